@@ -1,0 +1,24 @@
+import { codeOf, formatProblem, problemsOf, SpecwaveError } from "../core/errors.ts";
+import { log, logSettings } from "../core/log.ts";
+import { redact } from "../core/redact.ts";
+import { createProgram } from "./program.ts";
+
+const argv = process.argv.slice(2);
+
+function report(error: unknown): void {
+  // An error is for a person, even in a CI log, unless JSON was asked for by name.
+  const asked = argv.some((word) => word.startsWith("--log-format")) || process.env.SPECWAVE_LOG_FORMAT;
+  for (const problem of problemsOf(error)) {
+    if (asked) log.error(formatProblem(problem));
+    else logSettings.write(`error: ${redact(formatProblem(problem))}`);
+  }
+  if (error instanceof Error && !(error instanceof SpecwaveError)) log.debug(error.stack ?? "");
+  process.exitCode = 1;
+}
+
+// `specwave … | head` closes the pipe early, which is no failure.
+process.stdout.on("error", (error) => (codeOf(error) === "EPIPE" ? undefined : report(error)));
+
+createProgram(argv)
+  .then((program) => program.parseAsync(argv, { from: "user" }))
+  .catch(report);

@@ -1,0 +1,124 @@
+import type { Origin } from "./errors.ts";
+import { isSecret, type Path, type Secret } from "./secret.ts";
+
+/** An inline `!vault` value, still encrypted. */
+export class VaultText {
+  constructor(readonly ciphertext: string) {}
+}
+
+/** Text that is never rendered: `!unsafe`. */
+export class UnsafeText {
+  constructor(readonly text: string) {}
+}
+
+/** A YAML date or timestamp. A date has no `time`; a time without a zone has no `offsetMinutes`. */
+export class Timestamp {
+  constructor(
+    readonly date: { readonly year: number; readonly month: number; readonly day: number },
+    readonly time?: {
+      readonly hour: number;
+      readonly minute: number;
+      readonly second: number;
+      readonly microsecond: number;
+      readonly offsetMinutes?: number;
+    },
+  ) {}
+}
+
+/** A Python tuple, as an INI inventory or `!!pairs` gives one. */
+export class DataTuple {
+  constructor(readonly items: readonly Data[]) {}
+}
+
+/**
+ * What a file holds, with Python's types: a `bigint` is an int, a `number` a float, a `Map` keeps its order.
+ * Loaded data is shared between hosts and between renders, so nothing may change it.
+ */
+export type Data =
+  | null
+  | boolean
+  | bigint
+  | number
+  | string
+  | Uint8Array
+  | Timestamp
+  | VaultText
+  | UnsafeText
+  | DataTuple
+  | Secret<Data>
+  | Data[]
+  | DataMap;
+export interface DataMap extends Map<Data, Data> {}
+
+/** Where an entry of a map or a list was written. */
+export interface EntryOrigin {
+  readonly key: Origin;
+  /** The first character of the value's text: for a `|` block, that of its first line. */
+  readonly value: Origin;
+}
+
+type Container = DataMap | readonly Data[];
+/** Finds an entry's origin by its key, or its index in a list. Few are ever asked for, so it may work lazily. */
+export type OriginFinder = (key: Data) => EntryOrigin | undefined;
+
+const finders = new WeakMap<Container, OriginFinder>();
+
+export function setOrigins(container: Container, finder: OriginFinder): void {
+  finders.set(container, finder);
+}
+
+export function originOf(container: Container, key: Data): EntryOrigin | undefined {
+  return finders.get(container)?.(key);
+}
+
+/** The origin of the deepest entry along `path` that has one. */
+export function originAt(root: Data, path: Path): EntryOrigin | undefined {
+  let found: EntryOrigin | undefined;
+  let node: Data | undefined = root;
+  for (const step of path) {
+    if (node instanceof Map) {
+      const key: Data = node.has(step) ? step : ([...node.keys()].find((each) => String(each) === step) ?? step);
+      found = originOf(node, key) ?? found;
+      node = node.get(key);
+    } else if (Array.isArray(node)) {
+      found = originOf(node, Number(step)) ?? found;
+      node = node[Number(step)];
+    } else break;
+  }
+  return found;
+}
+
+/** Maps merge and all else is replaced. Neither side is changed, and each entry keeps its origin. */
+export function deepMerge(low: DataMap, high: DataMap): DataMap {
+  const merged: DataMap = new Map(low);
+  for (const [key, value] of high) {
+    const under = low.get(key);
+    merged.set(key, under instanceof Map && value instanceof Map ? deepMerge(under, value) : value);
+  }
+  setOrigins(merged, (key) => originOf(high.has(key) ? high : low, key));
+  return merged;
+}
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
+}
+
+/** JavaScript's objects, arrays and numbers, for a schema to check. Tagged values and huge ints stay as they are. */
+export function toPlain(data: Data): unknown {
+  if (typeof data === "bigint") return Number.isSafeInteger(Number(data)) ? Number(data) : data;
+  if (Array.isArray(data)) return data.map(toPlain);
+  if (data instanceof Map) return Object.fromEntries([...data].map(([key, value]) => [String(key), toPlain(value)]));
+  return data;
+}
+
+/** The reverse of `toPlain`: a whole number becomes an int, and an `undefined` field is left out. */
+export function fromPlain(value: unknown): Data {
+  if (value === undefined) return null;
+  if (typeof value === "number") return Number.isSafeInteger(value) ? BigInt(value) : value;
+  if (Array.isArray(value)) return value.map(fromPlain);
+  if (isSecret(value) || !isPlainObject(value)) return value as Data;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return new Map(entries.map(([key, item]) => [key, fromPlain(item)]));
+}

@@ -1,0 +1,90 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { codeOf, messageOf, type Origin, SpecwaveError } from "./errors.ts";
+
+type ReadListener = (path: string, bytes: Buffer) => void;
+const listeners = new Set<ReadListener>();
+
+/** Reports each file read through `readBytes`, until the returned function is called. A plan hashes its sources so. */
+export function watchReads(listener: ReadListener): () => void {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: "it does not exist",
+  ENOTDIR: "a part of its path is not a folder",
+  EISDIR: "it is a folder",
+  EACCES: "permission denied",
+  ENOSPC: "the disk is full",
+};
+
+/** Why a file operation failed, in words. */
+export const causeOf = (error: unknown): string => CAUSES[codeOf(error) ?? ""] ?? messageOf(error);
+
+export interface ReadOptions {
+  /** How to name the file in an error. */
+  readonly label?: string;
+  /** Where the user asked for it. */
+  readonly at?: Origin;
+}
+
+/** Reads an input of the build. Every project file goes through here; passwords and keys do not. */
+export function readBytes(path: string, { label = path, at }: ReadOptions = {}): Buffer {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw new SpecwaveError({ at, message: `cannot read ${label}: ${causeOf(error)}` });
+  }
+  for (const listener of listeners) listener(resolve(path), bytes);
+  return bytes;
+}
+
+/** As `readBytes`, decoded. A BOM and CRLF are kept. Other encodings are refused, as they would change bytes. */
+export function readText(path: string, options: ReadOptions = {}): string {
+  return decodeText(readBytes(path, options), options.label ?? path);
+}
+
+export function decodeText(bytes: Buffer, file: string): string {
+  const text = bytes.toString();
+  if (!text.includes("\uFFFD") || Buffer.from(text).equals(bytes)) return text;
+  const line = text.slice(0, text.indexOf("\uFFFD")).split("\n").length;
+  throw new SpecwaveError({ at: { file, line }, message: "this file is not UTF-8", hint: "save it as UTF-8" });
+}
+
+/** How to name `path` to the user and in a plan: from `root` when it lies inside. */
+export function displayPath(root: string, path: string): string {
+  const inner = relative(root, resolve(root, path));
+  return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? path : inner || ".";
+}
+
+/** Writes a file whole or not at all. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o644): void {
+  const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(draft, content, { mode });
+    renameSync(draft, path);
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    throw new SpecwaveError(`cannot write ${path}: ${causeOf(error)}`);
+  }
+}
+
+/** Has `fill` write a new folder beside `path`, then swaps it in. On failure `path` stays as it was. */
+export async function replaceFolder(path: string, fill: (draft: string) => void | Promise<void>): Promise<void> {
+  const target = resolve(path);
+  mkdirSync(dirname(target), { recursive: true });
+  const work = mkdtempSync(join(dirname(target), `.${basename(target)}-`));
+  const [draft, old] = [join(work, "new"), join(work, "old")];
+  try {
+    mkdirSync(draft);
+    await fill(draft);
+    if (existsSync(target)) renameSync(target, old);
+    renameSync(draft, target);
+  } finally {
+    if (existsSync(old) && !existsSync(target)) renameSync(old, target);
+    rmSync(work, { recursive: true, force: true });
+  }
+}

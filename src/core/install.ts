@@ -1,0 +1,10 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The folder of this copy of specwave, whether it runs from source or from a bundle. */
+export function packageRoot(): string {
+  let folder = dirname(fileURLToPath(import.meta.url));
+  while (!existsSync(join(folder, "bin", "specwave.js")) && folder !== dirname(folder)) folder = dirname(folder);
+  return folder;
+}

@@ -1,0 +1,75 @@
+/** Offsets into a string, the end excluded. */
+export type Span = readonly [start: number, end: number];
+
+/**
+ * Text that knows which of its parts are secret. It is plain data, so secrecy survives JSON, a saved plan and the
+ * trip to the provider. Spans are sorted and do not overlap; an empty one marks a secret that rendered as nothing.
+ */
+export interface MarkedText {
+  readonly text: string;
+  readonly secrets: readonly Span[];
+}
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+export type Path = readonly (string | number)[];
+
+/** A JSON document that knows which of its values are secret. A path covers everything beneath it. */
+export interface MarkedJson {
+  readonly json: JsonObject;
+  readonly secrets: readonly Path[];
+}
+
+export const MASK = "[secret]";
+
+export const plainText = (text: string): MarkedText => ({ text, secrets: [] });
+export const secretText = (text: string): MarkedText => ({ text, secrets: [[0, text.length]] });
+
+export function concatText(parts: readonly (MarkedText | string)[]): MarkedText {
+  let text = "";
+  const secrets: Span[] = [];
+  for (const part of parts) {
+    if (typeof part !== "string") {
+      for (const [start, end] of part.secrets) secrets.push([text.length + start, text.length + end]);
+    }
+    text += typeof part === "string" ? part : part.text;
+  }
+  return { text, secrets };
+}
+
+/** The text with each secret part replaced. Pass `standIn` to show that a secret changed, by a keyed digest. */
+export function maskText({ text, secrets }: MarkedText, standIn: (secret: string) => string = () => MASK): string {
+  let masked = "";
+  let done = 0;
+  for (const [start, end] of secrets) {
+    // A final line break stays, so that the next line is not drawn into this one.
+    const hidden = text.slice(start, end);
+    masked += text.slice(done, start) + standIn(hidden) + (hidden.endsWith("\n") ? "\n" : "");
+    done = end;
+  }
+  return masked + text.slice(done);
+}
+
+// A user's stack may load another copy of this module than the CLI's, so `instanceof` would not do.
+const SECRET = Symbol.for("specwave.secret");
+
+/** A value that the user marked as secret. It prints as `[secret]`. */
+export interface Secret<T = string> {
+  readonly reveal: () => T;
+}
+
+/**
+ * Marks a value as secret: it is masked in previews and logs, and encrypted in plans and state.
+ * @example sets: { "db.password": secret(process.env.DB_PASSWORD ?? "") }
+ */
+export function secret<T>(value: T): Secret<T> {
+  return Object.assign(Object.create({ [SECRET]: true, toString: () => MASK, toJSON: () => MASK }), {
+    reveal: () => value,
+  });
+}
+
+export function isSecret(value: unknown): value is Secret<unknown> {
+  return typeof value === "object" && value !== null && SECRET in value;
+}

@@ -1,0 +1,21 @@
+import type { PlannedRelease } from "./release.ts";
+import type { PlannedService } from "./service.ts";
+import type { PlannedTask } from "./task.ts";
+
+export type PlannedUnit = PlannedRelease | PlannedService | PlannedTask;
+
+/**
+ * A stack with everything rendered: plain JSON data with no absolute path.
+ * Every secret in it is inside a `MarkedText` or a `MarkedJson`, which is how it gets sealed and masked.
+ */
+export interface Plan {
+  /** A manifest's `project`. */
+  readonly project?: string;
+  readonly stack: string;
+  /** Each after the units that it needs. */
+  readonly units: readonly PlannedUnit[];
+  /** Services whose `group` matches no host of this stack. */
+  readonly absent: readonly string[];
+  /** Each group's hosts, ancestors included, so that `--limit` needs no inventory. */
+  readonly groups: Readonly<Record<string, readonly string[]>>;
+}

@@ -1,0 +1,86 @@
+import type { MarkedJson, MarkedText, Path } from "../core/secret.ts";
+import type { Labels, Unit } from "./unit.ts";
+
+/** Paths are relative to the project root. */
+export interface PlannedRepository {
+  readonly url: string;
+  readonly username?: string;
+  readonly password?: MarkedText;
+  readonly insecureSkipTLSVerify?: boolean;
+  readonly passCredentials?: boolean;
+  readonly caFile?: string;
+  readonly certFile?: string;
+  readonly keyFile?: string;
+  readonly skipUpdate?: boolean;
+  readonly requestTimeoutSeconds?: number;
+  readonly provenanceStrategy?: "never" | "if-possible" | "always" | "later";
+  readonly provenanceKeyring?: string;
+}
+
+/** A folder or archive, relative to the project root. `digest` covers the files that Helm would load. */
+export interface LocalChart {
+  readonly source: "local";
+  readonly path: string;
+  readonly digest: string;
+  /** The stack's repositories by alias, for the chart's dependencies. */
+  readonly repositories: Readonly<Record<string, PlannedRepository>>;
+}
+
+/** `name` is the chart's name in a classic repository, or its whole `oci://` or `oci+http://` address. */
+export interface RemoteChart {
+  readonly source: "repository" | "oci";
+  readonly name: string;
+  /** A version or a range. */
+  readonly version?: string;
+  readonly repository?: PlannedRepository;
+}
+
+/** What `build --download-charts` put in the plan folder. */
+export interface DownloadedChart {
+  /** Relative to the plan folder. */
+  readonly file: string;
+  readonly version: string;
+  readonly sha256: string;
+}
+
+export type PlannedChart = (LocalChart | RemoteChart) & { readonly downloaded?: DownloadedChart };
+
+/** A store or a values source, rendered and decrypted. */
+export interface PlannedSource {
+  readonly name: string;
+  readonly content: MarkedText;
+}
+
+export interface PlannedRelease extends Unit {
+  readonly kind: "release";
+  readonly name: string;
+  /** Unset parts of the identity come from the kubeconfig when applying. */
+  readonly namespaceName?: string;
+  readonly context?: string;
+  readonly chart: PlannedChart;
+  readonly annotations: Labels;
+  readonly stores: readonly PlannedSource[];
+  readonly valueFiles: readonly PlannedSource[];
+  /** `valueFiles` merged, with `sets` over them: all that the chart gets. */
+  readonly values: MarkedJson;
+  /** Integers that came from `sets`. A chart sees them as int64, as with `--set`; other numbers are floats. */
+  readonly integers: readonly Path[];
+  readonly namespace: {
+    readonly create: boolean;
+    readonly delete: boolean;
+    readonly labels: Labels;
+    readonly annotations: Labels;
+  };
+  readonly timeoutSeconds?: number;
+  readonly autoRollback: boolean;
+  readonly forceAdoption: boolean;
+  readonly removeManualChanges: boolean;
+  readonly installCRDs: boolean;
+  readonly deletePropagation: "Foreground" | "Background" | "Orphan";
+  readonly historyLimit: number;
+  /** A password in it is marked. */
+  readonly driverURL: MarkedText;
+  readonly protect: boolean;
+  readonly adopt: boolean;
+  readonly engine: "helm" | "kubernetes";
+}

@@ -1,0 +1,66 @@
+import type { MarkedText } from "../core/secret.ts";
+import type { Unit } from "./unit.ts";
+
+/** How a host is reached. It is no part of the service: changing it restarts nothing. */
+export interface Connection {
+  readonly type: "ssh" | "local";
+  readonly address: string;
+  readonly port?: number;
+  readonly user?: string;
+  /** Relative to the project root when it lies inside. */
+  readonly privateKeyFile?: string;
+  /** `ansible_ssh_common_args` and its kin, split into words. */
+  readonly sshArgs: readonly string[];
+  readonly become: boolean;
+  readonly becomePassword?: MarkedText;
+}
+
+export interface PlannedFile {
+  readonly role: "environment" | "secrets" | "unit" | "file";
+  /** Absolute, on the host. */
+  readonly path: string;
+  readonly content: MarkedText;
+  /** Four octal digits. */
+  readonly mode: string;
+  readonly owner: string;
+  readonly group: string;
+}
+
+export interface PlannedPackage {
+  readonly name: string;
+  /** A version to install and hold, or `latest`. Unset: any version will do. */
+  readonly version?: string;
+}
+
+/** It runs on the host. */
+export type Probe = { readonly tries: number; readonly intervalSeconds: number; readonly timeoutSeconds: number } & (
+  | { readonly type: "http" | "https"; readonly host: string; readonly port: number; readonly path: MarkedText }
+  | { readonly type: "tcp"; readonly host: string; readonly port: number }
+  | { readonly type: "command"; readonly command: MarkedText }
+);
+
+/** All that one service puts on one host. A host that only receives `files` has nothing but those. */
+export interface PlannedHost {
+  readonly name: string;
+  readonly connection: Connection;
+  /** The system user and group to create. */
+  readonly account?: { readonly user: string; readonly group: string };
+  readonly packages: readonly PlannedPackage[];
+  readonly files: readonly PlannedFile[];
+  /** The unit to enable and restart. Unset for `cli: true`. */
+  readonly unit?: string;
+  readonly beforeRestart?: MarkedText;
+  readonly probe?: Probe;
+}
+
+export interface PlannedService extends Unit {
+  readonly kind: "service";
+  /** In the order of the rollout. */
+  readonly hosts: readonly PlannedHost[];
+  readonly serial: number | `${number}%`;
+  readonly autoRollback: boolean;
+  /** Ansible roles to run on each batch before its restart, and the inventory sources that they run with. */
+  readonly roles?: { readonly names: readonly string[]; readonly inventory: readonly string[] };
+  readonly protect: boolean;
+  readonly adopt: boolean;
+}

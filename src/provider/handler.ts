@@ -1,0 +1,89 @@
+import { type Problem, SpecwaveError } from "../core/errors.ts";
+import type { LogFields } from "../core/log.ts";
+
+/** What a preview shows of a unit: masked text under a readable key, such as `Deployment/app/api`. */
+export type View = Readonly<Record<string, string>>;
+
+/** One step of a rollout, as progress, JSON logs and metrics report it. */
+export interface StepEvent extends LogFields {
+  readonly step: string;
+  readonly host?: string;
+  readonly outcome: "started" | "ok" | "unchanged" | "failed" | "skipped";
+  readonly seconds?: number;
+  readonly detail?: string;
+}
+
+export interface HandlerContext {
+  /** The project root, and the saved plan's folder when one is applied. Neither may reach the state. */
+  readonly root: string;
+  readonly planDir?: string;
+  /** Stamped on what the unit deploys. A delete skips what bears another stamp. */
+  readonly owner: string;
+  /** Who is deploying, for `history`. */
+  readonly actor: { readonly user: string; readonly commit?: string };
+  /** A keyed digest: safe to show and store, and the same from run to run. */
+  fingerprint(secret: string): string;
+  /** Something the user should know about a preview or an apply, such as "no cluster: rendered offline". */
+  note(message: string): void;
+  event(event: StepEvent): void;
+  /** Aborted on Ctrl-C. */
+  readonly signal: AbortSignal;
+  /** The run's flags. */
+  readonly options: {
+    readonly adopt: boolean;
+    readonly refresh: boolean;
+    readonly limit?: readonly string[];
+    readonly skipUnreachable: boolean;
+  };
+}
+
+/** A failure after which `state` is what is really deployed. */
+export class PartialFailure<State> extends SpecwaveError {
+  constructor(
+    problems: readonly Problem[],
+    readonly state: State,
+  ) {
+    super(problems);
+  }
+}
+
+export interface Revision {
+  readonly number: number;
+  readonly time: string;
+  readonly user?: string;
+  readonly commit?: string;
+  readonly outcome: string;
+}
+
+export interface UnitStatus {
+  readonly state: "deployed" | "pending" | "failed" | "drifted" | "unreachable";
+  readonly version?: string;
+  readonly detail?: string;
+  readonly hosts?: readonly { name: string; state: UnitStatus["state"]; version?: string; health?: string }[];
+}
+
+/**
+ * All that the provider and the day-two commands know of one kind of unit. It is free of Pulumi.
+ * `State` is JSON with a `format` number; it holds no secret in clear and no absolute path.
+ */
+export interface UnitHandler<Planned, State> {
+  /** The parts of a unit whose change calls for an apply, as JSON. The provider keeps a keyed digest of it. */
+  essence(unit: Planned, context: HandlerContext): Promise<unknown>;
+  /** The wanted view. It is not called when the digest is unchanged; `previous` keeps random output stable. */
+  describe(unit: Planned, previous: View | undefined, context: HandlerContext): Promise<View>;
+  /** With no state: what is deployed already, to compare with the wanted view. */
+  discover(unit: Planned, context: HandlerContext): Promise<{ view: View; ours: boolean } | undefined>;
+  /** Why an apply is owed though nothing was edited: pending hosts, a failed revision, drift. It connects nowhere. */
+  owed(unit: Planned, state: State, context: HandlerContext): readonly string[];
+  /** Throws `PartialFailure` once anything has changed. */
+  apply(unit: Planned, state: State | undefined, context: HandlerContext): Promise<State>;
+  /** Looks at the real thing. `live` replaces the entries of `applied` that were changed by hand. */
+  refresh(state: State, applied: View, context: HandlerContext): Promise<{ state: State; live: View }>;
+  remove(state: State, context: HandlerContext): Promise<void>;
+  status(state: State, context: HandlerContext): Promise<UnitStatus>;
+  history(state: State, context: HandlerContext): Promise<readonly Revision[]>;
+  /** Gives the view of what is deployed afterwards, so that the next preview shows the way forward. */
+  rollback(state: State, to: number | undefined, context: HandlerContext): Promise<{ state: State; view: View }>;
+  /** Drops ownership and holds, and stops nothing. With `host`, the state that is left; else `undefined`. */
+  forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
+}
