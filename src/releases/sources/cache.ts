@@ -1,0 +1,11 @@
+/** What one build has fetched and decrypted, so that releases which share a source see the same bytes, read once. */
+export class SourceCache {
+  private readonly results = new Map<string, Promise<unknown>>();
+
+  /** `key` must settle the result, and so its type. */
+  once<T>(key: string, make: () => Promise<T>): Promise<T> {
+    const result = this.results.get(key) ?? make();
+    this.results.set(key, result);
+    return result as Promise<T>;
+  }
+}

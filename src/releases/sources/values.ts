@@ -1,0 +1,108 @@
+import { SpecwaveError } from "../../core/errors.ts";
+import type { Json, JsonObject, MarkedJson, MarkedText, Path } from "../../core/secret.ts";
+import { resolveScalar } from "../../gotemplate/formats/yaml-scalar.ts";
+import {
+  FormatError,
+  isMergeKey,
+  mergedMaps,
+  parseYamlTree,
+  type YamlMap,
+  type YamlNode,
+} from "../../gotemplate/formats/yaml-tree.ts";
+import { formatFloat } from "../../gotemplate/go/strconv.ts";
+
+export interface ValuesFile {
+  /** How to name it in an error. */
+  readonly file: string;
+  readonly content: MarkedText;
+  /** Whether line numbers are those of a template's output. */
+  readonly rendered: boolean;
+}
+
+/** Merged values. Each node remembers whether secret files alone made it. */
+type Tree = Branch | { readonly secret: boolean; readonly leaf: Json };
+interface Branch {
+  readonly secret: boolean;
+  readonly children: ReadonlyMap<string, Tree>;
+}
+
+/** Reads and merges value files as Helm 4 does with `-f`: maps merge, and all else, null too, replaces. */
+export function mergeValueFiles(files: readonly ValuesFile[]): MarkedJson {
+  const merged = files.flatMap(parseValues).reduce(merge, { secret: false, children: new Map() });
+  return { json: objectOf(merged), secrets: secretPaths(merged, []) };
+}
+
+function parseValues({ file, content, rendered }: ValuesFile): Branch[] {
+  const secret = content.secrets.length > 0;
+  try {
+    return parseYamlTree(content.text).flatMap((document) => {
+      if (document.kind === "map") return [branchOf(document, secret)];
+      if (document.kind === "scalar" && resolveScalar(document) === null) return [];
+      throw new FormatError(`values must be a map, and this is a ${document.kind}`, document.line);
+    });
+  } catch (error) {
+    if (!(error instanceof FormatError)) throw error;
+    throw new SpecwaveError({
+      at: { file, line: error.line },
+      message: secret ? "these values are not a valid YAML map (they are secret, so no more is shown)" : error.reason,
+      notes: rendered ? ["the line is that of the template's output"] : [],
+    });
+  }
+}
+
+function treeOf(node: YamlNode, secret: boolean): Tree {
+  if (node.kind === "map") return branchOf(node, secret);
+  if (node.kind === "list") return { secret, leaf: node.items.map((item) => jsonOf(treeOf(item, secret))) };
+  const value = resolveScalar(node, { oldBooleans: true });
+  if (typeof value === "number" && !Number.isFinite(value)) {
+    throw new FormatError(`Helm cannot read ${node.text}; quote it`, node.line);
+  }
+  return { secret, leaf: typeof value === "bigint" ? Number(value) : value };
+}
+
+function branchOf(node: YamlMap, secret: boolean, children = new Map<string, Tree>()): Branch {
+  for (const [key, value] of node.entries) {
+    // Unlike the YAML specification, Helm lets `<<` overwrite the keys written above it.
+    if (isMergeKey(key)) for (const map of mergedMaps(value).reverse()) branchOf(map, secret, children);
+    else children.set(keyOf(key), treeOf(value, secret));
+  }
+  return { secret, children };
+}
+
+function keyOf(node: YamlNode): string {
+  const key = node.kind === "scalar" ? resolveScalar(node, { oldBooleans: true }) : null;
+  if (key === null) throw new FormatError("a key must be a string, a number or a boolean", node.line);
+  return typeof key === "number" ? floatKey(key) : String(key);
+}
+
+/** Helm prints a float key with the digits of a 32-bit float. */
+function floatKey(key: number): string {
+  if (Number.isNaN(key)) return ".nan";
+  const single = Math.fround(key);
+  if (!Number.isFinite(single)) return key > 0 ? ".inf" : "-.inf";
+  let digits = 1;
+  while (Math.fround(Number(single.toPrecision(digits))) !== single) digits++;
+  return formatFloat(Number(single.toPrecision(digits)), "g");
+}
+
+function merge(low: Branch, high: Branch): Branch {
+  const children = new Map(low.children);
+  for (const [key, over] of high.children) {
+    const under = children.get(key);
+    children.set(key, under && "children" in under && "children" in over ? merge(under, over) : over);
+  }
+  return { secret: low.secret && high.secret, children };
+}
+
+function jsonOf(tree: Tree): Json {
+  return "leaf" in tree ? tree.leaf : objectOf(tree);
+}
+
+function objectOf({ children }: Branch): JsonObject {
+  return Object.fromEntries([...children].map(([key, child]) => [key, jsonOf(child)]));
+}
+
+function secretPaths(tree: Tree, path: Path): Path[] {
+  if (tree.secret) return [path];
+  return "leaf" in tree ? [] : [...tree.children].flatMap(([key, child]) => secretPaths(child, [...path, key]));
+}
