@@ -1,0 +1,31 @@
+import { TemplateError } from "./errors.ts";
+
+/** Each is far above real use, and low enough for a quick refusal. docs/templates.md lists them. */
+export const LIMITS = {
+  /** Characters in one string or one rendered file. */
+  text: 64_000_000,
+  /** Items in one list or range. */
+  items: 5_000_000,
+  /** Bits in one integer. */
+  intBits: 100_000,
+  /** Loop passes and macro calls in one render. */
+  steps: 20_000_000,
+  /** Macros, includes and variables inside one another. */
+  calls: 250,
+  /** Brackets and blocks inside one another. */
+  nesting: 200,
+} as const;
+
+export function overLimit(what: string, limit: number): never {
+  throw new TemplateError(`${what}: the limit is ${limit.toLocaleString("en")}`, "limit");
+}
+
+/** Call it before making a string of this length. */
+export function checkTextSize(length: number | bigint): void {
+  if (length > LIMITS.text) overLimit("this text has too many characters", LIMITS.text);
+}
+
+/** Call it before making a list of this length. */
+export function checkListSize(length: number | bigint): void {
+  if (length > LIMITS.items) overLimit("this list has too many items", LIMITS.items);
+}

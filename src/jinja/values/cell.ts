@@ -1,0 +1,87 @@
+import type { Span } from "../../core/secret.ts";
+import { PyObject, truthy, type Value } from "./value.ts";
+
+/**
+ * Whether the expression being evaluated has read a secret. Rendering is synchronous, so one flag serves: opening a
+ * secret raises it, wherever that happens, and no filter has to know.
+ */
+export const taint = { raised: false };
+
+/** A secret value. The evaluator passes it on unopened where it can, so that only what uses it is masked. */
+export class Sealed extends PyObject {
+  readonly typeName = "str";
+
+  constructor(
+    private readonly content: () => Value,
+    readonly about: {
+      /** Of an inline `!vault` value. */
+      readonly ciphertext?: string;
+      /** Of a text of which only some parts are secret. */
+      readonly spans?: readonly Span[];
+    } = {},
+  ) {
+    super();
+  }
+
+  static of(value: Value): Sealed {
+    return new Sealed(() => unsealQuietly(value));
+  }
+
+  open(): Value {
+    const value = this.content();
+    taint.raised = true;
+    return value;
+  }
+
+  /** For a caller that keeps the secrecy itself. */
+  openQuietly(): Value {
+    return this.content();
+  }
+
+  override truthy(): boolean {
+    return truthy(this.open());
+  }
+}
+
+export const unseal = (value: Value): Value => (value instanceof Sealed ? value.open() : value);
+export const unsealQuietly = (value: Value): Value => (value instanceof Sealed ? value.openQuietly() : value);
+
+/** A variable's entry that is rendered when it is read. */
+export abstract class Deferred {
+  /** The result may be `Sealed`. */
+  abstract peek(): Value;
+}
+
+/** What a dict or a list holds. Moving a cell from one to another neither renders nor decrypts it. */
+export type Cell = Value | Deferred;
+
+/** Renders a cell but leaves a secret sealed. */
+export const peek = (cell: Cell): Value => (cell instanceof Deferred ? cell.peek() : cell);
+
+export function force(cell: Cell): Value {
+  return typeof cell === "object" ? unseal(peek(cell)) : cell;
+}
+
+const cellsBehind = new WeakMap<readonly Value[], Cell[]>();
+
+const FORCE_ON_READ: ProxyHandler<Cell[]> = {
+  get(cells, key) {
+    const found = Reflect.get(cells, key);
+    return found instanceof Deferred || found instanceof Sealed ? force(found) : found;
+  },
+};
+
+const isPending = (cell: Cell): boolean => cell instanceof Deferred || cell instanceof Sealed;
+
+/** A list over these cells, which it takes over. It is an ordinary array to whoever reads it. */
+export function listOf(cells: Cell[]): Value[] {
+  if (!cells.some(isPending)) return cells as Value[];
+  const list = new Proxy(cells, FORCE_ON_READ) as Value[];
+  cellsBehind.set(list, cells);
+  return list;
+}
+
+/** The reverse of `listOf`. */
+export function cellsOf(list: readonly Value[]): readonly Cell[] {
+  return cellsBehind.get(list) ?? list;
+}

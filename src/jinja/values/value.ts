@@ -1,0 +1,158 @@
+import { type ErrorSite, TemplateError } from "../errors.ts";
+
+/**
+ * Python's values: `null` is None, a `bigint` an int, a `number` a float, a `Uint8Array` bytes and an array a list.
+ * All else, dicts and tuples included, is a `PyObject`.
+ */
+export type Value = null | boolean | bigint | number | string | Uint8Array | Value[] | PyObject;
+
+export type Keywords = ReadonlyMap<string, Value>;
+export const NO_KEYWORDS: Keywords = new Map();
+
+export type BinaryOperator = "+" | "-" | "*" | "/" | "//" | "%" | "**";
+
+/** A template sees only what these methods give it, never a JavaScript property. A missing method is a TypeError. */
+export abstract class PyObject {
+  abstract readonly typeName: string;
+
+  repr?(): string;
+  str?(): string;
+  /** `format(value, spec)`. */
+  format?(spec: string): string;
+  /** By default, whether `length` is not zero. */
+  truthy?(): boolean;
+  length?(): number;
+  iterate?(): readonly Value[];
+  contains?(item: Value): boolean;
+  /** `undefined` when there is no such attribute. */
+  attribute?(name: string): Value | undefined;
+  /** `undefined` when there is no such item. */
+  item?(key: Value): Value | undefined;
+  call?(args: readonly Value[], keywords: Keywords): Value;
+  equals?(other: Value): boolean;
+  /** Negative, zero or positive; `undefined` when the two have no order. */
+  compare?(other: Value): number | undefined;
+  /** `reflected` means that this value is on the right. `undefined` when the operator does not apply. */
+  operate?(operator: BinaryOperator, other: Value, reflected: boolean): Value | undefined;
+  /** Text that equal values share. Only a value that has it can be a key. */
+  hashKey?(): string;
+}
+
+/** What a missing name, attribute or item gives. Reading from it gives it again, and any other use is an error. */
+export class Undefined extends PyObject {
+  readonly typeName: string = "AnsibleUndefined";
+  /** Where it arose, when that is another template than the one which uses it. */
+  sites: readonly ErrorSite[] = [];
+  secret = false;
+
+  /** Most are never reported, so the words may be put off. */
+  constructor(private readonly explain: string | (() => { message: string; hint?: string })) {
+    super();
+  }
+
+  static from(error: TemplateError): Undefined {
+    const value = new Undefined(() => error);
+    value.sites = error.sites;
+    value.secret = error.secret;
+    return value;
+  }
+
+  fail(): never {
+    const { message, hint } = typeof this.explain === "string" ? { message: this.explain } : this.explain();
+    const error = new TemplateError(message, "undefined", hint);
+    error.sites = this.sites.map((site) => ({ ...site }));
+    error.secret = this.secret;
+    throw error;
+  }
+
+  override attribute(): Value {
+    return this;
+  }
+  override item(): Value {
+    return this;
+  }
+  override repr(): string {
+    return this.fail();
+  }
+  override length(): number {
+    return this.fail();
+  }
+  override iterate(): readonly Value[] {
+    return this.fail();
+  }
+  override call(): Value {
+    return this.fail();
+  }
+  override equals(): boolean {
+    return this.fail();
+  }
+  override compare(): number {
+    return this.fail();
+  }
+  override operate(): Value {
+    return this.fail();
+  }
+  override hashKey(): string {
+    return this.fail();
+  }
+}
+
+export class Tuple extends PyObject {
+  readonly typeName: string = "tuple";
+
+  constructor(readonly items: readonly Value[]) {
+    super();
+  }
+
+  override length(): number {
+    return this.items.length;
+  }
+  override iterate(): readonly Value[] {
+    return this.items;
+  }
+}
+
+/** A function that a template can call: a bound method, a global or a macro. */
+export class PyFunction extends PyObject {
+  readonly typeName: string = "builtin_function_or_method";
+
+  constructor(
+    readonly name: string,
+    private readonly run: (args: readonly Value[], keywords: Keywords) => Value,
+  ) {
+    super();
+  }
+
+  override call(args: readonly Value[], keywords: Keywords): Value {
+    return this.run(args, keywords);
+  }
+}
+
+/** Throws if the value is undefined. */
+export function defined<T extends Value>(value: T): T {
+  return value instanceof Undefined ? value.fail() : value;
+}
+
+/** As Python's `type(value).__name__`. */
+export function typeName(value: Value): string {
+  switch (typeof value) {
+    case "string":
+      return "str";
+    case "bigint":
+      return "int";
+    case "number":
+      return "float";
+    case "boolean":
+      return "bool";
+  }
+  if (value === null) return "NoneType";
+  if (value instanceof PyObject) return value.typeName;
+  return Array.isArray(value) ? "list" : "bytes";
+}
+
+export function truthy(value: Value): boolean {
+  if (typeof value !== "object") return typeof value === "number" ? value !== 0 : Boolean(value);
+  if (value === null) return false;
+  if (!(value instanceof PyObject)) return value.length > 0;
+  return value.truthy ? value.truthy() : value.length?.() !== 0;
+}
