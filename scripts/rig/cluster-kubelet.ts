@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AdminApi } from "./cluster-api.ts";
+
+export interface Pod {
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly uid: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly deletionTimestamp?: string;
+  };
+  readonly spec: { readonly restartPolicy: string; readonly containers: readonly { name: string; image: string }[] };
+}
+
+/** `ready`: it runs, or completes if it belongs to a Job. `fail`: it crashes. `hang`: it stays pending. */
+export type PodOutcome = "ready" | "fail" | "hang";
+
+/** An image tagged `fail` or `hang` does that; any other works. */
+export function outcomeByImage(pod: Pod): PodOutcome {
+  const tags = pod.spec.containers.map(({ image }) => image.split(":").at(-1));
+  if (tags.includes("fail")) return "fail";
+  return tags.includes("hang") ? "hang" : "ready";
+}
+
+function statusOf(pod: Pod, failed: boolean): unknown {
+  const runsOnce = pod.spec.restartPolicy !== "Always";
+  const ready = !runsOnce && !failed;
+  let phase = "Running";
+  let state: unknown = failed ? { waiting: { reason: "CrashLoopBackOff" } } : { running: {} };
+  if (runsOnce) {
+    phase = failed ? "Failed" : "Succeeded";
+    state = { terminated: { exitCode: failed ? 1 : 0, reason: failed ? "Error" : "Completed" } };
+  }
+  return {
+    phase,
+    conditions: [{ type: "Ready", status: ready ? "True" : "False", lastTransitionTime: new Date(0).toISOString() }],
+    containerStatuses: pod.spec.containers.map(({ name, image }) => {
+      return { name, image, imageID: "", ready, restartCount: failed && !runsOnce ? 3 : 0, state };
+    }),
+  };
+}
+
+/** Stands in for a kubelet: it runs nothing, and only writes each pod's status. */
+export class Kubelet {
+  private decide = outcomeByImage;
+  private stopped = false;
+  private readonly settled = new Set<string>();
+
+  constructor(private readonly api: AdminApi) {}
+
+  async run(): Promise<void> {
+    while (!this.stopped) {
+      try {
+        for await (const { type, object } of this.api.watch<Pod>("/api/v1/pods")) {
+          if (type === "ADDED" || type === "MODIFIED") await this.settle(object);
+        }
+      } catch {
+        // The API server went away. The next watch lists every pod again.
+      }
+      if (!this.stopped) await sleep(200);
+    }
+  }
+
+  /** Also decides again for the pods that hang. */
+  async setOutcome(decide: (pod: Pod) => PodOutcome): Promise<void> {
+    this.decide = decide;
+    const pods = await this.api.call<{ items: Pod[] }>("GET", "/api/v1/pods");
+    for (const pod of pods?.items ?? []) await this.settle(pod);
+  }
+
+  stop(): void {
+    this.stopped = true;
+  }
+
+  private async settle(pod: Pod): Promise<void> {
+    const { name, namespace, uid, deletionTimestamp } = pod.metadata;
+    if (deletionTimestamp || this.settled.has(uid)) return;
+    const outcome = this.decide(pod);
+    if (outcome === "hang") return;
+    const base = `/api/v1/namespaces/${namespace}`;
+    await this.api.call("PATCH", `${base}/pods/${name}/status`, { status: statusOf(pod, outcome === "fail") });
+    this.settled.add(uid);
+    if (outcome === "ready") return;
+    await this.api.call("POST", `${base}/events`, {
+      metadata: { generateName: `${name}.` },
+      involvedObject: { apiVersion: "v1", kind: "Pod", name, namespace, uid },
+      type: "Warning",
+      reason: "BackOff",
+      message: "Back-off restarting failed container",
+    });
+  }
+}

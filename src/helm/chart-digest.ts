@@ -1,0 +1,20 @@
+import { createHash } from "node:crypto";
+import { resolve } from "node:path";
+import type { Origin } from "../core/errors.ts";
+import { readBytes } from "../core/files.ts";
+import { type ChartFolder, isArchive, linkedFiles, readChartFolder } from "./chart-files.ts";
+
+export const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
+
+export function folderDigest(folder: ChartFolder): string {
+  return sha256(JSON.stringify([...linkedFiles(folder)].map(([file, bytes]) => [file, sha256(bytes)])));
+}
+
+/**
+ * A digest of a local chart, folder or archive: of the files that Helm would load, `file://` dependencies included.
+ * It does not depend on where the project lies. `at` is where the user named the chart.
+ */
+export function chartDigest(root: string, path: string, at?: Origin): string {
+  if (isArchive(root, path)) return sha256(readBytes(resolve(root, path), { label: path, at }));
+  return folderDigest(readChartFolder(root, path, at));
+}
