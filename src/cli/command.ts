@@ -9,6 +9,8 @@ export interface OptionSpec {
   readonly default?: string;
   /** Each use adds to a list, which starts empty. */
   readonly repeatable?: boolean;
+  /** Each use adds to one text, after this separator. */
+  readonly joinedBy?: string;
   /** The value is a whole number, at least this. */
   readonly minimum?: number;
   readonly complete?: Completion;

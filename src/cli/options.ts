@@ -28,6 +28,7 @@ export interface SelectOptions {
 export const SELECTOR_OPTION: OptionSpec = {
   flags: "-l, --selector <selector>",
   description: "only the units that match a Kubernetes label selector",
+  joinedBy: ",",
   complete: "selector",
 };
 export const UNITS_ARGUMENT: ArgumentSpec = { name: "[units...]", description: "only these units", complete: "unit" };

@@ -88,3 +88,8 @@ export async function replaceFolder(path: string, fill: (draft: string) => void 
     rmSync(work, { recursive: true, force: true });
   }
 }
+
+/** A unit's or host's name as one file name. A kube context, for one, may hold "/". */
+export function folderName(name: string): string {
+  return name.replace(/[%/\\\0]|^\./g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
+}
