@@ -17,12 +17,14 @@ export interface HandlerContext {
   /** The project root, and the saved plan's folder when one is applied. Neither may reach the state. */
   readonly root: string;
   readonly planDir?: string;
-  /** Stamped on what the unit deploys. A delete skips what bears another stamp. */
+  /** `<project>/<stack>/<kind>:<id>`, stamped on what the unit deploys. A delete skips what bears another stamp. */
   readonly owner: string;
   /** Who is deploying, for `history`. */
   readonly actor: { readonly user: string; readonly commit?: string };
-  /** A keyed digest: safe to show and store, and the same from run to run. */
+  /** A keyed digest, in hex: safe to show and store, and the same for as long as the unit is in the state. */
   fingerprint(secret: string): string;
+  /** What a view shows in a secret's place: `[secret 1a2b3c4d]`, or under `options.reveal` the secret itself. */
+  standIn(secret: string): string;
   /** Something the user should know about a preview or an apply, such as "no cluster: rendered offline". */
   note(message: string): void;
   event(event: StepEvent): void;
@@ -31,9 +33,13 @@ export interface HandlerContext {
   /** The run's flags. */
   readonly options: {
     readonly adopt: boolean;
+    /** The state may be wrong about the real thing: `--refresh`, drift, or a run that was killed. */
     readonly refresh: boolean;
+    /** The names of the hosts that `--limit` matched. */
     readonly limit?: readonly string[];
     readonly skipUnreachable: boolean;
+    /** `--show-sensitive-diffs`: `describe` and `discover` mask nothing. Such a view is printed, never stored. */
+    readonly reveal?: boolean;
   };
 }
 
@@ -64,15 +70,19 @@ export interface UnitStatus {
 
 /**
  * All that the provider and the day-two commands know of one kind of unit. It is free of Pulumi.
- * `State` is JSON with a `format` number; it holds no secret in clear and no absolute path.
+ * `State` is JSON with a `format` number and no absolute path. Only its top-level field `secrets` is stored encrypted.
  */
 export interface UnitHandler<Planned, State> {
   /** The parts of a unit whose change calls for an apply, as JSON. The provider keeps a keyed digest of it. */
   essence(unit: Planned, context: HandlerContext): Promise<unknown>;
   /** The wanted view. It is not called when the digest is unchanged; `previous` keeps random output stable. */
   describe(unit: Planned, previous: View | undefined, context: HandlerContext): Promise<View>;
-  /** With no state: what is deployed already, to compare with the wanted view. */
+  /** With no state: what is deployed already, to compare with the wanted view. `ours`: this stack stamped it. */
   discover(unit: Planned, context: HandlerContext): Promise<{ view: View; ours: boolean } | undefined>;
+  /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */
+  place?(unit: Planned, context: HandlerContext): Promise<string>;
+  /** What an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */
+  removals?(unit: Planned, state: State): readonly string[];
   /** Why an apply is owed though nothing was edited: pending hosts, a failed revision, drift. It connects nowhere. */
   owed(unit: Planned, state: State, context: HandlerContext): readonly string[];
   /** Throws `PartialFailure` once anything has changed. */
@@ -86,4 +96,6 @@ export interface UnitHandler<Planned, State> {
   rollback(state: State, to: number | undefined, context: HandlerContext): Promise<{ state: State; view: View }>;
   /** Drops ownership and holds, and stops nothing. With `host`, the state that is left; else `undefined`. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
+  /** Closes connections when the run ends. */
+  close?(): void | Promise<void>;
 }
