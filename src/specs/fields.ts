@@ -1,0 +1,54 @@
+import * as z from "zod";
+import { UnsafeText, VaultText } from "../core/data.ts";
+import { isSecret, type Secret } from "../core/secret.ts";
+
+// The kinds of value that a spec's fields take. What Jinja renders to is checked later, host by host.
+
+/** Text that holds Jinja, where a field is otherwise not text. */
+export type Jinja = `${string}{{${string}` | `${string}{%${string}`;
+
+/** Keys that start with `x-` are the user's own. */
+export interface OwnKeys {
+  readonly [key: `x-${string}`]: unknown;
+}
+
+export const OWN_KEYS = { patternProperties: { "^x-": {} } };
+
+export const holdsJinja = (text: string): boolean => /\{[{%#]/.test(text);
+
+const jinja = z
+  .custom<Jinja>((value) => typeof value === "string" && holdsJinja(value), { params: { expected: "Jinja" } })
+  .meta({ type: "string", pattern: "\\{[{%]" });
+
+const tagged = z
+  .custom<Secret>((value) => isSecret(value) || value instanceof VaultText || value instanceof UnsafeText, {
+    params: { expected: "text" },
+  })
+  .meta({ type: "string" });
+
+/** A string, which may be `!vault`, `!unsafe` or `secret()`. */
+export const text = z.union([z.string(), tagged]);
+
+export const scalar = z.union([z.string(), z.number(), z.boolean(), tagged]);
+
+export const textOrNumber = z.union([z.string(), z.number(), tagged]);
+
+export const flag = z.union([z.boolean(), jinja]);
+
+export const whole = z.union([z.int(), jinja]);
+
+export const seconds = z.union([z.number(), jinja]);
+
+export const limit = z.union([z.int(), z.literal("unlimited"), jinja]);
+
+export const names = z.union([z.array(z.string()).readonly(), jinja]);
+
+export const paths = z.union([z.string(), z.array(z.string()).readonly()]);
+
+export const commandLine = z.union([z.string(), tagged, z.array(textOrNumber).min(1).readonly()]);
+
+export const share = z
+  .custom<`${number}%`>((value) => typeof value === "string" && value.endsWith("%"), {
+    params: { expected: 'a share such as "25%"' },
+  })
+  .meta({ type: "string", pattern: "%$" });

@@ -1,0 +1,42 @@
+import { concatText, type MarkedText, type Span, secretText } from "../core/secret.ts";
+
+export function sliceText({ text, secrets }: MarkedText, from: number, to: number = text.length): MarkedText {
+  const inside = secrets.filter(([start, end]) =>
+    start === end ? start >= from && start <= to : start < to && end > from,
+  );
+  return {
+    text: text.slice(from, to),
+    secrets: inside.map(([start, end]) => [Math.max(start, from) - from, Math.min(end, to) - from]),
+  };
+}
+
+/** Rewrites the plain and the secret parts of a text one by one, so that each stays what it was. */
+export function mapText(marked: MarkedText, rewrite: (part: string) => string): MarkedText {
+  const parts: (MarkedText | string)[] = [];
+  let done = 0;
+  for (const [start, end] of marked.secrets) {
+    parts.push(rewrite(marked.text.slice(done, start)), secretText(rewrite(marked.text.slice(start, end))));
+    done = end;
+  }
+  return concatText([...parts, rewrite(marked.text.slice(done))]);
+}
+
+export function trimText(marked: MarkedText): MarkedText {
+  const start = marked.text.length - marked.text.trimStart().length;
+  return sliceText(marked, start, start + marked.text.trim().length);
+}
+
+export function joinText(parts: readonly MarkedText[], separator: string): MarkedText {
+  return concatText(parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part])));
+}
+
+/** The text with more of it secret. */
+export function withSecrets({ text, secrets }: MarkedText, more: readonly Span[]): MarkedText {
+  const merged: [number, number][] = [];
+  for (const [start, end] of [...secrets, ...more].sort((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else merged.push([start, end]);
+  }
+  return { text, secrets: merged };
+}

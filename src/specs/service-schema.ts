@@ -1,0 +1,196 @@
+import * as z from "zod";
+import { needsSchema } from "../graph/schema.ts";
+import {
+  commandLine,
+  flag,
+  limit,
+  names,
+  OWN_KEYS,
+  type OwnKeys,
+  scalar,
+  seconds,
+  share,
+  text,
+  textOrNumber,
+  whole,
+} from "./fields.ts";
+
+export const PROBE_TYPES = ["http", "https", "tcp", "command"] as const;
+
+const probe = z.strictObject({
+  /** What to try. */
+  type: z.enum(PROBE_TYPES).optional().describe("What to try. Default: command when one is given, else http."),
+  /** The address to connect to, from the host itself. @default "127.0.0.1" */
+  host: z.string().optional().describe("The address to connect to, from the host itself. Default: 127.0.0.1."),
+  /** The port to connect to. */
+  port: whole.optional().describe("The port to connect to."),
+  /** The path that `http` and `https` ask for. @default "/" */
+  path: text.optional().describe("The path that http and https ask for. Default: /."),
+  /** A shell command that exits 0 when the service is healthy. */
+  command: text.optional().describe("A shell command that exits 0 when the service is healthy."),
+  /** How many times to try. @default 12 */
+  tries: whole.optional().describe("How many times to try. Default: 12."),
+  /** Seconds between tries. @default 5 */
+  interval: seconds.optional().describe("Seconds between tries. Default: 5."),
+  /** Seconds that one try may take. @default 5 */
+  timeout: seconds.optional().describe("Seconds that one try may take. Default: 5."),
+});
+
+const deploy = z.strictObject({
+  /**
+   * Hosts updated at once: a count, or a share of the group.
+   * @default 1
+   * @example "25%"
+   */
+  serial: z
+    .union([whole, share])
+    .optional()
+    .describe('Hosts updated at once: a count, or a share of the group such as "25%". Default: 1.'),
+  /** A health check that runs on each host after its restart. */
+  probe: probe.optional().describe("A health check that runs on each host after its restart."),
+  /** A shell command that runs on each changed host before its restart. */
+  before_restart: text.optional().describe("A shell command that runs on each changed host before its restart."),
+  /** Ansible roles that `ansible-playbook` runs on each batch before its restart. */
+  roles: names.optional().describe("Ansible roles that ansible-playbook runs on each batch before its restart."),
+  /** Whether a failed batch gets its last good files and version back. @default true */
+  auto_rollback: flag
+    .optional()
+    .describe("Whether a failed batch gets its last good files and version back. Default: true."),
+});
+
+const limits = z.strictObject({
+  /** `MemoryMax`: bytes, a size, a share or `unlimited`. @example "500M" */
+  mem: textOrNumber.optional().describe("MemoryMax: bytes, a size such as 500M, a share such as 50%, or unlimited."),
+  /** `LimitNOFILE`: open files. */
+  no_file: limit.optional().describe("LimitNOFILE: open files, or unlimited."),
+  /** `LimitNPROC`: processes. */
+  nproc: limit.optional().describe("LimitNPROC: processes, or unlimited."),
+  /** `Nice`: from -20 to 19. */
+  nice: whole.optional().describe("Nice: from -20 to 19."),
+  /** `AllowedCPUs`, or `unlimited`. @example "0-3" */
+  allowed_cpus: textOrNumber.optional().describe("AllowedCPUs, such as 0-3, or unlimited."),
+});
+
+const exec = z.strictObject({
+  /** `ExecStart`: a systemd command line, or a list of exact arguments. @default "/usr/bin/<name>" */
+  start: commandLine
+    .optional()
+    .describe("ExecStart: a systemd command line, or a list of exact arguments. Default: /usr/bin/<name>."),
+  /** `ExecStop`. @example "/bin/kill -s SIGINT $MAINPID" */
+  stop: commandLine.optional().describe("ExecStop, in the same forms as start."),
+  /** `ExecReload`. */
+  reload: commandLine.optional().describe("ExecReload, in the same forms as start."),
+});
+
+const security = z.strictObject({
+  /** The system user that runs the service. It is created when missing. @default the service's name */
+  owner: z.string().optional().describe("The system user that runs the service. Default: the service's name."),
+  /** That user's group. @default the owner's name */
+  group: z.string().optional().describe("That user's group. Default: the owner's name."),
+});
+
+const file = z.strictObject({
+  /** A template, relative to the project root. */
+  src: z.string().optional().describe("A template, relative to the project root."),
+  /** The template's text, instead of `src`. */
+  content: text.optional().describe("The template's text, instead of src."),
+  /** False copies `src` as it is. @default true */
+  template: z.boolean().optional().describe("False copies src as it is. Default: true."),
+  /** Octal permissions. @default "0644", or "0640" when the file holds a secret */
+  mode: textOrNumber.optional().describe('Octal permissions. Default: "0644", or "0640" when the file holds a secret.'),
+  /** The file's owner. @default "root" */
+  owner: z.string().optional().describe("The file's owner. Default: root."),
+  /** The file's group. @default "root", or the service's group when others cannot read the file */
+  group: z
+    .string()
+    .optional()
+    .describe("The file's group. Default: root, or the service's when others cannot read the file."),
+  /** A host pattern. The file goes to those hosts instead of the service's own. */
+  hosts: z.string().optional().describe("A host pattern. The file goes to those hosts instead of the service's own."),
+});
+
+const variables = z.union([text, z.record(z.string(), z.unknown())]).nullable();
+
+/** One spec. Any field may come from a fragment or from the stack's `defaults` instead. */
+export const serviceSchema = z
+  .strictObject({
+    /** The name of the unit, of the package and of the folder in /etc. @default the file's stem */
+    name: z
+      .string()
+      .optional()
+      .describe("The name of the unit, the package and the folder in /etc. Default: the file's stem."),
+    /** An Ansible host pattern. Where it matches no host, the service is not in the stack. @example "web:!drained" */
+    group: z
+      .string()
+      .optional()
+      .describe("An Ansible host pattern. Where it matches no host, the service is not in the stack."),
+    /** The unit's description. */
+    description: text.optional().describe("The unit's description."),
+    /** Installs the package of the service's name and holds it at this version; or `latest`. */
+    version: textOrNumber
+      .optional()
+      .describe("Installs the package of the service's name and holds it at this version; or latest."),
+    /** Other packages to install, each as `name` or `name=version`. */
+    required_packages: names.optional().describe("Other packages to install, each as name or name=version."),
+    /** Fragments merged beneath this spec, in order, relative to its file. */
+    spec_import: z
+      .array(z.string())
+      .readonly()
+      .optional()
+      .describe("Fragments merged beneath this spec, in order, relative to its file."),
+    /** Labels for `-l` and for other units' `needs`. */
+    labels: z.record(z.string(), scalar).optional().describe("Labels for -l and for other units' needs."),
+    /** The units to deploy first. */
+    needs: needsSchema.optional().describe("The units to deploy first."),
+    /** The ports that it listens on. Every spec reads them as `ports.<service>.<port>`. */
+    ports: z
+      .record(z.string(), whole)
+      .optional()
+      .describe("The ports that it listens on. Every spec reads them as ports.<service>.<port>."),
+    /** Each adds the lines in the variable `service_resources[name]` to the environment. */
+    resources: names
+      .optional()
+      .describe("Each adds the lines in the variable service_resources[name] to the environment."),
+    /** How a change is rolled out. */
+    deploy: deploy.optional().describe("How a change is rolled out."),
+    /** Resource limits. None is set by default. */
+    limits: z
+      .union([limits, z.literal("unlimited")])
+      .optional()
+      .describe("Resource limits, or unlimited to lift them all. None is set by default."),
+    /** The unit's commands. */
+    exec: exec.optional().describe("The unit's commands."),
+    /** Whom it runs as. */
+    security: security.optional().describe("Whom it runs as."),
+    /** Linux capabilities to grant. @example ["CAP_NET_BIND_SERVICE"] */
+    capabilities: names.optional().describe("Linux capabilities to grant, such as CAP_NET_BIND_SERVICE."),
+    /** True installs the files and packages only, with no unit. @default false */
+    cli: flag.optional().describe("True installs the files and packages only, with no unit. Default: false."),
+    /** The environment: text kept byte for byte, or a map that is quoted for systemd. */
+    environments: variables
+      .optional()
+      .describe("The environment: text kept byte for byte, or a map that is quoted for systemd."),
+    /** As `environments`, in a file of its own whose values are never shown. */
+    secrets: variables.optional().describe("As environments, in a file of its own whose values are never shown."),
+    /** More files, by their absolute path on the host. */
+    files: z.record(z.string(), file).optional().describe("More files, by their absolute path on the host."),
+    /** Refuses to remove the service. @default false */
+    protect: flag.optional().describe("Refuses to remove the service. Default: false."),
+    /** Takes over a deployment that specwave did not make, even when it differs. @default false */
+    adopt: flag
+      .optional()
+      .describe("Takes over a deployment that specwave did not make, even when it differs. Default: false."),
+  })
+  .meta(OWN_KEYS);
+
+/** A spec file or a fragment. */
+export const specFileSchema = z.strictObject({ service: serviceSchema.describe("The spec.") }).meta(OWN_KEYS);
+
+/** Fields that lie beneath a spec. */
+export interface ServiceDefaults extends z.input<typeof serviceSchema>, OwnKeys {}
+
+/** One binary under systemd on a group of hosts. Any string may hold Jinja. */
+export interface ServiceSpec extends ServiceDefaults {
+  /** The name of the unit, of the package and of the folder in /etc. */
+  readonly name: string;
+}
