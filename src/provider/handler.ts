@@ -83,8 +83,8 @@ export interface UnitHandler<Planned, State> {
   place?(unit: Planned, context: HandlerContext): Promise<string>;
   /** What an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */
   removals?(unit: Planned, state: State): readonly string[];
-  /** Why an apply is owed though nothing was edited: pending hosts, a failed revision, drift. It connects nowhere. */
-  owed(unit: Planned, state: State, context: HandlerContext): readonly string[];
+  /** Why an apply is owed though nothing was edited: pending hosts, a failed revision. It should seldom connect. */
+  owed(unit: Planned, state: State, context: HandlerContext): readonly string[] | Promise<readonly string[]>;
   /** Throws `PartialFailure` once anything has changed. */
   apply(unit: Planned, state: State | undefined, context: HandlerContext): Promise<State>;
   /** Looks at the real thing. `live` replaces the entries of `applied` that were changed by hand. */
