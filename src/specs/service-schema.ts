@@ -47,11 +47,11 @@ const deploy = z.strictObject({
     .optional()
     .describe('Hosts updated at once: a count, or a share of the group such as "25%". Default: 1.'),
   /** A health check that runs on each host after its restart. */
-  probe: probe.optional().describe("A health check that runs on each host after its restart."),
+  probe: probe.nullish().describe("A health check that runs on each host after its restart."),
   /** A shell command that runs on each changed host before its restart. */
-  before_restart: text.optional().describe("A shell command that runs on each changed host before its restart."),
+  before_restart: text.nullish().describe("A shell command that runs on each changed host before its restart."),
   /** Ansible roles that `ansible-playbook` runs on each batch before its restart. */
-  roles: names.optional().describe("Ansible roles that ansible-playbook runs on each batch before its restart."),
+  roles: names.nullish().describe("Ansible roles that ansible-playbook runs on each batch before its restart."),
   /** Whether a failed batch gets its last good files and version back. @default true */
   auto_rollback: flag
     .optional()
@@ -77,9 +77,9 @@ const exec = z.strictObject({
     .optional()
     .describe("ExecStart: a systemd command line, or a list of exact arguments. Default: /usr/bin/<name>."),
   /** `ExecStop`. @example "/bin/kill -s SIGINT $MAINPID" */
-  stop: commandLine.optional().describe("ExecStop, in the same forms as start."),
+  stop: commandLine.nullish().describe("ExecStop, in the same forms as start."),
   /** `ExecReload`. */
-  reload: commandLine.optional().describe("ExecReload, in the same forms as start."),
+  reload: commandLine.nullish().describe("ExecReload, in the same forms as start."),
 });
 
 const security = z.strictObject({
@@ -128,10 +128,10 @@ export const serviceSchema = z
     description: text.optional().describe("The unit's description."),
     /** Installs the package of the service's name and holds it at this version; or `latest`. */
     version: textOrNumber
-      .optional()
+      .nullish()
       .describe("Installs the package of the service's name and holds it at this version; or latest."),
     /** Other packages to install, each as `name` or `name=version`. */
-    required_packages: names.optional().describe("Other packages to install, each as name or name=version."),
+    required_packages: names.nullish().describe("Other packages to install, each as name or name=version."),
     /** Fragments merged beneath this spec, in order, relative to its file. */
     spec_import: z
       .array(z.string())
@@ -145,25 +145,25 @@ export const serviceSchema = z
     /** The ports that it listens on. Every spec reads them as `ports.<service>.<port>`. */
     ports: z
       .record(z.string(), whole)
-      .optional()
+      .nullish()
       .describe("The ports that it listens on. Every spec reads them as ports.<service>.<port>."),
     /** Each adds the lines in the variable `service_resources[name]` to the environment. */
     resources: names
-      .optional()
+      .nullish()
       .describe("Each adds the lines in the variable service_resources[name] to the environment."),
     /** How a change is rolled out. */
     deploy: deploy.optional().describe("How a change is rolled out."),
     /** Resource limits. None is set by default. */
     limits: z
       .union([limits, z.literal("unlimited")])
-      .optional()
+      .nullish()
       .describe("Resource limits, or unlimited to lift them all. None is set by default."),
     /** The unit's commands. */
     exec: exec.optional().describe("The unit's commands."),
     /** Whom it runs as. */
     security: security.optional().describe("Whom it runs as."),
     /** Linux capabilities to grant. @example ["CAP_NET_BIND_SERVICE"] */
-    capabilities: names.optional().describe("Linux capabilities to grant, such as CAP_NET_BIND_SERVICE."),
+    capabilities: names.nullish().describe("Linux capabilities to grant, such as CAP_NET_BIND_SERVICE."),
     /** True installs the files and packages only, with no unit. @default false */
     cli: flag.optional().describe("True installs the files and packages only, with no unit. Default: false."),
     /** The environment: text kept byte for byte, or a map that is quoted for systemd. */
@@ -173,7 +173,7 @@ export const serviceSchema = z
     /** As `environments`, in a file of its own whose values are never shown. */
     secrets: variables.optional().describe("As environments, in a file of its own whose values are never shown."),
     /** More files, by their absolute path on the host. */
-    files: z.record(z.string(), file).optional().describe("More files, by their absolute path on the host."),
+    files: z.record(z.string(), file.nullable()).nullish().describe("More files, by their absolute path on the host."),
     /** Refuses to remove the service. @default false */
     protect: flag.optional().describe("Refuses to remove the service. Default: false."),
     /** Takes over a deployment that specwave did not make, even when it differs. @default false */
