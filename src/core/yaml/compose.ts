@@ -23,6 +23,11 @@ const QUOTE_IT = "if it is meant as text, put it in quotes";
 type ValueEvent = ScalarEvent | SequenceEvent | MappingEvent;
 type NodeEvent = ValueEvent | AliasEvent;
 
+interface ComposeOptions {
+  readonly strict?: boolean;
+  readonly resolvePlain?: (text: string) => Data;
+}
+
 interface Anchor {
   readonly value: Data;
   readonly size: number;
@@ -44,7 +49,7 @@ export class Composer {
   constructor(
     private readonly events: readonly Event[],
     private readonly source: Source,
-    private readonly strict: boolean,
+    private readonly options: ComposeOptions,
   ) {}
 
   documents({ single }: { single: boolean }): Data[] {
@@ -130,6 +135,7 @@ export class Composer {
     this.size += Math.floor(text.length / CHARACTERS_PER_VALUE);
     if (event.tagStart >= 0) return this.tagged(event, text);
     if (event.style !== SCALAR_STYLE.PLAIN) return text;
+    if (this.options.resolvePlain) return this.options.resolvePlain(text);
     if (text === "=" || text === "<<") throw this.source.error(this.offset, `a bare ${text} is not a value`, QUOTE_IT);
     const value = resolvePlain(text);
     if (value === undefined) throw this.source.error(this.offset, "this is not a valid date or number", QUOTE_IT);
@@ -138,7 +144,7 @@ export class Composer {
 
   private tagged(event: ValueEvent, node: string | Data[] | DataMap): Data {
     const name = tagName(this.source.text.slice(event.tagStart, event.tagEnd), this.directives);
-    if (name === "!secret" && !this.strict) {
+    if (name === "!secret" && !this.options.strict) {
       throw this.source.error(event.tagStart, "!secret is only for stack and spec files", "encrypt the value instead");
     }
     const tag = tryFindTag(name);
@@ -178,7 +184,7 @@ export class Composer {
       map.set(key, this.node(depth));
     }
     this.source.locateMap(map, keys, offsets);
-    if (this.strict) refuseRepeatedKeys(map);
+    if (this.options.strict) refuseRepeatedKeys(map);
     return bases ? merge([...bases, map]) : map;
   }
 

@@ -14,6 +14,8 @@ export interface YamlOptions {
    * @default true
    */
   readonly json?: boolean;
+  /** Gives an unquoted, untagged scalar its value, in place of Ansible's rules. Such a parse is not cached. */
+  readonly resolvePlain?: (text: string) => Data;
 }
 
 const UNNAMED = "<text>";
@@ -23,20 +25,21 @@ const TEXTS_PER_FILE = 2;
 const cache = new Map<string, { text: string; data: Data }[]>();
 
 /** Loads one document as Ansible does; an empty text gives `null`. The result is shared, so do not change it. */
-export function parseYaml(text: string, { file, strict = false, json = true }: YamlOptions = {}): Data {
-  if (file === undefined) return parseDocument(new Source(text, UNNAMED), strict, json);
+export function parseYaml(text: string, options: YamlOptions = {}): Data {
+  const { file, strict = false, json = true } = options;
+  if (file === undefined || options.resolvePlain) return parseDocument(text, options);
   const key = `${strict} ${json} ${file}`;
   const known = cache.get(key) ?? [];
   const hit = known.find((entry) => entry.text === text);
   if (hit) return hit.data;
-  const data = parseDocument(new Source(text, file), strict, json);
+  const data = parseDocument(text, options);
   cache.set(key, [{ text, data }, ...known].slice(0, TEXTS_PER_FILE));
   return data;
 }
 
 /** Loads every document of a stream. */
-export function parseAllYaml(text: string, { file = UNNAMED, strict = false }: Omit<YamlOptions, "json"> = {}): Data[] {
-  return compose(new Source(text, file), { strict, single: false });
+export function parseAllYaml(text: string, options: Omit<YamlOptions, "json"> = {}): Data[] {
+  return composerOf(text, options).documents({ single: false });
 }
 
 /** Loads JSON and nothing else, with Python's types. */
@@ -48,13 +51,14 @@ export function parseJson(text: string, { file = UNNAMED }: Pick<YamlOptions, "f
   throw source.error(reader.offset, "invalid JSON", "check the quotes, commas and brackets here");
 }
 
-function parseDocument(source: Source, strict: boolean, json: boolean): Data {
-  const data = json ? new JsonReader(source, strict).tryRead() : undefined;
-  return data === undefined ? (compose(source, { strict, single: true })[0] ?? null) : data;
+function parseDocument(text: string, options: YamlOptions): Data {
+  const { file = UNNAMED, strict = false, json = true } = options;
+  const data = json ? new JsonReader(new Source(text, file), strict).tryRead() : undefined;
+  return data === undefined ? (composerOf(text, options).documents({ single: true })[0] ?? null) : data;
 }
 
-function compose({ text, file }: Source, { strict, single }: { strict: boolean; single: boolean }): Data[] {
+function composerOf(text: string, options: YamlOptions): Composer {
   const normalized = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const { events, source } = readEvents(new Source(normalized, file));
-  return new Composer(events, source, strict).documents({ single });
+  const { events, source } = readEvents(new Source(normalized, options.file ?? UNNAMED));
+  return new Composer(events, source, options);
 }
