@@ -52,3 +52,43 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
+
+/** Runs steps that may each fail, so that all their problems are reported at once, and each once. */
+export class Gatherer {
+  readonly #problems = new Map<string, Problem>();
+
+  add(problems: readonly Problem[]): void {
+    for (const problem of problems) this.#problems.set(formatProblem(problem), problem);
+  }
+
+  attempt<T>(step: () => T): T | undefined {
+    try {
+      return step();
+    } catch (error) {
+      return this.#caught(error);
+    }
+  }
+
+  async attemptAsync<T>(step: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      return this.#caught(error);
+    }
+  }
+
+  toError(): SpecwaveError {
+    return new SpecwaveError([...this.#problems.values()]);
+  }
+
+  throwIfAny(): void {
+    if (this.#problems.size > 0) throw this.toError();
+  }
+
+  /** Any other error is a fault of ours, and keeps its stack. */
+  #caught(error: unknown): undefined {
+    if (!(error instanceof SpecwaveError)) throw error;
+    this.add(error.problems);
+    return undefined;
+  }
+}
