@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { SpecwaveError } from "../../src/core/errors.ts";
 import { tryFindProgram } from "../../src/core/exec.ts";
@@ -6,9 +7,17 @@ import { packageRoot } from "../../src/core/install.ts";
 /** Each package is installed in a folder of its own under here. `bin` links to the programs that go on PATH. */
 export const TOOLS = join(packageRoot(), ".tools");
 
-/** PATH, then the installed tools. */
+/** Distribution packages that are unpacked but not installed: a throwaway host lays them over its root. */
+export const HOST_EXTRAS = join(TOOLS, "host-extras");
+
+/** Whether a throwaway host will have this file, with or without a merged /usr. */
+export function isOnTestHost(path: string): boolean {
+  return ["/", "/usr", HOST_EXTRAS, join(HOST_EXTRAS, "usr")].some((root) => existsSync(join(root, path)));
+}
+
+/** The installed tools come first: one is installed only where PATH has none, or an unfit version. */
 export function toolPath(): string {
-  return [process.env.PATH, join(TOOLS, "bin"), "/usr/sbin", "/sbin"].join(delimiter);
+  return [join(TOOLS, "bin"), process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
 }
 
 /** `name` is a program, or `package/program` for one that comes in several versions: `ansible-2.16/ansible-vault`. */
