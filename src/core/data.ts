@@ -1,5 +1,5 @@
 import type { Origin } from "./errors.ts";
-import { isSecret, type Path, type Secret } from "./secret.ts";
+import { isSecret, type Path, type Secret, secret } from "./secret.ts";
 
 /** An inline `!vault` value, still encrypted. */
 export class VaultText {
@@ -88,12 +88,23 @@ export function originAt(root: Data, path: Path): EntryOrigin | undefined {
   return found;
 }
 
+/** A map, or a secret map as a map of secrets, so that an encrypted overlay merges like any other. */
+function tryOpenMap(data: Data | undefined): DataMap | undefined {
+  if (data instanceof Map) return data;
+  const hidden = isSecret(data) ? data.reveal() : undefined;
+  if (!(hidden instanceof Map)) return undefined;
+  const open: DataMap = new Map([...hidden].map(([key, value]) => [key, isSecret(value) ? value : secret(value)]));
+  setOrigins(open, (key) => originOf(hidden, key));
+  return open;
+}
+
 /** Maps merge and all else is replaced. Neither side is changed, and each entry keeps its origin. */
 export function deepMerge(low: DataMap, high: DataMap): DataMap {
   const merged: DataMap = new Map(low);
   for (const [key, value] of high) {
-    const under = low.get(key);
-    merged.set(key, under instanceof Map && value instanceof Map ? deepMerge(under, value) : value);
+    const under = tryOpenMap(low.get(key));
+    const over = under && tryOpenMap(value);
+    merged.set(key, under && over ? deepMerge(under, over) : value);
   }
   setOrigins(merged, (key) => originOf(high.has(key) ? high : low, key));
   return merged;
