@@ -15,7 +15,8 @@ export function mapStrings(data: Data, change: (text: string) => Data): Data {
   return copy;
 }
 
-function markSecret(data: Data): Data {
+/** Marks a value as secret, and has logs mask each text in it. */
+export function toSecret(data: Data): Data {
   mapStrings(data, (text) => {
     rememberSecret(text);
     return text;
@@ -39,7 +40,7 @@ const TAGS: ReadonlyMap<string, Tag> = new Map<string, Tag>([
   ["!vault", vault],
   ["!vault-encrypted", vault],
   ["!unsafe", (node) => mapStrings(node, (text) => new UnsafeText(text))],
-  ["!secret", markSecret],
+  ["!secret", toSecret],
   ["!!map", mapping],
   ["!!python/dict", mapping],
   ["!!seq", (node) => (Array.isArray(node) ? node : undefined)],

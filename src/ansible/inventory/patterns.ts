@@ -1,0 +1,83 @@
+import { messageOf, type Origin, SpecwaveError } from "../../core/errors.ts";
+import { compileRegex } from "../../jinja/regex/regex.ts";
+import { tryParseAddress } from "./address.ts";
+import { ALL } from "./tree.ts";
+
+export const LOCALHOST: readonly string[] = ["localhost", "127.0.0.1", "::1"];
+
+/** What a pattern chooses from. */
+export interface PatternTarget {
+  readonly hosts: readonly string[];
+  readonly groups: ReadonlyMap<string, readonly string[]>;
+  has(host: string): boolean;
+}
+
+/** The hosts that an Ansible pattern matches, in Ansible's order. */
+export function matchPattern(target: PatternTarget, pattern: string, at?: Origin): string[] {
+  const terms = splitPattern(pattern);
+  if (terms.length === 0) return [];
+  const match = (term: string): readonly string[] => matchTerm(target, term, at);
+  const plain = terms.filter((term) => !/^[&!]/.test(term));
+  let hosts = [
+    ...new Set((plain.length > 0 ? plain : [ALL]).flatMap((term) => (target.has(term) ? [term] : match(term)))),
+  ];
+  for (const term of terms.filter((each) => /^[&!]/.test(each))) {
+    const matched = new Set(match(term.slice(1)));
+    hosts = hosts.filter((host) => matched.has(host) === term.startsWith("&"));
+  }
+  return hosts;
+}
+
+/** Commas separate terms. Without any, colons do, unless the whole is an address. */
+function splitPattern(pattern: string): string[] {
+  let terms: readonly string[] = pattern.split(",");
+  if (terms.length === 1 && !tryParseAddress(pattern)) terms = pattern.match(/(?:[^\s:[\]]|\[[^\]]*\])+/g) ?? [];
+  return terms.map((term) => term.trim()).filter(Boolean);
+}
+
+function matchTerm(target: PatternTarget, term: string, at: Origin | undefined): readonly string[] {
+  const subscript = term.startsWith("~") ? null : /^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$/.exec(term);
+  const [, name = term, index, first, last] = subscript ?? [];
+  const hosts = matchName(target, name, at);
+  if (!subscript || hosts.length === 0) return hosts;
+  if (last === "") return hosts.slice(Number(first));
+  // A range that ends at 0 gives its first host alone.
+  if (Number(last) > 0) return hosts.slice(Number(first), Number(last) + 1);
+  const host = hosts.at(Number(index ?? first));
+  if (host !== undefined) return [host];
+  throw new SpecwaveError({ at, message: `no host matches "${term}": "${name}" has only ${hosts.length}` });
+}
+
+function matchName(target: PatternTarget, name: string, at: Origin | undefined): readonly string[] {
+  const special = /^~|[*?[]/.test(name);
+  const test = special ? compilePattern(name.startsWith("~") ? name.slice(1) : globToRegex(name), at) : undefined;
+  const groups = test ? [...target.groups.keys()].filter(test) : [name].filter((each) => target.groups.has(each));
+  const found = groups.flatMap((group) => target.groups.get(group) ?? []);
+  if (test) return [...found, ...target.hosts.filter(test)];
+  if (target.has(name) && (groups.length === 0 || name.includes("."))) return [...found, name];
+  if (found.length > 0 || !LOCALHOST.includes(name)) return found;
+  return [target.hosts.find((host) => LOCALHOST.includes(host)) ?? name];
+}
+
+/** A test for names whose start matches a Python regular expression. */
+export function compilePattern(source: string, at?: Origin): (name: string) => boolean {
+  try {
+    const regex = compileRegex(source);
+    return (name) => regex.matchesStart(name);
+  } catch (error) {
+    throw new SpecwaveError({ at, message: `invalid regular expression "${source}": ${messageOf(error)}` });
+  }
+}
+
+function globToRegex(glob: string): string {
+  const body = glob.replace(/\[(!?)(\][^\]]*|[^\]]+)\]|\*+|\W/gu, (piece, negated?: string, members?: string) => {
+    if (members !== undefined) {
+      const forward = members.replace(/(.)-(.)/gu, (range, low: string, high: string) => (low <= high ? range : ""));
+      if (forward === "") return negated ? "." : "(?!)";
+      return `[${negated ? "^" : ""}${forward.replace(/[\\^[]/g, "\\$&")}]`;
+    }
+    if (piece.startsWith("*")) return ".*";
+    return piece === "?" ? "." : `\\${piece}`;
+  });
+  return `${body}\\Z`;
+}

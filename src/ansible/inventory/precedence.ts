@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import type { AnsibleConfig } from "../config.ts";
+import { readVariables } from "../data-file.ts";
+import type { Keyring } from "../vault/keyring.ts";
+import { VarsFolder } from "./folders.ts";
+import { byCodePoint, type Group, type Host, type VariableLayer } from "./tree.ts";
+
+/** The default of Ansible's `precedence` setting, the weakest first. */
+const DEFAULT_ORDER = [
+  "all_inventory",
+  "groups_inventory",
+  "all_plugins_inventory",
+  "all_plugins_play",
+  "groups_plugins_inventory",
+  "groups_plugins_play",
+];
+
+type Place = "inventory" | "playbook";
+
+/** The `group_vars` and `host_vars` in one folder. Each file is read once, for all hosts. */
+export class VarsRoot {
+  private readonly folders: Readonly<Record<"group" | "host", VarsFolder>>;
+  private readonly loaded = { group: new Map<string, VariableLayer[]>(), host: new Map<string, VariableLayer[]>() };
+
+  constructor(
+    path: string,
+    readonly place: Place,
+    private readonly config: AnsibleConfig,
+    private readonly keyring: Keyring,
+  ) {
+    this.folders = {
+      group: new VarsFolder(join(path, "group_vars"), config),
+      host: new VarsFolder(join(path, "host_vars"), config),
+    };
+  }
+
+  layersOf(kind: "group" | "host", name: string): VariableLayer[] {
+    const { place, config, keyring } = this;
+    let layers = this.loaded[kind].get(name);
+    if (!layers) {
+      const files = this.folders[kind].filesOf(name);
+      layers = files.map((path) => ({ kind, name, place, data: readVariables(config.root, path, { keyring }) }));
+      this.loaded[kind].set(name, layers);
+    }
+    return layers;
+  }
+}
+
+/** Among a host's groups, the deeper one wins, then the one of higher priority, then the later name. */
+const byRank = (a: Group, b: Group): number =>
+  a.depth - b.depth || a.priority - b.priority || byCodePoint(a.name, b.name);
+
+/** Puts the places that set a host's variables in Ansible's order. */
+export class Precedence {
+  private readonly order: readonly string[];
+
+  constructor(
+    private readonly all: Group,
+    private readonly roots: readonly VarsRoot[],
+    config: AnsibleConfig,
+  ) {
+    const order = config.getList("defaults", "precedence", "ANSIBLE_PRECEDENCE") ?? DEFAULT_ORDER;
+    this.order = order.filter((step) => DEFAULT_ORDER.includes(step));
+  }
+
+  /** The weakest first. Where maps merge, each stage is merged by itself before it meets the others. */
+  stagesOf(host: Host, groups: readonly Group[]): (readonly VariableLayer[])[] {
+    const ranked = groups.toSorted(byRank);
+    const groupStages = this.order.flatMap((step) => {
+      const members = step.startsWith("all_") ? [this.all] : ranked;
+      if (!step.includes("_plugins_")) return [members.flatMap((group) => group.layers)];
+      const place = step.endsWith("_play") ? "playbook" : "inventory";
+      return this.roots
+        .filter((root) => root.place === place)
+        .map((root) => members.flatMap((group) => root.layersOf("group", group.name)));
+    });
+    const hostStages = this.roots.map((root) => root.layersOf("host", host.name));
+    return [...groupStages, host.layers, ...hostStages].filter((stage) => stage.length > 0);
+  }
+}
