@@ -58,3 +58,14 @@ export const RENDER_OPTIONS: readonly OptionSpec[] = [
 ];
 
 export const JSON_OPTION: OptionSpec = { flags: "--json", description: "print the result as JSON" };
+
+export interface SavePlanOptions {
+  readonly output?: string;
+  readonly downloadCharts?: boolean;
+  readonly recipient: readonly string[];
+}
+export const SAVE_OPTIONS: readonly OptionSpec[] = [
+  { flags: "--output <dir>", description: "the plan's folder (default: .specwave/plan)", complete: "folder" },
+  { flags: "--download-charts", description: "put the charts in the plan, so that applying needs no repository" },
+  { flags: "--recipient <key>", description: "seal the plan's secrets to this age public key", repeatable: true },
+];

@@ -1,0 +1,141 @@
+import { Gatherer, type Problem, SpecwaveError } from "../core/errors.ts";
+import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
+import type { Plan, PlannedUnit } from "../model/plan.ts";
+import type { PlannedRelease } from "../model/release.ts";
+import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
+import type { DeclaredRelease } from "../releases/declare.ts";
+import type { Repositories } from "../releases/repositories.ts";
+import { type OpenServices, openServices, type ServicesOptions } from "../specs/open.ts";
+import { declareStack } from "./declare.ts";
+import { locator, type Stack } from "./stack.ts";
+import { buildTask } from "./task.ts";
+
+/** How services render: vault passwords, extra vars and so on. */
+export type BuildOptions = Omit<ServicesOptions, "root" | "config" | "at">;
+
+/** A checked stack and its graph. Nothing is rendered until a unit is built. */
+export interface OpenStack {
+  readonly stack: Stack;
+  readonly project?: string;
+  /** Each after the units that it needs. */
+  readonly units: readonly Unit[];
+  readonly declared: readonly DeclaredUnit[];
+  /** Unknown needs and cycles. Building a unit throws those that concern it. */
+  readonly problems: readonly Problem[];
+  /** Required needs of services that have no hosts here. They stop a deployment, but not a render. */
+  readonly unmet: readonly Problem[];
+  readonly services?: OpenServices;
+  build(key: UnitKey): Promise<PlannedUnit>;
+}
+
+type ReleaseBuilder = (release: DeclaredRelease) => Promise<Omit<PlannedRelease, "needs">>;
+
+/** Loaded on demand: a stack of services alone needs no Go templates, sops or charts. */
+async function releaseBuilder(root: string, repositories: Repositories): Promise<ReleaseBuilder> {
+  const [{ buildRelease }, { SourceCache }, { chartDigest }] = await Promise.all([
+    import("../releases/build.ts"),
+    import("../releases/sources/cache.ts"),
+    import("../helm/chart-digest.ts"),
+  ]);
+  const cache = new SourceCache();
+  const digests = new Map<string, string>();
+  return (release) =>
+    buildRelease(release, {
+      root,
+      repositories,
+      cache,
+      digestOf(path, at) {
+        const digest = digests.get(path) ?? chartDigest(root, path, at);
+        digests.set(path, digest);
+        return digest;
+      },
+    });
+}
+
+async function tryOpenServices(
+  { data, at, target, modulesFrom }: Stack,
+  options: BuildOptions,
+): Promise<OpenServices | undefined> {
+  const config = data.get("services");
+  if (config === undefined || target.kind === "manifest") return undefined;
+  const place = locator(data, at)(["services"]);
+  const { root } = target;
+  const importModule = async (path: string): Promise<Record<string, unknown>> =>
+    (await import("./script/run.ts")).runScript(path, { root, modulesFrom });
+  if (config instanceof Map) return openServices({ importModule, ...options, root, config, at: place });
+  throw new SpecwaveError({
+    at: place,
+    message: "services must be a map",
+    hint: "write services: { inventory: …, specs: … }",
+  });
+}
+
+export async function openStack(stack: Stack, options: BuildOptions = {}): Promise<OpenStack> {
+  const { root } = stack.target;
+  const gatherer = new Gatherer();
+  const declarations = gatherer.attempt(() => declareStack(stack));
+  if (!declarations) {
+    const services = await gatherer.attemptAsync(() => tryOpenServices(stack, options));
+    gatherer.add(services?.estate.specs.flatMap((spec) => spec.problems) ?? []);
+    throw gatherer.toError();
+  }
+  const services = await tryOpenServices(stack, options);
+  const { project, repositories, releases, tasks } = declarations;
+  const declared = [...releases, ...(services?.declared ?? []), ...tasks];
+  const graph = linkUnits(declared, new Set(services?.absent.map((id) => keyOf({ kind: "service", id }))));
+
+  let buildRelease: Promise<ReleaseBuilder> | undefined;
+  async function buildBody({ kind, id }: Unit): Promise<PlannedBody | undefined> {
+    if (kind === "service") return services?.build(id);
+    const task = kind === "task" && tasks.find((each) => each.id === id);
+    if (task) return buildTask(task, root, services);
+    const release = releases.find((each) => each.id === id);
+    buildRelease ??= releaseBuilder(root, repositories);
+    return release && (await buildRelease)(release);
+  }
+
+  const units = new Map(graph.units.map((unit) => [keyOf(unit), unit]));
+  async function build(key: UnitKey): Promise<PlannedUnit> {
+    const unit = units.get(key);
+    const problems = graph.problems.get(key) ?? [];
+    const body = await (unit && buildBody(unit))?.catch((error: unknown) => {
+      // Alone, an error keeps its class: callers tell a wrong vault password by it.
+      throw problems.length > 0 && error instanceof SpecwaveError
+        ? new SpecwaveError([...problems, ...error.problems])
+        : error;
+    });
+    if (!unit || !body) throw new Error(`${key} is not in the stack`);
+    if (problems.length > 0) throw new SpecwaveError(problems);
+    return { ...body, needs: unit.needs };
+  }
+
+  const problems = [...new Set([...graph.problems.values()].flat())];
+  return { stack, project, units: graph.units, declared, problems, unmet: graph.unmet, services, build };
+}
+
+type PlannedBody<U = PlannedUnit> = U extends PlannedUnit ? Omit<U, "needs"> : never;
+
+/** Builds units side by side, and throws all their problems at once. */
+export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promise<PlannedUnit[]> {
+  const results = await Promise.allSettled(units.map((unit) => open.build(keyOf(unit))));
+  const gatherer = new Gatherer();
+  const built = results.flatMap((result) => {
+    if (result.status === "fulfilled") return [result.value];
+    if (!(result.reason instanceof SpecwaveError)) throw result.reason;
+    gatherer.add(result.reason.problems);
+    return [];
+  });
+  gatherer.throwIfAny();
+  return built;
+}
+
+/** Renders the whole stack. A plan is never partial: what it lacks, Pulumi would remove. */
+export async function buildPlan(stack: Stack, options: BuildOptions = {}): Promise<Plan> {
+  const open = await openStack(stack, options);
+  const gatherer = new Gatherer();
+  gatherer.add(open.unmet);
+  const units = await gatherer.attemptAsync(() => buildUnits(open, open.units));
+  gatherer.throwIfAny();
+  const { absent = [], groups = {} } = open.services ?? {};
+  return { project: open.project, stack: stack.target.name, units: units ?? [], absent, groups };
+}

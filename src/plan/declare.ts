@@ -1,0 +1,114 @@
+import type * as z from "zod";
+import { type Data, type DataMap, deepMerge, originOf, setOrigins } from "../core/data.ts";
+import { Gatherer, type Origin, type Problem, SpecwaveError } from "../core/errors.ts";
+import { validate } from "../core/validate.ts";
+import type { DeclaredUnit } from "../graph/edges.ts";
+import { checkIdentities, type DeclaredRelease, declareRelease } from "../releases/declare.ts";
+import { planRepository, type Repositories } from "../releases/repositories.ts";
+import { releaseSchema, repositoryFieldsSchema } from "../releases/schema.ts";
+import { manifestSchema, stackSchema, type taskSchema } from "./schema.ts";
+import { locator, mapAt, type Stack } from "./stack.ts";
+
+export interface DeclaredTask extends DeclaredUnit {
+  readonly kind: "task";
+  readonly settings: z.output<typeof taskSchema>;
+}
+
+/** All of a stack but its services, checked, with its defaults applied. */
+export interface Declarations {
+  readonly project?: string;
+  readonly repositories: Repositories;
+  readonly releases: readonly DeclaredRelease[];
+  readonly tasks: readonly DeclaredTask[];
+}
+
+function without(data: DataMap, key: Data): DataMap {
+  const rest = new Map([...data].filter(([each]) => each !== key));
+  setOrigins(rest, (each) => originOf(data, each));
+  return rest;
+}
+
+function releaseDefaults({ data, target }: Stack): DataMap {
+  if (target.kind !== "manifest") return mapAt(data, "defaults");
+  const types: DataMap = new Map([
+    ["chart", mapAt(data, "Chart")],
+    ["namespace", mapAt(data, "Namespace")],
+  ]);
+  return deepMerge(types, mapAt(data, "Release"));
+}
+
+/** `namespace: production` is the likeliest slip of all, and the schema could only say "must be a map". */
+function namespaceNames(stack: Stack): Problem[] {
+  const locate = locator(stack.data, stack.at);
+  const bodies = [...mapAt(stack.data, "releases")].map(([key, body]) => [["releases", String(key)], body] as const);
+  const defaults = ["defaults", "Release"].map((key) => [[key], stack.data.get(key)] as const);
+  return [...bodies, ...defaults].flatMap(([path, body]) => {
+    const name = body instanceof Map ? body.get("namespace") : undefined;
+    if (typeof name !== "string") return [];
+    const release = path[1]?.split("@")[0] ?? "api";
+    return {
+      at: locate([...path, "namespace"]),
+      message: "`namespace` holds the namespace's settings, not its name",
+      hint: `the name belongs in the release's key: "${release}@${name}"`,
+    };
+  });
+}
+
+function check(stack: Stack): Pick<z.output<typeof stackSchema>, "project" | "tasks"> {
+  const { data, target, at } = stack;
+  const gatherer = new Gatherer();
+  const checked = gatherer.attempt(() =>
+    target.kind === "manifest"
+      ? validate(manifestSchema, data, at)
+      : validate(stackSchema, without(data, "services"), at),
+  );
+  const slips = namespaceNames(stack);
+  const keys = [...mapAt(data, "releases").keys()].map(String);
+  const samePlace = (a?: Origin, b?: Origin): boolean => a?.line === b?.line && a?.column === b?.column;
+  const problems = [
+    ...gatherer.toError().problems.filter((problem) => !slips.some((slip) => samePlace(slip.at, problem.at))),
+    ...slips,
+    ...checkIdentities(keys, (key) => locator(data, at)(["releases", key])),
+  ];
+  if (checked && problems.length === 0) return checked;
+  throw new SpecwaveError(problems.sort((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0)));
+}
+
+function declareRepositories({ data, target, at }: Stack): Repositories {
+  const gatherer = new Gatherer();
+  const entries = [...mapAt(data, "repositories")].flatMap(([key, body]) => {
+    const alias = String(key);
+    const place = locator(data, at)(["repositories", alias]);
+    const merged = deepMerge(mapAt(data, "Repository"), body instanceof Map ? body : new Map([["url", body]]));
+    const settings = validate(repositoryFieldsSchema, merged, place);
+    const repository = gatherer.attempt(() => planRepository(alias, settings, { root: target.root, at: place }));
+    return repository ? [[alias, repository] as const] : [];
+  });
+  gatherer.throwIfAny();
+  return Object.fromEntries(entries);
+}
+
+export function declareStack(stack: Stack): Declarations {
+  const { project, tasks = {} } = check(stack);
+  const locate = locator(stack.data, stack.at);
+  const defaults = releaseDefaults(stack);
+  const bodies = mapAt(stack.data, "releases");
+  const releases = [...bodies.keys()].map(String).map((key) => {
+    const at = locate(["releases", key]);
+    const merged = deepMerge(defaults, mapAt(bodies, key));
+    return declareRelease(key, validate(releaseSchema, merged, at), mapAt(merged, "sets"), locator(merged, at));
+  });
+  return {
+    project,
+    repositories: declareRepositories(stack),
+    releases,
+    tasks: Object.entries(tasks).map(([id, settings]) => ({
+      kind: "task",
+      id,
+      labels: settings.labels,
+      needs: settings.needs,
+      settings,
+      locate: (path) => locate(["tasks", id, ...path]),
+    })),
+  };
+}

@@ -1,0 +1,32 @@
+import { type Data, type DataMap, originAt } from "../core/data.ts";
+import { type Origin, SpecwaveError } from "../core/errors.ts";
+import type { Path } from "../core/secret.ts";
+import type { Target } from "./target.ts";
+
+/** A stack file or manifest that was read, in whatever language, and not yet checked. */
+export interface Stack {
+  readonly target: Target;
+  readonly data: DataMap;
+  /** Where `data` itself starts. */
+  readonly at: Origin;
+  /** The project whose `node_modules` its scripts use, if not its own. */
+  readonly modulesFrom?: string;
+}
+
+/** Finds where a field of `data` was written, or the nearest one around it. */
+export const locator =
+  (data: Data, fallback: Origin) =>
+  (path: Path): Origin =>
+    originAt(data, path)?.key ?? fallback;
+
+/** The map under `key`, or an empty one. */
+export function mapAt(data: DataMap, key: Data): DataMap {
+  const value = data.get(key);
+  return value instanceof Map ? value : new Map();
+}
+
+/** An empty file is refused rather than read as "remove everything". */
+export function requireMap(data: Data, file: string, hint: string): DataMap {
+  if (data instanceof Map) return data;
+  throw new SpecwaveError({ at: { file, line: 1 }, message: "this file holds no stack", hint });
+}
