@@ -18,6 +18,8 @@ export class TemplateError extends Error {
   sites: ErrorSite[] = [];
   /** The message may quote a secret, so it must not be shown. */
   secret = false;
+  /** The message holds only words of the template, so it may be shown even so. */
+  quotesNoValue = false;
 
   constructor(
     message: string,

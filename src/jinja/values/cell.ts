@@ -1,11 +1,8 @@
 import type { Span } from "../../core/secret.ts";
+import { taint } from "./taint.ts";
 import { PyObject, truthy, type Value } from "./value.ts";
 
-/**
- * Whether the expression being evaluated has read a secret. Rendering is synchronous, so one flag serves: opening a
- * secret raises it, wherever that happens, and no filter has to know.
- */
-export const taint = { raised: false };
+export { taint };
 
 /** A secret value. The evaluator passes it on unopened where it can, so that only what uses it is masked. */
 export class Sealed extends PyObject {

@@ -1,6 +1,6 @@
 import { fail } from "../errors.ts";
 import { type Cell, force, listOf } from "./cell.ts";
-import { PyObject, Tuple, typeName, type Value } from "./value.ts";
+import { type Explanation, PyObject, Tuple, typeName, type Value } from "./value.ts";
 
 /** Equal values, such as `1`, `1.0` and `True`, have the same one. */
 export type HashKey = string | bigint | number | null;
@@ -30,6 +30,9 @@ export class Dict extends PyObject {
     super();
     if (entries) for (const [key, cell] of entries) this.store(key, cell);
   }
+
+  /** A better account of a missing key than "has no attribute". */
+  explainMissing?(key: Value): Explanation | undefined;
 
   /** Every entry. A lazy dict overrides this to fill itself first. */
   protected table(): Map<HashKey, Cell> {
@@ -112,5 +115,8 @@ export class Dict extends PyObject {
   }
   override contains(key: Value): boolean {
     return this.has(key);
+  }
+  override held(): Iterable<unknown> {
+    return this.stored.values();
   }
 }

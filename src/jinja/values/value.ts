@@ -36,6 +36,14 @@ export abstract class PyObject {
   operate?(operator: BinaryOperator, other: Value, reflected: boolean): Value | undefined;
   /** Text that equal values share. Only a value that has it can be a key. */
   hashKey?(): string;
+  /** The values that can be reached through this one, as far as they are rendered. Secrecy follows them. */
+  held?(): Iterable<unknown>;
+}
+
+export interface Explanation {
+  readonly message: string;
+  readonly hint?: string;
+  readonly quotesNoValue?: boolean;
 }
 
 /** What a missing name, attribute or item gives. Reading from it gives it again, and any other use is an error. */
@@ -46,7 +54,7 @@ export class Undefined extends PyObject {
   secret = false;
 
   /** Most are never reported, so the words may be put off. */
-  constructor(private readonly explain: string | (() => { message: string; hint?: string })) {
+  constructor(private readonly explain: string | (() => Explanation)) {
     super();
   }
 
@@ -58,8 +66,9 @@ export class Undefined extends PyObject {
   }
 
   fail(): never {
-    const { message, hint } = typeof this.explain === "string" ? { message: this.explain } : this.explain();
-    const error = new TemplateError(message, "undefined", hint);
+    const why: Explanation = typeof this.explain === "string" ? { message: this.explain } : this.explain();
+    const error = new TemplateError(why.message, "undefined", why.hint);
+    error.quotesNoValue = why.quotesNoValue ?? false;
     error.sites = this.sites.map((site) => ({ ...site }));
     error.secret = this.secret;
     throw error;
@@ -68,7 +77,7 @@ export class Undefined extends PyObject {
   override attribute(): Value {
     return this;
   }
-  override item(): Value {
+  override item(_key: Value): Value {
     return this;
   }
   override repr(): string {
@@ -97,6 +106,41 @@ export class Undefined extends PyObject {
   }
 }
 
+/** What `a if false` gives: undefined, but it prints as nothing, is false and has no items. */
+class Blank extends Undefined {
+  override readonly typeName = "Undefined";
+
+  override attribute(): Value {
+    return this.fail();
+  }
+  override item(_key: Value): Value {
+    return this.fail();
+  }
+  override str(): string {
+    return "";
+  }
+  override repr(): string {
+    return "Undefined";
+  }
+  override length(): number {
+    return 0;
+  }
+  override iterate(): readonly Value[] {
+    return [];
+  }
+  override equals(other?: Value): boolean {
+    return other === this;
+  }
+  override hashKey(): string {
+    return "\ud800u";
+  }
+}
+
+export const BLANK: Undefined = new Blank("an inline `if` with no `else` was false, so it has no value");
+
+/** Undefined, and not the harmless `BLANK`. */
+export const isMissing = (value: unknown): value is Undefined => value instanceof Undefined && value !== BLANK;
+
 export class Tuple extends PyObject {
   readonly typeName: string = "tuple";
 
@@ -110,6 +154,9 @@ export class Tuple extends PyObject {
   override iterate(): readonly Value[] {
     return this.items;
   }
+  override held(): Iterable<unknown> {
+    return [this.items];
+  }
 }
 
 /** A function that a template can call: a bound method, a global or a macro. */
@@ -119,12 +166,16 @@ export class PyFunction extends PyObject {
   constructor(
     readonly name: string,
     private readonly run: (args: readonly Value[], keywords: Keywords) => Value,
+    private readonly receiver?: Value,
   ) {
     super();
   }
 
   override call(args: readonly Value[], keywords: Keywords): Value {
     return this.run(args, keywords);
+  }
+  override held(): Iterable<unknown> {
+    return [this.receiver];
   }
 }
 
