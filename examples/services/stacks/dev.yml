@@ -1,0 +1,5 @@
+services:
+  inventory: inventory
+  specs: specs/*.yml
+  defaults:
+    limits: { no_file: 5000 }

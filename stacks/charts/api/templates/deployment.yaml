@@ -1,0 +1,20 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: { { .Release.Name } }
+spec:
+  replicas: { { .Values.replicaCount } }
+  selector:
+    matchLabels:
+      app: { { .Release.Name } }
+  template:
+    metadata:
+      labels:
+        app: { { .Release.Name } }
+    spec:
+      containers:
+        - name: api
+          image: { { .Values.image | quote } }
+          env:
+            - name: DATABASE_HOST
+              value: { { .Values.database.host | quote } }

@@ -1,0 +1,2 @@
+image: postgres:18
+port: 5432

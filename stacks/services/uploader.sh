@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "taking uploads on $HTTP_ADDR"
+exec sleep infinity
