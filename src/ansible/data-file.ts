@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type Data, type DataMap, deepMerge, originOf, setOrigins } from "../core/data.ts";
 import { type Origin, SpecwaveError } from "../core/errors.ts";
 import { decodeText, displayPath, readBytes } from "../core/files.ts";
@@ -81,7 +82,7 @@ export function markSecret(variables: DataMap): DataMap {
 
 /** Lays sets of variables over one another, the last on top. With `mergeMaps`, as under `hash_behaviour = merge`. */
 export function combineVariables(layers: readonly DataMap[], mergeMaps: boolean): DataMap {
-  if (mergeMaps) return layers.reduce(deepMerge, new Map());
+  if (mergeMaps) return layers.reduce((low, high) => deepMerge(adoptEqualMaps(low, high), high), new Map());
   const combined: DataMap = new Map();
   for (const layer of layers) {
     for (const [name, value] of layer) combined.set(name, value);
@@ -91,4 +92,16 @@ export function combineVariables(layers: readonly DataMap[], mergeMaps: boolean)
     return winner && originOf(winner, name);
   });
   return combined;
+}
+
+/** Of two equal maps Ansible takes the upper one whole, and so in its order. */
+function adoptEqualMaps(low: DataMap, high: DataMap): DataMap {
+  if (isDeepStrictEqual(low, high)) return high;
+  const adopted: DataMap = new Map(low);
+  for (const [key, value] of high) {
+    const under = low.get(key);
+    if (under instanceof Map && value instanceof Map) adopted.set(key, adoptEqualMaps(under, value));
+  }
+  setOrigins(adopted, (key) => originOf(low, key));
+  return adopted;
 }

@@ -119,8 +119,9 @@ class LiteralReader {
     if (this.take("{")) return this.dictOrSet();
     const negative = this.take("-");
     if (negative || this.take("+")) {
-      const number = this.number();
-      return negative && number !== undefined ? -number : number;
+      const number = this.peek() === "(" ? this.value() : this.number();
+      if (typeof number !== "bigint" && typeof number !== "number") return undefined;
+      return negative ? -number : number;
     }
     const word = this.match(WORD)?.[0];
     if (word !== undefined) return word in WORDS ? WORDS[word] : [];

@@ -21,6 +21,7 @@ function readCases(name) {
 /** Python's repr, for the few values that JSON cannot carry. */
 function repr(value) {
   if (typeof value === "string") return `'${value}'`;
+  if (value === null) return "None";
   if (value instanceof Timestamp) return `datetime.date(${Object.values(value.date).join(", ")})`;
   if (value instanceof DataTuple) return `(${value.items.map(repr).join(", ")}${value.items.length === 1 ? "," : ""})`;
   if (value === Number.POSITIVE_INFINITY) return "inf";
@@ -79,7 +80,7 @@ async function check({ files, sources, playbookDir, executables = [] }, release,
 }
 
 describe("an inventory reads as in Ansible", () => {
-  for (const each of readCases("inventory.jsonl")) {
+  for (const each of [...readCases("inventory.jsonl"), ...readCases("edges.jsonl")]) {
     test(`${each.id}, 2.16`, () => check(each, "2.16", each.expect));
     test(`${each.id}, 2.20`, () => check(each, "2.20", each.expect220 ?? each.expect));
   }

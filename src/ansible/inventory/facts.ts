@@ -14,8 +14,8 @@ const SCHEMA_PREFIX = "s1_";
 /** A host reports its own facts, so it must not be able to say how it is reached or which groups it is in. */
 const RESERVED = new RegExp(
   [
-    "^ansible_(?:become|connection|host|port|user|password|private_key_file|timeout|pipelining|executable)$",
-    "^ansible_(?:become|shell|ssh(?!_host_key_)|local|paramiko|psrp|winrm|sudo|su)_(?!.*(?:_bridge|_gwbridge)$)",
+    "^ansible_(?:become|connection|network_os|host|port|user|password|private_key_file|timeout|pipelining|executable)$",
+    "^ansible_(?:become|shell|ssh(?!_host_key_)|local|paramiko|psrp|winrm|sudo|su)(?!.*_(?:gw)?bridge$)_",
     "^ansible_(?:.*_interpreter|rsync_path|playbook_python|facts|module_compression)$",
     "^(?:add_host|add_group|groups|group_names|hostvars|inventory_(?:hostname(?:_short)?|dir|file))$",
   ].join("|"),

@@ -15,7 +15,9 @@ export interface PatternTarget {
 /** The hosts that an Ansible pattern matches, in Ansible's order. */
 export function matchPattern(target: PatternTarget, pattern: string, at?: Origin): string[] {
   const terms = splitPattern(pattern);
-  if (terms.length === 0) return [];
+  // Ansible would match every host, which nobody who left a pattern empty has asked for.
+  if (terms.length === 0)
+    throw new SpecwaveError({ at, message: "the host pattern is empty", hint: 'for every host, write "all"' });
   const match = (term: string): readonly string[] => matchTerm(target, term, at);
   const plain = terms.filter((term) => !/^[&!]/.test(term));
   let hosts = [

@@ -3,7 +3,7 @@ import type { Data, DataMap } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { exec } from "../../core/exec.ts";
 import { readBytes } from "../../core/files.ts";
-import { parseYaml } from "../../core/yaml/load.ts";
+import { parseJson } from "../../core/yaml/load.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { asVariables } from "../data-file.ts";
 import type { Host, HostTree } from "./tree.ts";
@@ -14,6 +14,7 @@ interface Script {
   readonly path: string;
   readonly file: string;
   readonly config: AnsibleConfig;
+  readonly release: "2.16" | "2.20";
 }
 
 /** Adds what an executable inventory prints to `tree`. */
@@ -29,6 +30,12 @@ export async function readScriptInventory(tree: HostTree, script: Script): Promi
 
   const meta = listing.get("_meta");
   const listed = meta instanceof Map ? (meta.get("hostvars") ?? null) : null;
+  if (meta !== undefined && listed === null && script.release !== "2.16") {
+    throw new SpecwaveError({
+      at: { file: script.file },
+      message: 'the "_meta" that the script prints has no "hostvars"',
+    });
+  }
   const hostvars = listed === null ? await askEachHost(script, [...hosts]) : asVariables(listed, { file: script.file });
   for (const host of hosts)
     tree.setHostVariables(host, asVariables(hostvars.get(host.name) ?? null, { file: script.file }));
@@ -42,7 +49,7 @@ async function run({ path, file, config }: Script, args: readonly string[]): Pro
     const notes = stderr.split("\n").filter(Boolean).slice(-5);
     throw new SpecwaveError({ at: { file }, message: `the inventory script ${ending}`, notes, hint: `run ${command}` });
   }
-  const output = parseYaml(stdout, { file: `output of ${command}` });
+  const output = stdout.trim() === "" ? null : parseJson(stdout, { file: `output of ${command}` });
   if (output instanceof Map) return output;
   if (output === null && args[0] === "--host") return new Map();
   throw new SpecwaveError({

@@ -64,11 +64,13 @@ export function readHostList(list: string, tree: HostTree): void {
 
 /** Adds one file, of whichever format it proves to be. */
 export async function readInventoryFile(path: string, context: SourceContext): Promise<void> {
-  const { tree, config, keyring, at } = context;
-  if (tryStat(path) && isProgram(path)) {
+  const { tree, config, keyring, release, at } = context;
+  const plugins = config.getList("inventory", "enable_plugins", "ANSIBLE_INVENTORY_ENABLED");
+  const enabled = (plugin: string): boolean => plugins?.some((name) => name.split(".").at(-1) === plugin) ?? true;
+  if (enabled("script") && tryStat(path) && isProgram(path)) {
     tree.source = { path };
     const { readScriptInventory } = await import("./script.ts");
-    return readScriptInventory(tree, { path, file: displayPath(config.root, path), config });
+    return readScriptInventory(tree, { path, file: displayPath(config.root, path), config, release });
   }
   const source = readDecrypted(config.root, path, { keyring, at });
   tree.source = { path, encrypted: source.encrypted };
@@ -76,11 +78,11 @@ export async function readInventoryFile(path: string, context: SourceContext): P
     const hint = "convert it: ansible-inventory -i THIS_FILE --list --export --yaml";
     throw new SpecwaveError({ at: { file: source.file }, message: "TOML inventories are not supported", hint });
   }
-  const mayBeYaml = ["", ...yamlExtensions(config)].includes(extname(path));
+  const mayBeYaml = enabled("yaml") && ["", ...yamlExtensions(config)].includes(extname(path));
   const document = mayBeYaml ? loadYaml(source) : undefined;
   if (document instanceof Map && document.size > 0) return readYamlInventory(tree, document);
   try {
-    readIni(tree, decodeIni(source), { file: source.file, tuples: context.release === "2.16" });
+    readIni(tree, decodeIni(source), { file: source.file, tuples: release === "2.16" });
   } catch (error) {
     throw bestError(source, document, error);
   }

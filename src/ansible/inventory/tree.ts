@@ -116,7 +116,7 @@ export class HostTree {
     let data = written;
     const priority = written.get(PRIORITY);
     if (priority !== undefined) {
-      group.priority = toPriority(priority, originOf(written, PRIORITY)?.key) ?? group.priority;
+      group.priority = toPriority(priority, originOf(written, PRIORITY)?.key);
       data = new Map([...written].filter(([name]) => name !== PRIORITY));
       setOrigins(data, (name) => originOf(written, name));
     }
@@ -141,10 +141,16 @@ export class HostTree {
   }
 
   private settleUngrouped(host: Host): void {
-    if ([...host.groups].some((group) => group !== this.all && group !== this.ungrouped)) {
+    const groups = [...reachable(host.groups, "parents")];
+    const namesake = this.groups.get(host.name);
+    if (groups.some((group) => group !== this.all && group !== this.ungrouped)) {
       this.ungrouped.hosts.delete(host);
       host.groups.delete(this.ungrouped);
-    } else this.addHost(host.name, this.ungrouped);
+    } else if (!host.groups.has(this.ungrouped)) {
+      // Ansible looks the name up among the groups first.
+      if (namesake) this.addChild(this.ungrouped, namesake);
+      else this.addHost(host.name, this.ungrouped);
+    }
   }
 
   private marked(data: DataMap): DataMap {
@@ -152,9 +158,8 @@ export class HostTree {
   }
 }
 
-function toPriority(value: Data, at: Origin | undefined): number | undefined {
-  if (typeof value === "object") return undefined;
-  if (typeof value === "string" && !/^\s*[-+]?\d+\s*$/.test(value)) {
+function toPriority(value: Data, at: Origin | undefined): number {
+  if (typeof value === "object" || (typeof value === "string" && !/^\s*[-+]?\d+\s*$/.test(value))) {
     throw new SpecwaveError({ at, message: `${PRIORITY} must be a whole number` });
   }
   return Math.trunc(Number(value));

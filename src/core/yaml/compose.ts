@@ -1,16 +1,15 @@
 import {
   type AliasEvent,
-  CHOMPING_MODE,
   type DocumentDirective,
   EVENT_ID,
   type Event,
-  getScalarValue,
   type MappingEvent,
   SCALAR_STYLE,
   type ScalarEvent,
   type SequenceEvent,
 } from "js-yaml";
 import { type Data, type DataMap, originOf, setOrigins, UnsafeText } from "../data.ts";
+import { scalarText } from "./scalar-text.ts";
 import { resolvePlain } from "./scalars.ts";
 import { MAX_DEPTH, refuseRepeatedKeys, type Source } from "./source.ts";
 import { tryFindTag } from "./tags.ts";
@@ -171,6 +170,7 @@ export class Composer {
     const offsets: number[] = [];
     let bases: DataMap[] | undefined;
     for (let event = this.peek(); event; event = this.peek()) {
+      if (startOf(event) < 0) throw this.source.error(this.offset, "the entry after this one has no key");
       const keyOffset = this.offset;
       const bare = this.tryTakeSymbol(event);
       if (bare === "<<") {
@@ -221,13 +221,6 @@ export class Composer {
 function startOf(event: NodeEvent): number {
   if (event.type === EVENT_ID.ALIAS) return event.anchorStart - 1;
   return event.type === EVENT_ID.SCALAR ? event.valueStart : event.start;
-}
-
-function scalarText(source: string, event: ScalarEvent): string {
-  const text = getScalarValue(source, event);
-  if (event.valueEnd < source.length || event.style < SCALAR_STYLE.LITERAL_BLOCK) return text;
-  // A block that ends the file without a line break does not gain one.
-  return event.chomping === CHOMPING_MODE.STRIP || source.endsWith("\n") ? text : text.replace(/\n$/, "");
 }
 
 /** A tag in its short form, with `%TAG` handles applied. */

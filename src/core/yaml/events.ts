@@ -2,9 +2,9 @@ import { type Event, parseEvents, YAMLException } from "js-yaml";
 import { SpecwaveError } from "../errors.ts";
 import { MAX_DEPTH, Source } from "./source.ts";
 
-// js-yaml follows YAML 1.2, and so refuses two things that Ansible reads: a quoted string or a bracket that continues
-// at or left of its key's column, and a comment with no space before it. Both are mended with spaces, which change
-// neither a value nor a line number.
+// js-yaml refuses a few things that Ansible reads: a quoted string or a bracket that continues at or left of its key's
+// column, a tab or a lone dash in brackets, and a comment with no space before it. Each is mended in the text, in a
+// way that changes neither a value nor a line number.
 
 const DEFICIENT = "deficient indentation";
 /** Each repair parses the text again, so there has to be an end to them. */
@@ -32,14 +32,23 @@ export function readEvents(original: Source): { events: Event[]; source: Source 
     const result = tryParse(source);
     if (Array.isArray(result)) return { events: result, source };
     if (repairs === MAX_REPAIRS) throw syntaxError(source, result);
-    source = result.reason === DEFICIENT ? indentContinuation(source, result.line) : detachComment(source, result);
+    const mended = tryMendLine(source, result);
+    if (!mended && result.reason !== DEFICIENT) throw syntaxError(source, result);
+    source = mended ?? indentContinuation(source, result.line);
   }
 }
 
-function detachComment(source: Source, failure: Failure): Source {
-  const [before, after] = [source.text.slice(0, failure.offset), source.text.slice(failure.offset)];
-  if (!after.startsWith("#") || /\s/.test(before.slice(-1))) throw syntaxError(source, failure);
-  return new Source(`${before} ${after}`, source.file, source.padding);
+/** Mends a fault that lies within one line. */
+function tryMendLine(source: Source, { reason, offset }: Failure): Source | undefined {
+  const [before, after] = [source.text.slice(0, offset), source.text.slice(offset)];
+  const edited = (text: string): Source => new Source(text, source.file, source.padding);
+  if (/^#/.test(after) && /\S/.test(before.slice(-1))) return edited(`${before} ${after}`);
+  if (reason.startsWith("missed comma") && /^-[,\]}]/.test(after)) return edited(`${before}"-"${after.slice(1)}`);
+
+  const line = before.slice(before.lastIndexOf("\n") + 1);
+  const gap = /(?<=\S)(?:[ \t]*(?:[&!]\S*[ \t]+)?[[{])?[ \t]*$/.exec(line.slice(-200))?.[0];
+  if (reason !== DEFICIENT || !gap?.includes("\t")) return undefined;
+  return edited(before.slice(0, -gap.length) + gap.replaceAll("\t", " ") + after);
 }
 
 /** Indents the lines from `first` to the end of the quoted string or bracket that is open there. */
@@ -67,7 +76,10 @@ function indentContinuation(source: Source, first: number): Source {
     throw new SpecwaveError({ at, message: "invalid YAML: a quote or bracket is never closed", hint: "close it" });
   }
   if (result.line > first) return indentUpTo(result.line);
-  return detachComment(indentUpTo(first + 1), result);
+  const firstIndented = indentUpTo(first + 1);
+  const mended = tryMendLine(firstIndented, result);
+  if (!mended) throw syntaxError(firstIndented, result);
+  return mended;
 }
 
 /** Advice, each for a reason or a line that matches. The first that fits is given. */

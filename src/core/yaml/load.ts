@@ -58,7 +58,7 @@ function parseDocument(text: string, options: YamlOptions): Data {
 }
 
 function composerOf(text: string, options: YamlOptions): Composer {
-  const normalized = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const normalized = text.replace(/^\uFEFF/, "").replace(/\r\n?|\x85/g, "\n");
   const { events, source } = readEvents(new Source(normalized, options.file ?? UNNAMED));
   return new Composer(events, source, options);
 }

@@ -1,7 +1,17 @@
 import { type Data, type DataMap, DataTuple, originOf, setOrigins, UnsafeText, VaultText } from "../data.ts";
 import { rememberSecret } from "../redact.ts";
 import { secret } from "../secret.ts";
-import { SCALAR_TAGS } from "./scalars.ts";
+import { resolvePlain, SCALAR_TAGS } from "./scalars.ts";
+
+/** `!unsafe 5`: a text to Ansible 2.16, but from 2.19 whatever that text is without the tag. */
+export class UnsafeLiteral extends UnsafeText {
+  constructor(
+    text: string,
+    readonly resolved: Data,
+  ) {
+    super(text);
+  }
+}
 
 /** A copy of `data` with each string passed through `change`. Keys and origins are kept. */
 export function mapStrings(data: Data, change: (text: string) => Data): Data {
@@ -24,6 +34,12 @@ export function toSecret(data: Data): Data {
   return secret(data);
 }
 
+function toUnsafe(node: Data): Data {
+  if (typeof node !== "string") return mapStrings(node, (text) => new UnsafeText(text));
+  const resolved = resolvePlain(node);
+  return resolved === undefined || resolved === node ? new UnsafeText(node) : new UnsafeLiteral(node, resolved);
+}
+
 function toPairs(list: readonly Data[]): Data | undefined {
   const pairs = list.map((item) => (item instanceof Map && item.size === 1 ? [...item][0] : undefined));
   return pairs.every((pair) => pair !== undefined) ? pairs.map((pair) => new DataTuple(pair)) : undefined;
@@ -39,7 +55,7 @@ const mapping: Tag = (node) => (node instanceof Map ? node : undefined);
 const TAGS: ReadonlyMap<string, Tag> = new Map<string, Tag>([
   ["!vault", vault],
   ["!vault-encrypted", vault],
-  ["!unsafe", (node) => mapStrings(node, (text) => new UnsafeText(text))],
+  ["!unsafe", toUnsafe],
   ["!secret", toSecret],
   ["!!map", mapping],
   ["!!python/dict", mapping],
