@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { Origin } from "../core/errors.ts";
 import { readBytes } from "../core/files.ts";
-import { type ChartFolder, isArchive, linkedFiles, readChartFolder } from "./chart-files.ts";
+import { type ChartFolder, isArchive, readChartFolder } from "./charts/folder.ts";
 
 export const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
 
-export function folderDigest(folder: ChartFolder): string {
-  return sha256(JSON.stringify([...linkedFiles(folder)].map(([file, bytes]) => [file, sha256(bytes)])));
+export function folderDigest({ files, linked }: ChartFolder): string {
+  const own = [...files].map(([file, bytes]) => [file, sha256(bytes)]);
+  return sha256(JSON.stringify([own, [...linked.values()].map(folderDigest)]));
 }
 
 /**

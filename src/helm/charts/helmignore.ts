@@ -1,3 +1,5 @@
+import { SpecwaveError } from "../../core/errors.ts";
+
 /** Whether Helm skips this path of a chart. `path` is from the chart's folder, with forward slashes. */
 export type IgnoreTest = (path: string, isFolder: boolean) => boolean;
 
@@ -12,8 +14,7 @@ function globToRegExp(glob: string): RegExp {
   try {
     return new RegExp(`^${source}$`);
   } catch {
-    // Helm refuses a malformed pattern itself, and says which.
-    return /$./;
+    throw new SpecwaveError(`"${glob}" in a .helmignore is not a valid pattern`);
   }
 }
 

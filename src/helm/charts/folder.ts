@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { FAILSAFE_SCHEMA, load, YAMLException } from "js-yaml";
-import { isPlainObject } from "../core/data.ts";
-import { type Origin, SpecwaveError } from "../core/errors.ts";
-import { displayPath, readBytes } from "../core/files.ts";
+import { isPlainObject } from "../../core/data.ts";
+import { type Origin, SpecwaveError } from "../../core/errors.ts";
+import { displayPath, readBytes } from "../../core/files.ts";
 import { parseHelmignore } from "./helmignore.ts";
 
 export interface ChartDependency {
@@ -90,20 +90,4 @@ export function readChartFolder(root: string, path: string, at?: Origin): ChartF
 
 export function isArchive(root: string, path: string): boolean {
   return statSync(resolve(root, path), { throwIfNoEntry: false })?.isFile() ?? false;
-}
-
-/** Whether `file` of a chart is part of its copy of the dependency `name`. */
-export function isVendoredCopy(file: string, name: string): boolean {
-  const prefix = `charts/${name}`;
-  return file.startsWith(prefix) && /^(\/|-v?\d[^/]*\.tgz$)/.test(file.slice(prefix.length));
-}
-
-/** The chart's files with each `file://` dependency, as it is now, in place of any older copy under `charts/`. */
-export function linkedFiles({ files, linked }: ChartFolder): Map<string, Buffer> {
-  const names = [...linked.keys()];
-  const all = new Map([...files].filter(([file]) => !names.some((name) => isVendoredCopy(file, name))));
-  for (const [name, dependency] of linked) {
-    for (const [file, bytes] of linkedFiles(dependency)) all.set(`charts/${name}/${file}`, bytes);
-  }
-  return all;
 }

@@ -1,0 +1,105 @@
+import { join, resolve } from "node:path";
+import { CORE_SCHEMA, dump, load } from "js-yaml";
+import { isPlainObject } from "../../core/data.ts";
+import { SpecwaveError } from "../../core/errors.ts";
+import { readBytes } from "../../core/files.ts";
+import type { DownloadedChart, LocalChart, PlannedChart } from "../../model/release.ts";
+import type { Labels } from "../../model/unit.ts";
+import { folderDigest, sha256 } from "../chart-digest.ts";
+import { sessionCache, writeScratch } from "../session.ts";
+import { type ChartFiles, expandSubcharts, packChart, unpackChart } from "./archive.ts";
+import { withDependencies } from "./dependencies.ts";
+import { isArchive, parseChartYaml, readChartFolder } from "./folder.ts";
+import { pullChart } from "./pull.ts";
+
+export interface ChartLocation {
+  readonly root: string;
+  /** The saved plan's folder, which holds the charts that `build` downloaded. */
+  readonly planDir?: string;
+}
+
+/** A chart that Helm can use as it is, wherever it came from. */
+export interface Chart {
+  readonly name: string;
+  readonly version: string;
+  readonly archive: Buffer;
+  /** A private copy of `archive`, so that an edit during the run changes nothing. */
+  readonly path: string;
+  /** With the subcharts' files. */
+  readonly files: ChartFiles;
+  /** The actions of all its templates and default values: what to search for the functions that it calls. */
+  readonly code: string;
+  readonly hasCRDs: boolean;
+}
+
+const charts = sessionCache<Promise<Chart>>();
+const annotated = sessionCache<Promise<string>>();
+
+/** Every `{{ }}` in a text. Braces may occur in an action's strings, so each runs to the last `}}` before the next. */
+export function actionsOf(text: string): string {
+  return text
+    .split("{{")
+    .slice(1)
+    .map((part) => (part.includes("}}") ? part.slice(0, part.lastIndexOf("}}")) : part))
+    .join("\n");
+}
+
+async function openArchive(archive: Buffer, label: string): Promise<Chart> {
+  const files = await expandSubcharts(await unpackChart(archive, label));
+  if (!files.has("Chart.yaml")) throw new SpecwaveError(`${label} is not a chart: it has no Chart.yaml`);
+  const { name, version } = parseChartYaml(files.get("Chart.yaml"), `${label}/Chart.yaml`);
+  const sources = [...files].filter(([path]) => !/(^|\/)(README\.md|NOTES\.txt)$/.test(path));
+  return {
+    name: String(name),
+    version: String(version),
+    archive,
+    path: writeScratch(".tgz", archive),
+    files,
+    code: sources.map(([, bytes]) => (bytes.includes("{{") ? actionsOf(bytes.toString()) : "")).join("\n"),
+    hasCRDs: [...files.keys()].some((path) => /^(charts\/[^/]+\/)*crds\//.test(path)),
+  };
+}
+
+function refuseChanged(label: string): never {
+  throw new SpecwaveError({ message: `the chart ${label} has changed since the plan was built`, hint: "build again" });
+}
+
+async function localArchive(root: string, { path, digest, repositories }: LocalChart): Promise<Buffer> {
+  if (isArchive(root, path)) {
+    const archive = readBytes(resolve(root, path), { label: path });
+    return sha256(archive) === digest ? archive : refuseChanged(path);
+  }
+  const folder = readChartFolder(root, path);
+  if (folderDigest(folder) !== digest) refuseChanged(path);
+  return packChart(await withDependencies(root, folder, repositories));
+}
+
+function downloadedArchive(planDir: string, { file, sha256: digest }: DownloadedChart): Buffer {
+  const archive = readBytes(join(planDir, file), { label: `the plan's ${file}` });
+  return sha256(archive) === digest ? archive : refuseChanged(file);
+}
+
+/** Reads, pulls or assembles a chart, once per run. */
+export function loadChart(chart: PlannedChart, { root, planDir }: ChartLocation): Promise<Chart> {
+  return charts([chart, root, chart.downloaded && planDir], async () => {
+    const { downloaded } = chart;
+    if (downloaded && planDir) return openArchive(downloadedArchive(planDir, downloaded), downloaded.file);
+    if (chart.source === "local") return openArchive(await localArchive(root, chart), chart.path);
+    return openArchive(await pullChart(root, chart), chart.name);
+  });
+}
+
+/**
+ * The path of the chart with a release's annotations added to its own. Helm has no other place that keeps them with
+ * a revision through failure and rollback; `helm get metadata` shows them.
+ */
+export async function annotatedChart(chart: Chart, annotations: Labels): Promise<string> {
+  if (Object.keys(annotations).length === 0) return chart.path;
+  return annotated([chart.path, annotations], async () => {
+    const files = new Map(await unpackChart(chart.archive, chart.name));
+    const metadata = load(String(files.get("Chart.yaml")), { schema: CORE_SCHEMA, json: true }) as object;
+    const own = "annotations" in metadata && isPlainObject(metadata.annotations) ? metadata.annotations : {};
+    files.set("Chart.yaml", Buffer.from(dump({ ...metadata, annotations: { ...own, ...annotations } })));
+    return writeScratch(".tgz", await packChart(files));
+  });
+}

@@ -1,0 +1,63 @@
+import { availableParallelism } from "node:os";
+import type { MarkedJson } from "../core/secret.ts";
+import type { PlannedRelease } from "../model/release.ts";
+import { annotatedChart, type Chart } from "./charts/load.ts";
+import { type ManifestObject, objectsOfRelease, parseManifest } from "./manifest.ts";
+import { helmFlags, runHelm } from "./run.ts";
+import { helmValues } from "./values.ts";
+
+/**
+ * - `offline`: no cluster is asked.
+ * - `install`: as a first install, with `lookup` and the cluster's capabilities.
+ * - `upgrade`: as the next revision. Helm refuses this while the release is pending.
+ * - `any-upgrade`: as an upgrade, whatever the release's state, but numbered 1.
+ */
+export type RenderMode = "offline" | "install" | "upgrade" | "any-upgrade";
+
+export interface RenderJob {
+  readonly release: PlannedRelease;
+  readonly chart: Chart;
+  readonly namespace: string;
+  readonly mode: RenderMode;
+  /** How Helm reaches the cluster and the release's storage. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** For an offline render: `--kube-version` and `--api-versions`, when they are known. */
+  readonly capabilities?: readonly string[];
+  readonly signal?: AbortSignal;
+}
+
+let freeSlots = availableParallelism() * 2;
+const waiting: (() => void)[] = [];
+
+/** Every release of a stack is previewed at once, and more Helm processes than this only fight for memory. */
+async function inSlot<Result>(work: () => Promise<Result>): Promise<Result> {
+  if (freeSlots > 0) freeSlots--;
+  else await new Promise<void>((resolve) => waiting.push(resolve));
+  try {
+    return await work();
+  } finally {
+    const next = waiting.shift();
+    if (next) next();
+    else freeSlots++;
+  }
+}
+
+function modeArguments({ mode, release, capabilities = [] }: RenderJob): string[] {
+  // Who owns an object is judged when applying: an earlier release of the run may give it up.
+  const server = ["--dry-run=server", "--disable-openapi-validation", "--take-ownership"];
+  if (mode === "upgrade") return ["upgrade", ...server, "--reset-values", "--server-side=true", "--output=json"];
+  const template = ["template", ...helmFlags({ "include-crds": release.installCRDs })];
+  if (mode === "offline") return [...template, ...capabilities];
+  return [...template, ...server, ...helmFlags({ "is-upgrade": mode === "any-upgrade" })];
+}
+
+/** The objects that a release would apply. `standIns` replace its values, and need not fit the chart's schema. */
+export async function render(job: RenderJob, standIns?: MarkedJson): Promise<ManifestObject[]> {
+  const { release, chart, namespace, mode, env, signal } = job;
+  const { input, args } = helmValues(standIns ?? release.values, release.integers);
+  const flags = helmFlags({ namespace, "skip-schema-validation": standIns !== undefined });
+  const path = await annotatedChart(chart, release.annotations);
+  const command = [...modeArguments(job), ...flags, ...args, "--", release.name, path];
+  const output = await inSlot(() => runHelm(command, { env: mode === "offline" ? {} : env, input, signal }));
+  return mode === "upgrade" ? objectsOfRelease(JSON.parse(output)) : parseManifest(output);
+}

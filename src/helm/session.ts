@@ -1,0 +1,67 @@
+// What lasts for one run: a private folder, and work that is done once however many releases ask for it.
+import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+// The shell's input closes when this process ends, SIGKILL included. No Helm may go on writing to a release after
+// the stack's lock is gone, and no credential may stay on disk.
+const JANITOR = 'read -r _; kill $(cat "$1"/*.pid); rm -rf "$1"';
+
+let folder: string | undefined;
+let count = 0;
+let cleanups: (() => unknown)[] = [];
+
+function createFolder(): string {
+  const path = mkdtempSync(join(tmpdir(), "specwave-helm-"));
+  const janitor = spawn("/bin/sh", ["-c", JANITOR, "sh", path], {
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  janitor.unref();
+  (janitor.stdin as Socket).unref();
+  onSessionEnd(() => {
+    folder = undefined;
+    rmSync(path, { recursive: true, force: true });
+    janitor.stdin.end();
+  });
+  return path;
+}
+
+export function scratchFolder(): string {
+  folder ??= createFolder();
+  return folder;
+}
+
+/** A new path in the run's private folder. */
+export function scratchPath(suffix: string): string {
+  return join(scratchFolder(), `${++count}${suffix}`);
+}
+
+export function writeScratch(suffix: string, content: string | Uint8Array): string {
+  const path = scratchPath(suffix);
+  writeFileSync(path, content, { mode: 0o600 });
+  return path;
+}
+
+export function onSessionEnd(cleanup: () => unknown): void {
+  cleanups.push(cleanup);
+}
+
+/** A cache that empties when the run ends. */
+export function sessionCache<Value>(): (key: unknown, make: () => Value) => Value {
+  const values = new Map<string, Value>();
+  return (key, make) => {
+    const text = JSON.stringify(key);
+    if (values.size === 0) onSessionEnd(() => values.clear());
+    if (!values.has(text)) values.set(text, make());
+    return values.get(text) as Value;
+  };
+}
+
+export async function endSession(): Promise<void> {
+  const due = cleanups;
+  cleanups = [];
+  await Promise.all(due.map((cleanup) => cleanup()));
+}

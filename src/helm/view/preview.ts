@@ -1,0 +1,109 @@
+// Renders a release so that it can be shown: random output marked, and everything made from a secret masked.
+import { setTimeout as sleep } from "node:timers/promises";
+import { SpecwaveError } from "../../core/errors.ts";
+import { rememberSecret } from "../../core/redact.ts";
+import { actionsOf } from "../charts/load.ts";
+import type { ManifestObject } from "../manifest.ts";
+import { type RenderJob, render } from "../render.ts";
+import { HelmError } from "../run.ts";
+import { secretLeaves } from "../values.ts";
+import { pairObjects } from "./entries.ts";
+import { hideSecrets, markVarying } from "./mask.ts";
+import { standInValues } from "./stand-ins.ts";
+import { madeOfPublicWords, madeOfWordsIn, WORD } from "./words.ts";
+
+/** The functions whose result is not decided by their arguments. `keys` and `values` come in any order. */
+const RANDOM =
+  /(?<![\w.$])(rand\w+|uuidv4|shuffle|gen(CA|PrivateKey|SelfSignedCert|SignedCert)\w*|htpasswd|bcrypt|encryptAES|keys|values)\b/;
+const CLOCK = /(?<![\w.$])(now|ago)\b/;
+
+export interface PreviewOptions {
+  /** What to show in place of a secret. Without it, secrets are shown. */
+  readonly standIn?: (secret: string) => string;
+  /** What differs from this render is marked too. */
+  readonly against?: RenderJob;
+}
+
+export interface Preview {
+  /** In clear. */
+  readonly objects: readonly ManifestObject[];
+  readonly masked: readonly ManifestObject[];
+  /** The chart does not render with stand-ins, so every value is masked. */
+  readonly allMasked: boolean;
+}
+
+export const hasSecrets = ({ release }: Pick<RenderJob, "release">): boolean => release.values.secrets.length > 0;
+
+/** Whether the chart, or a template among the values, may use what `pattern` matches. */
+export function mayUse({ chart, release }: Pick<RenderJob, "chart" | "release">, pattern: RegExp): boolean {
+  return (
+    pattern.test(chart.code) || pattern.test(actionsOf(JSON.stringify(release.values.json).replaceAll("\\n", " ")))
+  );
+}
+
+/** The first render with stand-ins that works, else the last one's error. */
+async function renderStandIns(job: RenderJob): Promise<ManifestObject[] | HelmError> {
+  let failure = new HelmError("");
+  for (const values of standInValues(job.release.values)) {
+    try {
+      return await render(job, values);
+    } catch (error) {
+      if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
+      failure = error;
+    }
+  }
+  return failure;
+}
+
+/** A template can put anything made from a secret in its error. Only words that owe nothing to one are kept. */
+async function scrubRenderError(job: RenderJob, error: HelmError): Promise<HelmError> {
+  // The schema's own message quotes values only whole, and the render with stand-ins skips the schema.
+  if (error.output.startsWith("values don't meet the specifications of the schema")) {
+    return new HelmError(error.output.replace(/(- at '.*?': )'.*'(?= (does not|is not))/g, "$1the value"));
+  }
+  const other = await renderStandIns(job);
+  const isShared = madeOfWordsIn(() => [other instanceof HelmError ? other.output : "", "execution error at line"]);
+  const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
+  const scrubbed = error.output.replace(WORD, (word, offset: number) => {
+    const isPosition = /\.(ya?ml|tpl|txt):(\d+:)?$/.test(error.output.slice(0, offset)) && /^\d+$/.test(word);
+    return isShared(word) || isPublic(word) || isPosition ? word : "\0";
+  });
+  return new HelmError(scrubbed.replace(/\0([^\p{L}\p{N}\n]*\0)*=*/gu, "[secret]"));
+}
+
+async function renderOrExplain(job: RenderJob, { standIn }: PreviewOptions): Promise<ManifestObject[]> {
+  try {
+    return await render(job);
+  } catch (error) {
+    if (!(error instanceof HelmError) || !standIn || !hasSecrets(job) || job.signal?.aborted) throw error;
+    throw await scrubRenderError(job, error);
+  }
+}
+
+/** A second render costs a Helm process, so it is made only for a chart that can differ from itself. */
+async function renderAgain(job: RenderJob, options: PreviewOptions): Promise<ManifestObject[] | undefined> {
+  const readsClock = mayUse(job, CLOCK);
+  if (readsClock) await sleep(1000);
+  const needed = readsClock || options.against || mayUse(job, RANDOM);
+  return needed ? renderOrExplain(options.against ?? job, options) : undefined;
+}
+
+export async function previewRelease(job: RenderJob, options: PreviewOptions): Promise<Preview> {
+  const { standIn: hide } = options;
+  if (hide) for (const leaf of secretLeaves(job.release.values)) if (typeof leaf === "string") rememberSecret(leaf);
+  const objects = await renderOrExplain(job, options);
+  const [again, standIns] = await Promise.all([
+    renderAgain(job, options),
+    hide && hasSecrets(job) ? renderStandIns(job) : objects,
+  ]);
+  const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
+  const repeats = again && pairObjects(objects, again);
+  const twins = pairObjects(objects, standIns instanceof SpecwaveError ? [] : standIns);
+  const masked = objects.map(({ body, role }, index) => {
+    // Nothing in crds/ is a template.
+    if (role === "crd") return { body, role };
+    const stable = repeats ? markVarying(body, repeats[index]?.body, isPublic) : body;
+    return { role, body: hide ? hideSecrets(stable, twins[index]?.body, { hide, isPublic }) : stable };
+  });
+  return { objects, masked, allMasked: standIns instanceof SpecwaveError };
+}
