@@ -45,8 +45,10 @@ const ownFiles = ({ root }: ScriptOptions): Plugin => ({
     bundler.onLoad({ filter: /\.([cm]?[jt]s|json)$/ }, async ({ path }) => {
       const text = readText(path, { label: displayPath(root, path) });
       if (path.endsWith(".json")) return { contents: text, loader: "json" };
+      const loader = path.endsWith("ts") ? "ts" : "js";
+      if (!/import\.meta|__(dir|file)name/.test(text)) return { contents: text, loader };
       const { code } = await transform(text, {
-        loader: path.endsWith("ts") ? "ts" : "js",
+        loader,
         sourcefile: path,
         sourcemap: "inline",
         sourcesContent: false,

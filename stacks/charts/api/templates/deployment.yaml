@@ -1,20 +1,20 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 spec:
-  replicas: { { .Values.replicaCount } }
+  replicas: {{ .Values.replicaCount }}
   selector:
     matchLabels:
-      app: { { .Release.Name } }
+      app: {{ .Release.Name }}
   template:
     metadata:
       labels:
-        app: { { .Release.Name } }
+        app: {{ .Release.Name }}
     spec:
       containers:
         - name: api
-          image: { { .Values.image | quote } }
+          image: {{ .Values.image | quote }}
           env:
             - name: DATABASE_HOST
-              value: { { .Values.database.host | quote } }
+              value: {{ .Values.database.host | quote }}

@@ -1,9 +1,9 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 spec:
   selector:
-    app: { { .Release.Name } }
+    app: {{ .Release.Name }}
   ports:
-    - port: { { .Values.port } }
+    - port: {{ .Values.port }}

@@ -1,20 +1,20 @@
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 spec:
-  serviceName: { { .Release.Name } }
+  serviceName: {{ .Release.Name }}
   selector:
     matchLabels:
-      app: { { .Release.Name } }
+      app: {{ .Release.Name }}
   template:
     metadata:
       labels:
-        app: { { .Release.Name } }
+        app: {{ .Release.Name }}
     spec:
       containers:
         - name: postgres
-          image: { { .Values.image | quote } }
+          image: {{ .Values.image | quote }}
           envFrom:
             - secretRef:
-                name: { { .Release.Name } }
+                name: {{ .Release.Name }}
