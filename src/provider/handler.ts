@@ -93,7 +93,12 @@ export interface UnitHandler<Planned, State> {
   status(state: State, context: HandlerContext): Promise<UnitStatus>;
   history(state: State, context: HandlerContext): Promise<readonly Revision[]>;
   /** Gives the view of what is deployed afterwards, so that the next preview shows the way forward. */
-  rollback(state: State, to: number | undefined, context: HandlerContext): Promise<{ state: State; view: View }>;
+  rollback(
+    state: State,
+    to: number | undefined,
+    context: HandlerContext,
+    applied: View,
+  ): Promise<{ state: State; view: View }>;
   /** Drops ownership and holds, and stops nothing. With `host`, the state that is left; else `undefined`. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
   /** Closes connections when the run ends. */
