@@ -1,0 +1,124 @@
+import { type Problem, SpecwaveError } from "../core/errors.ts";
+import type { LogFields } from "../core/log.ts";
+import { redact, rememberSecret } from "../core/redact.ts";
+import type { Connection } from "../model/service.ts";
+import { shellFor } from "./pool.ts";
+import type { Script } from "./script.ts";
+import { type RemoteShell, type ScriptResult, ShellError } from "./shell.ts";
+
+export interface HostEvent extends LogFields {
+  readonly step: string;
+  readonly host?: string;
+  readonly outcome: "started" | "ok" | "unchanged" | "failed" | "skipped";
+  readonly seconds?: number;
+  readonly detail?: string;
+}
+
+/** What work on hosts needs to know of the run. */
+export interface RunContext {
+  readonly root: string;
+  readonly owner: string;
+  readonly signal: AbortSignal;
+  note(message: string): void;
+  event(event: HostEvent): void;
+}
+
+/** The host gave no answer, or the wrong key. */
+export class Unreachable extends SpecwaveError {}
+
+const LINES_SHOWN = 20;
+
+/** The end of what a program printed, fit to show: masked, and free of terminal codes. */
+export function excerpt(output: string): string[] {
+  const lines = redact(output).split(/[\r\n]+/);
+  const printable = lines.map((line) => redact(line.replace(/[^\P{Cc}\t]/gu, "")).slice(0, 500));
+  return printable.filter((line) => line.trim() !== "").slice(-LINES_SHOWN);
+}
+
+/** One host, as one service uses it. */
+export class Host {
+  readonly name: string;
+  readonly connection: Connection;
+
+  constructor(
+    { name, connection }: { readonly name: string; readonly connection: Connection },
+    readonly service: string,
+    readonly context: RunContext,
+  ) {
+    this.name = name;
+    this.connection = connection;
+    if (connection.becomePassword) rememberSecret(connection.becomePassword.text);
+  }
+
+  /** Gives the script's output. `what` completes "cannot …" when it fails. */
+  async run(what: string, script: Script): Promise<string> {
+    const { code, output } = await this.tryRun(script);
+    if (code !== 0) throw this.error(`cannot ${what} (exit ${code})`, { notes: excerpt(output) });
+    return output;
+  }
+
+  /** It throws only when the host is out of reach or the run is interrupted. */
+  async tryRun(script: Script): Promise<ScriptResult> {
+    try {
+      return await (await this.#shell()).run(script, this.context.signal);
+    } catch (error) {
+      if (this.context.signal.aborted) throw this.error("interrupted");
+      throw error instanceof ShellError ? this.#explain(error) : error;
+    }
+  }
+
+  /** Reports `work` as one step of a rollout. */
+  step<T>(step: string, work: () => Promise<T>): Promise<T> {
+    return timeStep(this.context, { step, host: this.name }, work);
+  }
+
+  error(message: string, more: Omit<Problem, "message"> = {}): SpecwaveError {
+    return new SpecwaveError({ message: `${this.name}: ${message}`, ...more });
+  }
+
+  #shell(): Promise<RemoteShell> {
+    const { root, signal } = this.context;
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      signal.addEventListener("abort", reject);
+      shellFor(this.connection, root)
+        .then(resolve, reject)
+        .finally(() => signal.removeEventListener("abort", reject));
+    });
+  }
+
+  #explain({ stage, output }: ShellError): SpecwaveError {
+    const notes = excerpt(output).filter((line) => !line.startsWith("@"));
+    if (stage === "run") return new Unreachable({ message: `${this.name}: the connection was lost`, notes });
+    if (stage === "login") {
+      const hint = this.connection.become
+        ? "let this user run sudo, and set ansible_become_password if sudo asks for one"
+        : "log in as root, or set ansible_become: true";
+      return this.error("cannot become root", { notes, hint });
+    }
+    if (!output.includes("Host key verification failed")) {
+      return new Unreachable({ message: `${this.name} is unreachable`, notes });
+    }
+    const hint = "check the host's key, then put it in known_hosts";
+    return new Unreachable({ message: `${this.name} is refused: its host key is unknown or has changed`, notes, hint });
+  }
+}
+
+export async function timeStep<T>(
+  context: RunContext,
+  subject: Pick<HostEvent, "step" | "host">,
+  work: () => Promise<T>,
+): Promise<T> {
+  const start = performance.now();
+  const seconds = (): number => Math.round(performance.now() - start) / 1000;
+  context.event({ ...subject, outcome: "started" });
+  try {
+    const result = await work();
+    context.event({ ...subject, outcome: "ok", seconds: seconds() });
+    return result;
+  } catch (error) {
+    const detail = error instanceof SpecwaveError ? error.problems[0]?.message : undefined;
+    context.event({ ...subject, outcome: "failed", seconds: seconds(), detail });
+    throw error;
+  }
+}

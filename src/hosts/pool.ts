@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Connection } from "../model/service.ts";
+import { RemoteShell, ShellError } from "./shell.ts";
+
+/** By default sshd, on a jump host too, starts to drop connections at ten logins in progress. */
+const LOGINS_AT_ONCE = 8;
+const LOGIN_ATTEMPTS = 3;
+const WAS_DROPPED = /exchange_identification|Connection (reset|closed) by/;
+/** For this long a host that did not answer is not tried again, so that every service does not wait for it in turn. */
+const REMEMBER_FAILURE_MS = 30_000;
+
+const shells = new Map<string, Promise<RemoteShell>>();
+const started = new Set<RemoteShell>();
+const waitingToLogIn: (() => void)[] = [];
+let loggingIn = 0;
+
+/** The shell that all services share on this host. One that was lost is opened again. */
+export async function shellFor(connection: Connection, root: string): Promise<RemoteShell> {
+  const { type, address, port, user, privateKeyFile, sshArgs, become, becomePassword } = connection;
+  const key = JSON.stringify([root, type, address, port, user, privateKeyFile, sshArgs, become, becomePassword?.text]);
+  const forget = (entry: Promise<RemoteShell>): unknown => shells.get(key) === entry && shells.delete(key);
+
+  const known = shells.get(key);
+  if (known) {
+    const shell = await known;
+    if (shell.isOpen) return shell;
+    forget(known);
+    return shellFor(connection, root);
+  }
+  const opening = inTurn(() => logIn(connection, root));
+  shells.set(key, opening);
+  opening.catch(() => setTimeout(() => forget(opening), REMEMBER_FAILURE_MS).unref());
+  return opening;
+}
+
+/** Ends a run. An idle connection never keeps the process alive, but one that is still logging in does. */
+export function closeConnections(): void {
+  for (const shell of started) shell.close();
+  started.clear();
+  shells.clear();
+  waitingToLogIn.length = 0;
+}
+
+async function logIn(connection: Connection, root: string): Promise<RemoteShell> {
+  for (let attempt = 1; ; attempt++) {
+    const shell = new RemoteShell(connection, root);
+    started.add(shell);
+    try {
+      await shell.ready;
+      return shell;
+    } catch (error) {
+      const wasDropped = error instanceof ShellError && WAS_DROPPED.test(error.output);
+      if (!wasDropped || attempt === LOGIN_ATTEMPTS) throw error;
+      await sleep(attempt * 500);
+    }
+  }
+}
+
+async function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  if (loggingIn < LOGINS_AT_ONCE) loggingIn++;
+  else await new Promise<void>((resolve) => waitingToLogIn.push(resolve));
+  try {
+    return await work();
+  } finally {
+    const next = waitingToLogIn.shift();
+    if (next) next();
+    else loggingIn--;
+  }
+}

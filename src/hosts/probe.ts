@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Probe } from "../model/service.ts";
+import { type Deployment, environmentOf } from "./deployment.ts";
+import { excerpt, type Host } from "./host.ts";
+import { parseReport, type Script, sh, userCommand } from "./script.ts";
+import { readUnit, reportUnit, type UnitState, unitIn } from "./systemd.ts";
+
+/** `systemctl restart` succeeds for a program that crashes at once. With no probe, it must last this long. */
+const SETTLE_SECONDS = 0.5;
+/** Few programs listen the moment they start. These early looks spare the wait of a whole interval, and are no tries. */
+const EARLY_PAUSES = [0.1, 0.2, 0.4, 0.8, 1.6];
+const NO_TOOL = 99;
+
+export interface Verdict {
+  /** Unset when the service is healthy. */
+  readonly fault?: string;
+  readonly output: readonly string[];
+  /** Whether another try could go better. */
+  readonly isFinal: boolean;
+}
+
+function connectScript(host: string, port: number): Script {
+  return sh`if command -v bash >/dev/null; then $limit bash -c 'exec 3<>"/dev/tcp/$1/$2"' connect ${host} ${port}
+    elif command -v nc >/dev/null; then $limit nc -z -- ${host} ${port}
+    else echo 'a tcp probe needs bash or nc on the host'; exit ${NO_TOOL}; fi`;
+}
+
+/** The URL goes in on standard input, as it may be secret. A certificate is not checked: it seldom names the address. */
+function requestScript({ type, host, port, path }: Extract<Probe, { path: unknown }>): Script {
+  const target = path.text.replace(/[^!-~]+|["\\]/g, encodeURIComponent).replace(/^\/?/, "/");
+  const url = `${type}://${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}${target}`;
+  return sh`if command -v curl >/dev/null; then
+      printf 'url = "%s"\n' ${url} | $limit curl -q -fsSgk --noproxy '*' -o /dev/null -K -
+    elif command -v wget >/dev/null; then
+      printf '%s\n' ${url} | $limit wget -nv -t 1 --no-proxy --no-check-certificate -O /dev/null -i -
+    else echo 'an http probe needs curl or wget on the host'; exit ${NO_TOOL}; fi`;
+}
+
+function probeScript(probe: Probe, deployment: Deployment): Script {
+  if (probe.type === "command") return userCommand(probe.command.text, environmentOf(deployment), sh`$limit`);
+  return probe.type === "tcp" ? connectScript(probe.host, probe.port) : requestScript(probe);
+}
+
+function faultOf(unit: string, state: UnitState | undefined): string | undefined {
+  return state?.isRunning ? undefined : `${unit} is ${state?.activity ?? "unknown to systemd"}`;
+}
+
+/** One look at the service: its probe, and that systemd has it running. */
+export async function checkOnce(host: Host, deployment: Deployment): Promise<Verdict> {
+  const { probe, unit } = deployment;
+  const script = sh`limit=${`timeout -k 1 ${probe?.timeoutSeconds}`}
+    code=0
+    ${probe && sh`(${probeScript(probe, deployment)}) || code=$?`}
+    ${unit && reportUnit(unit)}
+    exit $code`;
+  const { code, output } = await host.tryRun(script);
+  const state = unitIn(parseReport(output));
+  const probeFault = code === 0 ? undefined : code === 124 ? "the probe timed out" : `the probe failed (exit ${code})`;
+  const faults = [probeFault, unit && faultOf(unit, state)].filter(Boolean);
+  return {
+    fault: faults.join(", and ") || undefined,
+    output: excerpt(output.replace(/\n@unit .*\n$/, "")),
+    isFinal: state?.activity === "failed" || (code === NO_TOOL && probe?.type !== "command"),
+  };
+}
+
+/** Waits for a service to be healthy, for as long as its probe allows. */
+export async function awaitHealth(host: Host, deployment: Deployment, wasRestarted: boolean): Promise<Verdict> {
+  const { probe, unit } = deployment;
+  if (!probe) {
+    if (!unit || !wasRestarted) return { output: [], isFinal: true };
+    const state = await readUnit(host, unit, SETTLE_SECONDS);
+    const fault = faultOf(unit, state) ?? (state?.crashes ? `${unit} crashed after its start` : undefined);
+    return { fault, output: [], isFinal: true };
+  }
+  let verdict = await checkOnce(host, deployment);
+  for (const seconds of pausesOf(probe)) {
+    if (!verdict.fault || verdict.isFinal) break;
+    // An interruption cuts the pause short, and the next look reports it.
+    await sleep(seconds * 1000, undefined, { signal: host.context.signal }).catch(() => {});
+    verdict = await checkOnce(host, deployment);
+  }
+  return verdict;
+}
+
+function pausesOf({ type, tries, intervalSeconds }: Probe): number[] {
+  const early = type === "command" || tries < 2 ? [] : EARLY_PAUSES.filter((pause) => pause * 2 <= intervalSeconds);
+  return [...early, ...Array.from({ length: tries - 1 }, () => intervalSeconds)];
+}

@@ -1,0 +1,67 @@
+import { shellQuote } from "../core/exec.ts";
+
+/** Shell code. Only `sh` makes it, so text from elsewhere is never taken for code. */
+export interface Script {
+  readonly code: string;
+}
+
+/** Text becomes one word and a list of texts a word each. Scripts go in as they are, a list of them line by line. */
+type Part = string | number | Script | readonly string[] | readonly Script[] | false | undefined;
+
+/** Tags a template as POSIX shell code, and quotes all that is put into it. */
+export function sh(template: TemplateStringsArray, ...parts: readonly Part[]): Script {
+  return { code: String.raw(template, ...parts.map(codeOf)) };
+}
+
+function codeOf(part: Part): string {
+  if (part === false || part === undefined) return "";
+  if (typeof part !== "object") return shellQuote(String(part));
+  if ("code" in part) return part.code;
+  return part.map(codeOf).join(typeof part[0] === "string" ? " " : "\n");
+}
+
+/** Prints these bytes. `printf` is built into the shell, so they are on no command line. */
+export function printBytes(bytes: Buffer | string): Script {
+  return sh`printf %s ${Buffer.from(bytes).toString("base64")} | base64 -d`;
+}
+
+const LOCKS = "/run/specwave";
+
+/** Holds a service's lock to the end of the script. A step outlives a run that is killed, and the next run must wait. */
+export function lockService(service: string): Script {
+  const complaint = `a step of another run is still at work here: \`fuser -v ${LOCKS}/service-${service}\` names it`;
+  return sh`[ -d ${LOCKS} ] || mkdir -p -m 700 ${LOCKS}
+    exec 9>${`${LOCKS}/service-${service}`}
+    flock -w 60 9 || { echo ${complaint}; exit 1; }`;
+}
+
+/** Runs a script while no other service uses the same part of the host. What it starts does not inherit the locks. */
+export function exclusively(part: "accounts" | "packages", script: Script): Script {
+  return sh`[ -d ${LOCKS} ] || mkdir -p -m 700 ${LOCKS}
+    (
+      flock 8
+      (
+        ${script}
+      ) 8>&- 9>&-
+    ) 8>${`${LOCKS}/${part}`}`;
+}
+
+/**
+ * Runs a user's shell command. It travels in the environment, which unlike a command line only root can read.
+ * `launcher` goes before the shell, as `timeout 5` would.
+ */
+export function userCommand(command: string, variables: ReadonlyMap<string, string>, launcher?: Script): Script {
+  const exports = [...variables].map(([name, value]) => sh`export ${`${name}=${value}`}`);
+  const text = `unset SPECWAVE_COMMAND\n${sh`${exports}`.code}\n${command}`;
+  return sh`SPECWAVE_COMMAND=${text} ${launcher} /bin/sh -c 'eval "$SPECWAVE_COMMAND"' 9>&-`;
+}
+
+/** Prints the output of a command as one line that `parseReport` finds among whatever else the host prints. */
+export function report(key: string, command: Script): Script {
+  return sh`printf '\n@%s ' ${key}; { ${command}; } | base64 -w 0; echo`;
+}
+
+export function parseReport(output: string): Map<string, Buffer> {
+  const lines = output.matchAll(/^@(\S+) (.*)$/gm);
+  return new Map([...lines].map(([, key = "", value = ""]) => [key, Buffer.from(value, "base64")]));
+}

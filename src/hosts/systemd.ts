@@ -1,0 +1,68 @@
+import { excerpt, type Host } from "./host.ts";
+import { parseReport, report, type Script, sh } from "./script.ts";
+
+export interface UnitState {
+  /** systemd's word, such as `active` or `failed`; `restarting` between two crashes. */
+  readonly activity: string;
+  readonly isRunning: boolean;
+  readonly isEnabled: boolean;
+  readonly crashes: number;
+  /** It changes with every start of the process. */
+  readonly invocation: string;
+}
+
+const PROPERTIES = "ActiveState,SubState,UnitFileState,NRestarts,InvocationID,Type,Result,LoadState";
+
+export const reportUnit = (unit: string): Script => report("unit", sh`systemctl show -p ${PROPERTIES} -- ${unit}`);
+
+export function unitIn(answers: ReadonlyMap<string, Buffer>): UnitState | undefined {
+  const lines =
+    answers
+      .get("unit")
+      ?.toString()
+      .matchAll(/^(\w+)=(.*)$/gm) ?? [];
+  const unit: Partial<Record<string, string>> = Object.fromEntries([...lines].map(([, key, value]) => [key, value]));
+  if (unit.ActiveState === undefined) return undefined;
+  const hasDoneItsWork = unit.Type === "oneshot" && unit.Result === "success" && unit.LoadState === "loaded";
+  return {
+    activity: unit.SubState?.startsWith("auto-restart") ? "restarting" : unit.ActiveState,
+    isRunning: unit.ActiveState === "active" || unit.ActiveState === "reloading" || hasDoneItsWork,
+    isEnabled: unit.LoadState === "loaded" && unit.UnitFileState !== "disabled",
+    crashes: Number(unit.NRestarts ?? 0),
+    invocation: unit.InvocationID ?? "",
+  };
+}
+
+export async function readUnit(host: Host, unit: string, afterSeconds = 0): Promise<UnitState | undefined> {
+  const script = sh`${afterSeconds > 0 && sh`sleep ${afterSeconds}`}
+    ${reportUnit(unit)}`;
+  return unitIn(parseReport(await host.run(`ask systemd about ${unit}`, script)));
+}
+
+export function loadUnit(unit: string, { enable }: { enable: boolean }): Script {
+  return sh`${enable && sh`systemctl enable --quiet --no-reload -- ${unit}`}
+    systemctl daemon-reload`;
+}
+
+/** `reset-failed` clears the count of crashes, and the limit on starts in quick succession. */
+export function restartUnit(unit: string): Script {
+  return sh`systemctl reset-failed -- ${unit} 2>/dev/null || true
+    systemctl restart -- ${unit}`;
+}
+
+/** A unit that systemd does not know is as good as stopped. One that will not stop is an error. */
+export function stopUnit(unit: string): Script {
+  return sh`systemctl stop -- ${unit} || ! systemctl is-active --quiet -- ${unit}
+    systemctl disable --quiet --no-reload -- ${unit} 2>/dev/null || true
+    systemctl reset-failed -- ${unit} 2>/dev/null || true`;
+}
+
+/**
+ * What the unit has logged since a time on the host's clock, masked.
+ * Older lines stay on the host: they may hold secrets that are no longer known, and so would not be masked.
+ */
+export async function recentLog(host: Host, unit: string, since: string): Promise<string[]> {
+  const script = sh`journalctl --quiet --no-pager --output cat --lines 15 --since ${`@${since}`} ${`--unit=${unit}`}`;
+  const { code, output } = await host.tryRun(script);
+  return code === 0 ? excerpt(output).map((line) => `log: ${line}`) : [];
+}

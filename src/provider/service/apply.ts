@@ -1,0 +1,100 @@
+import { type Problem, throwIfAny } from "../../core/errors.ts";
+import { change, type Goal, packagesToInstall } from "../../hosts/converge.ts";
+import { digestOf, isMember, rememberSecretsIn } from "../../hosts/deployment.ts";
+import { conflicts, differences } from "../../hosts/differences.ts";
+import { Host } from "../../hosts/host.ts";
+import { inspect, resolveLatest } from "../../hosts/inspect.ts";
+import { isOnRecord, storeRecord } from "../../hosts/record.ts";
+import { batchSizeOf, onEach, rollOut } from "../../hosts/rollout.ts";
+import { lockService } from "../../hosts/script.ts";
+import type { PlannedService } from "../../model/service.ts";
+import { type HandlerContext, PartialFailure } from "../handler.ts";
+import { isInLimit, survey } from "./reach.ts";
+import { removeFrom, surveyLeavers } from "./remove.ts";
+import { newStamp, nextNumber } from "./revisions.ts";
+import { fingerprintOf, type HostState, hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
+import { checkNames, type WantedHost, wantedHosts } from "./wanted.ts";
+
+/** Looks at every host, rolls out to those that differ, and then removes the service from the hosts that left it. */
+export async function apply(
+  service: PlannedService,
+  state: ServiceState | undefined,
+  context: HandlerContext,
+): Promise<ServiceState> {
+  checkNames(service);
+  const wanted = wantedHosts(service);
+  const before = new Map(hostsOf(state).map((host) => [host.name, host]));
+  const names = new Set(wanted.map(({ name }) => name));
+  const leavers = [...before.values()].filter(({ name, has }) => has && !names.has(name));
+
+  const leaving = await surveyLeavers(
+    service.id,
+    leavers.filter((host) => isInLimit(host, context)),
+    context,
+  );
+  const goals = await surveyGoals(service.id, wanted, context);
+  if (!service.adopt && !context.options.adopt) throwIfAny(goals.flatMap((goal) => adoptionProblems(goal, context)));
+
+  const settled = goals.filter((goal) => isSettled(goal, before.get(goal.host.name), context));
+  throwIfAny(await onEach(settled, keep));
+  const changing = goals.filter((goal) => !settled.includes(goal));
+  const rollout = digestOf(wanted.map(({ name, deployment }) => [name, deployment]));
+  const number = nextNumber(rollout, { records: goals.map(({ found }) => found.record), changing }, state, context);
+  const { serial, autoRollback, roles } = service;
+  const batchSize = batchSizeOf(serial, service.hosts.filter(isMember).length);
+  const stamp = newStamp(number, rollout, context);
+  const result = await rollOut({ goals: changing, batchSize, autoRollback, roles, stamp }, context);
+  const outcomes = new Map([...result.outcomes, ...settled.map(({ host }) => [host.name, "deployed"] as const)]);
+  const removal = await removeFrom(result.problems.length > 0 ? [] : leaving, context, { onlyUnderItsName: true });
+
+  const begun = { number, rollout: result.problems.length > 0 ? undefined : context.fingerprint(rollout) };
+  const revision = result.outcomes.size > 0 ? begun : state?.revision;
+  const after = stateOf({ name: service.id, serial, autoRollback, revision }, [
+    ...wanted.map((host) => hostAfter(host, before.get(host.name), outcomes.get(host.name), context)),
+    ...leavers.filter(({ name }) => !removal.removed.has(name)),
+  ]);
+  const problems = [...result.problems, ...removal.problems];
+  if (problems.length > 0) throw new PartialFailure(problems, after);
+  return after;
+}
+
+async function surveyGoals(service: string, wanted: readonly WantedHost[], context: HandlerContext): Promise<Goal[]> {
+  const chosen = wanted.filter((host) => isInLimit(host, context));
+  const hosts = chosen.map((item) => ({ host: new Host(item, service, context), deployment: item.deployment }));
+  return survey(hosts, context, async ({ host, deployment }) => {
+    rememberSecretsIn(deployment);
+    const found = await inspect(host, deployment, lockService(service));
+    return { host, deployment, packages: await resolveLatest(host, deployment, found.packages), found };
+  });
+}
+
+function adoptionProblems({ host, deployment, found }: Goal, context: HandlerContext): Problem[] {
+  const owner = found.record?.owner;
+  const isOurs = isOurStamp(owner, context);
+  const notes = conflicts(deployment, found, isOurs);
+  if (notes.length === 0) return [];
+  const whose = owner && !isOurs ? `${owner} deployed` : "specwave did not deploy";
+  const message = `${host.name}: this would change what ${whose}`;
+  return [{ message, notes, hint: "to take it over, pass --adopt or set adopt: true" }];
+}
+
+/** Whether a host needs no new revision. What was changed there by hand counts only once a refresh has shown it. */
+function isSettled(goal: Goal, known: HostState | undefined, context: HandlerContext): boolean {
+  const { deployment, packages, found } = goal;
+  if (!isOnRecord(found.record, deployment)) return false;
+  const isTrusted =
+    !context.options.refresh && !known?.trouble && known?.applied === fingerprintOf(deployment, context);
+  if (!isTrusted) return differences(deployment, packages, found).length === 0;
+  const isLatest = (name: string): boolean =>
+    deployment.packages.some((p) => p.name === name && p.version === "latest");
+  return !packagesToInstall(goal).some(({ name }) => isLatest(name));
+}
+
+/** A host that needs nothing may still bear an old name of the service's owner, or its own old name. */
+async function keep({ host, found: { record } }: Goal): Promise<void> {
+  const stamps = { owner: host.context.owner, host: host.name };
+  if (record && (record.owner !== stamps.owner || record.host !== stamps.host)) {
+    await change(host, "write its record", storeRecord(host.service, { ...record, ...stamps }, record));
+  }
+  host.context.event({ step: "inspect", host: host.name, outcome: "unchanged" });
+}

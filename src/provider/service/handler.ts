@@ -1,0 +1,37 @@
+import { digestOf } from "../../hosts/deployment.ts";
+import { closeConnections } from "../../hosts/pool.ts";
+import type { PlannedService } from "../../model/service.ts";
+import type { UnitHandler } from "../handler.ts";
+import { apply } from "./apply.ts";
+import { discover, refresh, status } from "./observe.ts";
+import { owed } from "./owed.ts";
+import { forget, remove } from "./remove.ts";
+import { history } from "./revisions.ts";
+import { rollback } from "./rollback.ts";
+import type { ServiceState } from "./state.ts";
+import { viewOf } from "./view.ts";
+import { checkNames, removedHosts, wantedHosts } from "./wanted.ts";
+
+export { removedHosts, type ServiceState };
+
+export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
+  async essence(service) {
+    const hosts = wantedHosts(service).map(({ name, deployment }) => ({ name, deployment }));
+    return digestOf({ hosts, serial: service.serial, autoRollback: service.autoRollback });
+  },
+  async describe(service, _previous, context) {
+    checkNames(service);
+    return viewOf(service, wantedHosts(service), context);
+  },
+  removals: (service, state) => removedHosts(service, state).map((host) => `host ${host}`),
+  discover,
+  owed,
+  apply,
+  refresh,
+  remove,
+  status,
+  history,
+  rollback,
+  forget,
+  close: closeConnections,
+};

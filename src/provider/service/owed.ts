@@ -1,0 +1,50 @@
+import { digestOf } from "../../hosts/deployment.ts";
+import { Host } from "../../hosts/host.ts";
+import { inspect, resolveLatest } from "../../hosts/inspect.ts";
+import { hasVersion } from "../../hosts/packages.ts";
+import type { Connection, PlannedService } from "../../model/service.ts";
+import type { HandlerContext } from "../handler.ts";
+import { isInLimit, summarize } from "./reach.ts";
+import { fingerprintOf, type HostState, hostsOf, type ServiceState } from "./state.ts";
+import { removedHosts, type WantedHost, wantedHosts } from "./wanted.ts";
+
+/** Why hosts need an apply, a line for each reason. Only `version: latest` makes it connect. */
+export async function owed(service: PlannedService, state: ServiceState, context: HandlerContext): Promise<string[]> {
+  const known = new Map(hostsOf(state).map((host) => [host.name, host]));
+  const reasons = await Promise.all(
+    wantedHosts(service).map(async (host) => {
+      const reason = reasonInState(host, known.get(host.name), context) ?? (await upgrade(service.id, host, context));
+      return { name: host.name, reason };
+    }),
+  );
+  const leaving = removedHosts(service, state).map((name) => ({ name, reason: "to be removed" }));
+  const hostsByReason = new Map<string, string[]>();
+  for (const { name, reason } of [...reasons, ...leaving]) {
+    if (reason) hostsByReason.set(reason, [...(hostsByReason.get(reason) ?? []), name]);
+  }
+  return [...hostsByReason].map(([reason, hosts]) => `${hosts.join(", ")}: ${reason}`);
+}
+
+function reasonInState(host: WantedHost, known: HostState | undefined, context: HandlerContext): string | undefined {
+  const { kind, detail } = known?.trouble ?? {};
+  if (kind) return detail ? `${kind} (${detail})` : kind;
+  if (known?.applied !== fingerprintOf(host.deployment, context)) return "pending";
+  const way = (connection: Connection): string =>
+    digestOf({ ...connection, becomePassword: connection.becomePassword?.text });
+  return way(known.connection) === way(host.connection) ? undefined : "reached in a new way, which restarts nothing";
+}
+
+async function upgrade(service: string, wanted: WantedHost, context: HandlerContext): Promise<string | undefined> {
+  const packages = wanted.deployment.packages.filter(({ version }) => version === "latest");
+  if (packages.length === 0 || !isInLimit(wanted, context)) return undefined;
+  const host = new Host(wanted, service, context);
+  const deployment = { packages, files: [], roles: [] };
+  try {
+    const found = (await inspect(host, deployment)).packages;
+    const newer = (await resolveLatest(host, deployment, found)).filter((latest) => !hasVersion(found, latest));
+    return newer.map(({ name, version = "latest" }) => `${name} ${version} is available`).join(", ") || undefined;
+  } catch (error) {
+    context.note(`${summarize(error)}; it was not asked for newer packages`);
+    return undefined;
+  }
+}

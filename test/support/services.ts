@@ -1,0 +1,160 @@
+import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { startHost } from "../../scripts/rig/host.ts";
+import { plainText } from "../../src/core/secret.ts";
+import { PartialFailure } from "../../src/provider/handler.ts";
+import { serviceHandler } from "../../src/provider/service/handler.ts";
+import { tempProject } from "./project.ts";
+
+export const marked = (text) => (typeof text === "string" ? plainText(text) : text);
+
+export const startHosts = (count, options = {}) =>
+  Promise.all(Array.from({ length: count }, (_, index) => startHost({ name: `web${index + 1}`, ...options })));
+
+export async function stopHosts(hosts) {
+  serviceHandler.close();
+  await Promise.all(hosts.map((host) => host.stop()));
+}
+
+export function plannedFile(path, content, more = {}) {
+  return { role: "file", path, content: marked(content), mode: "0644", owner: "root", group: "root", ...more };
+}
+
+export function commandProbe(command, tries = 1) {
+  return { type: "command", command: marked(command), tries, intervalSeconds: 0.2, timeoutSeconds: 30 };
+}
+
+export function unitText(name, start = "/bin/sleep infinity") {
+  const environment = `EnvironmentFile=/etc/${name}/environment\nEnvironmentFile=-/etc/${name}/secrets\n`;
+  return `[Service]\nType=exec\nUser=${name}\n${environment}ExecStart=${start}\n[Install]\nWantedBy=multi-user.target\n`;
+}
+
+/** A planned service. `env` may be a function of the host. Its probe fails while the environment has `BROKEN`. */
+export function plannedService(name, hosts, options = {}) {
+  const { env = "V=1\n", secrets, start, files = [], packages = [], beforeRestart, connection, ...rest } = options;
+  const { probe = commandProbe('[ -z "$BROKEN" ]'), ...settings } = rest;
+  const planHost = (host) => ({
+    name: host.name,
+    connection: { ...host.connection, ...connection },
+    account: { user: name, group: name },
+    packages,
+    files: [
+      plannedFile(`/etc/${name}/environment`, typeof env === "function" ? env(host) : env, { role: "environment" }),
+      ...(secrets
+        ? [plannedFile(`/etc/${name}/secrets`, secrets, { role: "secrets", mode: "0640", group: name })]
+        : []),
+      plannedFile(`/etc/systemd/system/${name}.service`, unitText(name, start), { role: "unit" }),
+      ...files,
+    ],
+    unit: `${name}.service`,
+    beforeRestart: beforeRestart && marked(beforeRestart),
+    probe: probe ?? undefined,
+  });
+  const defaults = { labels: {}, needs: [], serial: 1, autoRollback: true, protect: false, adopt: false };
+  return { kind: "service", id: name, hosts: hosts.map(planHost), ...defaults, ...settings };
+}
+
+let sharedRoot;
+
+/** A handler's context that keeps its `events` and `notes`. */
+export function handlerContext({ owner = "shop/prod/service:x", root, signal, onEvent, ...options } = {}) {
+  const fingerprint = (text) => createHmac("sha256", "test").update(text).digest("hex");
+  const [events, notes] = [[], []];
+  sharedRoot ??= tempProject();
+  return {
+    root: root ?? sharedRoot,
+    owner,
+    actor: { user: "tester", commit: "abc1234" },
+    fingerprint,
+    standIn: (secret) => `[secret ${fingerprint(secret).slice(0, 8)}]`,
+    signal: signal ?? new AbortController().signal,
+    options: { adopt: false, refresh: false, skipUnreachable: false, ...options },
+    events,
+    notes,
+    note: (message) => notes.push(message),
+    event(event) {
+      events.push(event);
+      onEvent?.(event);
+    },
+  };
+}
+
+/** Plays the provider for one service: it keeps the state from call to call, also after a partial failure. */
+export class Deployed {
+  state;
+  last;
+
+  constructor(owner = undefined) {
+    this.owner = owner;
+  }
+
+  context(options) {
+    this.last = handlerContext({ owner: this.owner, ...options });
+    return this.last;
+  }
+
+  async #keepState(work) {
+    try {
+      this.state = await work;
+    } catch (error) {
+      if (error instanceof PartialFailure) this.state = error.state;
+      throw error;
+    }
+  }
+
+  up(service, options) {
+    return this.#keepState(serviceHandler.apply(service, this.state, this.context(options)));
+  }
+
+  down(options) {
+    return this.#keepState(serviceHandler.remove(this.state, this.context(options)));
+  }
+
+  rollback(to, options) {
+    return this.#keepState(serviceHandler.rollback(this.state, to, this.context(options)).then(({ state }) => state));
+  }
+
+  forget(host) {
+    return this.#keepState(serviceHandler.forget(this.state, host, this.context()));
+  }
+
+  /** Gives the entries of the view that are not as `service` wants them. */
+  async refresh(service) {
+    const wanted = await serviceHandler.describe(service, undefined, this.context());
+    const { state, live } = await serviceHandler.refresh(this.state, wanted, this.context());
+    this.state = state;
+    return Object.fromEntries(Object.entries(live).filter(([key, text]) => text !== wanted[key]));
+  }
+
+  owed = (service) => serviceHandler.owed(service, this.state, this.context());
+  status = () => serviceHandler.status(this.state, this.context());
+  history = async () =>
+    (await serviceHandler.history(this.state, this.context())).map(({ number, outcome }) => `${number} ${outcome}`);
+
+  /** The hosts on which the last call began this step. */
+  hostsAt(step) {
+    return this.last.events
+      .filter((event) => event.step === step && event.outcome === "started")
+      .map(({ host }) => host);
+  }
+}
+
+export async function pidOf(host, service) {
+  return Number(await host.run(`systemctl show -p MainPID --value ${service}`));
+}
+
+export const pidsOf = (hosts, service) => Promise.all(hosts.map((host) => pidOf(host, service)));
+
+/** The environment of the service's running process. */
+export async function environmentOf(host, service) {
+  const pid = await pidOf(host, service);
+  assert.notEqual(pid, 0, `${service} does not run on ${host.name}`);
+  const pairs = (await host.run(`cat /proc/${pid}/environ`)).split("\0").filter(Boolean);
+  return Object.fromEntries(pairs.map((pair) => [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)]));
+}
+
+/** The variable `V` of the running process, on each host. */
+export const versionsOn = (hosts, service) =>
+  Promise.all(hosts.map(async (host) => (await environmentOf(host, service)).V));
+
+export const exists = async (host, path) => (await host.tryRun(`test -e ${path}`)).code === 0;
