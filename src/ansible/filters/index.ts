@@ -1,0 +1,34 @@
+import type { BuiltinTable } from "../../jinja/builtin.ts";
+import { COMBINATORIC_FILTERS } from "./combinatorics.ts";
+import { passwordHash } from "./crypt/password-hash.ts";
+import { DATE_FILTERS } from "./dates.ts";
+import { ENCODING_FILTERS } from "./encoding.ts";
+import { LOGIC_FILTERS } from "./logic.ts";
+import { MATH_FILTERS } from "./math.ts";
+import { PATH_FILTERS } from "./paths.ts";
+import { RANDOM_FILTERS } from "./random.ts";
+import { REGEX_FILTERS } from "./regex.ts";
+import { SERIALIZING_FILTERS } from "./serialize.ts";
+import { SERVICE_FILTERS } from "./services.ts";
+import { SET_FILTERS } from "./sets.ts";
+import { STRUCTURE_FILTERS } from "./structures.ts";
+import { TEXT_FILTERS } from "./text.ts";
+import { URL_FILTERS } from "./urls.ts";
+
+export const ANSIBLE_FILTERS: BuiltinTable = {
+  ...COMBINATORIC_FILTERS,
+  ...DATE_FILTERS,
+  ...ENCODING_FILTERS,
+  ...LOGIC_FILTERS,
+  ...MATH_FILTERS,
+  ...PATH_FILTERS,
+  ...RANDOM_FILTERS,
+  ...REGEX_FILTERS,
+  ...SERIALIZING_FILTERS,
+  ...SERVICE_FILTERS,
+  ...SET_FILTERS,
+  ...STRUCTURE_FILTERS,
+  ...TEXT_FILTERS,
+  ...URL_FILTERS,
+  password_hash: passwordHash,
+};

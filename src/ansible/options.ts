@@ -1,0 +1,31 @@
+import { didYouMean } from "../core/suggest.ts";
+import { fail } from "../jinja/errors.ts";
+import { needText } from "../jinja/filters/arguments.ts";
+import { truthy, type Value } from "../jinja/values/value.ts";
+
+/** The keyword arguments of a filter that has many. */
+export class Options {
+  private readonly given: Map<string, Value>;
+
+  /** `known` is the names, separated by spaces; any other is refused. Of two with one name, the later wins. */
+  constructor(given: Iterable<readonly [string, Value]>, known: string) {
+    this.given = new Map(given);
+    const names = known.split(" ");
+    for (const name of this.given.keys()) {
+      if (!names.includes(name)) fail(`there is no option '${name}'`, didYouMean(name, names));
+    }
+  }
+
+  get(name: string, fallback: Value = null): Value {
+    const value = this.given.get(name);
+    return value === undefined ? fallback : value;
+  }
+
+  flag(name: string, fallback: boolean): boolean {
+    return truthy(this.get(name, fallback));
+  }
+
+  text(name: string, fallback: string): string {
+    return needText(this.get(name, fallback), name);
+  }
+}

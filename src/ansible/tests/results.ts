@@ -1,0 +1,42 @@
+// Tests of a task's registered result.
+import { type Builtin, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
+import { needDict } from "../../jinja/filters/arguments.ts";
+import { Dict } from "../../jinja/values/dict.ts";
+import { truthy, type Value } from "../../jinja/values/value.ts";
+
+const resultTest = (holds: (result: Dict) => Value): Builtin =>
+  builtin("", (_, input) => holds(needDict(input, "a result")));
+
+function flag(result: Dict, name: string, whenAbsent = false): boolean {
+  const value = result.get(name);
+  return value === undefined ? whenAbsent : truthy(value);
+}
+
+function hasChanged(result: Dict): boolean {
+  if (result.has("changed")) return flag(result, "changed");
+  const items = result.get("results");
+  return (
+    Array.isArray(items) &&
+    items[0] instanceof Dict &&
+    items.some((item) => flag(needDict(item, "a result"), "changed"))
+  );
+}
+
+function hasTimedOut(result: Dict): boolean {
+  return flag(result, "timedout") && flag(needDict(result.get("timedout") ?? null, "timedout"), "period");
+}
+
+const failed = resultTest((result) => flag(result, "failed"));
+const success = resultTest((result) => !flag(result, "failed"));
+const changed = resultTest(hasChanged);
+const skipped = resultTest((result) => flag(result, "skipped"));
+
+export const RESULT_TESTS: BuiltinTable = {
+  ...{ failed, failure: failed, success, succeeded: success, successful: success },
+  ...{ changed, change: changed, skipped, skip: skipped },
+  unreachable: resultTest((result) => flag(result, "unreachable")),
+  reachable: resultTest((result) => !flag(result, "unreachable")),
+  started: resultTest((result) => flag(result, "started", true)),
+  finished: resultTest((result) => flag(result, "finished", true)),
+  timedout: { ...resultTest(hasTimedOut), since: "2.20" },
+};

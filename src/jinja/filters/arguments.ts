@@ -1,0 +1,52 @@
+import { fail } from "../errors.ts";
+import { getItem, iterate } from "../values/access.ts";
+import { type Cell, cellsOf, force, peek, unseal } from "../values/cell.ts";
+import { Dict } from "../values/dict.ts";
+import { defined, truthy, typeName, Undefined, type Value } from "../values/value.ts";
+
+export function wrongType(what: string, wanted: string, value: Value): never {
+  return fail(`${what} must be ${wanted}, not ${typeName(defined(value))}`);
+}
+
+/** For where Python takes a string and converts nothing else to one. */
+export function needText(value: Value, what = "the input"): string {
+  return typeof value === "string" ? value : wrongType(what, "a string", value);
+}
+
+export function needDict(value: Value, what = "the input"): Dict {
+  return value instanceof Dict ? value : wrongType(what, "a dict", value);
+}
+
+/** The items of an iterable, neither rendered nor decrypted. */
+export const cellsIn = (value: Value): readonly Cell[] => cellsOf(iterate(value));
+
+/** `owner[key]`, which may be `Sealed`. */
+export function peekItem(owner: Value, key: Value): Value {
+  const opened = unseal(owner);
+  const cell = opened instanceof Dict && typeof key !== "object" ? opened.cell(key) : undefined;
+  return cell === undefined ? getItem(opened, key) : peek(cell);
+}
+
+/** Reads `attribute` from an item: a key, an index, or a dotted path of them. The result may be `Sealed`. */
+export function attributeReader(attribute: Value, fallback: Value = null): (item: Cell) => Value {
+  const toKey = (part: string): Value => (/^\d+$/.test(part) ? BigInt(part) : part);
+  const path = typeof attribute === "string" ? attribute.split(".").map(toKey) : attribute === null ? [] : [attribute];
+  return (item) => {
+    let found = peek(item);
+    for (const key of path) {
+      found = peekItem(found, key);
+      if (fallback !== null && found instanceof Undefined) found = fallback;
+    }
+    return found;
+  };
+}
+
+/** What the sorting filters compare an item by. */
+export function keyReader(attribute: Value, caseSensitive: Value, fallback: Value = null): (item: Cell) => Value {
+  const read = attributeReader(attribute, fallback);
+  const ignoresCase = !truthy(caseSensitive);
+  return (item) => {
+    const key = force(read(item));
+    return ignoresCase && typeof key === "string" ? key.toLowerCase() : key;
+  };
+}
