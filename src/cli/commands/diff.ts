@@ -1,0 +1,53 @@
+import { formatProblem } from "../../core/errors.ts";
+import { log } from "../../core/log.ts";
+import type { CommandSpec } from "../command.ts";
+import { PREVIEW_OPTIONS, type PreviewOptions } from "../deploy-options.ts";
+import { KUBE_OPTIONS } from "../kube-options.ts";
+import { UNITS_ARGUMENT } from "../options.ts";
+
+export interface DiffOptions extends PreviewOptions {
+  readonly detailedExitcode?: boolean;
+  readonly format?: "text" | "json" | "markdown";
+}
+
+export async function runDiff(options: DiffOptions, names: readonly string[], strict = false): Promise<number> {
+  const { inSession, start, toReport, useColour } = await import("../deploy.ts");
+  const { preview } = await import("../../deploy/preview.ts");
+  const { diffToJson, formatDiff } = await import("../../deploy/print/diff.ts");
+  const { formatMarkdown } = await import("../../deploy/print/markdown.ts");
+  const { workspace, state, session: settings, request } = await start(options, names);
+  if (state.pending.length > 0) log.warn("another run is under way, or was killed; `up` applies its units again");
+  const report = await inSession(workspace, settings, async (session) => {
+    const found = await preview(session, state, { ...request, strict });
+    for (const refusal of found.refusals) log.warn(formatProblem(refusal));
+    return toReport(session, found, options);
+  });
+
+  if (options.json || options.format === "json") console.log(JSON.stringify(diffToJson(report, options), null, 2));
+  else if (options.format === "markdown") console.log(formatMarkdown(report, options));
+  else console.log(formatDiff(report, options, useColour()));
+  return options.detailedExitcode && report.changes.length > 0 ? 2 : 0;
+}
+
+export const command: CommandSpec<DiffOptions> = {
+  summary: "show the lines that `up` would change",
+  aliases: ["plan"],
+  arguments: [UNITS_ARGUMENT],
+  options: [
+    { flags: "--detailed-exitcode", description: "exit 2 when there are changes" },
+    {
+      flags: "--format <format>",
+      description: "markdown is one pull-request comment",
+      choices: ["text", "json", "markdown"],
+      default: "text",
+    },
+    ...PREVIEW_OPTIONS,
+    ...KUBE_OPTIONS,
+  ],
+  examples: [
+    "specwave diff -s prod",
+    "specwave diff -s prod -l tier=db --refresh",
+    "specwave diff -s prod --format markdown",
+  ],
+  run: (options, names) => runDiff(options, names),
+};

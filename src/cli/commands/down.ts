@@ -1,0 +1,53 @@
+import type { UnitChange } from "../../deploy/changes.ts";
+import type { Workspace } from "../../deploy/workspace.ts";
+import { describeKey, type Unit } from "../../model/unit.ts";
+import { requireConsent } from "../ask.ts";
+import type { CommandSpec } from "../command.ts";
+import { CONSENT_OPTIONS, type ConsentOptions, RUN_OPTIONS, type RunOptions } from "../deploy-options.ts";
+import { KUBE_OPTIONS } from "../kube-options.ts";
+import { UNITS_ARGUMENT } from "../options.ts";
+
+type Options = RunOptions & ConsentOptions;
+
+async function open(options: Options): Promise<{ workspace: Workspace; planned?: readonly Unit[] }> {
+  const plan = options.plan ?? options.output;
+  if (plan === undefined) return { workspace: await (await import("../../deploy/open.ts")).findWorkspace(options) };
+  const { findSource } = await import("../../deploy/source.ts");
+  const { readPlanfile } = await import("../../plan/saved.ts");
+  const { workspace } = await findSource({ stack: options.stack, file: options.file, plan, build: {} });
+  return { workspace, planned: readPlanfile(plan).plan.units as unknown as Unit[] };
+}
+
+async function review(changes: readonly UnitChange[], stack: string, { yes }: Options): Promise<void> {
+  if (yes) return;
+  console.error(changes.map(({ unit }) => `- ${describeKey(unit)}\n`).join(""));
+  await requireConsent(`Remove ${changes.length === 1 ? "this" : `these ${changes.length} units`} from ${stack}?`);
+}
+
+export const command: CommandSpec<Options> = {
+  summary: "remove what is deployed, each unit before those that it needs",
+  arguments: [UNITS_ARGUMENT],
+  options: [...CONSENT_OPTIONS, ...RUN_OPTIONS, ...KUBE_OPTIONS],
+  examples: ["specwave down -s stg", "specwave down -s stg --yes -l tier=db --include-needs"],
+  async run(options, names) {
+    const { finish, inSession, lockSeconds } = await import("../deploy.ts");
+    const { down } = await import("../../deploy/down.ts");
+    const { waitingForLock } = await import("../../deploy/lock.ts");
+    const { readState } = await import("../../deploy/state.ts");
+    const { selector, includeNeeds } = options;
+    const seconds = lockSeconds(options);
+    const { workspace, planned } = await open(options);
+    const result = await waitingForLock(workspace, seconds, () =>
+      inSession(workspace, options, async (session) =>
+        down(session, await readState(workspace), {
+          names,
+          selector,
+          includeNeeds,
+          planned,
+          review: (changes) => review(changes, workspace.stack, options),
+        }),
+      ),
+    );
+    return finish(result, options);
+  },
+};

@@ -1,0 +1,59 @@
+import { throwIfAny } from "../../core/errors.ts";
+import type { Preview } from "../../deploy/preview.ts";
+import type { Session } from "../../deploy/session.ts";
+import { requireConsent } from "../ask.ts";
+import type { CommandSpec } from "../command.ts";
+import { CONSENT_OPTIONS, type ConsentOptions, PREVIEW_OPTIONS, type PreviewOptions } from "../deploy-options.ts";
+import { KUBE_OPTIONS } from "../kube-options.ts";
+import { UNITS_ARGUMENT } from "../options.ts";
+import { runDiff } from "./diff.ts";
+
+interface Options extends PreviewOptions, ConsentOptions {
+  readonly prune?: boolean;
+  readonly dryRun?: boolean;
+}
+
+async function review(session: Session, preview: Preview, options: Options): Promise<void> {
+  const { toReport, useColour } = await import("../deploy.ts");
+  const { formatDiff } = await import("../../deploy/print/diff.ts");
+  const { listRemovals, unaskedRemovals } = await import("../../deploy/up.ts");
+  // With --json, stdout is for the result alone.
+  const print = options.json ? console.error : console.log;
+  print(`${formatDiff(await toReport(session, preview, options), options, useColour())}\n`);
+  throwIfAny([...preview.refusals, ...(options.yes && !options.prune ? unaskedRemovals(preview.changes) : [])]);
+  if (options.yes) return;
+  const removals = listRemovals(preview.changes);
+  const warning = removals.length > 0 ? `This REMOVES ${removals.join(", ")}.\n` : "";
+  await requireConsent(`${warning}Apply these changes to ${session.workspace.stack}?`);
+}
+
+export const command: CommandSpec<Options> = {
+  summary: "deploy a stack, each unit after those that it needs",
+  arguments: [UNITS_ARGUMENT],
+  options: [
+    ...CONSENT_OPTIONS,
+    { flags: "--prune", description: "with --yes, also remove the units and hosts that have left the stack" },
+    { flags: "--dry-run", description: "only show what would change" },
+    ...PREVIEW_OPTIONS,
+    ...KUBE_OPTIONS,
+  ],
+  examples: ["specwave up -s prod", "specwave up -s prod --yes uploader --limit web1", "specwave up --plan plan --yes"],
+  async run(options, names) {
+    if (options.dryRun) return runDiff(options, names, true);
+    const { finish, inSession, lockSeconds, start } = await import("../deploy.ts");
+    const { waitingForLock } = await import("../../deploy/lock.ts");
+    const { readState } = await import("../../deploy/state.ts");
+    const { up } = await import("../../deploy/up.ts");
+    const seconds = lockSeconds(options);
+    const { workspace, state, session: settings, request } = await start(options, names);
+    const result = await waitingForLock(workspace, seconds, (isFirst) =>
+      inSession(workspace, settings, async (session) =>
+        up(session, isFirst ? state : await readState(workspace), {
+          ...request,
+          review: (preview) => review(session, preview, options),
+        }),
+      ),
+    );
+    return finish(result, options);
+  },
+};

@@ -1,0 +1,88 @@
+import { SpecwaveError } from "../core/errors.ts";
+import { tryParseDuration } from "../core/fields.ts";
+import { type RunResult, succeeded } from "../deploy/execute.ts";
+import type { Preview, PreviewRequest } from "../deploy/preview.ts";
+import type { DiffReport } from "../deploy/print/diff.ts";
+import { formatResults } from "../deploy/print/results.ts";
+import { loadComponents } from "../deploy/program.ts";
+import { revealChanges } from "../deploy/reveal.ts";
+import { Session, type SessionOptions } from "../deploy/session.ts";
+import { findSource } from "../deploy/source.ts";
+import { createStack, type StackState, tryReadState } from "../deploy/state.ts";
+import type { Workspace } from "../deploy/workspace.ts";
+import type { ConsentOptions, PreviewOptions } from "./deploy-options.ts";
+import { kubeEnvironment } from "./kube-options.ts";
+
+// What `diff`, `up` and `down` share. It loads Pulumi, so they import it only when they run.
+
+export const useColour = (): boolean =>
+  process.env.FORCE_COLOR ? process.env.FORCE_COLOR !== "0" : process.stdout.isTTY && !process.env.NO_COLOR;
+
+export function lockSeconds({ lockTimeout = "0" }: ConsentOptions): number {
+  const seconds = /^\d+$/.test(lockTimeout) ? Number(lockTimeout) : tryParseDuration(lockTimeout);
+  if (seconds !== undefined) return seconds;
+  throw new SpecwaveError(`--lock-timeout takes a duration such as 90s or 5m, not "${lockTimeout}"`);
+}
+
+/** Runs `work` with the `--kube-*` flags in force, and closes the session's connections after it. */
+export async function inSession<T>(
+  workspace: Workspace,
+  options: SessionOptions,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  Object.assign(process.env, kubeEnvironment(options));
+  const session = new Session(workspace, options);
+  return work(session).finally(() => session.close());
+}
+
+/** All that a preview starts from. */
+export interface Start {
+  readonly workspace: Workspace;
+  readonly state: StackState;
+  readonly session: SessionOptions;
+  readonly request: Omit<PreviewRequest, "strict">;
+}
+
+/** Builds or reads the plan while Pulumi reads the state. A stack that does not build leaves no trace in the backend. */
+export async function start(options: PreviewOptions, names: readonly string[]): Promise<Start> {
+  const { stack, file, selector, includeNeeds, extraVars, vaultPasswordFile, vaultId, askVaultPass } = options;
+  const build = { extraVars, vault: { vaultPasswordFile, vaultId, askVaultPass } };
+  const { workspace, planDir, load } = await findSource({
+    stack,
+    file,
+    build,
+    plan: options.plan ?? options.output,
+    rebuild: options.build,
+    downloadCharts: options.downloadCharts,
+    recipients: options.recipient,
+  });
+  const reading = tryReadState(workspace);
+  // The plan's problems come first.
+  reading.catch(() => {});
+  const plan = await load();
+  const limit =
+    options.limit === undefined ? undefined : (await import("../deploy/limit.ts")).resolveLimit(options.limit, plan);
+  const [state] = await Promise.all([
+    reading.then((found) => found ?? createStack(workspace)),
+    workspace.inlineFolder && loadComponents(),
+  ]);
+  return {
+    workspace,
+    state,
+    session: { ...options, planDir, limit },
+    request: { plan, build, names, selector, includeNeeds },
+  };
+}
+
+export async function toReport(session: Session, preview: Preview, options: PreviewOptions): Promise<DiffReport> {
+  const changes = options.showSensitiveDiffs ? await revealChanges(session, preview) : preview.changes;
+  return { stack: session.workspace.stack, changes, unchanged: preview.unchanged, others: preview.others };
+}
+
+/** Prints how a run ended, and gives its exit code. */
+export function finish(run: RunResult, { json }: { readonly json?: boolean }): number {
+  const { error, ...result } = run;
+  console.log(json ? JSON.stringify(result, null, 2) : formatResults(run));
+  if (error) throw error;
+  return succeeded(run) ? 0 : 1;
+}

@@ -1,0 +1,69 @@
+import { resolve } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { SpecwaveError } from "../core/errors.ts";
+import type { Plan } from "../model/plan.ts";
+import { findProgramRoot } from "../model/program.ts";
+import { PLATFORM_TYPE } from "../model/resource.ts";
+import { keyOf, type UnitKey } from "../model/unit.ts";
+import type { StackConfig } from "../plan/schema.ts";
+import { buildConfig, buildStackFile } from "./build.ts";
+import { DeferredComponent } from "./deferred.ts";
+import { type Handover, tryGetHandover } from "./handover.ts";
+import { type Folders, programFolders, type RegisteredUnit, registerUnit } from "./unit.ts";
+
+interface PlanInPlace {
+  readonly plan: Plan;
+  readonly folders: Folders;
+  readonly leftOut?: Handover["leftOut"];
+}
+
+async function readSavedPlan(planDir: string, root: string): Promise<Plan> {
+  const plan = await (await import("../plan/saved.ts")).readPlan(planDir, { root });
+  if (plan.stack === pulumi.getStack()) return plan;
+  throw new SpecwaveError(`SPECWAVE_PLAN names a plan of the stack ${plan.stack}, not of ${pulumi.getStack()}`);
+}
+
+async function findPlan(stack: StackConfig | undefined): Promise<PlanInPlace> {
+  const handover = await tryGetHandover();
+  const root = findProgramRoot(process.cwd());
+  const saved = handover ? handover.planDir : process.env.SPECWAVE_PLAN && resolve(root, process.env.SPECWAVE_PLAN);
+  const place = { folders: { ...programFolders(), plan: saved || undefined }, leftOut: handover?.leftOut };
+  if (handover?.plan && (saved || !stack)) return { ...place, plan: handover.plan };
+  if (saved) return { ...place, plan: await readSavedPlan(saved, root) };
+  return { ...place, plan: await (stack ? buildConfig(stack) : buildStackFile()) };
+}
+
+/** Each unit waits for its own needs and for nothing else. */
+async function registerPlan(
+  { plan, folders, leftOut = [] }: PlanInPlace,
+  options: pulumi.ResourceOptions,
+): Promise<void> {
+  const registered = new Map<UnitKey, RegisteredUnit>();
+  for (const unit of plan.units.filter((each) => !leftOut.includes(keyOf(each)))) {
+    const needs = unit.needs.flatMap((need) => registered.get(need.unit) ?? []);
+    registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options));
+  }
+}
+
+/**
+ * A whole stack inside a Pulumi program. Nothing is registered unless all of it builds.
+ * @example new Platform("platform"); // stacks/<the Pulumi stack's name>.ts or .yml
+ * @example new Platform("platform", defineStack({ releases: { … } }), { dependsOn: [cluster] });
+ */
+export class Platform extends DeferredComponent {
+  readonly #stack: StackConfig | undefined;
+
+  constructor(name: string, stack?: StackConfig, options: pulumi.ComponentResourceOptions = {}) {
+    super(PLATFORM_TYPE, name, options);
+    this.#stack = stack;
+  }
+
+  protected async addChildren(): Promise<void> {
+    await registerPlan(await findPlan(this.#stack), { parent: this, dependsOn: this.dependsOn });
+  }
+}
+
+/** What `new Platform("platform")` registers, for a plan that is at hand: the program of a project that has none. */
+export async function runPlatform(plan: PlanInPlace): Promise<void> {
+  await registerPlan(plan, { parent: new pulumi.ComponentResource(PLATFORM_TYPE, "platform") });
+}

@@ -1,0 +1,47 @@
+import { randomUUID } from "node:crypto";
+import type { Handover } from "../components/handover.ts";
+import { HANDOVER_FUNCTION, HANDOVER_VARIABLE } from "../model/resource.ts";
+import { fromSdk, listen } from "../provider/grpc.ts";
+import { wrapSecret } from "../provider/record.ts";
+import type { ServerHooks } from "../provider/server.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** The program of one run of the engine. */
+export interface Program {
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly invoke?: ServerHooks["invoke"];
+  close(): void;
+}
+
+export const NO_PROGRAM: Program = { args: [], env: {}, close() {} };
+
+/** Starts loading the Pulumi SDK, which takes about as long as reading the state. */
+export const loadComponents = () => import("../components/platform.ts");
+
+/** Runs `Platform` in this process, through the Automation API's own language server. */
+async function inlineProgram(root: string, folder: string, { plan, planDir, leftOut }: Handover): Promise<Program> {
+  const { runPlatform } = await loadComponents();
+  const { LanguageServer } = fromSdk<{ LanguageServer: new (run: () => unknown) => object }>("./automation/server");
+  const { LanguageRuntimeService } = fromSdk<{ LanguageRuntimeService: object }>("./proto/language_grpc_pb");
+  const folders = { root, program: folder, plan: planDir };
+  const server = new LanguageServer(async () => plan && runPlatform({ plan, folders, leftOut }));
+  const { port, close } = await listen(LanguageRuntimeService, server);
+  return { args: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"], env: {}, close };
+}
+
+/** The project's own program, which Pulumi starts. It asks for the run through the provider. */
+function ownProgram(handover: Handover): Program {
+  const token = randomUUID();
+  return {
+    args: [],
+    env: { [HANDOVER_VARIABLE]: token },
+    invoke: (name, args) =>
+      name === HANDOVER_FUNCTION && args.token === token ? { run: wrapSecret(JSON.stringify(handover)) } : {},
+    close() {},
+  };
+}
+
+export async function openProgram({ root, inlineFolder }: Workspace, handover: Handover): Promise<Program> {
+  return inlineFolder === undefined ? ownProgram(handover) : inlineProgram(root, inlineFolder, handover);
+}

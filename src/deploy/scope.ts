@@ -1,0 +1,70 @@
+import { announceSelection, requireNeeds, type SelectionRequest, selectUnits } from "../graph/select.ts";
+import type { Plan, PlannedUnit } from "../model/plan.ts";
+import { PLATFORM_TYPE, resourceName, UNIT_TYPES } from "../model/resource.ts";
+import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
+import type { StackState, StoredUnit } from "./state.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** What a run of `diff` or `up` may touch. */
+export interface Scope {
+  /** The selected units of the plan. */
+  readonly units: readonly PlannedUnit[];
+  /** The selected units that are deployed, and not in the plan. */
+  readonly leaving: readonly UnitKey[];
+  /** Neither selected nor deployed. */
+  readonly leftOut: readonly UnitKey[];
+  /** Unset: the whole of Pulumi's stack. */
+  readonly targets?: readonly string[];
+}
+
+/** Every component of ours and all beneath it: in someone's own program, the rest is left alone. */
+export const OUR_RESOURCES = "urn:pulumi:**specwave:index:**";
+
+const COMPONENTS = { release: "Release", service: "Service", task: "Task" } as const;
+
+/** A unit's resource, what lies beneath it, and its component when it stands alone. Its parents may be any. */
+function targetsOf({ kind, id }: Unit): string[] {
+  const [type, name] = [UNIT_TYPES[kind], resourceName(id)];
+  const tails = [`specwave:index:${COMPONENTS[kind]}::${name}`, `${type}::${name}`, `${type}$**::${name}`];
+  return [...tails, ...(kind === "release" ? [`${type}$**::${name}:**`] : [])].map((tail) => `urn:pulumi:**${tail}`);
+}
+
+/** A task whose command has never succeeded has no resource for another unit to wait on. */
+function isWhole(stored: StoredUnit | undefined): boolean {
+  if (!stored) return false;
+  const { kind, engine } = stored.deployed.facts;
+  return (kind !== "task" && engine !== "kubernetes") || stored.beneath.length > 0;
+}
+
+export interface ScopeRequest extends Pick<SelectionRequest, "names" | "selector" | "includeNeeds"> {
+  /** `up` refuses a selection that leaves out a named need; `diff` only shows. */
+  readonly strict: boolean;
+}
+
+/** A selection also reaches the units that have left the stack, by the labels that they were deployed with. */
+export function findScope(
+  workspace: Workspace,
+  plan: Plan | undefined,
+  state: StackState,
+  request: ScopeRequest,
+): Scope {
+  const planned = plan?.units ?? [];
+  const keys = new Set(planned.map(keyOf));
+  const others = [...state.units].flatMap(([key, { deployed }]) =>
+    keys.has(key) ? [] : [{ ...deployed.facts, needs: [] }],
+  );
+  const selection = selectUnits<Unit>([...planned, ...others], request);
+  const leaving = selection.units.map(keyOf).filter((key) => !keys.has(key));
+  if (!selection.partial) {
+    return { units: planned, leaving, leftOut: [], targets: workspace.inlineFolder ? undefined : [OUR_RESOURCES] };
+  }
+  announceSelection(selection);
+  if (request.strict) requireNeeds(selection);
+  const chosen = new Set(selection.units.map(keyOf));
+  return {
+    units: planned.filter((unit) => chosen.has(keyOf(unit))),
+    leaving,
+    leftOut: [...keys].filter((key) => !chosen.has(key) && !isWhole(state.units.get(key))),
+    targets: [`urn:pulumi:**${PLATFORM_TYPE}::**`, ...selection.units.flatMap(targetsOf)],
+  };
+}

@@ -1,0 +1,39 @@
+import type { UnitKey, UnitKind } from "./unit.ts";
+
+// What the components, the provider and the CLI agree on. These names are in people's state: never change one.
+
+/** The Pulumi resource that stands for a unit. */
+export const UNIT_TYPES = {
+  release: "specwave:unit:Release",
+  service: "specwave:unit:Service",
+  task: "specwave:unit:Task",
+} as const satisfies Record<UnitKind, string>;
+
+export const PLATFORM_TYPE = "specwave:index:Platform";
+
+/** The function through which a program that the CLI runs gets that run's plan. */
+export const HANDOVER_FUNCTION = "specwave:index:getRun";
+/** Holds the password for that function, and is set only under the CLI. */
+export const HANDOVER_VARIABLE = "SPECWAVE_RUN_TOKEN";
+
+/** A unit's name in its URN, where `::` is a separator and `*` a wildcard. */
+export function resourceName(id: string): string {
+  return id.replace(/[%*]|:(?=:)|^:/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+export interface ParsedUrn {
+  readonly stack: string;
+  readonly project: string;
+  readonly type: string;
+  readonly name: string;
+  /** Set when the resource stands for a unit. */
+  readonly unit?: UnitKey;
+}
+
+export function parseUrn(urn: string): ParsedUrn {
+  const [stack = "", project = "", types = "", ...rest] = urn.slice("urn:pulumi:".length).split("::");
+  const type = types.slice(types.lastIndexOf("$") + 1);
+  const name = rest.join("::");
+  const kind = (Object.keys(UNIT_TYPES) as UnitKind[]).find((each) => UNIT_TYPES[each] === type);
+  return { stack, project, type, name, unit: kind && `${kind}:${decodeURIComponent(name)}` };
+}
