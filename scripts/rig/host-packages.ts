@@ -28,7 +28,7 @@ export async function publishDeb(host: TestHost, { name, version, files }: TestP
     echo 'deb [trusted=yes] copy:/srv/apt ./' >/etc/apt/sources.list`);
 }
 
-/** The same for dnf. The host loses apt, so that it is a dnf host from then on. */
+/** The same for dnf. The host loses apt, and the plugin by which Debian's dnf mirrors all that it installs. */
 export async function publishRpm(host: TestHost, { name, version, files }: TestPackage): Promise<void> {
   await writeTree(host, files);
   const spec = [
@@ -39,7 +39,7 @@ export async function publishRpm(host: TestHost, { name, version, files }: TestP
   await host.write("/tmp/package.spec", spec.join("\n"));
   await host.write("/etc/yum.repos.d/test.repo", "[test]\nname=test\nbaseurl=file:///srv/rpm\ngpgcheck=0\n");
   await host.run(`set -e
-    rm -f /usr/bin/apt-get
+    rm -f /usr/bin/apt-get /etc/dnf/plugins/local.conf
     mkdir -p /etc/dnf/vars && echo 1 >/etc/dnf/vars/releasever
     rpmbuild --quiet -bb --define '_rpmdir /srv/rpm' --define ${shellQuote("__os_install_post %{nil}")} /tmp/package.spec
     createrepo_c --quiet /srv/rpm`);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { LogFields } from "../core/log.ts";
 import { redact, rememberSecret } from "../core/redact.ts";
@@ -47,6 +48,7 @@ export class Host {
   ) {
     this.name = name;
     this.connection = connection;
+    setMaxListeners(0, context.signal);
     if (connection.becomePassword) rememberSecret(connection.becomePassword.text);
   }
 

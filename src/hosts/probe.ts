@@ -2,13 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Probe } from "../model/service.ts";
 import { type Deployment, environmentOf } from "./deployment.ts";
 import { excerpt, type Host } from "./host.ts";
-import { parseReport, type Script, sh, userCommand } from "./script.ts";
+import { parseReport, type Script, sh, timeLimit, userCommand } from "./script.ts";
 import { readUnit, reportUnit, type UnitState, unitIn } from "./systemd.ts";
 
 /** `systemctl restart` succeeds for a program that crashes at once. With no probe, it must last this long. */
 const SETTLE_SECONDS = 0.5;
 /** Few programs listen the moment they start. These early looks spare the wait of a whole interval, and are no tries. */
 const EARLY_PAUSES = [0.1, 0.2, 0.4, 0.8, 1.6];
+const TIMED_OUT = 124;
 const NO_TOOL = 99;
 
 export interface Verdict {
@@ -19,26 +20,28 @@ export interface Verdict {
   readonly isFinal: boolean;
 }
 
-function connectScript(host: string, port: number): Script {
-  return sh`if command -v bash >/dev/null; then $limit bash -c 'exec 3<>"/dev/tcp/$1/$2"' connect ${host} ${port}
-    elif command -v nc >/dev/null; then $limit nc -z -- ${host} ${port}
+function connectScript({ host, port, timeoutSeconds }: Extract<Probe, { type: "tcp" }>): Script {
+  const limit = timeLimit(timeoutSeconds);
+  return sh`if command -v bash >/dev/null; then ${limit} bash -c 'exec 3<>"/dev/tcp/$1/$2"' connect ${host} ${port}
+    elif command -v nc >/dev/null; then ${limit} nc -z -- ${host} ${port}
     else echo 'a tcp probe needs bash or nc on the host'; exit ${NO_TOOL}; fi`;
 }
 
 /** The URL goes in on standard input, as it may be secret. A certificate is not checked: it seldom names the address. */
-function requestScript({ type, host, port, path }: Extract<Probe, { path: unknown }>): Script {
+function requestScript({ type, host, port, path, timeoutSeconds }: Extract<Probe, { path: unknown }>): Script {
+  const limit = timeLimit(timeoutSeconds);
   const target = path.text.replace(/[^!-~]+|["\\]/g, encodeURIComponent).replace(/^\/?/, "/");
   const url = `${type}://${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}${target}`;
   return sh`if command -v curl >/dev/null; then
-      printf 'url = "%s"\n' ${url} | $limit curl -q -fsSgk --noproxy '*' -o /dev/null -K -
+      printf 'url = "%s"\n' ${url} | ${limit} curl -q -fsSgk --noproxy '*' -o /dev/null -K -
     elif command -v wget >/dev/null; then
-      printf '%s\n' ${url} | $limit wget -nv -t 1 --no-proxy --no-check-certificate -O /dev/null -i -
+      printf '%s\n' ${url} | ${limit} wget -nv -t 1 --no-proxy --no-check-certificate -O /dev/null -i -
     else echo 'an http probe needs curl or wget on the host'; exit ${NO_TOOL}; fi`;
 }
 
 function probeScript(probe: Probe, deployment: Deployment): Script {
-  if (probe.type === "command") return userCommand(probe.command.text, environmentOf(deployment), sh`$limit`);
-  return probe.type === "tcp" ? connectScript(probe.host, probe.port) : requestScript(probe);
+  if (probe.type === "command") return userCommand(probe.command.text, environmentOf(deployment), probe.timeoutSeconds);
+  return probe.type === "tcp" ? connectScript(probe) : requestScript(probe);
 }
 
 function faultOf(unit: string, state: UnitState | undefined): string | undefined {
@@ -48,14 +51,14 @@ function faultOf(unit: string, state: UnitState | undefined): string | undefined
 /** One look at the service: its probe, and that systemd has it running. */
 export async function checkOnce(host: Host, deployment: Deployment): Promise<Verdict> {
   const { probe, unit } = deployment;
-  const script = sh`limit=${`timeout -k 1 ${probe?.timeoutSeconds}`}
-    code=0
-    ${probe && sh`(${probeScript(probe, deployment)}) || code=$?`}
+  const script = sh`code=0
+    ${probe && sh`( ${probeScript(probe, deployment)} ) || code=$?`}
     ${unit && reportUnit(unit)}
     exit $code`;
   const { code, output } = await host.tryRun(script);
   const state = unitIn(parseReport(output));
-  const probeFault = code === 0 ? undefined : code === 124 ? "the probe timed out" : `the probe failed (exit ${code})`;
+  const probeFault =
+    code === 0 ? undefined : code === TIMED_OUT ? "the probe timed out" : `the probe failed (exit ${code})`;
   const faults = [probeFault, unit && faultOf(unit, state)].filter(Boolean);
   return {
     fault: faults.join(", and ") || undefined,

@@ -71,6 +71,7 @@ async function giveUp(update: HostUpdate, restore: boolean, outcomes: Map<string
   try {
     const { isUntouched, restored } = await update.fail(restore);
     if (isUntouched) outcomes.delete(host.name);
+    else if (restore && restored === undefined) host.context.note(`${host.name} has no good revision to go back to`);
     if (restored === undefined) return;
     outcomes.set(host.name, "restored");
     host.context.note(`${host.name} is back on revision ${restored}`);

@@ -46,14 +46,19 @@ export function exclusively(part: "accounts" | "packages", script: Script): Scri
     ) 8>${`${LOCKS}/${part}`}`;
 }
 
-/**
- * Runs a user's shell command. It travels in the environment, which unlike a command line only root can read.
- * `launcher` goes before the shell, as `timeout 5` would.
- */
-export function userCommand(command: string, variables: ReadonlyMap<string, string>, launcher?: Script): Script {
-  const exports = [...variables].map(([name, value]) => sh`export ${`${name}=${value}`}`);
-  const text = `unset SPECWAVE_COMMAND\n${sh`${exports}`.code}\n${command}`;
-  return sh`SPECWAVE_COMMAND=${text} ${launcher} /bin/sh -c 'eval "$SPECWAVE_COMMAND"' 9>&-`;
+/** Goes before a program, and ends it when its time is up. The exit code is then 124. */
+export const timeLimit = (seconds: number): Script => sh`"$(command -v timeout)" -k 1 ${seconds}`;
+
+/** Runs a user's shell command. It travels in the environment, which unlike a command line only root can read. */
+export function userCommand(command: string, variables: ReadonlyMap<string, string>, seconds?: number): Script {
+  // `command` keeps a name that is read-only in this shell, such as UID, from ending it.
+  const exports = [...variables].map(([name, value]) => sh`command export ${`${name}=${value}`} 2>/dev/null || true`);
+  return sh`(
+    set -- ${seconds !== undefined && timeLimit(seconds)} /bin/sh -c 'eval "$SPECWAVE_COMMAND"'
+    ${exports}
+    export ${`SPECWAVE_COMMAND=unset SPECWAVE_COMMAND; ${command}`}
+    exec "$@" 9>&-
+  )`;
 }
 
 /** Prints the output of a command as one line that `parseReport` finds among whatever else the host prints. */

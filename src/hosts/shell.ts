@@ -27,6 +27,7 @@ export class ShellError extends SpecwaveError {
 const READY = "specwave:ready";
 const ASKS_PASSWORD = "specwave:password";
 const SSH_FAILED = 255;
+const PIPE_GRACE_MS = 2000;
 const LOGIN_TIMEOUT_MS = 120_000;
 
 // Scripts run side by side and share one pipe. Each line of a reply is short enough to be written in one piece.
@@ -67,6 +68,8 @@ export class RemoteShell {
     this.#child = spawn(program, [...args, loginCommand(connection)], { cwd: root, detached: true });
     this.#child.stdin.on("error", () => {});
     this.#child.stderr.setEncoding("utf8").on("data", (chunk: string) => this.#takeErrors(chunk, connection));
+    // A proxy command, or a master connection, may outlive ssh and keep its pipes open.
+    this.#child.on("exit", () => setTimeout(() => this.#closePipes(), PIPE_GRACE_MS).unref());
     this.ready = new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.#abandon("no shell answered in two minutes"), LOGIN_TIMEOUT_MS).unref();
       createInterface({ input: this.#child.stdout }).on("line", (line) => {
@@ -138,6 +141,11 @@ export class RemoteShell {
   #abandon(reason: string): void {
     this.#errors += reason;
     this.#child.kill();
+  }
+
+  #closePipes(): void {
+    this.#child.stdout.destroy();
+    this.#child.stderr.destroy();
   }
 
   #finish(code: number | null): ShellError {

@@ -1,7 +1,13 @@
 import type { Connection } from "./service.ts";
 
 /** ssh takes the first value given for a setting, so the user's own arguments can override these. */
-const DEFAULTS = ["BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=10", "ServerAliveCountMax=6"];
+const DEFAULTS = [
+  "BatchMode=yes",
+  "RemoteCommand=none",
+  "ConnectTimeout=10",
+  "ServerAliveInterval=10",
+  "ServerAliveCountMax=6",
+];
 
 /**
  * The command that reaches a host, to be run from the project root. Add one more word: the shell command to run there.
