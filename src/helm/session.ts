@@ -49,15 +49,22 @@ export function onSessionEnd(cleanup: () => unknown): void {
   cleanups.push(cleanup);
 }
 
+/** Gives the value for a key, which is any JSON, and makes it the first time. */
+export interface SessionCache<Value> {
+  (key: unknown, make: () => Value): Value;
+  forget(key: unknown): void;
+}
+
 /** A cache that empties when the run ends. */
-export function sessionCache<Value>(): (key: unknown, make: () => Value) => Value {
+export function sessionCache<Value>(): SessionCache<Value> {
   const values = new Map<string, Value>();
-  return (key, make) => {
+  const get = (key: unknown, make: () => Value): Value => {
     const text = JSON.stringify(key);
     if (values.size === 0) onSessionEnd(() => values.clear());
     if (!values.has(text)) values.set(text, make());
     return values.get(text) as Value;
   };
+  return Object.assign(get, { forget: (key: unknown) => void values.delete(JSON.stringify(key)) });
 }
 
 export async function endSession(): Promise<void> {

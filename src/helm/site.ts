@@ -1,0 +1,71 @@
+import { SpecwaveError } from "../core/errors.ts";
+import { sha256 } from "./chart-digest.ts";
+import { clientFor, hasStatus } from "./kube/client.ts";
+import { type KubeContext, tryResolveContext } from "./kube/config.ts";
+import { authorityOf, helmConnection } from "./kube/credentials.ts";
+import { namespacePath, type Scope } from "./kube/objects.ts";
+import { sessionCache } from "./session.ts";
+import { type Driver, parseDriver } from "./storage/driver.ts";
+import type { ReleaseStore } from "./storage/store.ts";
+
+/** A release's identity as written, and its `driverURL`. */
+export interface Address {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly context?: string;
+  readonly driverURL: string;
+}
+
+/** One release in one cluster, and the means to reach it. */
+export interface Site extends Scope {
+  readonly context: KubeContext;
+  readonly driver: Driver;
+  readonly store: ReleaseStore;
+  /** What Helm needs in its environment to work on this release. */
+  helmEnv(): Record<string, string | undefined>;
+}
+
+/** Tells clusters apart. Only `uid` is sure to, but it takes a connection and the right to read it. */
+export interface ClusterIdentity {
+  readonly server: string;
+  /** A digest of the certificate authority. */
+  readonly authority?: string;
+  readonly uid?: string;
+}
+
+const contexts = sessionCache<KubeContext | undefined>();
+const uids = sessionCache<{ known?: string }>();
+
+/** `undefined` when no cluster is configured. It connects nowhere. */
+export function tryOpenSite({ name, namespace, context: wanted, driverURL }: Address): Site | undefined {
+  const context = contexts([wanted], () => tryResolveContext(wanted));
+  if (!context) return undefined;
+  const driver = parseDriver(driverURL);
+  const scope = { client: clientFor(context), name, namespace: namespace ?? context.namespace };
+  const helmEnv = (): Record<string, string | undefined> => ({ ...helmConnection(context), ...driver.env });
+  return { ...scope, context, driver, store: driver.open(scope), helmEnv };
+}
+
+export function openSite(address: Address): Site {
+  const site = tryOpenSite(address);
+  if (site) return site;
+  throw new SpecwaveError({
+    message: "no cluster is configured: there is no kubeconfig, or it has no current context",
+    hint: "set KUBECONFIG, or pass --kube-config, --kube-context or --kube-api-server",
+  });
+}
+
+export function configuredIdentity({ client, context }: Site): ClusterIdentity {
+  const authority = authorityOf(context);
+  return { server: client.server, authority: authority && sha256(authority.toString().trim()).slice(0, 16) };
+}
+
+export async function clusterIdentity(site: Site): Promise<ClusterIdentity> {
+  const uid = uids(site.context, () => ({}));
+  try {
+    uid.known ??= (await site.client.call<{ metadata: { uid: string } }>(namespacePath("kube-system"))).metadata.uid;
+  } catch (error) {
+    if (!hasStatus(error, 403, 404)) throw error;
+  }
+  return { ...configuredIdentity(site), uid: uid.known };
+}

@@ -1,0 +1,41 @@
+import type { Labels } from "../../model/unit.ts";
+import { namespacePath, type Scope } from "../kube/objects.ts";
+import { encodeRelease, type ReleaseRecord, type ReleaseStore, recordName } from "./store.ts";
+
+interface StorageObject {
+  readonly metadata: { readonly labels: Labels; readonly resourceVersion: string };
+  readonly data?: { readonly release?: string };
+}
+
+/** Records kept in Secrets or ConfigMaps of the release's namespace. */
+export function kubernetesStore({ client, name, namespace }: Scope, driver: "secret" | "configmap"): ReleaseStore {
+  const path = `${namespacePath(namespace)}/${driver}s`;
+  const encoding = driver === "secret" ? "base64" : "utf8";
+  const list = async (labelSelector: string): Promise<StorageObject[]> =>
+    (await client.call<{ items: StorageObject[] }>(path, { query: { labelSelector } })).items;
+  const patch = async ({ revision }: ReleaseRecord, body: unknown): Promise<void> => {
+    await client.tryCall(`${path}/${recordName(name, revision)}`, { method: "PATCH", type: "merge", body });
+  };
+  return {
+    async records() {
+      const records = (await list(`owner=helm,name=${name}`)).map(({ metadata, data }) => ({
+        revision: Number(metadata.labels.version),
+        status: metadata.labels.status ?? "unknown",
+        labels: metadata.labels,
+        body: Buffer.from(data?.release ?? "", encoding).toString(),
+        resourceVersion: metadata.resourceVersion,
+      }));
+      return records.sort((a, b) => a.revision - b.revision);
+    },
+    label: (record, labels) => patch(record, { metadata: { labels } }),
+    rewrite: (record, release) =>
+      patch(record, {
+        metadata: { resourceVersion: record.resourceVersion, labels: { status: release.info.status } },
+        data: { release: Buffer.from(encodeRelease(release)).toString(encoding) },
+      }),
+    async neighbours() {
+      const items = await list("owner=helm,status notin (superseded,uninstalled)");
+      return items.map(({ metadata }) => metadata.labels.name ?? "");
+    },
+  };
+}

@@ -1,0 +1,53 @@
+// Helm's own records of a release, read and written directly. That saves a Helm process per look, and lets us label
+// a revision, or close one that was cut short, without making another.
+import { gunzipSync, gzipSync } from "node:zlib";
+import { SpecwaveError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/secret.ts";
+import type { Labels } from "../../model/unit.ts";
+import type { RenderedRelease } from "../manifest.ts";
+
+/** The fields that we read. Helm's other fields pass through a rewrite untouched. */
+export interface StoredRelease extends RenderedRelease {
+  readonly info: { readonly status: string; readonly last_deployed?: string; readonly description?: string };
+  readonly chart?: { readonly metadata?: { readonly name?: string; readonly version?: string } };
+  /** The values that it was given. */
+  readonly config?: JsonObject;
+}
+
+export interface ReleaseRecord {
+  readonly revision: number;
+  readonly status: string;
+  readonly labels: Labels;
+  /** The release as Helm encodes it. */
+  readonly body: string;
+  /** Makes a write fail if the record has changed since it was read. */
+  readonly resourceVersion?: string;
+}
+
+/** `null` removes a label. */
+export type LabelChanges = Readonly<Record<string, string | null>>;
+
+export interface ReleaseStore {
+  /** Oldest first. */
+  records(): Promise<ReleaseRecord[]>;
+  label(record: ReleaseRecord, changes: LabelChanges): Promise<void>;
+  rewrite(record: ReleaseRecord, release: StoredRelease): Promise<void>;
+  /** The names of the releases that it holds in the namespace. */
+  neighbours(): Promise<string[]>;
+}
+
+/** Helm sets these itself, and refuses them from anyone else. */
+export const HELM_LABELS = ["name", "owner", "status", "version", "createdAt", "modifiedAt"];
+
+export const recordName = (release: string, revision: number): string => `sh.helm.release.v1.${release}.v${revision}`;
+
+export function decodeRecord({ body, revision }: ReleaseRecord): StoredRelease {
+  const bytes = Buffer.from(body, "base64");
+  try {
+    return JSON.parse((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
+  } catch {
+    throw new SpecwaveError(`Helm's record of revision ${revision} is damaged`);
+  }
+}
+
+export const encodeRelease = (release: StoredRelease): string => gzipSync(JSON.stringify(release)).toString("base64");

@@ -1,0 +1,119 @@
+// Makes a new revision, and undoes it if it fails and `autoRollback` is set.
+import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { helmDeploy } from "../../helm/commands.ts";
+import { crdDigests, updateCrds } from "../../helm/crds.ts";
+import { lastGood, latestIsOurs, manifestOf, ownerLabels, relabel, revisionLabels } from "../../helm/history.ts";
+import type { Site } from "../../helm/site.ts";
+import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
+import { deleteLeftovers, dropOldSecretKeys, prepareObjects, touchedObjects } from "../../helm/upkeep.ts";
+import { PartialFailure } from "../handler.ts";
+import { uninstall } from "./remove.ts";
+import { newestRecord, restore } from "./rollback.ts";
+import { scrubberOf } from "./scrub.ts";
+import type { ReleaseState } from "./state.ts";
+import { describeAwaited, runStep, type Step } from "./steps.ts";
+import { chartLabel, type Subject, wantedCrds } from "./wanted.ts";
+
+export interface Rollout extends Subject {
+  readonly site: Site;
+  readonly previous?: ReleaseState;
+  /** The state to come, but for the revision and the CRDs. */
+  readonly next: ReleaseState;
+}
+
+/** The release's labels for its storage object, with `null` for those that it no longer has. */
+export function storageLabels({ release, previous }: Rollout): LabelChanges {
+  const dropped = Object.fromEntries((previous?.labels ?? []).map((key) => [key, null]));
+  const all = Object.entries({ ...dropped, ...release.labels });
+  return Object.fromEntries(all.filter(([key]) => !HELM_LABELS.includes(key)));
+}
+
+async function makeRevision(rollout: Rollout, step: Step): Promise<ReleaseState> {
+  const { release, chart, site, records, previous, next, context } = rollout;
+  const isFirst = step.name === "install";
+  const revision = (records.at(-1)?.revision ?? 0) + 1;
+  const wantedLabels = storageLabels(rollout);
+  const own = Object.entries(wantedLabels).flatMap(([key, value]) => (value === null ? [] : [[key, value]]));
+  const labels = {
+    ...Object.fromEntries(own),
+    ...ownerLabels(context.owner),
+    ...revisionLabels(revision, context.actor),
+  };
+  const before = touchedObjects(site, records);
+  const crds = await wantedCrds(rollout);
+  if (!isFirst) await updateCrds(site, crds, previous?.crds ?? {});
+  await prepareObjects(site, records, release);
+  let state = next;
+  await runStep(step, async (signal) => {
+    await helmDeploy(site, { release, chart, labels, isFirst }, signal);
+    const made = await newestRecord(step);
+    await relabel(site.store, made, wantedLabels);
+    const change = { before, after: manifestOf(made) };
+    await deleteLeftovers(site, change, release.deletePropagation);
+    await dropOldSecretKeys(site, change);
+    state = { ...next, revision: made.revision, crds: crdDigests(crds) };
+    return [`revision ${made.revision}`, ...describeAwaited(site, made)].join(", ");
+  });
+  return state;
+}
+
+/** What came of undoing a failed revision. Without a `state`, nothing is left of the release. */
+interface Undone {
+  readonly note: string;
+  readonly state?: ReleaseState;
+}
+
+async function undo(rollout: Rollout, step: Step, failed: ReleaseState): Promise<Undone> {
+  const { release, records, previous, context } = rollout;
+  // After Ctrl-C the old revision is still put back, but nobody waits for it.
+  const unstoppable = { ...step, context: { ...context, signal: new AbortController().signal } };
+  const isInterrupted = context.signal.aborted;
+  const quiet = isInterrupted ? unstoppable : step;
+  const good = lastGood(records);
+  if (good) {
+    const to = { revision: good.revision, hooks: !isInterrupted, wait: !isInterrupted };
+    const made = await restore({ ...quiet, name: "rollback" }, release, to);
+    const inputs = previous?.revision === good.revision ? previous.inputs : undefined;
+    const state = { ...failed, revision: made.revision, chart: chartLabel(made), inputs };
+    return { note: `rolled back to revision ${good.revision}`, state };
+  }
+  if (release.forceAdoption)
+    return { note: "not uninstalled, as that would delete the objects it adopted", state: failed };
+  await uninstall(quiet, release);
+  return { note: "uninstalled again, as there is no revision to go back to", state: previous && failed };
+}
+
+async function failure(rollout: Rollout, step: Step, problems: readonly Problem[]): Promise<SpecwaveError> {
+  const { release, site, records, previous, next } = rollout;
+  const now = await site.store.records().catch(() => undefined);
+  const latest = now?.at(-1);
+  const isNew = now && latestIsOurs(now) && latest?.revision !== records.at(-1)?.revision;
+  if (now && !isNew) return new SpecwaveError(problems);
+  const failed: ReleaseState = {
+    ...next,
+    revision: latest?.revision ?? previous?.revision ?? 0,
+    inputs: undefined,
+    labels: [...new Set([...(previous?.labels ?? []), ...next.labels])],
+    crds: previous?.crds ?? {},
+    owed: [`its last ${step.name} failed`],
+  };
+  if (!release.autoRollback || latest?.status !== "failed") return new PartialFailure(problems, failed);
+  try {
+    const { note, state } = await undo(rollout, step, failed);
+    const noted = problems.map((problem) => ({ ...problem, notes: [...(problem.notes ?? []), note] }));
+    return state ? new PartialFailure(noted, state) : new SpecwaveError(noted);
+  } catch (error) {
+    return new PartialFailure([...problems, ...problemsOf(error)], failed);
+  }
+}
+
+export async function deploy(rollout: Rollout): Promise<ReleaseState> {
+  const { site, records, context } = rollout;
+  const name = lastGood(records) ? "upgrade" : "install";
+  const step: Step = { name, site, context, scrubber: () => scrubberOf(rollout) };
+  try {
+    return await makeRevision(rollout, step);
+  } catch (error) {
+    throw await failure(rollout, step, problemsOf(error));
+  }
+}

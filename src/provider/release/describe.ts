@@ -1,0 +1,132 @@
+import validVersion from "semver/functions/valid.js";
+import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
+import { Unreachable } from "../../helm/kube/client.ts";
+import { objectKey } from "../../helm/manifest.ts";
+import { hasManualChanges } from "../../helm/manual-changes.ts";
+import { HelmError } from "../../helm/run.ts";
+import { tryOpenSite } from "../../helm/site.ts";
+import { liveObjects, touchedObjects } from "../../helm/upkeep.ts";
+import { fromEntries } from "../../helm/view/entries.ts";
+import { VARIES } from "../../helm/view/mask.ts";
+import { mayUse } from "../../helm/view/preview.ts";
+import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
+import type { HandlerContext, View } from "../handler.ts";
+import { addressOf } from "./state.ts";
+import { chartOf, deployedEntries, deployedView, type Subject, viewOf, type Wanted, wantedOf } from "./wanted.ts";
+
+/** `1.2.3` names one chart. `1.x`, or no version, names whichever is newest. */
+const isRange = (chart: PlannedChart): boolean => chart.source !== "local" && validVersion(chart.version) === null;
+
+async function chartIdentity(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
+  const { chart } = release;
+  if (chart.source === "local") return chart.digest;
+  const origin = [chart.name, chart.source === "repository" ? chart.repository?.url : ""];
+  if (!isRange(chart)) return [...origin, validVersion(chart.version)];
+  const version = chart.downloaded?.version ?? (await chartOf(release, context)).version;
+  return [...origin, validVersion(version) ?? version];
+}
+
+/** JSON that does not depend on the order of keys. */
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, node: unknown) => {
+    if (typeof node !== "object" || node === null || Array.isArray(node)) return node;
+    return Object.fromEntries(Object.entries(node).sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}
+
+/** What a revision is made from. A change to any other field needs no new one. */
+export async function revisionInputs(release: PlannedRelease, context: HandlerContext): Promise<string> {
+  const { values, annotations, installCRDs, historyLimit, removeManualChanges, forceAdoption } = release;
+  const chart = await chartIdentity(release, context);
+  const integers = release.integers.map(canonical).sort();
+  const policy = { installCRDs, historyLimit, removeManualChanges, forceAdoption };
+  return canonical({ chart, values: values.json, integers, annotations, policy });
+}
+
+export async function essence(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
+  const { labels, namespace, timeoutSeconds, deletePropagation, driverURL, values } = release;
+  const secrets = values.secrets.map(canonical).sort();
+  const others = { labels, namespace, timeoutSeconds, deletePropagation, driverURL: driverURL.text, secrets };
+  return [await revisionInputs(release, context), canonical(others)];
+}
+
+/** `offline` says why the cluster was not asked. */
+async function lookAt(release: PlannedRelease, context: HandlerContext): Promise<Subject & { offline?: string }> {
+  const site = tryOpenSite(addressOf(release));
+  const chart = await chartOf(release, context);
+  const base = { release, chart, namespace: site?.namespace ?? release.namespaceName ?? "default", context };
+  if (!site) return { ...base, records: [], offline: "no cluster is configured" };
+  try {
+    const [records] = await Promise.all([site.store.records(), site.client.call("/version")]);
+    return { ...base, site, records };
+  } catch (error) {
+    if (!(error instanceof Unreachable)) throw error;
+    return { ...base, records: [], offline: error.message };
+  }
+}
+
+async function noteManualChanges({ release, site, records, namespace, context }: Subject): Promise<void> {
+  if (!site || !release.removeManualChanges) return;
+  const edited = (await liveObjects(site, touchedObjects(site, records))).filter(hasManualChanges);
+  const keys = edited.map((object) => objectKey(object, namespace));
+  if (keys.length > 0) context.note(`an upgrade undoes what kubectl changed in ${keys.join(", ")}`);
+}
+
+/** A chart that makes up a password once, and then looks it up, has not changed it. */
+function keepVarying(subject: Subject, wanted: Wanted, previous: View): View {
+  const view = viewOf(subject, wanted.masked);
+  const record = lastGood(subject.records);
+  if (!record || !mayUse(subject, /\blookup\b/)) return view;
+  const deployed = deployedEntries(subject, record, wanted.masked);
+  const asBefore = deployedEntries(subject, record, fromEntries(previous));
+  const entries = Object.entries(view).map(([key, text]) => {
+    const isSettled = previous[key]?.includes(VARIES) && deployed[key] === text && asBefore[key] === previous[key];
+    return [key, isSettled ? previous[key] : text];
+  });
+  return Object.fromEntries(entries);
+}
+
+export async function describe(
+  release: PlannedRelease,
+  previous: View | undefined,
+  context: HandlerContext,
+): Promise<View> {
+  const subject = await lookAt(release, context);
+  const { chart, offline } = subject;
+  if (release.chart.source !== "local" && isRange(release.chart)) {
+    context.note(`chart ${chart.name} ${release.chart.version ?? "(newest)"} resolved to ${chart.version}`);
+  }
+  if (offline) context.note(`${offline}; rendered by helm template, without the cluster`);
+  let wanted: Wanted;
+  try {
+    wanted = await wantedOf(subject);
+  } catch (error) {
+    const mayLackNeed = release.needs.length > 0 && !lastGood(subject.records) && mayUse(subject, /\blookup\b/);
+    if (!(error instanceof HelmError) || !mayLackNeed || !/^execution error|nil pointer/.test(error.output))
+      throw error;
+    context.note(`not previewed, as the chart may look up what a needed unit will create: ${error.message}`);
+    return viewOf(subject, []);
+  }
+  if (wanted.missingKind) context.note(`the cluster has no kind ${wanted.missingKind} yet; rendered by helm template`);
+  if (wanted.allMasked)
+    context.note("the chart does not render with stand-ins for its secrets, so every value is masked");
+  if (previous) await noteManualChanges(subject);
+  return previous ? keepVarying(subject, wanted, previous) : viewOf(subject, wanted.masked);
+}
+
+export async function discover(
+  release: PlannedRelease,
+  context: HandlerContext,
+): Promise<{ view: View; ours: boolean } | undefined> {
+  const subject = await lookAt(release, context);
+  const { site, records } = subject;
+  const latest = currentLife(records).at(-1);
+  if (!site || !latest) return undefined;
+  const good = lastGood(records);
+  const ownership = ownershipOf(records, context.owner);
+  const ours = ownership === "unit" || ownership === "stack";
+  if (!good && ours) return undefined;
+  const view = good ? await deployedView({ ...subject, site }, good) : {};
+  const trouble = latest.status !== "deployed" && { "(status)": `revision ${latest.revision} is ${latest.status}\n` };
+  return { view: { ...view, ...trouble }, ours };
+}

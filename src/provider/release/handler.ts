@@ -1,0 +1,50 @@
+import { SpecwaveError } from "../../core/errors.ts";
+import { endSession } from "../../helm/session.ts";
+import { tryOpenSite } from "../../helm/site.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import type { UnitHandler } from "../handler.ts";
+import { apply } from "./apply.ts";
+import { describe, discover, essence } from "./describe.ts";
+import { history, refresh, status } from "./inspect.ts";
+import { forget, remove } from "./remove.ts";
+import { rollback } from "./rollback.ts";
+import { addressOf, checkConfiguredPlace, checkFormat, type ReleaseState } from "./state.ts";
+
+export type { ReleaseState } from "./state.ts";
+
+async function place(release: PlannedRelease): Promise<string> {
+  try {
+    const site = tryOpenSite(addressOf(release));
+    if (site) return [site.client.server, site.namespace, site.name].join(" ");
+  } catch (error) {
+    // A release that is not selected may name a context that this machine lacks.
+    if (!(error instanceof SpecwaveError)) throw error;
+  }
+  return [release.context, release.namespaceName ?? "default", release.name].join(" ");
+}
+
+function owed(release: PlannedRelease, state: ReleaseState): readonly string[] {
+  checkFormat(state);
+  const site = tryOpenSite(addressOf(release));
+  if (!site) return state.owed;
+  checkConfiguredPlace(state, site);
+  const { server } = site.client;
+  return server === state.cluster.server ? state.owed : [...state.owed, `its cluster's address is now ${server}`];
+}
+
+/** Helm releases, for the provider and the day-two commands. */
+export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
+  essence,
+  place,
+  describe,
+  discover,
+  owed,
+  apply,
+  refresh,
+  remove,
+  status,
+  history,
+  rollback,
+  forget,
+  close: endSession,
+};

@@ -1,0 +1,75 @@
+import { SpecwaveError } from "../../core/errors.ts";
+import { helmUninstall, type Policy } from "../../helm/commands.ts";
+import { currentLife, ownershipOf, stampOwner } from "../../helm/history.ts";
+import { objectKey } from "../../helm/manifest.ts";
+import { deleteNamespace } from "../../helm/namespace.ts";
+import { sessionCache } from "../../helm/session.ts";
+import type { Site } from "../../helm/site.ts";
+import { deleteLeftovers, prepareObjects, touchedObjects } from "../../helm/upkeep.ts";
+import type { HandlerContext } from "../handler.ts";
+import { settledRecords } from "./recover.ts";
+import { recordedScrubber } from "./scrub.ts";
+import { checkFormat, type ReleaseState, reachRecorded } from "./state.ts";
+import { runStep, type Step } from "./steps.ts";
+
+/** A namespace that one release wants deleted goes when the last release in it does. */
+const doomed = sessionCache<{ wanted?: boolean }>();
+
+export async function uninstall(step: Omit<Step, "name">, policy: Policy): Promise<void> {
+  const { site, context } = step;
+  const records = await site.store.records();
+  const before = touchedObjects(site, records);
+  const taken = await prepareObjects(site, records, { removeManualChanges: false });
+  const keys = taken.map((object) => objectKey(object, site.namespace));
+  if (keys.length > 0) context.note(`left alone, as other releases have adopted them: ${keys.join(", ")}`);
+  await runStep({ ...step, name: "uninstall" }, async (signal) => {
+    // First, since the uninstall takes with it the records that list them.
+    await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)) }, policy.deletePropagation);
+    await helmUninstall(site, policy, signal);
+    return undefined;
+  });
+}
+
+async function removeNamespace(site: Site, state: ReleaseState, context: HandlerContext): Promise<void> {
+  const mark = doomed([site.client.server, site.namespace], () => ({}));
+  mark.wanted ||= state.deleteNamespace;
+  if (!mark.wanted) return;
+  const reason = await deleteNamespace(site, context.signal);
+  if (!reason) context.note(`deleted the namespace ${site.namespace} with everything in it, as namespace.delete asks`);
+  else if (state.deleteNamespace) context.note(`the namespace ${site.namespace} stays for now: ${reason}`);
+}
+
+export async function remove(state: ReleaseState, context: HandlerContext): Promise<void> {
+  const site = await reachRecorded(state);
+  const found = currentLife(await site.store.records());
+  if (found.length > 0) {
+    const ownership = ownershipOf(found, context.owner);
+    if (ownership !== "unit") {
+      const owner = { stack: "another unit of this stack", nobody: "someone else", "another stack": "another stack" };
+      context.note(`${state.name} is not uninstalled: it now belongs to ${owner[ownership]}`);
+      return;
+    }
+    const records = await settledRecords(site, state.timeoutSeconds, context);
+    await uninstall({ site, context, scrubber: () => recordedScrubber(state, records) }, state);
+  }
+  await removeNamespace(site, state, context);
+}
+
+/** A cluster that is gone is the usual reason to forget a release, so not reaching it is no error. */
+export async function forget(
+  state: ReleaseState,
+  host: string | undefined,
+  context: HandlerContext,
+): Promise<ReleaseState | undefined> {
+  checkFormat(state);
+  if (host !== undefined) return state;
+  try {
+    const { store } = await reachRecorded(state);
+    const records = await store.records();
+    if (ownershipOf(records, context.owner) === "unit") await stampOwner(store, records, undefined);
+  } catch (error) {
+    if (!(error instanceof SpecwaveError)) throw error;
+    context.note(`the ownership stamp stays on ${state.name}: ${error.problems[0]?.message}`);
+  }
+  return undefined;
+}

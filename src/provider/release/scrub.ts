@@ -1,0 +1,51 @@
+// Helm and the API server quote the fields that they reject, and those may be made from secrets.
+import { redact } from "../../core/redact.ts";
+import { type Json, MASK } from "../../core/secret.ts";
+import { type ManifestObject, objectsOfRelease } from "../../helm/manifest.ts";
+import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
+import { mapLeaves, secretLeaves } from "../../helm/values.ts";
+import { madeOfPublicWords, madeOfWordsIn, WORD } from "../../helm/view/words.ts";
+import type { ReleaseState } from "./state.ts";
+import { type Subject, wantedOf } from "./wanted.ts";
+
+export type Scrubber = (text: string) => string;
+
+/** A message may quote a part of a secret. Shorter words than this are parts of anything. */
+const SHORTEST_PART = 4;
+
+function linesOf(node: Json): string[] {
+  const lines: string[] = [];
+  mapLeaves(node, (leaf) => lines.push(...String(leaf).split("\n")));
+  return lines;
+}
+
+const linesIn = (objects: readonly ManifestObject[]): string[] => objects.flatMap(({ body }) => linesOf(body));
+
+function scrubber(hidden: readonly string[], isPublic: (word: string) => boolean): Scrubber {
+  const all = hidden.join("\n");
+  const words = new Set(all.match(WORD));
+  const isSecret = (word: string): boolean =>
+    (word.length < SHORTEST_PART ? words.has(word) : all.includes(word)) && !isPublic(word);
+  return (text) => {
+    const parts = redact(text).split(MASK);
+    return parts.map((part) => part.replace(WORD, (word) => (isSecret(word) ? MASK : word))).join(MASK);
+  };
+}
+
+/** Masks the words of whatever the release's preview masks. If it does not render, that error is thrown, masked. */
+export async function scrubberOf(subject: Subject): Promise<Scrubber> {
+  const { release, chart, namespace } = subject;
+  const { objects, masked } = await wantedOf(subject);
+  const shown = new Set(linesIn(masked));
+  const hidden = [...linesIn(objects).filter((line) => !shown.has(line)), ...linesOf(secretLeaves(release.values))];
+  return scrubber(hidden, madeOfPublicWords(release, chart, namespace));
+}
+
+/** Without the values, any field of a release that had secrets may hold one, but for the names of its objects. */
+export function recordedScrubber({ hadSecrets }: ReleaseState, records: readonly ReleaseRecord[]): Scrubber {
+  const objects = records.flatMap((record) => objectsOfRelease(decodeRecord(record)));
+  const suspect = objects.filter(({ body }) => hadSecrets || body.kind === "Secret");
+  const names = objects.map(({ body }) => [body.apiVersion, body.kind, body.metadata.name, body.metadata.namespace]);
+  const isName = madeOfWordsIn(() => [names.join(" ")]);
+  return scrubber(linesIn(suspect), isName);
+}
