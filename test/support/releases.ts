@@ -1,0 +1,184 @@
+// Drives the release handler as the provider does, without the cost of Pulumi.
+import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { after, before } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { CLUSTER_TOOLS, startCluster } from "../../scripts/rig/cluster.ts";
+import { findTool } from "../../scripts/tools/find.ts";
+import { exec } from "../../src/core/exec.ts";
+import { buildPlan } from "../../src/plan/build.ts";
+import { stackFromConfig } from "../../src/plan/load.ts";
+import { PartialFailure } from "../../src/provider/handler.ts";
+import { releaseHandler as handler } from "../../src/provider/release/handler.ts";
+import { isolatedEnv, tempProject } from "./project.ts";
+
+export const RELEASE_TOOLS = ["helm", "kubectl", ...CLUSTER_TOOLS];
+
+/** Sets variables of this process, and gives a function that puts them back. `undefined` unsets. */
+export function setEnv(variables) {
+  const earlier = Object.fromEntries(Object.keys(variables).map((name) => [name, process.env[name]]));
+  for (const [name, value] of Object.entries(variables)) {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  }
+  return () => void setEnv(earlier);
+}
+
+/** Runs `work` as a run of its own, with these variables. */
+export async function withEnv(variables, work) {
+  await handler.close();
+  const restore = setEnv(variables);
+  try {
+    return await work();
+  } finally {
+    restore();
+    await handler.close();
+  }
+}
+
+/** Gives the enclosing suite a cluster, which this process's KUBECONFIG then names. */
+export function useCluster() {
+  const cluster = {};
+  before(async () => {
+    Object.assign(cluster, await startCluster());
+    setEnv({ ...isolatedEnv(), KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR: tempProject() });
+  });
+  after(async () => {
+    await handler.close();
+    await cluster.stop?.();
+  });
+  return cluster;
+}
+
+export async function runTool(name, args, options) {
+  const { code, stdout, stderr } = await exec(findTool(name), args, options);
+  assert.equal(code, 0, stderr);
+  return stdout;
+}
+
+export async function eventually(check) {
+  for (const deadline = Date.now() + 120_000; ; await sleep(100)) {
+    const result = await check();
+    if (result) return result;
+    assert.ok(Date.now() < deadline, `it never came true: ${check}`);
+  }
+}
+
+const GROUPS = { deployments: "apis/apps/v1", replicasets: "apis/apps/v1", jobs: "apis/batch/v1" };
+let namespaces = 0;
+
+/** One release, `app`, in a namespace of its own, with the state that the provider would keep for it. */
+export class TestRelease {
+  notes = [];
+  events = [];
+  state;
+  view;
+
+  constructor(cluster, files, { name = "app", namespace = `test-${++namespaces}`, id, root, stack = "test" } = {}) {
+    Object.assign(this, { cluster, name, namespace, stack });
+    this.id = id ?? `${name}@${namespace}`;
+    this.root = root ?? tempProject(files);
+  }
+
+  /** The same release under another spelling or stack, or another in the same namespace, with no state. */
+  twin(options = {}) {
+    const { name, namespace, root } = this;
+    return new TestRelease(this.cluster, {}, { name, namespace, root, ...options });
+  }
+
+  context({ signal = new AbortController().signal, planDir, actor, ...options } = {}) {
+    const fingerprint = (text) => createHmac("sha256", this.stack).update(text).digest("hex");
+    return {
+      root: this.root,
+      planDir,
+      owner: `project/${this.stack}/release:${this.id}`,
+      actor: actor ?? { user: "tester" },
+      fingerprint,
+      standIn: (text) => (options.reveal ? text : `[secret ${fingerprint(text).slice(0, 8)}]`),
+      note: (message) => this.notes.push(message),
+      event: (event) => this.events.push(event),
+      signal,
+      options: { adopt: false, refresh: false, skipUnreachable: false, ...options },
+    };
+  }
+
+  /** `fields` are the release's, as in a stack; `repositories` are the stack's. */
+  async plan({ repositories, ...fields } = {}) {
+    const config = { repositories, releases: { [this.id]: { chart: { name: "./chart" }, timeout: "3m", ...fields } } };
+    const target = { root: this.root, name: this.stack, file: "stacks/test.ts", kind: "script" };
+    return (await buildPlan(stackFromConfig(config, target))).units[0];
+  }
+
+  async preview(fields, options) {
+    return handler.describe(await this.plan(fields), this.view, this.context(options));
+  }
+
+  async discover(fields) {
+    return handler.discover(await this.plan(fields), this.context());
+  }
+
+  async up(fields, options) {
+    const [unit, context] = [await this.plan(fields), this.context(options)];
+    if (this.state) handler.owed(unit, this.state, context);
+    const view = await handler.describe(unit, this.view, context);
+    try {
+      this.state = JSON.parse(JSON.stringify(await handler.apply(unit, this.state, context)));
+      this.view = view;
+    } catch (error) {
+      if (error instanceof PartialFailure) [this.state, this.view] = [error.state, view];
+      throw error;
+    }
+  }
+
+  /** The view of what is really there. */
+  async refresh() {
+    const { state, live } = await handler.refresh(this.state, this.view, this.context());
+    this.state = state;
+    return live;
+  }
+
+  async rollback(to, options) {
+    Object.assign(this, await handler.rollback(this.state, to, this.context(options), this.view));
+  }
+
+  down = () => handler.remove(this.state, this.context());
+  status = () => handler.status(this.state, this.context());
+  history = () => handler.history(this.state, this.context());
+  forget = () => handler.forget(this.state, undefined, this.context());
+
+  key = (kind, name = this.name) => `${kind}/${this.namespace}/${name}`;
+  helm = (...args) => runTool("helm", ["--namespace", this.namespace, ...args], { cwd: this.root });
+  kubectl = (...args) => runTool("kubectl", ["--namespace", this.namespace, ...args]);
+
+  /** An object of the namespace, or with `""` for a name their list. */
+  get(resource, name = this.name) {
+    const group = GROUPS[resource] ?? "api/v1";
+    return this.cluster.api.call("GET", `/${group}/namespaces/${this.namespace}/${resource}/${name}`);
+  }
+
+  async data(name) {
+    return (await this.get("configmaps", name))?.data;
+  }
+
+  /** As `["1 superseded", "2 deployed"]`, from Helm's storage objects. */
+  async revisions(resource = "secrets") {
+    const { items } = await this.get(resource, `?labelSelector=owner%3Dhelm,name%3D${this.name}`);
+    const labels = items.map(({ metadata }) => metadata.labels).sort((a, b) => a.version - b.version);
+    return labels.map(({ version, status }) => `${version} ${status}`);
+  }
+}
+
+/** The lines that a diff of two texts would remove and add. */
+export function changedLines(before = "", after = "") {
+  const only = (text, other, sign) => {
+    const others = other.split("\n");
+    return text.split("\n").flatMap((line) => (others.includes(line) ? [] : [`${sign} ${line.trim()}`]));
+  };
+  return [...only(before, after, "-"), ...only(after, before, "+")];
+}
+
+/** The same over two views. */
+export function changes(before, after) {
+  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
+  return keys.flatMap((key) => changedLines(before[key], after[key]));
+}
