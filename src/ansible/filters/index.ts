@@ -1,8 +1,12 @@
-import type { BuiltinTable } from "../../jinja/builtin.ts";
+import { type BuiltinTable, builtin } from "../../jinja/builtin.ts";
+import { needText } from "../../jinja/filters/arguments.ts";
+import { defined } from "../../jinja/values/value.ts";
 import { COMBINATORIC_FILTERS } from "./combinatorics.ts";
 import { passwordHash } from "./crypt/password-hash.ts";
 import { DATE_FILTERS } from "./dates.ts";
 import { ENCODING_FILTERS } from "./encoding.ts";
+import { ADDRESS_FILTERS } from "./ip/index.ts";
+import { compileQuery } from "./jmespath/query.ts";
 import { LOGIC_FILTERS } from "./logic.ts";
 import { MATH_FILTERS } from "./math.ts";
 import { PATH_FILTERS } from "./paths.ts";
@@ -15,7 +19,12 @@ import { STRUCTURE_FILTERS } from "./structures.ts";
 import { TEXT_FILTERS } from "./text.ts";
 import { URL_FILTERS } from "./urls.ts";
 
+const jsonQuery = builtin("expr", ({ release }, input, query) =>
+  compileQuery(needText(query, "the query"), release)(defined(input)),
+);
+
 export const ANSIBLE_FILTERS: BuiltinTable = {
+  ...ADDRESS_FILTERS,
   ...COMBINATORIC_FILTERS,
   ...DATE_FILTERS,
   ...ENCODING_FILTERS,
@@ -31,4 +40,6 @@ export const ANSIBLE_FILTERS: BuiltinTable = {
   ...TEXT_FILTERS,
   ...URL_FILTERS,
   password_hash: passwordHash,
+  json_query: jsonQuery,
+  "community.general.json_query": jsonQuery,
 };

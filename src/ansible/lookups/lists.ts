@@ -22,16 +22,13 @@ function listsIn({ release }: LookupContext, terms: readonly Value[]): (readonly
   return terms.map((term) => (release === "2.16" && typeof term !== "object" ? [term] : cellsIn(term)));
 }
 
-/** Each list that joins a row opens one more level of those before it. */
+/** An item that is a list is opened two levels deep. */
 const nested: Lookup = (context, terms) =>
-  product(listsIn(context, terms)).map(([first = null, ...others]) =>
-    spread(
-      others.reduce<readonly Cell[]>(
-        (row, next) => cellsIn(spread([listOf([...row]), next])),
-        cellsIn(spread([first])),
-      ),
-    ),
-  );
+  product(listsIn(context, terms)).map((cells) => {
+    let row: Value[] = [];
+    for (const cell of cells) row = spread([row, cell]);
+    return spread(cellsIn(row));
+  });
 
 const together: Lookup = (context, terms) => {
   const lists = listsIn(context, terms);

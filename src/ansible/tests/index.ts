@@ -9,6 +9,7 @@ import { truthy, type Value } from "../../jinja/values/value.ts";
 import { tryBoolean } from "../boolean.ts";
 import { regexOf } from "../filters/regex.ts";
 import { splitUrl } from "../filters/urls.ts";
+import { ADDRESS_TESTS } from "./addresses.ts";
 import { FILE_TESTS } from "./files.ts";
 import { RESULT_TESTS } from "./results.ts";
 import { version } from "./version.ts";
@@ -56,6 +57,7 @@ const superset = builtin("b", (_, input, other) => isSubset(other, input));
 const nan = builtin("", (_, input) => Number.isNaN(input));
 
 export const ANSIBLE_TESTS: BuiltinTable = {
+  ...ADDRESS_TESTS,
   ...FILE_TESTS,
   ...RESULT_TESTS,
   ...{ subset, issubset: subset, superset, issuperset: superset },

@@ -82,7 +82,7 @@ function compensatedSum(numbers: readonly Value[]): Value {
   return lost !== 0 && Number.isFinite(lost) ? total + lost : total;
 }
 
-function sum(terms: readonly Value[], release: Release): Value {
+export function sum(terms: readonly Value[], release: Release): Value {
   if (typeof terms[0] === "string") fail("sum cannot add strings", "use join");
   const isFloatSum = terms.every(isNumber) && terms.some((term) => typeof term === "number");
   return isFloatSum && release !== "2.16"
@@ -100,7 +100,7 @@ function fileSize(bytes: number, binary: boolean): string {
   return `${toFixed((base * bytes) / Number(limitOf(index)), 1)} ${prefixes[index]}B`;
 }
 
-function absolute(value: Value): Value {
+export function absolute(value: Value): Value {
   if (typeof value === "number") return Math.abs(value);
   if (typeof value === "bigint" || typeof value === "boolean")
     return BigInt(value) < 0n ? -BigInt(value) : BigInt(value);
