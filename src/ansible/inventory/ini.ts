@@ -1,6 +1,7 @@
 import { type Data, type DataMap, DataTuple, type EntryOrigin, setOrigins } from "../../core/data.ts";
 import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
+import { trySplitWords } from "../../core/words.ts";
 import { tryParseLiteral } from "../python-literal.ts";
 import { expandHosts } from "./address.ts";
 import type { Group, HostTree } from "./tree.ts";
@@ -169,7 +170,11 @@ class IniReader {
   }
 
   private readHost(line: string, at: Origin): void {
-    const [pattern = "", ...words] = splitShellWords(line, at);
+    const [pattern, ...words] = trySplitWords(line, { comments: true }) ?? [];
+    if (pattern === undefined) {
+      const message = "a quote is never closed, or the line ends in a backslash";
+      throw new SpecwaveError({ at, message, hint: "a host and its variables go on one line" });
+    }
     if (pattern === "---" || strip(pattern).endsWith(":")) {
       throw new SpecwaveError({ at, message: "this is not a host", hint: "if the file is YAML, name it .yml" });
     }
@@ -204,26 +209,4 @@ function withoutTuples(data: Data): Data {
   if (data instanceof DataTuple) return data.items.map(withoutTuples);
   if (data instanceof Map) return new Map([...data].map(([key, value]) => [key, withoutTuples(value)]));
   return Array.isArray(data) ? data.map(withoutTuples) : data;
-}
-
-/** Splits as a POSIX shell does, but that `#` starts a comment even inside a word. */
-function splitShellWords(line: string, at: Origin): string[] {
-  const words: string[] = [];
-  let word: string | undefined;
-  for (const [piece] of line.matchAll(/[ \t]+|#.*|'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^ \t#'"\\]+|./gs)) {
-    if (/^[ \t#]/.test(piece)) {
-      if (word !== undefined) words.push(word);
-      word = undefined;
-    } else if (/^['"\\]$/.test(piece)) {
-      const message = piece === "\\" ? "the line ends in a backslash" : "a quote is never closed";
-      throw new SpecwaveError({ at, message, hint: "a host and its variables go on one line" });
-    } else word = (word ?? "") + unquotePiece(piece);
-  }
-  return word === undefined ? words : [...words, word];
-}
-
-function unquotePiece(piece: string): string {
-  if (piece.startsWith("'")) return piece.slice(1, -1);
-  if (piece.startsWith('"')) return piece.slice(1, -1).replace(/\\(["\\])/g, "$1");
-  return piece.startsWith("\\") ? piece.slice(1) : piece;
 }

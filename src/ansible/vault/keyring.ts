@@ -102,7 +102,8 @@ export class Keyring {
     return this.matchLabels ? own : [...new Set([...own, ...this.identities])];
   }
 
-  private passwordOf(identity: VaultIdentity): Buffer | { readonly failure: string } {
+  /** An identity's password, or why it cannot be had. */
+  passwordOf(identity: VaultIdentity): Buffer | { readonly failure: string } {
     const password = this.passwords.get(identity) ?? readOnce(identity);
     this.passwords.set(identity, password);
     return password;
