@@ -133,3 +133,9 @@ export function fromPlain(value: unknown): Data {
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
   return new Map(entries.map(([key, item]) => [key, fromPlain(item)]));
 }
+
+/** The map under `key`, or an empty one. */
+export function mapAt(data: DataMap, key: Data): DataMap {
+  const value = data.get(key);
+  return value instanceof Map ? value : new Map();
+}

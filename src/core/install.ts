@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -8,3 +8,6 @@ export function packageRoot(): string {
   while (!existsSync(join(folder, "bin", "specwave.js")) && folder !== dirname(folder)) folder = dirname(folder);
   return folder;
 }
+
+/** A file of the package's templates/ folder. */
+export const readTemplate = (name: string): string => readFileSync(join(packageRoot(), "templates", name), "utf8");

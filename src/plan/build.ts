@@ -4,7 +4,6 @@ import type { Plan, PlannedUnit } from "../model/plan.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { DeclaredRelease } from "../releases/declare.ts";
-import type { Repositories } from "../releases/repositories.ts";
 import { type OpenServices, openServices, type ServicesOptions } from "../specs/open.ts";
 import { declareStack } from "./declare.ts";
 import { locator, type Stack } from "./stack.ts";
@@ -31,7 +30,7 @@ export interface OpenStack {
 type ReleaseBuilder = (release: DeclaredRelease) => Promise<Omit<PlannedRelease, "needs">>;
 
 /** Loaded on demand: a stack of services alone needs no Go templates, sops or charts. */
-async function releaseBuilder(root: string, repositories: Repositories): Promise<ReleaseBuilder> {
+async function releaseBuilder(root: string): Promise<ReleaseBuilder> {
   const [{ buildRelease }, { SourceCache }, { chartDigest }] = await Promise.all([
     import("../releases/build.ts"),
     import("../releases/sources/cache.ts"),
@@ -42,7 +41,6 @@ async function releaseBuilder(root: string, repositories: Repositories): Promise
   return (release) =>
     buildRelease(release, {
       root,
-      repositories,
       cache,
       digestOf(path, at) {
         const digest = digests.get(path) ?? chartDigest(root, path, at);
@@ -73,14 +71,14 @@ async function tryOpenServices(
 export async function openStack(stack: Stack, options: BuildOptions = {}): Promise<OpenStack> {
   const { root } = stack.target;
   const gatherer = new Gatherer();
-  const declarations = gatherer.attempt(() => declareStack(stack));
+  const declarations = await gatherer.attemptAsync(() => declareStack(stack));
   if (!declarations) {
     const services = await gatherer.attemptAsync(() => tryOpenServices(stack, options));
     gatherer.add(services?.estate.specs.flatMap((spec) => spec.problems) ?? []);
     throw gatherer.toError();
   }
   const services = await tryOpenServices(stack, options);
-  const { project, repositories, releases, tasks } = declarations;
+  const { project, releases, tasks } = declarations;
   const declared = [...releases, ...(services?.declared ?? []), ...tasks];
   const graph = linkUnits(declared, new Set(services?.absent.map((id) => keyOf({ kind: "service", id }))));
 
@@ -90,7 +88,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
     const task = kind === "task" && tasks.find((each) => each.id === id);
     if (task) return buildTask(task, root, services);
     const release = releases.find((each) => each.id === id);
-    buildRelease ??= releaseBuilder(root, repositories);
+    buildRelease ??= releaseBuilder(root);
     return release && (await buildRelease)(release);
   }
 

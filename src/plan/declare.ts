@@ -1,13 +1,15 @@
 import type * as z from "zod";
-import { type Data, type DataMap, deepMerge, originOf, setOrigins } from "../core/data.ts";
-import { Gatherer, type Origin, type Problem, SpecwaveError } from "../core/errors.ts";
+import { type Data, type DataMap, deepMerge, mapAt, originOf, setOrigins } from "../core/data.ts";
+import { Gatherer, type Origin, type Problem, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { validate } from "../core/validate.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
-import { checkIdentities, type DeclaredRelease, declareRelease } from "../releases/declare.ts";
+import { normalizeIdentity } from "../graph/identity.ts";
+import { checkIdentities, type DeclaredRelease } from "../releases/declare.ts";
 import { planRepository, type Repositories } from "../releases/repositories.ts";
 import { releaseSchema, repositoryFieldsSchema } from "../releases/schema.ts";
+import { loadStack } from "./load.ts";
 import { manifestSchema, stackSchema, type taskSchema } from "./schema.ts";
-import { locator, mapAt, type Stack } from "./stack.ts";
+import { locator, type Stack } from "./stack.ts";
 
 export interface DeclaredTask extends DeclaredUnit {
   readonly kind: "task";
@@ -17,7 +19,6 @@ export interface DeclaredTask extends DeclaredUnit {
 /** All of a stack but its services, checked, with its defaults applied. */
 export interface Declarations {
   readonly project?: string;
-  readonly repositories: Repositories;
   readonly releases: readonly DeclaredRelease[];
   readonly tasks: readonly DeclaredTask[];
 }
@@ -54,7 +55,7 @@ function namespaceNames(stack: Stack): Problem[] {
   });
 }
 
-function check(stack: Stack): Pick<z.output<typeof stackSchema>, "project" | "tasks"> {
+function check(stack: Stack): Pick<z.output<typeof stackSchema>, "project" | "tasks" | "manifest"> {
   const { data, target, at } = stack;
   const gatherer = new Gatherer();
   const checked = gatherer.attempt(() =>
@@ -88,19 +89,37 @@ function declareRepositories({ data, target, at }: Stack): Repositories {
   return Object.fromEntries(entries);
 }
 
-export function declareStack(stack: Stack): Declarations {
-  const { project, tasks = {} } = check(stack);
-  const locate = locator(stack.data, stack.at);
+function declareReleases(stack: Stack): DeclaredRelease[] {
+  const repositories = declareRepositories(stack);
   const defaults = releaseDefaults(stack);
   const bodies = mapAt(stack.data, "releases");
-  const releases = [...bodies.keys()].map(String).map((key) => {
-    const at = locate(["releases", key]);
+  return [...bodies.keys()].map(String).map((key) => {
+    const at = locator(stack.data, stack.at)(["releases", key]);
     const merged = deepMerge(defaults, mapAt(bodies, key));
-    return declareRelease(key, validate(releaseSchema, merged, at), mapAt(merged, "sets"), locator(merged, at));
+    const settings = validate(releaseSchema, merged, at);
+    const { labels, needs } = settings;
+    const locate = locator(merged, at);
+    return { kind: "release", id: normalizeIdentity(key), labels, needs, settings, data: merged, repositories, locate };
   });
+}
+
+export async function declareStack(stack: Stack): Promise<Declarations> {
+  const { project, manifest, tasks = {} } = check(stack);
+  const locate = locator(stack.data, stack.at);
+  const takenIn = manifest
+    ? await declareStack(await loadStack({ ...stack.target, file: manifest, kind: "manifest" }))
+    : undefined;
+  const releases = [...(takenIn?.releases ?? []), ...declareReleases(stack)];
+  const doubled = releases.filter(({ id }, index) => releases.findIndex((other) => other.id === id) < index);
+  throwIfAny(
+    doubled.map(({ id, locate }) => ({
+      at: locate([]),
+      message: `${manifest} has release ${id} too`,
+      hint: "keep one",
+    })),
+  );
   return {
-    project,
-    repositories: declareRepositories(stack),
+    project: project ?? takenIn?.project,
     releases,
     tasks: Object.entries(tasks).map(([id, settings]) => ({
       kind: "task",

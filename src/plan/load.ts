@@ -33,6 +33,7 @@ function loadYamlStack(target: Target): Stack {
 /** Reads a stack in any of its forms. `openStack` checks it. */
 export async function loadStack(target: Target, { modulesFrom }: LoadOptions = {}): Promise<Stack> {
   if (target.kind === "yaml") return { ...loadYamlStack(target), modulesFrom };
+  if (target.kind === "manifest") return (await import("./manifest.ts")).loadManifest(target);
   const { runScript } = await import("./script/run.ts");
   const module = await runScript(target.file, { root: target.root, modulesFrom });
   return { ...stackFromConfig(await module.default, target), modulesFrom };

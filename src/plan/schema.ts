@@ -28,7 +28,7 @@ export const taskSchema = z.strictObject({
 });
 
 const common = {
-  project: z.string().optional().describe("A name for the whole, kept in the plan."),
+  project: z.string().optional().describe("Without a Pulumi.yaml, the Pulumi project that the state is kept under."),
   /** Chart repositories and OCI registries, by alias. */
   repositories: z
     .record(z.string(), repositorySchema)
@@ -44,6 +44,12 @@ const OWN_KEYS = { patternProperties: { "^x-": {} } };
 export const stackSchema = z
   .strictObject({
     ...common,
+    /** A nelmwave manifest in the project root, whose releases join this stack as they are. */
+    manifest: z
+      .string()
+      .regex(/^(\.\/)?[^/]+$/, "the manifest must lie in the project root\nits paths are relative to its folder")
+      .optional()
+      .describe("A nelmwave manifest in the project root, whose releases join this stack as they are."),
     /** Beneath every release. Maps merge deeply; a list is replaced. */
     defaults: releaseSchema.optional().describe("Beneath every release. Maps merge deeply; a list is replaced."),
     /** systemd services on the hosts of an Ansible inventory. */

@@ -19,12 +19,6 @@ export const locator =
   (path: Path): Origin =>
     originAt(data, path)?.key ?? fallback;
 
-/** The map under `key`, or an empty one. */
-export function mapAt(data: DataMap, key: Data): DataMap {
-  const value = data.get(key);
-  return value instanceof Map ? value : new Map();
-}
-
 /** An empty file is refused rather than read as "remove everything". */
 export function requireMap(data: Data, file: string, hint: string): DataMap {
   if (data instanceof Map) return data;

@@ -14,10 +14,11 @@ export interface Target {
   readonly kind: "typescript" | "yaml" | "manifest";
 }
 
-const MANIFESTS = ["nelmwave.yml.tpl", "nelmwave.yaml.tpl", "nelmwave.yml", "nelmwave.yaml"];
+export const MANIFESTS = ["nelmwave.yml.tpl", "nelmwave.yaml.tpl", "nelmwave.yml", "nelmwave.yaml"];
 const SCRIPT = /\.[cm]?[jt]s$/;
 const YAML = /\.ya?ml$/;
 const NOT_A_STACK = /^([._]|index\.|Pulumi\.)|\.(d|test)\.[cm]?ts$/;
+const TAKES_MANIFEST = /^[^#/\n]*\bmanifest["']?: *["']?(?:\.\/)?([\w.-]+)/m;
 const STACK_NAME = /^\w[\w.-]{0,99}$/;
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
@@ -63,7 +64,11 @@ export function listTargets(root: string): Target[] {
   const names = isFolder(folder) ? readdirSync(folder).filter((name) => isStackFile(join(folder, name))) : [];
   const targets = names.sort().map((name) => stackTarget(root, name));
   const manifest = MANIFESTS.find((name) => existsSync(join(root, name)));
-  if (manifest) targets.push({ root, name: stem(manifest), file: manifest, kind: "manifest" });
+  // A manifest that a stack takes in is not a stack of its own as well: its releases would have two owners.
+  const isTakenIn = ({ file }: Target): boolean =>
+    TAKES_MANIFEST.exec(readFileSync(join(root, file), "utf8"))?.[1] === manifest;
+  if (manifest && !targets.some(isTakenIn))
+    targets.push({ root, name: stem(manifest), file: manifest, kind: "manifest" });
   for (const target of targets) {
     const first = targets.find(({ name }) => name === target.name);
     if (first === target) continue;

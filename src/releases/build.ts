@@ -1,4 +1,5 @@
-import { formatOrigin, Gatherer, SpecwaveError } from "../core/errors.ts";
+import { mapAt } from "../core/data.ts";
+import { formatOrigin, Gatherer, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { log } from "../core/log.ts";
 import { rememberSecret } from "../core/redact.ts";
 import type { MarkedText, Span } from "../core/secret.ts";
@@ -6,6 +7,7 @@ import { parseIdentity } from "../graph/identity.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { type ChartContext, planChart } from "./chart.ts";
 import type { DeclaredRelease } from "./declare.ts";
+import { checkEngine } from "./engine.ts";
 import { applySets } from "./sets.ts";
 import type { SourceCache } from "./sources/cache.ts";
 import { resolveSources, type SourceRef } from "./sources/resolve.ts";
@@ -39,10 +41,13 @@ function sourceRefs({ settings, locate }: DeclaredRelease, field: "stores" | "va
   }));
 }
 
-function chartOf({ id, settings, locate }: DeclaredRelease, context: ChartContext): PlannedRelease["chart"] {
+function chartOf(
+  { id, settings, repositories, locate }: DeclaredRelease,
+  context: ChartContext,
+): PlannedRelease["chart"] {
   const { name, version } = settings.chart ?? {};
   const at = locate(["chart", "name"]);
-  if (name) return planChart({ name, version }, at, context);
+  if (name) return planChart({ name, version, repositories }, at, context);
   throw new SpecwaveError({ at, message: `release ${id} has no chart`, hint: "add chart: { name: ./charts/… }" });
 }
 
@@ -65,13 +70,15 @@ export async function buildRelease(
     }),
   );
   const merged = gatherer.attempt(() =>
-    applySets(sources?.values ?? { json: {}, secrets: [] }, release.sets, (key) => locate(["sets", key])),
+    applySets(sources?.values ?? { json: {}, secrets: [] }, mapAt(release.data, "sets"), (key) =>
+      locate(["sets", key]),
+    ),
   );
   if (!chart || !sources || !merged) throw gatherer.toError();
 
   const { name, namespace: namespaceName, context: kubeContext } = parseIdentity(id);
-  return {
-    kind: "release",
+  const planned = {
+    kind: "release" as const,
     id,
     name,
     namespaceName,
@@ -96,4 +103,6 @@ export async function buildRelease(
     adopt: settings.adopt,
     engine: settings.engine,
   };
+  throwIfAny(checkEngine(planned, (field) => release.data.has(field), locate));
+  return planned;
 }

@@ -8,7 +8,6 @@ import type { Repositories } from "./repositories.ts";
 
 export interface ChartContext {
   readonly root: string;
-  readonly repositories: Repositories;
   /** A local chart's digest. Reading charts is the Helm driver's job, which this layer cannot import. */
   digestOf(path: string, at: Origin): string;
 }
@@ -25,9 +24,9 @@ function registryOf(chart: string, repositories: Repositories): PlannedRepositor
 }
 
 export function planChart(
-  { name, version }: { name: string; version?: string },
+  { name, version, repositories }: { name: string; version?: string; repositories: Repositories },
   at: Origin,
-  { root, repositories, digestOf }: ChartContext,
+  { root, digestOf }: ChartContext,
 ): PlannedChart {
   if (/^[\w+]+:\/\/[^/]*@/.test(name)) {
     const hint = "declare the registry under `repositories`, with username and password";

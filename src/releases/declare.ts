@@ -1,16 +1,18 @@
 import type { DataMap } from "../core/data.ts";
 import { formatOrigin, type Origin, type Problem } from "../core/errors.ts";
-import type { Path } from "../core/secret.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
 import { normalizeIdentity, parseIdentity } from "../graph/identity.ts";
+import type { Repositories } from "./repositories.ts";
 import type { ReleaseSettings } from "./schema.ts";
 
 /** A release with its defaults beneath it, checked but not yet built. */
 export interface DeclaredRelease extends DeclaredUnit {
   readonly kind: "release";
   readonly settings: ReleaseSettings;
-  /** With the types that `settings` loses: `1.0` is a float there too. */
-  readonly sets: DataMap;
+  /** As written: with only the fields that were given, and with `1.0` apart from `1`. */
+  readonly data: DataMap;
+  /** Those of the file that declares it. */
+  readonly repositories: Repositories;
 }
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
@@ -45,21 +47,4 @@ export function checkIdentities(keys: readonly string[], locate: (key: string) =
         : { message: `"${key}" is the same release as "${first}" (${formatOrigin(locate(first))})`, hint: "keep one" };
     return problem ? [{ ...problem, at: locate(key) }] : [];
   });
-}
-
-export function declareRelease(
-  key: string,
-  settings: ReleaseSettings,
-  sets: DataMap,
-  locate: (path: Path) => Origin,
-): DeclaredRelease {
-  return {
-    kind: "release",
-    id: normalizeIdentity(key),
-    labels: settings.labels,
-    needs: settings.needs,
-    settings,
-    sets,
-    locate,
-  };
 }

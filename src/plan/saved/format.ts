@@ -17,7 +17,10 @@ export const planfileSchema = z.strictObject({
   sources: z.record(z.string(), z.string()),
   sealedWith: z.enum(["recipient", "passphrase", "user-key"]).optional(),
   /** The `Plan`, with a reference in place of each text and document. */
-  plan: z.looseObject({ stack: z.string(), units: z.array(z.looseObject({ kind: z.string(), id: z.string() })) }),
+  plan: z.looseObject({
+    stack: z.string(),
+    units: z.array(z.looseObject({ kind: z.string(), id: z.string(), labels: z.record(z.string(), z.string()) })),
+  }),
 });
 export type Planfile = z.output<typeof planfileSchema>;
 

@@ -32,6 +32,19 @@ function checkReplaceable(folder: string): void {
   });
 }
 
+async function withCharts(plan: Plan, root: string, planDir: string): Promise<Plan> {
+  const { downloadChart } = await import("../../helm/download.ts");
+  const gatherer = new Gatherer();
+  const download = async (unit: PlannedUnit): Promise<PlannedUnit> => {
+    if (unit.kind !== "release") return unit;
+    const downloaded = await gatherer.attemptAsync(() => downloadChart(unit.chart, { root, planDir }));
+    return { ...unit, chart: { ...unit.chart, downloaded } };
+  };
+  const units = await Promise.all(plan.units.map(download));
+  gatherer.throwIfAny();
+  return { ...plan, units };
+}
+
 async function buildAndHash(
   target: Target,
   options: BuildOptions,
@@ -50,6 +63,7 @@ export async function writePlan(target: Target, folder: string, options: SaveOpt
   checkReplaceable(folder);
   let { plan, sources } = await buildAndHash(target, options);
   await replaceFolder(folder, async (draft) => {
+    if (options.downloadCharts) plan = await withCharts(plan, target.root, draft);
     const { tree, files, secrets } = splitPlan(plan);
     const sealedWith = secrets.length > 0 ? sealKind(options) : undefined;
     const planfile = dump(
