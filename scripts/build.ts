@@ -1,39 +1,69 @@
-// Bundles src/ into dist/. Each command is a chunk of its own, so the CLI loads only what it runs.
-import { existsSync, readFileSync } from "node:fs";
+// Bundles src/ into dist/, as ES modules and as CommonJS. `--types` adds the declarations, which take longer.
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { type BuildOptions, build } from "esbuild";
 import { replaceFolder } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
 
-const ENTRIES = {
+const LIBRARIES = {
   index: "src/index.ts",
   ansible: "src/ansible/index.ts",
   gotemplate: "src/gotemplate/index.ts",
   pulumi: "src/components/index.ts",
-  cli: "src/cli/main.ts",
-  provider: "src/provider/main.ts",
 };
+const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/provider/main.ts" };
 
 /** These load on every run, and a few chunks load much faster than their many files. */
 const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "tinyglobby", "zod"];
 
 const root = packageRoot();
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-const external = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies, ...manifest.peerDependencies });
+const packages = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies, ...manifest.peerDependencies });
+const present = (entries: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
 
-await replaceFolder(join(root, "dist"), async (outdir) => {
-  await build({
-    absWorkingDir: root,
-    entryPoints: Object.fromEntries(Object.entries(ENTRIES).filter(([, file]) => existsSync(join(root, file)))),
+const common: BuildOptions = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  external: packages.filter((name) => !BUNDLED.includes(name)),
+  logLevel: "warning",
+};
+
+/** Each command is a chunk of its own, so the CLI loads only what it runs. */
+function bundleModules(outdir: string): Promise<unknown> {
+  // Bundled CommonJS packages call `require` for Node's own modules.
+  const js = 'import { createRequire as _cr } from "node:module"; const require = _cr(import.meta.url);';
+  const entryPoints = present({ ...LIBRARIES, ...PROGRAMS });
+  return build({ ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js } });
+}
+
+function bundleCommonJs(outdir: string): Promise<unknown> {
+  return build({
+    ...common,
+    entryPoints: present(LIBRARIES),
     outdir,
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    external: external.filter((name) => !BUNDLED.includes(name)),
-    // Bundled CommonJS packages call `require` for Node's own modules.
-    banner: { js: 'import { createRequire as _cr } from "node:module"; const require = _cr(import.meta.url);' },
-    logLevel: "warning",
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    define: { "import.meta.url": "_moduleUrl" },
+    banner: { js: '"use strict"; const _moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
+}
+
+function writeDeclarations(outDir: string): void {
+  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+  execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.types.json", "--outDir", outDir], {
+    cwd: root,
+    stdio: "inherit",
+  });
+  // Both kinds of project can import CommonJS declarations.
+  writeFileSync(join(outDir, "package.json"), '{ "type": "commonjs" }\n');
+}
+
+await replaceFolder(join(root, "dist"), async (dist) => {
+  await Promise.all([bundleModules(dist), bundleCommonJs(join(dist, "cjs"))]);
+  if (process.argv.includes("--types")) writeDeclarations(join(dist, "types"));
 });
