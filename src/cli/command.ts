@@ -14,6 +14,8 @@ export interface OptionSpec {
   /** The value is a whole number, at least this. */
   readonly minimum?: number;
   readonly complete?: Completion;
+  /** No variable sets it: one that is meant for another command's flag of this name would do harm here. */
+  readonly flagOnly?: boolean;
 }
 
 export interface ArgumentSpec {

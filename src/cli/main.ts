@@ -19,6 +19,11 @@ function report(error: unknown): void {
 // `specwave … | head` closes the pipe early, which is no failure.
 process.stdout.on("error", (error) => (codeOf(error) === "EPIPE" ? undefined : report(error)));
 
-createProgram(argv)
-  .then((program) => program.parseAsync(argv, { from: "user" }))
-  .catch(report);
+async function main(): Promise<void> {
+  if (argv[0] === "__complete") {
+    const { complete } = await import("./completion/complete.ts");
+    for (const candidate of await complete(argv.slice(1))) console.log(candidate);
+  } else await (await createProgram(argv)).parseAsync(argv, { from: "user" });
+}
+
+main().catch(report);

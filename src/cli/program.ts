@@ -28,7 +28,7 @@ function fromEnvironment(spec: OptionSpec, option: Option): unknown {
   const suffix = option.name().toUpperCase().replaceAll("-", "_");
   const variable = [`SPECWAVE_${suffix}`, `NELMWAVE_${suffix}`].find((name) => process.env[name]);
   const text = variable && process.env[variable];
-  if (!variable || !text) return undefined;
+  if (!variable || !text || spec.flagOnly) return undefined;
   if (!option.required && !option.optional) return parseSwitch(variable, text) !== option.negate;
   return spec.repeatable ? [text] : parseValue(spec, variable, text);
 }

@@ -1,0 +1,62 @@
+# Reviews each merge request, and deploys each merge.
+#
+# Variables: PULUMI_BACKEND_URL (where the state is kept), PULUMI_CONFIG_PASSPHRASE, and as needed
+# SPECWAVE_KUBE_CONFIG_BASE64, SOPS_AGE_KEY and the backend's own credentials. Of the type "file": SSH_PRIVATE_KEY,
+# SSH_KNOWN_HOSTS, ANSIBLE_VAULT_PASSWORD_FILE. With GITLAB_COMMENT_TOKEN, the preview is posted as a comment.
+#
+# A fork's pipeline runs in the fork, which has none of these. A stack is code: never run a fork's pipeline in this
+# project before reading it. Scope each variable to the environments below, so that no other job gets it.
+
+.specwave:
+  image: node:22
+  variables:
+    GIT_DEPTH: "0"
+  parallel:
+    matrix:
+      - SPECWAVE_STACK: [@STACKS@]
+  before_script:
+    - curl -fsSL https://get.pulumi.com | sh -s -- --install-root /usr/local --no-edit-path
+    - curl -fsSL --output-dir /tmp --remote-name-all "https://get.helm.sh/helm-v4.2.0-linux-amd64.tar.gz{,.sha256sum}"
+    - (cd /tmp && sha256sum -c helm-*.sha256sum && tar -xzf helm-*.tar.gz && install linux-amd64/helm /usr/local/bin)
+    - npm ci
+    - install -d -m 700 ~/.ssh
+    - if [ -n "$SSH_KNOWN_HOSTS" ]; then cp "$SSH_KNOWN_HOSTS" ~/.ssh/known_hosts; fi
+    - if [ -n "$SSH_PRIVATE_KEY" ]; then install -m 600 "$SSH_PRIVATE_KEY" ~/.ssh/id_ed25519; fi
+
+specwave-fork:
+  image: node:22
+  variables:
+    GIT_DEPTH: "0"
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID != $CI_MERGE_REQUEST_PROJECT_ID && $CI_PROJECT_ID == $CI_MERGE_REQUEST_SOURCE_PROJECT_ID
+  script:
+    - npm ci
+    - npx --no specwave render-check || [ $? = 2 ]
+
+specwave-review:
+  extends: .specwave
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
+  environment: { name: $SPECWAVE_STACK, action: prepare }
+  script:
+    # Exit 2 only says that something changes.
+    - npx --no specwave render-check || [ $? = 2 ]
+    - npx --no specwave diff --format markdown | tee diff.md
+    - |
+      if [ -n "$GITLAB_COMMENT_TOKEN" ]; then
+        printf 'PRIVATE-TOKEN: %s\n' "$GITLAB_COMMENT_TOKEN" | curl -fsS -o /dev/null -H @- --data-urlencode body@diff.md \
+          "$CI_API_V4_URL/projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
+      fi
+  artifacts: { paths: [diff.md] }
+
+specwave-deploy:
+  extends: .specwave
+  stage: deploy
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  environment: { name: $SPECWAVE_STACK }
+  resource_group: specwave-$SPECWAVE_STACK
+  script:
+    - ': "${PULUMI_BACKEND_URL:?set this variable, or the state is lost with the runner}"'
+    # Without --prune, a merge that would remove something fails instead.
+    - npx --no specwave up --yes --lock-timeout 10m

@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { load } from "js-yaml";
+import { findTool } from "../../scripts/tools/find.ts";
+import { ROOT, specwave, tempProject } from "../support/project.ts";
+import { CHART } from "../support/stacks.ts";
+import { requires } from "../support/tools.ts";
+
+const read = (root, path) => readFileSync(join(root, path), "utf8");
+
+async function init(files, ...args) {
+  const root = tempProject(files);
+  const { code, stdout, stderr } = await specwave(root, ["init", "--yes", ...args]);
+  assert.equal(code, 0, stderr);
+  return { root, stdout, yaml: (path) => load(read(root, path)) };
+}
+
+test("in an empty folder it writes an example that builds, and a Pulumi.yaml that names the provider", async () => {
+  const { root, yaml } = await init({});
+  for (const stack of ["prod", "stg"]) {
+    assert.match((await specwave(root, ["build", "-s", stack])).stdout, /: 1 release, 1 service\./);
+  }
+  const [{ name, path }] = yaml("Pulumi.yaml").plugins.providers;
+  assert.ok(existsSync(join(root, path, `pulumi-resource-${name}`)));
+});
+
+test("without --yes and without a terminal it writes nothing", async () => {
+  const root = tempProject();
+  const { code, stderr } = await specwave(root, ["init"]);
+  assert.deepEqual([code, readdirSync(root)], [1, []]);
+  assert.match(stderr, /add --yes/);
+});
+
+test("it keeps every file that exists, and a second run adds nothing", async () => {
+  const mine = { ".gitignore": "mine\n", "charts/app/values.yaml": "mine: true\n" };
+  const { root } = await init(mine);
+  for (const [path, text] of Object.entries(mine)) assert.equal(read(root, path), text);
+  assert.doesNotMatch((await specwave(root, ["init", "--yes"])).stdout, /create|link {3}/);
+});
+
+test("a file that cannot be written leaves the folder as it was", async () => {
+  const root = tempProject({ specs: "a file, not a folder" });
+  const { code, stderr } = await specwave(root, ["init", "--yes"]);
+  assert.deepEqual([code, readdirSync(root)], [1, ["specs"]]);
+  assert.match(stderr, /cannot write specs\/worker.yml/);
+});
+
+test("in an Ansible estate it writes stacks that render Ansible's bytes", async () => {
+  const root = tempProject();
+  execFileSync(process.execPath, [join(ROOT, "scripts/oracles/make-estate.mjs"), root]);
+  rmSync(join(root, "stacks"), { recursive: true });
+  assert.equal((await specwave(root, ["init", "--yes"])).code, 0);
+  assert.deepEqual(readdirSync(join(root, "stacks")), ["index.ts", "production.yml", "staging.yml"]);
+  assert.equal((await specwave(root, ["render", "-s", "staging", "--out", "out"])).code, 0);
+  for (const line of read(ROOT, "test/cases/estate/staging.sha256").trim().split("\n")) {
+    const [hash, path] = line.split(/\s+/);
+    assert.equal(
+      createHash("sha256")
+        .update(read(root, `out/${path}`))
+        .digest("hex"),
+      hash,
+      path,
+    );
+  }
+});
+
+for (const [layout, files, expected] of [
+  ["a file in the root", { "hosts.ini": "web1", "production.yml": "- hosts: all" }, { main: "hosts.ini" }],
+  [
+    "a file for each environment",
+    { production: "web1", staging: "web2" },
+    { production: "production", staging: "staging" },
+  ],
+  [
+    "a folder that is one inventory",
+    { "inventory/10-web": "web1", "inventory/group_vars/all.yml": "" },
+    { main: "inventory" },
+  ],
+  [
+    "a folder of environments",
+    { "inventory/prod.ini": "web1", "inventory/stg.ini": "web2" },
+    { prod: "inventory/prod.ini", stg: "inventory/stg.ini" },
+  ],
+  [
+    "what ansible.cfg names",
+    { "ansible.cfg": "[defaults]\ninventory = ./fleet/lab.ini", "fleet/lab.ini": "web1" },
+    { lab: "fleet/lab.ini" },
+  ],
+]) {
+  test(`it finds an inventory that is ${layout}`, async () => {
+    const { root, yaml } = await init(files);
+    const names = readdirSync(join(root, "stacks")).filter((name) => name.endsWith(".yml"));
+    assert.deepEqual(
+      Object.fromEntries(names.map((name) => [name.slice(0, -4), yaml(`stacks/${name}`).services.inventory])),
+      expected,
+    );
+    assert.equal((await specwave(root, ["build", "-s", Object.keys(expected)[0]])).code, 0);
+  });
+}
+
+test("a manifest and one inventory become one stack, without fragments or chart values as specs", async () => {
+  const { root, yaml } = await init({
+    ...CHART,
+    "nelmwave.yml.tpl": "releases: { db: { chart: { name: ./chart } } }",
+    hosts: "[web]\nweb1",
+    "services/api.yml": "service: { group: web, spec_import: [base.yml], needs: { releases: { db: {} } } }",
+    "services/base.yml": "service: { labels: { team: a } }",
+    "helm/api.yml": "service: { port: 80 }\nreplicas: 1",
+  });
+  assert.deepEqual(yaml("stacks/main.yml"), {
+    manifest: "nelmwave.yml.tpl",
+    services: { inventory: "hosts", specs: "services/api.yml" },
+  });
+  assert.equal((await specwave(root, ["graph"])).stdout, "service api\n└─ release db (by name)\n");
+});
+
+test("a manifest alone becomes a stack under its own name", async () => {
+  const { root } = await init({ ...CHART, "nelmwave.yml": "releases: { db: { chart: { name: ./chart } } }" });
+  assert.match((await specwave(root, ["build"])).stdout, /^Built nelmwave .*1 release/);
+});
+
+test("the GitHub workflow passes actionlint, and gives a fork no secret", requires("actionlint"), async () => {
+  const { root, yaml } = await init({}, "--ci", "github");
+  execFileSync("git", ["init", "-q"], { cwd: root });
+  const lint = spawnSync(findTool("actionlint"), { cwd: root, encoding: "utf8" });
+  assert.deepEqual([lint.status, lint.stdout], [0, ""]);
+  const { on, env, jobs } = yaml(".github/workflows/specwave.yml");
+  assert.deepEqual([Object.keys(on), env], [["pull_request", "push"], undefined]);
+  assert.deepEqual(jobs.deploy.strategy.matrix.stack, ["stg", "prod"]);
+  for (const job of Object.values(jobs).filter((each) => /secrets\./.test(JSON.stringify(each)))) {
+    assert.match(job.if, /^github.event_name == 'push'$|head.repo.full_name == github.repository$/);
+  }
+});
+
+test("the GitLab pipeline reviews and deploys each stack, beside an existing one", async () => {
+  const { yaml, stdout } = await init({ ".gitlab-ci.yml": "mine: {}" }, "--ci", "gitlab");
+  const pipeline = yaml(".gitlab/specwave.yml");
+  assert.deepEqual(pipeline[".specwave"].parallel.matrix, [{ SPECWAVE_STACK: ["stg", "prod"] }]);
+  for (const line of Object.values(pipeline).flatMap((job) => job.script ?? job.before_script))
+    execFileSync("sh", ["-n", "-c", line]);
+  assert.match(stdout, /Add `include: .gitlab\/specwave.yml`/);
+});
