@@ -1,10 +1,14 @@
-import { EVENT_ID, type Event, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
+import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
+import { SpecwaveError } from "../../core/errors.ts";
+import { readEvents } from "../../core/yaml/events.ts";
+import { Source } from "../../core/yaml/source.ts";
 
 /** Text that does not parse. `reason` may quote the text, so a caller with a secret shows only `line`. */
 export class FormatError extends Error {
   constructor(
     readonly reason: string,
     readonly line?: number,
+    readonly hint?: string,
   ) {
     super(line === undefined ? reason : `line ${line}: ${reason}`);
   }
@@ -13,6 +17,10 @@ export class FormatError extends Error {
 export interface YamlScalar {
   readonly kind: "scalar";
   readonly line: number;
+  /** The line of its last character. */
+  readonly lastLine: number;
+  /** What follows a `#` after it on that line. */
+  readonly comment?: string;
   readonly text: string;
   readonly plain: boolean;
   /** As written, with YAML's own tags in their short form: `!!str`. */
@@ -31,15 +39,16 @@ export interface YamlMap {
 export type YamlNode = YamlScalar | YamlList | YamlMap;
 
 const MOST_ALIASED_NODES = 1_000_000;
-const DEEPEST = 500;
+const TRAILING_COMMENT = /(?<!\n)["']?:?[ \t]+#(.*)/y;
 
 /** A text's documents with aliases followed and nothing else decided: each Go library types scalars its own way. */
 export function parseYamlTree(text: string): YamlNode[] {
   try {
-    return new TreeBuilder(text, parseEvents(text, { maxDepth: DEEPEST })).documents();
+    const { events, source } = readEvents(new Source(text.replace(/^\uFEFF/, ""), ""));
+    return new TreeBuilder(source.text, events).documents();
   } catch (error) {
-    if (error instanceof YAMLException) throw new FormatError(error.reason, error.mark && error.mark.line + 1);
-    throw error;
+    const [problem] = error instanceof SpecwaveError ? error.problems : [];
+    throw problem ? new FormatError(problem.message, problem.at?.line, problem.hint) : error;
   }
 }
 
@@ -92,6 +101,8 @@ class TreeBuilder {
       node = {
         kind: "scalar",
         line: this.lineAt(event.valueStart),
+        lastLine: this.lineAt(event.valueEnd - 1),
+        comment: this.commentAt(event.valueEnd),
         text: getScalarValue(this.text, event),
         plain: event.style === SCALAR_STYLE.PLAIN,
         tag: tag.replace(/^!<tag:yaml\.org,2002:(.*)>$/, "!!$1"),
@@ -115,6 +126,11 @@ class TreeBuilder {
       throw new FormatError(`aliases expand to more than ${MOST_ALIASED_NODES} values`, line);
     }
     return anchor.node;
+  }
+
+  private commentAt(offset: number): string | undefined {
+    TRAILING_COMMENT.lastIndex = offset;
+    return offset > 0 ? TRAILING_COMMENT.exec(this.text)?.[1] : undefined;
   }
 
   /** Events come in the order of the text, so each line break is counted once. */

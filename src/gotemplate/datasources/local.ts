@@ -1,0 +1,25 @@
+import { readdirSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { codeOf } from "../../core/errors.ts";
+import { causeOf, readBytes } from "../../core/files.ts";
+import { type Host, tryGetenv } from "../host.ts";
+import type { Address } from "./address.ts";
+import { type Content, listing, MissingError } from "./content.ts";
+
+/** A path, `file:///absolute` or `file://relative`. */
+export function readFile({ host, path }: Address, { baseDir }: Host): Content {
+  const file = resolve(baseDir, host + path);
+  try {
+    if (statSync(file).isDirectory()) return listing(readdirSync(file));
+  } catch (error) {
+    throw new (codeOf(error) === "ENOENT" ? MissingError : Error)(causeOf(error));
+  }
+  return { bytes: readBytes(file, { label: "it" }) };
+}
+
+/** `env:NAME` or `env:///NAME`. */
+export function readVariable(address: Address, host: Host): Content {
+  const value = tryGetenv(host, address.host + address.path.replace(/^\//, ""));
+  if (value === undefined) throw new MissingError("the variable is not set");
+  return { bytes: Buffer.from(value) };
+}

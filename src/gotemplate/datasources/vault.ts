@@ -1,0 +1,144 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { rememberSecret } from "../../core/redact.ts";
+import { type Host, tryGetenv } from "../host.ts";
+import type { Address } from "./address.ts";
+import { type Content, listing, MissingError } from "./content.ts";
+import type { Memo } from "./read.ts";
+import { describeStatus, send } from "./request.ts";
+
+const fields = z.record(z.string(), z.unknown());
+const answerSchema = z.object({
+  data: fields.nullish(),
+  auth: z.object({ client_token: z.string() }).nullish(),
+  errors: z.array(z.string()).nullish(),
+});
+type Answer = z.output<typeof answerSchema>;
+const versionedMount = z.object({ path: z.string(), options: z.object({ version: z.literal("2") }) });
+
+interface Server {
+  readonly url: string;
+  readonly host: Host;
+  readonly token?: string;
+}
+
+/** `vault:///mount/path` gives a secret's fields as JSON; with a final slash, the names under a path. */
+export async function readVault(address: Address, host: Host, memo: Memo): Promise<Content> {
+  const url = serverOf(address, host);
+  const server = { url, host, token: await memo.once(`vault login ${url}`, () => logIn({ url, host })) };
+  const path = address.path.replace(/^\/+/, "").split("/").map(encodeURIComponent).join("/");
+  const mount = await tryFindVersionedMount(server, path);
+  if (path.endsWith("/")) {
+    const { data } = await call(server, `${mount ? path.replace(mount, `${mount}metadata/`) : path}?list=true`);
+    return listing(
+      z
+        .array(z.string())
+        .parse(data?.keys)
+        .map((key) => key.replace(/\/$/, "")),
+    );
+  }
+  const secret = mount
+    ? await readVersioned(server, mount, path, address.query)
+    : await readPlain(server, path, address.query);
+  const text = JSON.stringify(secret ?? {}, (_, value: unknown) => {
+    if (typeof value === "string") rememberSecret(value);
+    return value;
+  });
+  return { bytes: Buffer.from(text), mediaType: "application/json", secret: true };
+}
+
+function serverOf({ scheme, host: server }: Address, host: Host): string {
+  if (server) return `${scheme === "vault+http" ? "http" : "https"}://${server}`;
+  const url = tryGetenv(host, "VAULT_ADDR");
+  if (!url) throw new Error("no server; set VAULT_ADDR, or write vault://host:port/path");
+  return url.replace(/\/$/, "");
+}
+
+/** Parameters make it a request for a dynamic secret, such as a certificate. */
+async function readPlain(server: Server, path: string, query: URLSearchParams): Promise<unknown> {
+  return (await call(server, path, query.size > 0 ? Object.fromEntries(query) : undefined)).data;
+}
+
+/** The API has `data/` after the mount. As with `vault kv get`, the URL does not. */
+async function readVersioned(server: Server, mount: string, path: string, query: URLSearchParams): Promise<unknown> {
+  const name = path.slice(mount.length);
+  const version = encodeURIComponent(query.get("version") ?? "0");
+  return (await call(server, `${mount}data/${name}?version=${version}`)).data?.data;
+}
+
+/** Where the KV version 2 engine that holds `path` is mounted. Any token that may read the path may ask this. */
+async function tryFindVersionedMount(server: Server, path: string): Promise<string | undefined> {
+  const answer = await call(server, `sys/internal/ui/mounts/${path}`).catch((error: unknown) => {
+    throw error instanceof MissingError ? new Error(`${error.message}; is this a Vault server?`) : error;
+  });
+  return versionedMount.safeParse(answer.data).data?.path;
+}
+
+/** gomplate's ways in, in its order. */
+async function logIn(server: Server): Promise<string> {
+  const get = (name: string): string => tryGetenv(server.host, `VAULT_${name}`) ?? "";
+  const methods = [
+    { name: "approle", user: "", body: { role_id: get("ROLE_ID"), secret_id: get("SECRET_ID") } },
+    { name: "github", user: "", body: { token: get("AUTH_GITHUB_TOKEN") } },
+    {
+      name: "userpass",
+      user: `/${encodeURIComponent(get("AUTH_USERNAME"))}`,
+      body: { password: get("AUTH_PASSWORD") },
+    },
+  ];
+  const method = methods.find(({ body }) => Object.values(body).every(Boolean));
+  const tokenFile = join(server.host.env.HOME ?? homedir(), ".vault-token");
+  let token: string | undefined;
+  if (method) {
+    const mount = get(`AUTH_${method.name.toUpperCase()}_MOUNT`) || method.name;
+    const answer = await call(server, `auth/${mount}/login${method.user}`, method.body).catch((error: Error) => {
+      throw new Error(`the ${method.name} login failed: ${error.message}`);
+    });
+    token = answer.auth?.client_token;
+  } else token = get("TOKEN") || (existsSync(tokenFile) ? readFileSync(tokenFile, "utf8").trim() : undefined);
+  if (!token) throw new Error("no token; set VAULT_TOKEN, or VAULT_ROLE_ID and VAULT_SECRET_ID, or run `vault login`");
+  return token;
+}
+
+async function call({ url, host: { env }, token }: Server, path: string, body?: object): Promise<Answer> {
+  const headers = {
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(env.VAULT_NAMESPACE && { "x-vault-namespace": env.VAULT_NAMESPACE }),
+    "x-vault-request": "true",
+  };
+  const tls = {
+    caFile: env.VAULT_CACERT,
+    certFile: env.VAULT_CLIENT_CERT,
+    keyFile: env.VAULT_CLIENT_KEY,
+    serverName: env.VAULT_TLS_SERVER_NAME,
+    skipVerify: /^(1|t|true)$/i.test(env.VAULT_SKIP_VERIFY ?? ""),
+  };
+  const request = {
+    headers,
+    tls,
+    method: body ? "POST" : "GET",
+    body: body && JSON.stringify(body),
+    redirect: "manual",
+  } as const;
+  let reply = await send({ ...request, url: `${url}/v1/${path}` }, env);
+  // A standby server sends its clients to the active one. As Vault's own client does, follow once, and never off TLS.
+  const active = reply.status === 307 ? reply.header("location") : undefined;
+  if (active && (active.startsWith("https:") || url.startsWith("http:")))
+    reply = await send({ ...request, url: active }, env);
+  const answer = tryParseAnswer(reply.body);
+  if (reply.status < 300 && answer) return answer;
+  const cause = answer?.errors?.join("; ").replace(/\s+/g, " ").trim();
+  const message = describeStatus(reply) + (cause ? `: ${cause}` : "");
+  throw new (reply.status === 404 && answer && !cause ? MissingError : Error)(message);
+}
+
+function tryParseAnswer(body: Buffer): Answer | undefined {
+  try {
+    return answerSchema.parse(JSON.parse(body.toString()));
+  } catch {
+    // Either error would quote the body.
+    return undefined;
+  }
+}

@@ -1,0 +1,140 @@
+import { evaluate, findVariable, type Scope } from "./evaluate.ts";
+import { decode } from "./go/bytes.ts";
+import { show } from "./go/format.ts";
+import {
+  GoInteger,
+  integerOf,
+  isTrue,
+  type Members,
+  sortedEntries,
+  tryListOf,
+  typeOf,
+  type Value,
+} from "./go/values.ts";
+import { checkLimit, LimitError } from "./limits.ts";
+import { type FunctionCheck, isBlank, parseTemplate } from "./parser.ts";
+import { type Control, type Node, type Pipeline, TemplateError } from "./syntax.ts";
+
+type Jump = "break" | "continue" | undefined;
+
+interface Frame extends Scope {
+  readonly output: { bytes: string };
+}
+
+/** One rendering: the templates that it has defined, and the work that it has done. */
+export class Execution {
+  private readonly templates = new Map<string, readonly Node[]>();
+  private steps = 0;
+  private depth = 0;
+
+  constructor(
+    private readonly functions: () => Members,
+    private readonly checkFunction: FunctionCheck,
+  ) {}
+
+  /** Parses `source` as the template `name`, and adds what it defines. */
+  define(name: string, source: string): readonly Node[] {
+    const { body, definitions } = parseTemplate(source, this.checkFunction);
+    for (const [key, nodes] of [...definitions, [name, body] as const]) {
+      if (!isBlank(nodes) || !this.templates.has(key)) this.templates.set(key, nodes);
+    }
+    return body;
+  }
+
+  find(name: string, offset = 0): readonly Node[] {
+    const body = this.templates.get(name);
+    if (body) return body;
+    throw new TemplateError(`no template is named "${decode(name)}"`, offset, {
+      discreet: "no template has this name",
+    });
+  }
+
+  async run(body: readonly Node[], dot: Value): Promise<string> {
+    const output = { bytes: "" };
+    const variables = [{ name: "$", value: dot }];
+    checkLimit("depth", this.depth++);
+    // Waiting here unwinds JavaScript's stack, so that recursion reaches the limit before it overflows.
+    await null;
+    await this.walk(body, { dot, variables, output, functions: this.functions(), spend: this.spend });
+    this.depth--;
+    return output.bytes;
+  }
+
+  private readonly spend = (steps: number): void => {
+    this.steps += steps;
+    checkLimit("steps", this.steps);
+  };
+
+  private async walk(nodes: readonly Node[], frame: Frame): Promise<Jump> {
+    for (const node of nodes) {
+      if (node.kind === "text") write(frame, node.bytes);
+      else if (node.kind === "break" || node.kind === "continue") return node.kind;
+      else {
+        try {
+          const jump = await this.step(node, frame);
+          if (jump) return jump;
+        } catch (error) {
+          if (!(error instanceof LimitError)) throw error;
+          const offset = node.kind === "template" ? node.offset : node.pipeline.offset;
+          throw new TemplateError(error.message, offset, { discreet: error.message });
+        }
+      }
+    }
+    return undefined;
+  }
+
+  private async step(node: Exclude<Node, { kind: "text" | "break" | "continue" }>, frame: Frame): Promise<Jump> {
+    this.spend(1);
+    const declared = frame.variables.length;
+    const value = node.pipeline ? await evaluate(node.pipeline, frame) : null;
+    if (node.kind === "template") return write(frame, await this.run(this.find(node.name, node.offset), value));
+    if (node.kind === "action") {
+      return node.pipeline.variables.length > 0 ? undefined : write(frame, value === null ? "<no value>" : show(value));
+    }
+    let jump: Jump;
+    if (node.kind === "range") jump = await this.range(node, value, frame);
+    else if (!isTrue(value)) jump = await this.walk(node.otherwise, frame);
+    else jump = await this.walk(node.body, node.kind === "with" ? { ...frame, dot: value } : frame);
+    frame.variables.length = declared;
+    return jump;
+  }
+
+  private async range({ pipeline, body, otherwise }: Control, collection: Value, frame: Frame): Promise<Jump> {
+    const declared = frame.variables.length;
+    const variables = pipeline.variables.map((name) => findVariable(name, frame, pipeline.offset));
+    const [forItem, forKey] = variables.reverse();
+    let empty = true;
+    for (const [key, item] of entriesOf(collection, pipeline)) {
+      empty = false;
+      this.spend(1);
+      if (forKey) forKey.value = key;
+      if (forItem) forItem.value = item;
+      const jump = await this.walk(body, { ...frame, dot: item });
+      frame.variables.length = declared;
+      if (jump === "break") break;
+    }
+    const jump = empty ? await this.walk(otherwise, frame) : undefined;
+    // As in Go, a break in the else branch ends this range, and a continue goes on with the one around it.
+    return jump === "continue" ? jump : undefined;
+  }
+}
+
+function write({ output }: Frame, bytes: string): undefined {
+  output.bytes += bytes;
+  checkLimit("bytes", output.bytes.length);
+}
+
+function* entriesOf(collection: Value, { variables, offset }: Pipeline): Iterable<readonly [Value, Value]> {
+  const count = variables.length < 2 ? integerOf(collection) : undefined;
+  const list = tryListOf(collection);
+  if (collection instanceof Map) yield* sortedEntries(collection);
+  else if (list) yield* list.map((item, index) => [BigInt(index), item] as const);
+  else if (count !== undefined) {
+    for (let index = 0n; index < count; index++) {
+      yield [index, collection instanceof GoInteger ? new GoInteger(collection.kind, index) : index];
+    }
+  } else if (collection !== null) {
+    const message = `cannot range over ${typeOf(collection)}${variables.length < 2 ? "" : " with two variables"}`;
+    throw new TemplateError(message, offset, { discreet: message });
+  }
+}

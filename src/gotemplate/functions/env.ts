@@ -1,0 +1,30 @@
+import { decode, encode } from "../go/bytes.ts";
+import { fn, STRING, variadic } from "../go/signature.ts";
+import { type GoMap, typed } from "../go/values.ts";
+import { type Host, tryGetenv, tryGetVariable } from "../host.ts";
+import { TEXT } from "./convert.ts";
+
+const REFERENCE = /\$(?:\{([^}]*)\}|([*#$@!?\d-]|\w+)|\{)/g;
+
+export function envFunctions(host: Host) {
+  const getenv = (name: string): string => encode(tryGetenv(host, decode(name)) ?? "");
+  let all: GoMap | undefined;
+  return {
+    Getenv: variadic([TEXT], STRING, (name, [fallback = ""]) => getenv(name) || fallback),
+    ExpandEnv: fn([TEXT], (text) =>
+      text.replace(REFERENCE, (_, braced?: string, bare?: string) => getenv(braced ?? bare ?? "")),
+    ),
+    HasEnv: fn([TEXT], (name) => tryGetVariable(host.env, decode(name)) !== undefined),
+    Env: (): GoMap => {
+      all ??= typed(
+        "string",
+        new Map(
+          Object.entries(host.env).flatMap(([name, value]) =>
+            value === undefined ? [] : [[encode(name), encode(value)]],
+          ),
+        ),
+      );
+      return all;
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { type Problem, SpecwaveError } from "../core/errors.ts";
+import { type MarkedText, plainText, secretText } from "../core/secret.ts";
+import type { Content } from "./datasources/content.ts";
+import { readDatasource } from "./datasources/read.ts";
+import { Execution } from "./execute.ts";
+import { Datasources } from "./functions/datasource.ts";
+import { checkFunction, gomplate } from "./functions/index.ts";
+import { decode, isUtf8 } from "./go/bytes.ts";
+import type { Members } from "./go/values.ts";
+import type { Environment } from "./host.ts";
+import { TemplateError } from "./syntax.ts";
+
+export interface GoTemplateOptions {
+  /**
+   * Where the relative paths of `file.Read` and `defineDatasource` start.
+   * @default process.cwd()
+   */
+  readonly baseDir?: string;
+  /**
+   * All that `.Env` and `getenv` see, and where datasources find their credentials.
+   * @default process.env
+   */
+  readonly env?: Environment;
+  /** The template's name in errors, and what `tmpl.Path` gives. */
+  readonly file?: string;
+}
+
+export interface RenderOptions extends GoTemplateOptions {
+  /** Whether the template's own text is secret. */
+  readonly secret?: boolean;
+  /** What `ds` and `include` can read by name. */
+  readonly datasources?: ReadonlyMap<string, Content>;
+  /** Reads what `defineDatasource` names. */
+  readonly readUrl?: (url: string) => Promise<Content>;
+}
+
+/** Renders a template. If it is secret or reads a secret, all of its output is secret and its errors quote no value. */
+export async function renderMarked(source: string, options: RenderOptions = {}): Promise<MarkedText> {
+  const host = { baseDir: options.baseDir ?? process.cwd(), env: options.env ?? process.env };
+  const datasources = new Datasources(
+    options.datasources ?? new Map(),
+    options.readUrl ?? ((url) => readDatasource(url, host)),
+  );
+  datasources.hasReadSecret = options.secret ?? false;
+  const execution = new Execution(
+    (): Members => functions,
+    (name, offset) => checkFunction(functions, name, offset),
+  );
+  const { functions, context } = gomplate(host, execution, datasources, options.file);
+  try {
+    const bytes = await execution.run(execution.define("", source), context);
+    if (!isUtf8(bytes)) {
+      const hint =
+        "strings.Trunc and slice count bytes, and can cut a character in two; encode binary data with base64.Encode";
+      throw new SpecwaveError({ at: { file: options.file ?? "template" }, message: "the output is not UTF-8", hint });
+    }
+    return (datasources.hasReadSecret ? secretText : plainText)(decode(bytes));
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    throw new SpecwaveError(problemOf(error, source, options, datasources.hasReadSecret));
+  }
+}
+
+function problemOf(error: TemplateError, source: string, options: RenderOptions, hasReadSecret: boolean): Problem {
+  const before = source.slice(0, error.offset).split("\n");
+  const at = { file: options.file ?? "template", line: before.length, column: (before.at(-1)?.length ?? 0) + 1 };
+  if (options.secret) return { at, message: "this template failed; it is encrypted, so no more is shown" };
+  const notes = [`in: ${source.split("\n")[at.line - 1]?.trim().slice(0, 200)}`];
+  if (!hasReadSecret) return { at, message: error.message, notes, hint: error.details.hint };
+  const message = error.details.discreet ?? "this action failed";
+  return { at, message, notes: [...notes, "the template has read a secret, so no value is shown"] };
+}
