@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type Origin, type Problem, throwIfAny } from "../../core/errors.ts";
+import { describeUrl } from "../../gotemplate/datasources/address.ts";
 
 /** A store or a values source, as a release lists it. */
 export interface SourceRef {
@@ -10,12 +11,13 @@ export interface SourceRef {
   readonly at: Origin;
 }
 
-export type NamedSource = SourceRef & { readonly name: string };
+export type NamedSource = SourceRef & { readonly list: "stores" | "values"; readonly name: string };
 
 /** Gives each source its name, which is its path in the plan folder: inside the folder, and taken by no other. */
-export function nameSources(release: string, list: "stores" | "values", refs: readonly SourceRef[]): NamedSource[] {
+export function nameSources(release: string, list: NamedSource["list"], refs: readonly SourceRef[]): NamedSource[] {
   const named = refs.map((ref, index) => ({
     ...ref,
+    list,
     name: ref.name ? posix.normalize(ref.name) : defaultName(ref.src, index),
   }));
   const problems: Problem[] = [];
@@ -34,7 +36,7 @@ export function nameSources(release: string, list: "stores" | "values", refs: re
 }
 
 function defaultName(src: string, index: number): string {
-  const [address = ""] = src.replace(/\/\/[^/]*@/, "//").split(/[?#]/);
+  const [address = ""] = describeUrl(src).split(/[?#]/);
   const base = address.slice(address.lastIndexOf("/") + 1).replace(/(\.tmpl)?(\.tpl)?(\.sops)?$/, "");
   return `${String(index).padStart(2, "0")}-${base.replace(/[^\w.-]/gu, "_") || "values"}`;
 }

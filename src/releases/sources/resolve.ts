@@ -1,24 +1,23 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { readText } from "../../core/files.ts";
-import { type MarkedJson, plainText } from "../../core/secret.ts";
+import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { decodeText } from "../../core/files.ts";
+import { log } from "../../core/log.ts";
+import { type MarkedJson, type MarkedText, plainText, secretText } from "../../core/secret.ts";
+import { describeUrl } from "../../gotemplate/datasources/address.ts";
+import { type Content, MissingError } from "../../gotemplate/datasources/content.ts";
 import type { PlannedSource } from "../../model/release.ts";
-import type { SourceCache } from "./cache.ts";
-import { nameSources, type SourceRef } from "./names.ts";
-import { mergeValueFiles } from "./values.ts";
+import { SourceCache } from "./cache.ts";
+import { type NamedSource, nameSources, type SourceRef } from "./names.ts";
+import { isTemplate, mayBeEncrypted, openSource, type SourceOptions } from "./open.ts";
+import { renderManifest } from "./template.ts";
+import { mergeValues, parseValues, type Values } from "./values.ts";
 
 export type { SourceRef };
 
-export interface SourcesRequest {
-  readonly root: string;
+export interface SourcesRequest extends SourceOptions {
   /** The release's identity, for errors. */
   readonly release: string;
   readonly stores: readonly SourceRef[];
   readonly values: readonly SourceRef[];
-  /** @default process.env */
-  readonly env?: Readonly<Record<string, string | undefined>>;
-  /** Pass the same one for all the releases of a build. */
-  readonly cache?: SourceCache;
 }
 
 export interface ResolvedSources {
@@ -28,21 +27,68 @@ export interface ResolvedSources {
   readonly values: MarkedJson;
 }
 
-export async function resolveSources({ root, release, stores, values }: SourcesRequest): Promise<ResolvedSources> {
-  const read = (list: "stores" | "values", refs: readonly SourceRef[]) =>
-    nameSources(release, list, refs)
-      .filter(({ src, optional }) => !optional || existsSync(resolve(root, src)))
-      .map(({ src, name, at }) => ({
-        file: src,
-        name,
-        rendered: false,
-        content: plainText(readText(resolve(root, src), { label: src, at })),
-      }));
-  const planned = ({ name, content }: PlannedSource): PlannedSource => ({ name, content });
-  const files = read("values", values);
-  return {
-    stores: read("stores", stores).map(planned),
-    valueFiles: files.map(planned),
-    values: mergeValueFiles(files),
-  };
+/** Reads, decrypts and renders a release's stores and then its values, in order. Each template sees those before it. */
+export async function resolveSources({ release, stores, values, ...rest }: SourcesRequest): Promise<ResolvedSources> {
+  const options = { ...rest, cache: rest.cache ?? new SourceCache() };
+  const sources = [...nameSources(release, "stores", stores), ...nameSources(release, "values", values)];
+  const planned: Record<NamedSource["list"], PlannedSource[]> = { stores: [], values: [] };
+  const earlier = new Map<string, Content>();
+  const parsed: Values[] = [];
+  const problems: Problem[] = [];
+  // Only rendering depends on the order, so every fetch starts now. Each failure is met in its turn below.
+  for (const { src } of sources) openSource(src, options).catch(() => {});
+
+  for (const source of sources) {
+    const { list, name, src } = source;
+    try {
+      // A template may need a source that failed, and would only report that again.
+      if (problems.length > 0 && isTemplate(src)) continue;
+      const content = await tryResolve(source, release, earlier, options);
+      earlier.set(`${list}/${name}`, {
+        bytes: Buffer.from(content?.text ?? ""),
+        secret: Boolean(content?.secrets.length),
+      });
+      if (!content) continue;
+      planned[list].push({ name, content });
+      if (list === "values")
+        parsed.push(...parseValues({ file: describeUrl(src), content, rendered: isTemplate(src) }));
+    } catch (error) {
+      problems.push(
+        ...problemsOf(error).map((problem) => ({
+          ...problem,
+          at: problem.at ?? source.at,
+          message: `${release}: ${problem.message}`,
+        })),
+      );
+    }
+  }
+  if (problems.length > 0) throw new SpecwaveError(problems);
+  return { stores: planned.stores, valueFiles: planned.values, values: mergeValues(parsed) };
+}
+
+/** `undefined` for an optional source that does not exist. */
+async function tryResolve(
+  { src, optional, list }: NamedSource,
+  release: string,
+  datasources: ReadonlyMap<string, Content>,
+  options: SourceOptions,
+): Promise<MarkedText | undefined> {
+  const file = describeUrl(src);
+  const content = await openSource(src, options).catch((error: unknown) => {
+    if (!optional || !(error instanceof MissingError)) throw error;
+    log.warn(`${release}: skipped the optional source ${file}, which does not exist`);
+  });
+  if (!content) return undefined;
+  const text = decodeText(content.bytes, file);
+  if (!isTemplate(src)) return content.secret ? secretText(text) : plainText(text);
+  const output = await renderManifest(text, { ...options, file, secret: content.secret, datasources });
+  if (list === "values" && mayBeEncrypted(output.text)) await refuseCiphertext(output.text, file);
+  return output;
+}
+
+async function refuseCiphertext(text: string, file: string): Promise<void> {
+  const { tryDetectFormat } = await import("../sops/decrypt.ts");
+  if (!tryDetectFormat(Buffer.from(text), file)) return;
+  const hint = "list the encrypted file as a store, and read it with `include` or `ds` rather than `file.Read`";
+  throw new SpecwaveError({ at: { file }, message: "this template's output is an encrypted sops file", hint });
 }

@@ -20,19 +20,20 @@ export interface ValuesFile {
 }
 
 /** Merged values. Each node remembers whether secret files alone made it. */
-type Tree = Branch | { readonly secret: boolean; readonly leaf: Json };
-interface Branch {
+type Tree = Values | { readonly secret: boolean; readonly leaf: Json };
+export interface Values {
   readonly secret: boolean;
   readonly children: ReadonlyMap<string, Tree>;
 }
 
-/** Reads and merges value files as Helm 4 does with `-f`: maps merge, and all else, null too, replaces. */
-export function mergeValueFiles(files: readonly ValuesFile[]): MarkedJson {
-  const merged = files.flatMap(parseValues).reduce(merge, { secret: false, children: new Map() });
+/** Merges documents as Helm 4 does with `-f`: maps merge, and all else, null too, replaces. */
+export function mergeValues(documents: readonly Values[]): MarkedJson {
+  const merged = documents.reduce(merge, { secret: false, children: new Map() });
   return { json: objectOf(merged), secrets: secretPaths(merged, []) };
 }
 
-function parseValues({ file, content, rendered }: ValuesFile): Branch[] {
+/** A file's documents, typed as Helm types them: by YAML 1.1, but with dates as strings. */
+export function parseValues({ file, content, rendered }: ValuesFile): Values[] {
   const secret = content.secrets.length > 0;
   try {
     return parseYamlTree(content.text).flatMap((document) => {
@@ -45,6 +46,7 @@ function parseValues({ file, content, rendered }: ValuesFile): Branch[] {
     throw new SpecwaveError({
       at: { file, line: error.line },
       message: secret ? "these values are not a valid YAML map (they are secret, so no more is shown)" : error.reason,
+      hint: error.hint,
       notes: rendered ? ["the line is that of the template's output"] : [],
     });
   }
@@ -60,7 +62,7 @@ function treeOf(node: YamlNode, secret: boolean): Tree {
   return { secret, leaf: typeof value === "bigint" ? Number(value) : value };
 }
 
-function branchOf(node: YamlMap, secret: boolean, children = new Map<string, Tree>()): Branch {
+function branchOf(node: YamlMap, secret: boolean, children = new Map<string, Tree>()): Values {
   for (const [key, value] of node.entries) {
     // Unlike the YAML specification, Helm lets `<<` overwrite the keys written above it.
     if (isMergeKey(key)) for (const map of mergedMaps(value).reverse()) branchOf(map, secret, children);
@@ -85,7 +87,7 @@ function floatKey(key: number): string {
   return formatFloat(Number(single.toPrecision(digits)), "g");
 }
 
-function merge(low: Branch, high: Branch): Branch {
+function merge(low: Values, high: Values): Values {
   const children = new Map(low.children);
   for (const [key, over] of high.children) {
     const under = children.get(key);
@@ -98,7 +100,7 @@ function jsonOf(tree: Tree): Json {
   return "leaf" in tree ? tree.leaf : objectOf(tree);
 }
 
-function objectOf({ children }: Branch): JsonObject {
+function objectOf({ children }: Values): JsonObject {
   return Object.fromEntries([...children].map(([key, child]) => [key, jsonOf(child)]));
 }
 

@@ -1,0 +1,72 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { armor, Decrypter } from "age-encryption";
+import { causeOf } from "../../core/files.ts";
+import type { Environment } from "../../gotemplate/host.ts";
+import { type KeyGroup, keyGroupsOf, type Metadata } from "./metadata.ts";
+import { combineShares } from "./shamir.ts";
+
+export interface AgeIdentities {
+  readonly identities: readonly string[];
+  /** There are also identities that only the `sops` program can use: from a command, a plugin or an encrypted file. */
+  readonly hasOthers: boolean;
+}
+
+function defaultKeyFile(env: Environment): string {
+  const inHome = process.platform === "darwin" ? "Library/Application Support" : ".config";
+  return join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), inHome), "sops", "age", "keys.txt");
+}
+
+function readKeyFile(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    // People put the key itself in SOPS_AGE_KEY_FILE by mistake.
+    const name = path.includes("AGE-SECRET-KEY") ? "that SOPS_AGE_KEY_FILE names" : path;
+    throw new Error(`cannot read the key file ${name}: ${causeOf(error).replace(path, name)}`);
+  }
+}
+
+/** From where sops looks: `SOPS_AGE_KEY`, `SOPS_AGE_KEY_FILE` and `sops/age/keys.txt` in the user's config folder. */
+export function findAgeIdentities(env: Environment): AgeIdentities {
+  const files = [env.SOPS_AGE_KEY_FILE ?? "", ...[defaultKeyFile(env)].filter(existsSync)].filter(Boolean);
+  const text = [env.SOPS_AGE_KEY ?? "", ...files.map(readKeyFile)].join("\n").replace(/^\s*#.*/gm, "");
+  return {
+    identities: text.match(/AGE-SECRET-KEY-[A-Z\d-]+/g) ?? [],
+    hasOthers: Boolean(env.SOPS_AGE_KEY_CMD) || /AGE-PLUGIN-|AGE ENCRYPTED FILE|age-encryption\.org/.test(text),
+  };
+}
+
+async function tryOpenGroup({ age }: KeyGroup, identities: readonly string[]): Promise<Uint8Array | undefined> {
+  for (const { enc } of age ?? []) {
+    for (const identity of identities) {
+      try {
+        const decrypter = new Decrypter();
+        decrypter.addIdentity(identity);
+        return await decrypter.decrypt(armor.decode(enc));
+      } catch {
+        // This identity is not the recipient's, or is mistyped; another may fit.
+      }
+    }
+  }
+  return undefined;
+}
+
+/** How many key groups must be opened. */
+export function thresholdOf(metadata: Metadata): number {
+  const { length } = keyGroupsOf(metadata);
+  return length === 1 ? 1 : metadata.shamir_threshold || length;
+}
+
+/** The key that a file's values are encrypted with. */
+export async function tryOpenDataKey(
+  metadata: Metadata,
+  identities: readonly string[],
+): Promise<Uint8Array | undefined> {
+  const groups = keyGroupsOf(metadata);
+  const opened = await Promise.all(groups.map((group) => tryOpenGroup(group, identities)));
+  const shares = opened.filter((share) => share !== undefined);
+  if (shares.length < thresholdOf(metadata)) return undefined;
+  return groups.length === 1 ? shares[0] : combineShares(shares);
+}
