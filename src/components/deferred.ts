@@ -2,10 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { formatProblem, SpecwaveError } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
 
-/** Pulumi prints a `RunError` without a stack trace. */
+/** An error for the user has no stack trace. Pulumi prints even a `RunError`'s when the program's body has ended. */
 export function asRunError(error: unknown): never {
   if (!(error instanceof SpecwaveError)) throw error;
-  throw new pulumi.RunError(redact(error.problems.map(formatProblem).join("\n")));
+  const message = redact(error.problems.map(formatProblem).join("\n"));
+  throw Object.assign(new pulumi.RunError(message), { stack: message });
 }
 
 /** A component whose children come later, as building is asynchronous. What depends on it waits for them. */

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { codeOf, SpecwaveError } from "../core/errors.ts";
 import { parseIdentity } from "../graph/identity.ts";
 import type { PlannedRelease } from "../model/release.ts";
-import { resourceName } from "../model/resource.ts";
+import { resourceName, wrapSecret } from "../model/resource.ts";
 import type { Folders, Reader, UnitHead } from "./unit.ts";
 
 // `engine: "kubernetes"`: each object of the chart is a resource of Pulumi's own Kubernetes provider.
@@ -86,8 +86,9 @@ function chartArgs(read: Reader<PlannedRelease>, folders: Folders): ChartArgs {
 
 /** The provider does not follow a secret through a chart, so all of an object but its name counts as one. */
 function hideContent({ apiVersion, kind, metadata, ...content }: pulumi.Inputs): pulumi.Inputs {
+  // Not `pulumi.secret`: in an inline program a transform runs outside the SDK's context, which drops the mark.
   const hide = (fields: object): object =>
-    Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, pulumi.secret(value)]));
+    Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, wrapSecret(value)]));
   const { name, namespace, ...rest } = metadata ?? {};
   return { apiVersion, kind, metadata: { name, namespace, ...hide(rest) }, ...hide(content) };
 }
@@ -131,11 +132,14 @@ export async function registerChart(
     }));
     after.push(new NamespacePatch(name, { metadata }, { ...options, dependsOn: [unit] }));
   }
+  // The engine is stuck if a transform waits for a resource, so the chart waits here, with no edge in the state.
+  const ready = Promise.all(after.map(({ urn }) => new Promise((resolve) => urn.apply(resolve))));
   let release: PlannedRelease | undefined;
   const noted: Reader<PlannedRelease> = (part) =>
-    read((known) => {
+    read(async (known) => {
       release = known;
-      return part(known);
+      await ready;
+      return part(known) as never;
     });
   const chart = new Chart(name, chartArgs(noted, folders), {
     ...options,

@@ -1,8 +1,9 @@
 import { dump } from "js-yaml";
 import { redact } from "../core/redact.ts";
-import { parseUrn } from "../model/resource.ts";
+import { MASK } from "../core/secret.ts";
+import { isWrappedSecret, parseUrn } from "../model/resource.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
-import type { Difference, Lifecycle, Prepared } from "../provider/lifecycle.ts";
+import { type Difference, type Lifecycle, OTHER_SETTINGS, type Prepared } from "../provider/lifecycle.ts";
 import { compareViews, type EntryChange } from "../provider/view.ts";
 import type { StackState, StoredUnit } from "./state.ts";
 import type { Step } from "./steps.ts";
@@ -30,11 +31,20 @@ export interface Findings {
   readonly differences: Map<UnitKey, Difference>;
 }
 
-/** An object that Pulumi's Kubernetes provider manages. The engine has masked its secrets. */
+/** An object of Pulumi's Kubernetes provider. Of a secret field the engine tells only whether it changes. */
+function objectText(inputs: object | undefined, changed: readonly string[]): string | undefined {
+  if (!inputs) return undefined;
+  const fields = Object.entries(inputs).map(([field, value]) => {
+    const mask = changed.includes(field) ? "[secret, changed]" : MASK;
+    return [field, JSON.parse(JSON.stringify(value, (_, item) => (isWrappedSecret(item) ? mask : item)))];
+  });
+  return redact(dump(Object.fromEntries(fields), { sortKeys: true }));
+}
+
 function objectEntry({ metadata }: Step): EntryChange {
-  const text = (inputs: object | undefined): string | undefined => inputs && redact(dump(inputs, { sortKeys: true }));
   const name = `${metadata.type.split(":").at(-1)}/${parseUrn(metadata.urn).name.split(":").at(-1)}`;
-  return { name, before: text(metadata.old?.inputs), after: text(metadata.new?.inputs) };
+  const after = objectText(metadata.new?.inputs, metadata.diffs ?? []);
+  return { name, before: objectText(metadata.old?.inputs, []), after };
 }
 
 function objectEntries(steps: readonly Step[]): EntryChange[] {
@@ -64,6 +74,13 @@ function updateOf(unit: UnitKey, difference: Difference | undefined): UnitChange
   return { unit, action: "update", entries: graph ? [...entries, graph] : entries, reasons, removals };
 }
 
+/** Why there is work beneath a unit that has not changed itself. */
+function reasonBeneath(unit: UnitKey, steps: readonly Step[]): string {
+  if (!unit.startsWith("task:")) return "its objects are applied again";
+  const runs = steps.some(({ metadata }) => metadata.op.startsWith("create"));
+  return runs ? "its last run did not succeed" : "how it is run has changed; it does not run again";
+}
+
 /** Joins the engine's steps and the provider's findings into one change for each unit. */
 export function collectChanges(
   steps: readonly Step[],
@@ -80,9 +97,14 @@ export function collectChanges(
     const change = isNew
       ? creationOf(unit, findings.prepared.get(unit))
       : updateOf(unit, findings.differences.get(unit));
-    const entries = [...change.entries, ...objectEntries(own)];
-    const isExplained = entries.length + change.reasons.length + change.removals.length > 0 || isNew;
-    const reason = unit.startsWith("task:") ? "its last run did not succeed" : "its objects are applied again";
-    return { ...change, entries, reasons: isExplained ? change.reasons : [reason] };
+    const objects = objectEntries(own).sort((a, b) => (a.name < b.name ? -1 : 1));
+    if (objects.length > 0)
+      return {
+        ...change,
+        entries: [...change.entries, ...objects],
+        reasons: change.reasons.filter((reason) => reason !== OTHER_SETTINGS),
+      };
+    const isExplained = isNew || change.entries.length + change.reasons.length + change.removals.length > 0;
+    return isExplained ? change : { ...change, reasons: [reasonBeneath(unit, own)] };
   });
 }

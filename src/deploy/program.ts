@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Handover } from "../components/handover.ts";
-import { HANDOVER_FUNCTION, HANDOVER_VARIABLE } from "../model/resource.ts";
+import { HANDOVER_FUNCTION, HANDOVER_VARIABLE, wrapSecret } from "../model/resource.ts";
 import { fromSdk, listen } from "../provider/grpc.ts";
-import { wrapSecret } from "../provider/record.ts";
 import type { ServerHooks } from "../provider/server.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,3 +1,4 @@
+import { isPlainObject } from "../core/data.ts";
 import type { UnitKey, UnitKind } from "./unit.ts";
 
 // What the components, the provider and the CLI agree on. These names are in people's state: never change one.
@@ -36,4 +37,18 @@ export function parseUrn(urn: string): ParsedUrn {
   const name = rest.join("::");
   const kind = (Object.keys(UNIT_TYPES) as UnitKind[]).find((each) => UNIT_TYPES[each] === type);
   return { stack, project, type, name, unit: kind && `${kind}:${decodeURIComponent(name)}` };
+}
+
+/** How Pulumi marks a secret, on the wire and in an exported state. */
+const SIGNATURE = "4dabf18193072939515e22adb298388d";
+const SECRET = "1b47061264138c4ac30d75fd1eb44270";
+
+export const wrapSecret = (value: unknown): object => ({ [SIGNATURE]: SECRET, value });
+
+export const isWrappedSecret = (value: unknown): value is Record<string, unknown> =>
+  isPlainObject(value) && value[SIGNATURE] === SECRET;
+
+export function unwrapSecret(value: unknown): unknown {
+  if (!isWrappedSecret(value)) return value;
+  return unwrapSecret(typeof value.plaintext === "string" ? JSON.parse(value.plaintext) : value.value);
 }

@@ -11,7 +11,7 @@ async function load({ kind, engine }: Pick<UnitFacts, "kind" | "engine">): Promi
   if (kind === "task") return taskHandler;
   if (engine === "kubernetes") return kubernetesEngineHandler;
   if (kind === "service") return (await import("./service/handler.ts")).serviceHandler;
-  throw new Error("releases cannot be deployed yet");
+  return (await import("./release/handler.ts")).releaseHandler;
 }
 
 /** Loads a kind's code when the first unit of that kind is met. */

@@ -29,6 +29,8 @@ export interface Difference {
   readonly removals: readonly string[];
 }
 
+export const OTHER_SETTINGS = "its settings changed";
+
 export const needsApply = ({ entries, reasons }: Difference): boolean => entries.length + reasons.length > 0;
 
 export function factsOf(unit: PlannedUnit): UnitFacts {
@@ -139,8 +141,7 @@ export class Lifecycle {
       ...(deployed.applied ? ["it was changed by hand"] : []),
       ...(unit ? await this.owed(address, unit, deployed) : []),
     ];
-    if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0)
-      reasons.push("its settings changed");
+    if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0) reasons.push(OTHER_SETTINGS);
     const removals = (unit && handler.removals?.(unit, deployed.state)) ?? [];
     return { entries, reasons, removals, graph: before === after ? undefined : { name: "graph", before, after } };
   }

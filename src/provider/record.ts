@@ -1,5 +1,5 @@
-import { isPlainObject } from "../core/data.ts";
 import { SpecwaveError } from "../core/errors.ts";
+import { unwrapSecret, wrapSecret } from "../model/resource.ts";
 import { describeKey, keyOf, type Unit, type UnitKind } from "../model/unit.ts";
 import type { View } from "./handler.ts";
 
@@ -43,17 +43,6 @@ export const VIEW_PROPERTY = { release: "manifests", service: "files", task: "ta
   UnitKind,
   string
 >;
-
-/** How Pulumi marks a secret, on the wire and in an exported state. */
-const SIGNATURE = "4dabf18193072939515e22adb298388d";
-const SECRET = "1b47061264138c4ac30d75fd1eb44270";
-
-export const wrapSecret = (value: string): Properties => ({ [SIGNATURE]: SECRET, value });
-
-export function unwrapSecret(value: unknown): unknown {
-  if (!isPlainObject(value) || value[SIGNATURE] !== SECRET) return value;
-  return unwrapSecret(typeof value.plaintext === "string" ? JSON.parse(value.plaintext) : value.value);
-}
 
 /** A unit's labels, needs and protection as lines for a diff. */
 export function describeFacts({ labels, needs, protect }: UnitFacts): string {

@@ -1,7 +1,7 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { plainText } from "../core/secret.ts";
 import type { PlannedUnit } from "../model/plan.ts";
-import { parseUrn } from "../model/resource.ts";
+import { parseUrn, unwrapSecret } from "../model/resource.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
 import type { Address } from "./context.ts";
 import { type Difference, type Lifecycle, needsApply, type Prepared } from "./lifecycle.ts";
@@ -12,7 +12,6 @@ import {
   toInputs,
   toOutputs,
   tryReadRecord,
-  unwrapSecret,
   VIEW_PROPERTY,
 } from "./record.ts";
 import type { EntryChange } from "./view.ts";
