@@ -1,7 +1,6 @@
-import { SpecwaveError } from "../core/errors.ts";
 import { sha256 } from "./chart-digest.ts";
 import { clientFor, hasStatus } from "./kube/client.ts";
-import { type KubeContext, tryResolveContext } from "./kube/config.ts";
+import { type KubeContext, NotConfigured, resolveContext } from "./kube/config.ts";
 import { authorityOf, helmConnection } from "./kube/credentials.ts";
 import { namespacePath, type Scope } from "./kube/objects.ts";
 import { sessionCache } from "./session.ts";
@@ -33,26 +32,26 @@ export interface ClusterIdentity {
   readonly uid?: string;
 }
 
-const contexts = sessionCache<KubeContext | undefined>();
+const contexts = sessionCache<KubeContext>();
 const uids = sessionCache<{ known?: string }>();
 
-/** `undefined` when no cluster is configured. It connects nowhere. */
-export function tryOpenSite({ name, namespace, context: wanted, driverURL }: Address): Site | undefined {
-  const context = contexts([wanted], () => tryResolveContext(wanted));
-  if (!context) return undefined;
+/** It connects nowhere. */
+export function openSite({ name, namespace, context: wanted, driverURL }: Address): Site {
+  const context = contexts([wanted], () => resolveContext(wanted));
   const driver = parseDriver(driverURL);
   const scope = { client: clientFor(context), name, namespace: namespace ?? context.namespace };
   const helmEnv = (): Record<string, string | undefined> => ({ ...helmConnection(context), ...driver.env });
   return { ...scope, context, driver, store: driver.open(scope), helmEnv };
 }
 
-export function openSite(address: Address): Site {
-  const site = tryOpenSite(address);
-  if (site) return site;
-  throw new SpecwaveError({
-    message: "no cluster is configured: there is no kubeconfig, or it has no current context",
-    hint: "set KUBECONFIG, or pass --kube-config, --kube-context or --kube-api-server",
-  });
+/** `undefined` when this machine does not know the release's cluster. */
+export function tryOpenSite(address: Address): Site | undefined {
+  try {
+    return openSite(address);
+  } catch (error) {
+    if (error instanceof NotConfigured) return undefined;
+    throw error;
+  }
 }
 
 export function configuredIdentity({ client, context }: Site): ClusterIdentity {

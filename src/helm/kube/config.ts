@@ -59,6 +59,9 @@ interface Kubeconfig {
   readonly user: Map<string, UserEntry>;
 }
 
+/** Nothing says where the cluster is. A preview can do without it. */
+export class NotConfigured extends SpecwaveError {}
+
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 const PATH_FIELDS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 
@@ -122,17 +125,17 @@ function pick<Entry>(entries: ReadonlyMap<string, Entry>, what: string, name: st
   if (!name) return undefined;
   const entry = entries.get(name);
   if (entry) return entry;
-  throw new SpecwaveError({
+  throw new NotConfigured({
     message: `the kubeconfig has no ${what} "${name}"`,
     hint: didYouMean(name, entries.keys()),
   });
 }
 
 /** The service account of the pod that we run in. */
-function inCluster(): { namespace?: string; cluster: ClusterEntry; user: UserEntry } {
+function inCluster(): { namespace?: string; cluster: ClusterEntry; user: UserEntry } | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   const tokenFile = join(SERVICE_ACCOUNT, "token");
-  if (!host || !port || !existsSync(tokenFile) || setting("KUBE_API_SERVER")) return { cluster: {}, user: {} };
+  if (!host || !port || !existsSync(tokenFile) || setting("KUBE_API_SERVER")) return undefined;
   const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
   return {
     namespace: readPrivate(join(SERVICE_ACCOUNT, "namespace")).toString().trim(),
@@ -141,28 +144,31 @@ function inCluster(): { namespace?: string; cluster: ClusterEntry; user: UserEnt
   };
 }
 
-/** `undefined` when nothing says where a cluster is. `wanted` is the context in a release's identity. */
-export function tryResolveContext(wanted?: string): KubeContext | undefined {
+function refuseUnconfigured(): never {
+  throw new NotConfigured({
+    message: "no cluster is configured",
+    hint: "set KUBECONFIG and choose a context, or pass --kube-config, --kube-context or --kube-api-server",
+  });
+}
+
+export const contextNames = (): string[] => [...readKubeconfigs().config.context.keys()];
+
+/** `wanted` is the context in a release's identity. */
+export function resolveContext(wanted?: string): KubeContext {
   const { config, files } = readKubeconfigs();
   const name = wanted ?? setting("KUBE_CONTEXT") ?? config.current;
-  if (config.context.size === 0 && !name) {
-    const { namespace = "default", ...found } = inCluster();
-    const { cluster, user } = applyOverrides(found);
-    return cluster.server ? { namespace, cluster: { ...cluster, server: cluster.server }, user } : undefined;
-  }
-  if (config.context.size === 0 && !setting("KUBE_API_SERVER")) return undefined;
   const context = pick(config.context, "context", name);
+  const pod = config.context.size === 0 ? inCluster() : undefined;
   const [otherCluster, otherUser] = [setting("KUBE_CONTEXT_CLUSTER"), setting("KUBE_CONTEXT_USER")];
   const { cluster, user, changed } = applyOverrides({
-    cluster: pick(config.cluster, "cluster", otherCluster ?? context?.cluster) ?? {},
-    user: pick(config.user, "user", otherUser ?? context?.user) ?? {},
+    cluster: pick(config.cluster, "cluster", otherCluster ?? context?.cluster) ?? pod?.cluster ?? {},
+    user: pick(config.user, "user", otherUser ?? context?.user) ?? pod?.user ?? {},
   });
-  if (!cluster.server) return undefined;
   return {
     name,
-    namespace: context?.namespace || "default",
-    cluster: { ...cluster, server: cluster.server },
+    namespace: context?.namespace || pod?.namespace || "default",
+    cluster: { ...cluster, server: cluster.server || refuseUnconfigured() },
     user,
-    files: changed || otherCluster || otherUser ? undefined : files,
+    files: changed || otherCluster || otherUser || pod ? undefined : files,
   };
 }

@@ -1,10 +1,11 @@
 import validVersion from "semver/functions/valid.js";
 import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
 import { Unreachable } from "../../helm/kube/client.ts";
+import { NotConfigured } from "../../helm/kube/config.ts";
 import { objectKey } from "../../helm/manifest.ts";
 import { hasManualChanges } from "../../helm/manual-changes.ts";
 import { HelmError } from "../../helm/run.ts";
-import { tryOpenSite } from "../../helm/site.ts";
+import { openSite, tryOpenSite } from "../../helm/site.ts";
 import { liveObjects, touchedObjects } from "../../helm/upkeep.ts";
 import { fromEntries } from "../../helm/view/entries.ts";
 import { VARIES } from "../../helm/view/mask.ts";
@@ -52,16 +53,15 @@ export async function essence(release: PlannedRelease, context: HandlerContext):
 
 /** `offline` says why the cluster was not asked. */
 async function lookAt(release: PlannedRelease, context: HandlerContext): Promise<Subject & { offline?: string }> {
-  const site = tryOpenSite(addressOf(release));
   const chart = await chartOf(release, context);
-  const base = { release, chart, namespace: site?.namespace ?? release.namespaceName ?? "default", context };
-  if (!site) return { ...base, records: [], offline: "no cluster is configured" };
+  const namespace = tryOpenSite(addressOf(release))?.namespace ?? release.namespaceName ?? "default";
   try {
+    const site = openSite(addressOf(release));
     const [records] = await Promise.all([site.store.records(), site.client.call("/version")]);
-    return { ...base, site, records };
+    return { release, chart, namespace, context, site, records };
   } catch (error) {
-    if (!(error instanceof Unreachable)) throw error;
-    return { ...base, records: [], offline: error.message };
+    if (!(error instanceof Unreachable || error instanceof NotConfigured)) throw error;
+    return { release, chart, namespace, context, records: [], offline: error.problems[0]?.message };
   }
 }
 

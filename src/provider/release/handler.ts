@@ -1,4 +1,3 @@
-import { SpecwaveError } from "../../core/errors.ts";
 import { endSession } from "../../helm/session.ts";
 import { tryOpenSite } from "../../helm/site.ts";
 import type { PlannedRelease } from "../../model/release.ts";
@@ -13,14 +12,9 @@ import { addressOf, checkConfiguredPlace, checkFormat, type ReleaseState } from 
 export type { ReleaseState } from "./state.ts";
 
 async function place(release: PlannedRelease): Promise<string> {
-  try {
-    const site = tryOpenSite(addressOf(release));
-    if (site) return [site.client.server, site.namespace, site.name].join(" ");
-  } catch (error) {
-    // A release that is not selected may name a context that this machine lacks.
-    if (!(error instanceof SpecwaveError)) throw error;
-  }
-  return [release.context, release.namespaceName ?? "default", release.name].join(" ");
+  const site = tryOpenSite(addressOf(release));
+  const namespace = site?.namespace ?? release.namespaceName ?? "default";
+  return [site?.client.server ?? release.context, namespace, release.name].join(" ");
 }
 
 function owed(release: PlannedRelease, state: ReleaseState): readonly string[] {

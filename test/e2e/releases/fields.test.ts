@@ -51,18 +51,24 @@ describe("a release's fields", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
   });
 
   test("values reach the chart as written, and sets keep their types", async () => {
-    const fields = ["limits", "tolerations", "text"].map((name) => `${name}: {{ .Values.${name} | toJson | quote }}`);
+    const fields = ["limits", "tolerations"].map((name) => `${name}: {{ .Values.${name} | toJson | quote }}`);
     const types =
       'types: "{{ .Values.big }} {{ typeOf .Values.big }} {{ .Values.tag }} {{ index .Values.odd "a.b,c" | typeOf }}"';
     const app = release(
-      { map: configMap([...fields, types, "list: {{ index .Values.list 1 | typeOf }}"].join("\n")) },
+      {
+        map: configMap(
+          [...fields, types, "text: {{ .Values.text | b64enc }}", "list: {{ index .Values.list 1 | typeOf }}"].join(
+            "\n",
+          ),
+        ),
+      },
       { "values.yaml": "limits: { cpu: 1 }\ntolerations: [a]\n" },
     );
     writeFiles(app.root, { "values.yml": "limits: null\ntolerations: []\ntag: 'no'\n" });
     const text = 'é😀 "q" $x\u0085\n';
     await app.up({ values: ["values.yml"], sets: { big: 10_000_000, text, odd: { "a.b,c": 1 }, list: ["a", 2] } });
     const data = await app.data();
-    assert.equal(JSON.parse(data.text), text);
+    assert.equal(Buffer.from(data.text, "base64").toString(), text);
     assert.deepEqual([data.limits, data.tolerations, data.list], ["null", "[]", "int64"]);
     assert.equal(data.types, "10000000 int64 no int64");
   });
@@ -210,7 +216,7 @@ describe("a release's fields", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     writeFiles(app.root, {
       "chart/crds/widget.yaml": widgetCrd(group, "size: { type: integer }, colour: { type: string }"),
     });
-    await app.up();
+    await app.up({ deletePropagation: "Background" });
     assert.ok((await crdOf(group)).spec.versions[0].schema.openAPIV3Schema.properties.colour);
     await app.down();
     assert.ok(await crdOf(group));
