@@ -1,5 +1,6 @@
 import type { PlannedPackage } from "../model/service.ts";
 import type { Host } from "./host.ts";
+import { MANAGERS } from "./package-managers.ts";
 import { shellFor } from "./pool.ts";
 import { exclusively, parseReport, report, type Script, sh } from "./script.ts";
 import type { RemoteShell } from "./shell.ts";
@@ -11,62 +12,6 @@ export interface Packages {
   /** Unset when the host cannot hold a package: dnf needs a plugin for that. */
   readonly held: ReadonlySet<string> | undefined;
 }
-
-interface Manager {
-  /** Prints the installed version, or nothing. */
-  version(name: string): Script;
-  /** Prints the version that an upgrade would bring, or nothing. */
-  candidate(name: string): Script;
-  readonly updateLists: Script;
-  /** Prints a line for each hold, and fails where there can be none. */
-  readonly listHolds: Script;
-  heldName(line: string): string | undefined;
-  install(packages: readonly PlannedPackage[]): Script;
-  hold(names: readonly string[]): Script;
-  release(names: readonly string[]): Script;
-}
-
-const APT_GET = sh`DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq -o DPkg::Lock::Timeout=600`;
-const DPKG_STATUS = "${db:Status-Status} ${Version}\\n";
-
-const apt: Manager = {
-  version: (name) => sh`dpkg-query -W -f ${DPKG_STATUS} -- ${name} | sed -n 's/^installed //p'`,
-  candidate: (name) => sh`LC_ALL=C apt-cache policy -- ${name} | sed -n 's/^  Candidate: \([0-9]\)/\1/p'`,
-  updateLists: sh`${APT_GET} update`,
-  listHolds: sh`dpkg --get-selections | sed -n 's/[[:space:]]\{1,\}hold$//p'`,
-  heldName: (line) => line.split(":")[0],
-  install(packages) {
-    const wanted = packages.map(({ name, version }) => (version ? `${name}=${version}` : name));
-    const install = sh`${APT_GET} -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o APT::Cmd::Pattern-Only=true \
-      --no-remove --allow-downgrades --allow-change-held-packages install -- ${wanted}`;
-    // The usual causes of a failure are stale lists and an earlier dpkg that was cut short.
-    return sh`${install} >/dev/null 2>&1 || {
-      ${apt.updateLists} || true
-      [ -z "$(ls /var/lib/dpkg/updates)" ] || DEBIAN_FRONTEND=noninteractive dpkg --force-confold --configure -a || true
-      ${install}
-    }`;
-  },
-  hold: (names) => sh`printf '%s hold\n' ${names} | dpkg --set-selections`,
-  release: (names) => sh`printf '%s install\n' ${names} | dpkg --set-selections`,
-};
-
-const dnf: Manager = {
-  version: (name) => sh`rpm -q --qf '%{evr}\n' -- ${name} | grep '^[0-9]'`,
-  candidate: (name) => sh`dnf -q --disableplugin=versionlock repoquery --latest-limit 1 --qf '%{evr}\n' \
-    $(rpm -q --quiet -- ${name} && echo --upgrades) ${name} | grep '^[0-9]'`,
-  updateLists: sh`dnf -q -y makecache --refresh`,
-  listHolds: sh`if command -v dnf5 >/dev/null; then sed -n 's/^name = "\(.*\)"/\1/p' /etc/dnf/versionlock.toml || true
-    else cat /etc/dnf/plugins/versionlock.list; fi`,
-  heldName: (line) => line.replace(/-\d+:.*/, ""),
-  install(packages) {
-    const install = sh`dnf -q -y install ${packages.map(({ name, version }) => (version ? `${name}-${version}` : name))}`;
-    return sh`${install} >/dev/null 2>&1 || ${install} --refresh`;
-  },
-  hold: (names) => sh`dnf -q versionlock add ${names}`,
-  release: (names) => sh`dnf -q versionlock delete ${names}`,
-};
-
-const MANAGERS = { apt, dnf };
 
 /** Package managers read an option, a path or an order to remove into a name, however it is quoted. */
 export function whyNotAPackage({ name, version }: PlannedPackage): string | undefined {

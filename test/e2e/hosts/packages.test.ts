@@ -81,6 +81,20 @@ for (const manager of MANAGERS) {
       assert.equal(await host.run("one v; two v; three v; lib v"), "1.0\n".repeat(4));
     });
 
+    if (manager.name === "apt") {
+      test("an upgrade waits for another program that has dpkg's lock", async () => {
+        for (const version of ["1.0", "2.0"]) await publish("patient", version);
+        const patient = new Deployed();
+        await patient.up(service("patient", "1.0"));
+        await publish("slow", "1.0");
+        await host.run(`apt-get -qq update
+          systemd-run --quiet apt-get -qq -o 'DPkg::Pre-Invoke::=touch /tmp/locked; sleep 3' install slow
+          until [ -e /tmp/locked ]; do sleep 0.1; done`);
+        await patient.up(service("patient", "2.0"));
+        assert.deepEqual(await versionsOn([host], "patient"), ["2.0"]);
+      });
+    }
+
     test("forgetting a service releases its hold and leaves it running", async () => {
       for (const version of ["1.0", "2.0"]) await publish("kept", version);
       const kept = new Deployed();
