@@ -5,6 +5,7 @@ import { needInteger, tryFloat } from "../../jinja/filters/numbers.ts";
 import { isNumber, toFixed, toFloat } from "../../jinja/values/numbers.ts";
 import { operate } from "../../jinja/values/operators.ts";
 import { str } from "../../jinja/values/print.ts";
+import { decimalLog, fractionalPower, naturalLog } from "../../jinja/values/transcendental.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
 
 const UNITS = "BKMGTPEZY";
@@ -13,14 +14,13 @@ const UNIT_NAMES = ["", "kilo", "mega", "giga", "tera", "peta", "exa", "zetta", 
 const needNumber = (value: Value): number =>
   isNumber(value) ? toFloat(value) : wrongType("the value", "a number", value);
 
-function logarithm(value: Value, log: (x: number) => number = Math.log): number {
+function logarithm(value: Value, log: (x: number) => number = naturalLog): number {
   const number = needNumber(value);
   return number <= 0 ? fail("only a positive number has a logarithm") : log(number);
 }
 
 function power(base: number, exponent: number): Value {
-  if (base < 0 && !Number.isInteger(exponent)) fail("a negative number has no fractional power");
-  return operate("**", base, exponent);
+  return base > 0 && exponent % 1 ? fractionalPower(base, exponent) : operate("**", base, exponent);
 }
 
 function root(value: Value, degree: Value): Value {
@@ -62,7 +62,7 @@ function humanToBytes(text: string, defaultUnit: Value, inBits: boolean, release
 
 export const MATH_FILTERS: BuiltinTable = {
   log: builtin("base?", (_, input, base = Math.E) =>
-    base === 10n || base === 10 ? logarithm(input, Math.log10) : operate("/", logarithm(input), logarithm(base)),
+    base === 10n || base === 10 ? logarithm(input, decimalLog) : operate("/", logarithm(input), logarithm(base)),
   ),
   pow: builtin("y", (_, input, exponent) => power(needNumber(input), needNumber(exponent))),
   root: builtin("base?", (_, input, degree = 2n) => root(input, degree)),

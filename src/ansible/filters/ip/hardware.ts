@@ -1,8 +1,8 @@
 import { fail } from "../../../jinja/errors.ts";
-import { iterate } from "../../../jinja/values/access.ts";
+
 import { str } from "../../../jinja/values/print.ts";
-import { truthy, type Value } from "../../../jinja/values/value.ts";
-import { isList } from "../structures.ts";
+import type { Value } from "../../../jinja/values/value.ts";
+
 import { tryReadSubject } from "./ipaddr.ts";
 import { hexDigits, Network } from "./network.ts";
 
@@ -50,13 +50,10 @@ function formatMac(mac: bigint, dialect: string): Value {
 }
 
 export function hwaddr(value: Value, query: Value): Value {
-  if (isList(value))
-    return iterate(value)
-      .map((item) => hwaddr(item, query))
-      .filter(truthy);
+  if (/^[\da-f]{1,2}(?:[:-][\da-f]{1,2}){7}$/i.test(str(value))) fail("64-bit hardware addresses are not supported");
   const mac = tryParseMac(value);
-  if (mac !== undefined) return query === "" ? value : formatMac(mac, str(query));
-  if (query === "" || query === "bool") return query === "" ? "" : false;
+  if (mac !== undefined) return query === "" ? str(value) : formatMac(mac, str(query));
+  if (query === "" || query === "bool") return null;
   return fail(`'${str(value)}' is not a hardware address`);
 }
 

@@ -12,10 +12,9 @@ import { truthy, type Value } from "../../../jinja/values/value.ts";
 import { isList } from "../structures.ts";
 import { hwaddr, slaac } from "./hardware.ts";
 import { ipaddr, ipwrap, tryReadSubject, usableAt } from "./ipaddr.ts";
-import { compressIpv6, hexDigits, Network, parseNetwork } from "./network.ts";
+import { hexDigits, Network, parseNetwork } from "./network.ts";
 import { ipsubnet, mergeNetworks, spanNetworks } from "./subnets.ts";
 
-const networkOf = (value: Value): Network => tryReadSubject(value)?.net ?? parseNetwork(str(value));
 const listOf = (value: Value): readonly Value[] =>
   isList(value) ? iterate(value) : wrongType("the input", "a list", value);
 
@@ -34,8 +33,10 @@ function nthHost(value: Value, query: Value): Value {
   return net.text(net.nth(index) ?? fail("the index is outside the network"));
 }
 
-function isInUsable(outer: Network, inner: Network): boolean {
-  const [first, last] = outer.size === 1n ? [outer.first, outer.last] : outer.usable;
+function holds(outerValue: Value, innerValue: Value, usableOnly = false): boolean {
+  const [outer, inner] = [tryReadSubject(outerValue)?.net, tryReadSubject(innerValue)?.net];
+  if (!outer || !inner) return false;
+  const [first, last] = usableOnly && outer.size > 1n ? outer.usable : [outer.first, outer.last];
   return inner.first >= first && inner.last <= last;
 }
 
@@ -55,11 +56,11 @@ function cut(net: Network, amount: number): string {
   return groups.map((group) => Number.parseInt(group, 2).toString(radix)).join(separator);
 }
 
-function ipv6Form({ version, address }: Network, form: Value): string {
-  if (version !== 6) fail("ipv6form takes an IPv6 address");
-  if (form === "compress") return compressIpv6(address);
-  if (form !== "expand" && form !== "x509") fail("the format must be compress, expand or x509");
-  return hexDigits(address, 8, 16, form === "expand").join(":");
+function ipv6Form(net: Network, form: Value): string {
+  if (form !== "compress" && form !== "expand" && form !== "x509") fail("the format must be compress, expand or x509");
+  return net.version === 4 || form === "compress"
+    ? net.text()
+    : hexDigits(net.address, 8, 16, form === "expand").join(":");
 }
 
 const hardwareFilter = builtin("query?, alias?", (_, input, query = "") => hwaddr(input, query));
@@ -80,11 +81,9 @@ const MOVED: BuiltinTable = {
   nthhost: builtin("query?", (_, input, query = "") => nthHost(input, query)),
   next_nth_usable: nthUsable(1n),
   previous_nth_usable: nthUsable(-1n),
-  network_in_network: builtin("test", (_, input, inner) => networkOf(input).contains(networkOf(inner))),
-  network_in_usable: builtin("test", (_, input, inner) => isInUsable(networkOf(input), networkOf(inner))),
-  reduce_on_network: builtin("network", (_, input, network) =>
-    listOf(input).filter((item) => networkOf(network).contains(networkOf(item))),
-  ),
+  network_in_network: builtin("test", (_, input, inner) => holds(input, inner)),
+  network_in_usable: builtin("test", (_, input, inner) => holds(input, inner, true)),
+  reduce_on_network: builtin("network", (_, input, network) => listOf(input).filter((item) => holds(network, item))),
   cidr_merge: builtin("action?", (_, input, action = "merge") => {
     const networks = listOf(input).map((item) => parseNetwork(str(item)));
     if (action !== "merge" && action !== "span") fail("the action must be merge or span");

@@ -83,7 +83,9 @@ const sixToFour: Query = (net, { written }) => {
   if (net.version === 6)
     return isSixToFour(net.withPrefix()) && (net.size === 1n || net.address !== net.first) && written;
   return (
-    (net.size === 1n || net.address !== net.first) && `2002:${hexDigits(net.address, 2, 16, true).join(":")}::1/48`
+    !isMulticast(net) &&
+    (net.size === 1n || net.address !== net.first) &&
+    `2002:${hexDigits(net.address, 2, 16, true).join(":")}::1/48`
   );
 };
 
@@ -140,8 +142,7 @@ const QUERY_ROWS: readonly (readonly [names: string, query: Query])[] = [
   ["version", (net) => BigInt(net.version)],
   [
     "wrap",
-    (net, { written, hasPrefix }) =>
-      net.version === 4 ? written : `[${net.text()}]${hasPrefix ? `/${net.prefix}` : ""}`,
+    (net, { hasPrefix }) => (net.version === 4 ? net.text() : `[${net.text()}]`) + (hasPrefix ? `/${net.prefix}` : ""),
   ],
 ];
 const QUERIES = new Map(QUERY_ROWS.flatMap(([names, query]) => names.split(" ").map((name) => [name, query] as const)));
@@ -175,8 +176,6 @@ export function ipaddr(value: Value, query: Value = "", version?: Version): Valu
 
 /** Puts IPv6 addresses in brackets, and leaves all else as it is. */
 export function ipwrap(value: Value, query: Value = ""): Value {
-  if (isList(value))
-    return iterate(value).map((item) => (isList(item) || truthy(ipaddr(item, query)) ? ipaddr(item, "wrap") : item));
-  const selected = ipaddr(value, query);
-  return truthy(selected) ? ipaddr(selected, "wrap") : value;
+  const wrap = (item: Value): Value => (truthy(ipaddr(item, query)) ? ipaddr(item, "wrap") : item);
+  return isList(value) ? iterate(value).map(wrap) : wrap(value);
 }

@@ -75,7 +75,7 @@ export const hexDigits = (number: bigint, count: number, width: number, padded: 
 const formatIpv4 = (address: bigint): string => digitsOf(address, 4, 8).join(".");
 
 /** The longest run of zero groups becomes `::`. */
-export function compressIpv6(address: bigint): string {
+function compressIpv6(address: bigint): string {
   const full = `:${hexDigits(address, 8, 16, false).join(":")}:`;
   const [longest] = (full.match(/:(?:0:){2,}/g) ?? []).sort((a, b) => b.length - a.length);
   return (longest ? full.replace(longest, "::") : full).replace(/^:(?!:)|(?<!:):$/g, "");

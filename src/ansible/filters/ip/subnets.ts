@@ -13,11 +13,10 @@ function positionIn(net: Network, query: string): string {
 }
 
 function subnetOf(net: Network, prefix: number, index: bigint | undefined): Value {
-  if (prefix < net.prefix) fail("the subnets asked for are larger than the network");
   const { size } = net.withPrefix(prefix);
   const count = net.size / size;
-  if (index === undefined) return String(count);
-  if (index >= count || index < -count) return false;
+  if (index === undefined) return count > 0n ? String(count) : fail("the subnets would be larger than the network");
+  if (index !== 0n && (index >= count || index < -count)) return false;
   return net.withPrefix(prefix).cidr(net.first + (index < 0n ? count + index : index) * size);
 }
 
@@ -32,7 +31,7 @@ function supernetOf(host: Network, prefix: number, index: bigint): Value {
 export function ipsubnet(value: Value, query: Value, index: Value): Value {
   const given = tryReadSubject(value)?.net;
   if (!given) return false;
-  if (!truthy(query)) return given.cidr();
+  if (!truthy(query)) return given.cidr(given.first);
   if (!/^\d+$/.test(str(query))) return positionIn(given, str(query));
   const [prefix, nth] = [Number(str(query)), parseInteger(str(index))];
   if (prefix > given.bits) return false;
@@ -46,11 +45,7 @@ const byPosition = (a: Network, b: Network): number =>
 export function mergeNetworks(networks: readonly Network[]): string[] {
   const merged: Network[] = [];
   for (let next of networks.toSorted(byPosition)) {
-    if (merged.at(-1)?.contains(next)) {
-      const outer = merged.pop() ?? next;
-      merged.push(new Network(outer.version, outer.first, outer.prefix));
-      continue;
-    }
+    if (merged.at(-1)?.contains(next)) continue;
     for (let last = merged.at(-1); last?.prefix === next.prefix && next.prefix > 0; last = merged.at(-1)) {
       const parent = new Network(last.version, last.first, last.prefix - 1);
       if (!parent.contains(next)) break;
@@ -59,15 +54,20 @@ export function mergeNetworks(networks: readonly Network[]): string[] {
     }
     merged.push(next);
   }
-  return merged.map((net) => net.cidr());
+  // A network that touches no other stays as it was written, host bits and all.
+  const touches = (a: Network, b: Network): boolean =>
+    a !== b && a.version === b.version && a.first <= b.last + 1n && b.first <= a.last + 1n;
+  return merged.map((net) => net.cidr(networks.some((other) => touches(net, other)) ? net.first : net.address));
 }
 
-/** The smallest network that covers them all. */
-export function spanNetworks([first, ...others]: readonly Network[]): string | null {
+/** Widens the highest network until it starts no later than the lowest. */
+export function spanNetworks(networks: readonly Network[]): string | null {
+  const [first, ...others] = networks.toSorted(byPosition);
   if (!first) return null;
   if (others.length === 0) return first.cidr();
   if (others.some((other) => other.version !== first.version)) fail("no network spans both IPv4 and IPv6");
-  let span = first;
-  for (const other of others) while (!span.contains(other)) span = span.withPrefix(span.prefix - 1);
+  let span = others.at(-1) ?? first;
+  for (let reach = span.last; reach > first.first && span.prefix > 0; reach = span.first)
+    span = span.withPrefix(span.prefix - 1);
   return span.cidr(span.first);
 }
