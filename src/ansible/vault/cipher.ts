@@ -91,9 +91,9 @@ export function encryptVault(
   plaintext: string | Uint8Array,
   password: string | Uint8Array,
   label = DEFAULT_LABEL,
+  salt: Buffer = randomBytes(32),
 ): string {
   if (/[;\r\n]|[^ -~]/.test(label)) throw new SpecwaveError('a vault id must be ASCII text without ";"');
-  const salt = randomBytes(32);
   const { key, macKey, counter } = deriveKeys(Buffer.from(password), salt);
   const bytes = Buffer.from(plaintext);
   const padding = BLOCK - (bytes.length % BLOCK);
