@@ -4,20 +4,22 @@ import * as pulumi from "@pulumi/pulumi";
 import { codeOf, SpecwaveError } from "../core/errors.ts";
 import { parseIdentity } from "../graph/identity.ts";
 import type { PlannedRelease } from "../model/release.ts";
-import { resourceName, wrapSecret } from "../model/resource.ts";
-import type { Folders, Reader, UnitHead } from "./unit.ts";
+import { resourceName } from "../model/resource.ts";
+import { ChartObjects, urnOf } from "./chart-objects.ts";
+import type { Folders, Reader, RegisteredUnit, UnitHead } from "./unit.ts";
 
 // `engine: "kubernetes"`: each object of the chart is a resource of Pulumi's own Kubernetes provider.
 
 /** The whole package takes seconds to load. */
 async function loadKubernetes() {
   try {
-    const [{ Chart }, { NamespacePatch }, { Provider }] = await Promise.all([
+    const [{ Chart }, { NamespacePatch }, { Provider }, { getVersion }] = await Promise.all([
       import("@pulumi/kubernetes/helm/v4/chart.js"),
       import("@pulumi/kubernetes/core/v1/namespacePatch.js"),
       import("@pulumi/kubernetes/provider.js"),
+      import("@pulumi/kubernetes/utilities.js") as Promise<{ getVersion(): string }>,
     ]);
-    return { Chart, NamespacePatch, Provider };
+    return { Chart, NamespacePatch, Provider, getVersion };
   } catch (error) {
     if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
     throw new SpecwaveError({ message: 'engine "kubernetes" needs @pulumi/kubernetes', hint: "npm install it" });
@@ -84,40 +86,15 @@ function chartArgs(read: Reader<PlannedRelease>, folders: Folders): ChartArgs {
   };
 }
 
-/** The provider does not follow a secret through a chart, so all of an object but its name counts as one. */
-function hideContent({ apiVersion, kind, metadata, ...content }: pulumi.Inputs): pulumi.Inputs {
-  // Not `pulumi.secret`: in an inline program a transform runs outside the SDK's context, which drops the mark.
-  const hide = (fields: object): object =>
-    Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, wrapSecret(value)]));
-  const { name, namespace, ...rest } = metadata ?? {};
-  return { apiVersion, kind, metadata: { name, namespace, ...hide(rest) }, ...hide(content) };
-}
-
-/** The chart's objects wait for `after` themselves: a component that waits on a failure would end the whole run. */
-function shapeObjects(
-  release: () => PlannedRelease | undefined,
-  after: readonly pulumi.Resource[],
-): pulumi.ResourceTransform {
-  return ({ custom, props, opts }) => {
-    if (!custom) return undefined;
-    const timeout = `${Math.ceil(release()?.timeoutSeconds ?? 24 * 3600)}s`;
-    const customTimeouts = { create: timeout, update: timeout, delete: timeout };
-    return {
-      props: release()?.values.secrets.length === 0 ? props : hideContent(props),
-      opts: pulumi.mergeOptions(opts, { dependsOn: [...after], customTimeouts }),
-    };
-  };
-}
-
 /** Gives what a dependent of the release waits for. */
 export async function registerChart(
   head: UnitHead,
   read: Reader<PlannedRelease>,
   folders: Folders,
   unit: pulumi.Resource,
-): Promise<pulumi.Resource[]> {
+): Promise<Pick<RegisteredUnit, "resources">> {
   refuseConnectionFlags(head);
-  const { Chart, NamespacePatch, Provider } = await loadKubernetes();
+  const { Chart, NamespacePatch, Provider, getVersion } = await loadKubernetes();
   const name = resourceName(head.id);
   const identity = parseIdentity(head.id);
   const context = identity.context ?? (process.env.SPECWAVE_KUBE_CONTEXT || process.env.NELMWAVE_KUBE_CONTEXT);
@@ -132,18 +109,10 @@ export async function registerChart(
     }));
     after.push(new NamespacePatch(name, { metadata }, { ...options, dependsOn: [unit] }));
   }
-  // The engine is stuck if a transform waits for a resource, so the chart waits here, with no edge in the state.
-  const ready = Promise.all(after.map(({ urn }) => new Promise((resolve) => urn.apply(resolve))));
-  let release: PlannedRelease | undefined;
-  const noted: Reader<PlannedRelease> = (part) =>
-    read(async (known) => {
-      release = known;
-      await ready;
-      return part(known) as never;
-    });
-  const chart = new Chart(name, chartArgs(noted, folders), {
+  const objects = new ChartObjects(after, getVersion());
+  const chart = new Chart(name, chartArgs(objects.watch(read), folders), {
     ...options,
-    transforms: [shapeObjects(() => release, after)],
+    transforms: [(args) => objects.transform(args)],
   });
-  return [...after, chart];
+  return { resources: urnOf(chart).then((urn) => [...after, chart, ...objects.beneath(urn)]) };
 }

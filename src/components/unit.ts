@@ -25,7 +25,7 @@ export interface RegisteredUnit {
   /** Changes when the unit does. */
   readonly digest: pulumi.Output<string>;
   /** All that a dependent waits for. */
-  readonly resources: readonly pulumi.Resource[];
+  readonly resources: Promise<pulumi.Resource[]>;
 }
 
 /** Reads a part of the planned unit. What it returns is not secret unless it says so. */
@@ -35,9 +35,6 @@ export type Reader<Planned> = <Part>(read: (unit: Planned) => pulumi.Input<Part>
 class UnitResource extends pulumi.CustomResource {
   declare readonly __digest: pulumi.Output<string>;
 }
-
-const asList = (resources: pulumi.ResourceOptions["dependsOn"], more: readonly pulumi.Resource[]) =>
-  pulumi.mergeOptions({ dependsOn: resources }, { dependsOn: [...more] }).dependsOn;
 
 /** `planned` is the unit as JSON. The provider keeps it in memory, and stores only what is masked. */
 export async function registerUnit(
@@ -49,28 +46,26 @@ export async function registerUnit(
 ): Promise<RegisteredUnit> {
   const name = resourceName(head.id);
   const after = head.kind === "task" ? Object.fromEntries(needs.map(({ key, digest }) => [key, digest])) : undefined;
+  const needed = Promise.all(needs.map((need) => need.resources)).then((lists) => lists.flat());
   const resource = new UnitResource(
     UNIT_TYPES[head.kind],
     name,
     { unit: pulumi.secret(planned), after, __digest: undefined },
     {
       parent: options.parent,
-      dependsOn: asList(
-        options.dependsOn,
-        needs.flatMap((need) => need.resources),
-      ),
+      dependsOn: pulumi.mergeOptions(options, { dependsOn: needed }).dependsOn,
       protect: head.protect || undefined,
     },
   );
   const read = <Planned extends PlannedUnit, Part>(part: (unit: Planned) => pulumi.Input<Part>): pulumi.Output<Part> =>
     pulumi.unsecret(pulumi.output(planned)).apply((text) => part(JSON.parse(text))) as pulumi.Output<Part>;
-  const resources: pulumi.Resource[] = [resource];
-  if (head.kind === "task") {
-    const { registerCommand } = await import("./command.ts");
-    resources.push(registerCommand(name, read, resource.__digest, folders, { parent: resource }));
-  } else if (head.engine === "kubernetes") {
+  const unit = { key: keyOf(head), digest: resource.__digest };
+  if (head.engine === "kubernetes") {
     const { registerChart } = await import("./kubernetes.ts");
-    resources.push(...(await registerChart(head, read, folders, resource)));
+    return { ...unit, ...(await registerChart(head, read, folders, resource)) };
   }
-  return { key: keyOf(head), digest: resource.__digest, resources };
+  if (head.kind !== "task") return { ...unit, resources: Promise.resolve([resource]) };
+  const { registerCommand } = await import("./command.ts");
+  const command = registerCommand(name, read, unit.digest, folders, { parent: resource });
+  return { ...unit, resources: Promise.resolve([resource, command]) };
 }

@@ -43,7 +43,9 @@ function objectText(inputs: object | undefined, changed: readonly string[]): str
 
 function objectEntry({ metadata }: Step): EntryChange {
   const name = `${metadata.type.split(":").at(-1)}/${parseUrn(metadata.urn).name.split(":").at(-1)}`;
-  const after = objectText(metadata.new?.inputs, metadata.diffs ?? []);
+  const paths = [...(metadata.diffs ?? []), ...(metadata.keys ?? []), ...Object.keys(metadata.detailedDiff ?? {})];
+  const changed = paths.map((path) => /\w+/.exec(path)?.[0] ?? "");
+  const after = objectText(metadata.new?.inputs, changed);
   return { name, before: objectText(metadata.old?.inputs, []), after };
 }
 

@@ -40,7 +40,7 @@ export function parseUrn(urn: string): ParsedUrn {
 }
 
 /** How Pulumi marks a secret, on the wire and in an exported state. */
-const SIGNATURE = "4dabf18193072939515e22adb298388d";
+export const SIGNATURE = "4dabf18193072939515e22adb298388d";
 const SECRET = "1b47061264138c4ac30d75fd1eb44270";
 
 export const wrapSecret = (value: unknown): object => ({ [SIGNATURE]: SECRET, value });
