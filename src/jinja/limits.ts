@@ -29,3 +29,22 @@ export function checkTextSize(length: number | bigint): void {
 export function checkListSize(length: number | bigint): void {
   if (length > LIMITS.items) overLimit("this list has too many items", LIMITS.items);
 }
+
+/** What the render under way has used. */
+export const spent = { steps: 0, calls: 0 };
+
+export function countStep(): void {
+  if (++spent.steps > LIMITS.steps) overLimit("this render takes too many loop passes and calls", LIMITS.steps);
+}
+
+/** Runs a macro, an include or a variable's template one level deeper. */
+export function descend<Result>(run: () => Result): Result {
+  countStep();
+  if (spent.calls >= LIMITS.calls) overLimit("macros, includes or variables are nested too deeply", LIMITS.calls);
+  spent.calls++;
+  try {
+    return run();
+  } finally {
+    spent.calls--;
+  }
+}

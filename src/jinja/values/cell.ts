@@ -1,4 +1,4 @@
-import type { Span } from "../../core/secret.ts";
+import type { MarkedText, Span } from "../../core/secret.ts";
 import { taint } from "./taint.ts";
 import { PyObject, truthy, type Value } from "./value.ts";
 
@@ -15,6 +15,8 @@ export class Sealed extends PyObject {
       readonly ciphertext?: string;
       /** Of a text of which only some parts are secret. */
       readonly spans?: readonly Span[];
+      /** A value of the same type, where the type is no secret. Tests such as `is mapping` get it instead. */
+      readonly standIn?: Value;
     } = {},
   ) {
     super();
@@ -22,6 +24,15 @@ export class Sealed extends PyObject {
 
   static of(value: Value): Sealed {
     return new Sealed(() => unsealQuietly(value));
+  }
+
+  /** Plain text if no part of it is secret. */
+  static text({ text, secrets }: MarkedText): Value {
+    return secrets.length === 0 ? text : new Sealed(() => text, { spans: secrets, standIn: "" });
+  }
+
+  get isText(): boolean {
+    return this.about.standIn === "";
   }
 
   open(): Value {
@@ -36,7 +47,9 @@ export class Sealed extends PyObject {
   }
 
   override truthy(): boolean {
-    return truthy(this.open());
+    const hidden = this.about.spans?.reduce((sum, [start, end]) => sum + end - start, 0);
+    const hasPublicText = hidden !== undefined && hidden < String(this.content()).length;
+    return hasPublicText || truthy(this.open());
   }
 }
 
@@ -47,6 +60,8 @@ export const unsealQuietly = (value: Value): Value => (value instanceof Sealed ?
 export abstract class Deferred {
   /** The result may be `Sealed`. */
   abstract peek(): Value;
+  /** What it gave, if it has been read. */
+  abstract held(): Iterable<unknown>;
 }
 
 /** What a dict or a list holds. Moving a cell from one to another neither renders nor decrypts it. */

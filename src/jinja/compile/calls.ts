@@ -1,0 +1,149 @@
+import { fail } from "../errors.ts";
+import { type BuiltinKind, type Environment, firstMissing, undefinedResult } from "../runtime/environment.ts";
+import type { Evaluate, Frame } from "../runtime/frame.ts";
+import { Namespace } from "../runtime/globals.ts";
+import { detach, detachItems, isLiteral, noteLiteral } from "../runtime/literals.ts";
+import { Macro } from "../runtime/macro.ts";
+import { tolerantly } from "../runtime/tolerance.ts";
+import {
+  type Application,
+  type Arguments,
+  type Expression,
+  type ExpressionOf,
+  walkExpression,
+} from "../syntax/tree.ts";
+import { attributeCell, callValue, iterate } from "../values/access.ts";
+import { cellsOf, peek, unseal } from "../values/cell.ts";
+import { DictView } from "../values/collections.ts";
+import { Dict } from "../values/dict.ts";
+import { str } from "../values/print.ts";
+import {
+  defined,
+  isMissing,
+  type Keywords,
+  NO_KEYWORDS,
+  PyFunction,
+  typeName,
+  Undefined,
+  type Value,
+} from "../values/value.ts";
+import { compileOpened, compileStored } from "./expressions.ts";
+import type { Position } from "./unit.ts";
+
+type Given = readonly [args: readonly Value[], keywords: Keywords];
+type CompileArgument = (node: Expression, at: Position) => Evaluate;
+
+const NOTHING_GIVEN: Given = [[], NO_KEYWORDS];
+
+const copiesLiterals = ({ unit }: Position): boolean => unit.mutates && unit.release === "2.20";
+
+/** Each argument may be `Sealed`. */
+function compileArguments(node: Arguments, at: Position, compileOne: CompileArgument): (frame: Frame) => Given {
+  const compile = (argument: Expression): Evaluate => {
+    const evaluate = compileOne(argument, at);
+    return copiesLiterals(at) ? (frame) => detach(evaluate(frame)) : evaluate;
+  };
+  const positional = node.positional.map(compile);
+  const named = node.keywords.map(({ name, value }) => [name, compile(value)] as const);
+  const spread = node.spread && compileOpened(node.spread, at);
+  const spreadKeywords = node.spreadKeywords && compileOpened(node.spreadKeywords, at);
+  if (positional.length + named.length === 0 && !spread && !spreadKeywords) return () => NOTHING_GIVEN;
+  return (frame) => {
+    const listed = positional.map((argument) => argument(frame));
+    const args = spread ? [...listed, ...cellsOf(iterate(spread(frame))).map(peek)] : listed;
+    if (named.length === 0 && !spreadKeywords) return [args, NO_KEYWORDS];
+    const keywords = new Map(named.map(([name, argument]) => [name, argument(frame)]));
+    if (spreadKeywords) addKeywords(keywords, spreadKeywords(frame));
+    return [args, keywords];
+  };
+}
+
+function addKeywords(keywords: Map<string, Value>, mapping: Value): void {
+  if (!(mapping instanceof Dict)) fail(`the argument after ** must be a mapping, not ${typeName(defined(mapping))}`);
+  for (const [name, cell] of mapping.cells()) {
+    if (typeof name !== "string") fail("keywords must be strings");
+    if (keywords.has(name)) fail(`got multiple values for keyword argument '${name}'`);
+    keywords.set(name, peek(cell));
+  }
+}
+
+/** The input is passed unevaluated, as whether it may be undefined depends on the filter. */
+export function compileApplication(
+  kind: BuiltinKind,
+  { name, args }: Application,
+  at: Position,
+): (frame: Frame, input: Evaluate) => Value {
+  if (!at.conditional) at.unit.required.push({ kind, name, tag: at.tag });
+  const given = compileArguments(args, at, compileStored);
+  return (frame, input) => {
+    const { environment } = frame.context;
+    const tolerant = kind === "test" || environment.find(kind, name).acceptsUndefined;
+    const value = detach(tolerant ? tolerantly(input, frame) : input(frame));
+    const [positional, keywords] = given(frame);
+    return kind === "test"
+      ? environment.applyTest(name, value, positional, keywords)
+      : environment.applyFilter(name, value, positional, keywords);
+  };
+}
+
+const LOOKUPS = ["lookup", "query", "q"];
+
+function embedsTemplate(node: Expression): boolean {
+  return node.type === "literal" && typeof node.value === "string" && /\{[{%]/.test(node.value);
+}
+
+/** Ansible renders Jinja inside a lookup's terms: 2.16 in the whole term, 2.20 in each string as it was written. */
+function compileTerm(node: Expression, at: Position): Evaluate {
+  const evaluate = compileStored(node, at);
+  let embeds = false;
+  walkExpression(node, (inner) => {
+    embeds ||= embedsTemplate(inner);
+  });
+  const whole = at.unit.release === "2.16" || ["literal", "list", "dict"].includes(node.type);
+  return embeds && whole ? (frame) => frame.context.environment.renderEmbedded(unseal(evaluate(frame))) : evaluate;
+}
+
+/** `extra` adds the `caller` of a call block. */
+export function compileCall(node: ExpressionOf<"call">, at: Position, extra?: (frame: Frame) => Keywords): Evaluate {
+  const isLookup = node.callee.type === "name" && LOOKUPS.includes(node.callee.name);
+  const callee = compileOpened(node.callee, at);
+  const given = compileArguments(node.args, at, isLookup ? compileTerm : compileStored);
+  const invoke = at.unit.release === "2.16" ? callValue : invokeGuarded;
+  return (frame) => {
+    const target = callee(frame);
+    const [args, keywords] = given(frame);
+    const all = extra ? new Map([...keywords, ...extra(frame)]) : keywords;
+    if (target instanceof Macro) return target.call(args, all);
+    const opened = all.size > 0 ? new Map([...all].map(([name, value]) => [name, unseal(value)])) : all;
+    return invoke(target, args.map(unseal), opened);
+  };
+}
+
+/** 2.20 calls nothing that has an undefined argument, and unrolls a view of a dict. */
+function invokeGuarded(target: Value, args: readonly Value[], keywords: Keywords): Value {
+  const missing = isMissing(target) ? target : firstMissing(args, keywords);
+  if (missing) return missing;
+  try {
+    const result = callValue(target, args, keywords);
+    if (result instanceof DictView) return listOfView(result);
+    return target instanceof PyFunction && target.name === "copy" ? detachItems(result) : detach(result);
+  } catch (error) {
+    return undefinedResult(error, "2.20");
+  }
+}
+
+function listOfView(view: DictView): Value {
+  const items = view.iterate() as Value[];
+  if (!isLiteral(view.dict)) return items;
+  return detachItems(view.typeName === "dict_items" ? view.dict.pairs().map(noteLiteral) : items);
+}
+
+/** `value._name`. 2.20 allows only an item. 2.16 allows all of Python, of which old roles use `__class__.__name__`. */
+export function privateAttribute(value: Value, name: string, environment: Environment): Value {
+  if (environment.release === "2.16" && name === "__class__" && !isMissing(value)) {
+    return new Namespace(new Dict([["__name__", str(environment.applyFilter("type_debug", value))]]));
+  }
+  const found = peek(attributeCell(value, name));
+  const hidden = environment.release === "2.20" && found instanceof PyFunction;
+  return hidden ? new Undefined(`ansible-core 2.20 does not allow the attribute '${name}'`) : found;
+}

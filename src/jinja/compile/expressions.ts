@@ -1,0 +1,211 @@
+import { checkTextSize } from "../limits.ts";
+import type { Evaluate, Frame } from "../runtime/frame.ts";
+import { isLiteral, noteLiteral } from "../runtime/literals.ts";
+import { holdsSecret, sealedResult } from "../runtime/secrecy.ts";
+import { tolerantly } from "../runtime/tolerance.ts";
+import { type CompareOperator, type Expression, type ExpressionOf, operandsOf } from "../syntax/tree.ts";
+import { attributeCell, itemCell, slice } from "../values/access.ts";
+import { listOf, peek, unseal } from "../values/cell.ts";
+import { compare, contains, equals } from "../values/compare.ts";
+import { Dict } from "../values/dict.ts";
+import { negate, operate, unaryPlus } from "../values/operators.ts";
+import { str } from "../values/print.ts";
+import { taint } from "../values/taint.ts";
+import { BLANK, isMissing, Tuple, truthy, Undefined, type Value } from "../values/value.ts";
+import { compileApplication, compileCall, privateAttribute } from "./calls.ts";
+import { concealEffects } from "./effects.ts";
+import type { Position } from "./unit.ts";
+
+/** The result may be `Sealed`: a secret that was only passed along. */
+export function compileExpression(node: Expression, at: Position): Evaluate {
+  switch (node.type) {
+    case "literal": {
+      const { value } = node;
+      return () => value;
+    }
+    case "name":
+      return compileName(node.name, at);
+    case "list":
+    case "tuple":
+    case "dict":
+      return compileContainer(node, at);
+    case "attribute":
+    case "item":
+    case "slice":
+      return compileAccess(node, at);
+    case "call":
+      return compileCall(node, at);
+    case "filter":
+    case "test": {
+      const [input, apply] = [compileExpression(node.input, at), compileApplication(node.type, node, at)];
+      return (frame) => apply(frame, input);
+    }
+    case "not": {
+      const operand = compileExpression(node.operand, at);
+      return (frame) => !truthy(operand(frame));
+    }
+    case "negate":
+    case "plus": {
+      const [operand, sign] = [compileOpened(node.operand, at), node.type === "negate" ? negate : unaryPlus];
+      return (frame) => sign(operand(frame));
+    }
+    case "concat":
+      return compileConcat(node.items, at);
+    case "binary":
+      return compileBinary(node, at);
+    case "compare":
+      return compileCompare(node, at);
+    case "and":
+    case "or":
+    case "conditional":
+      return compileChoice(node, at);
+  }
+}
+
+/** For a value that is used, so that a secret one makes the whole expression secret. */
+export function compileOpened(node: Expression, at: Position): Evaluate {
+  const evaluate = compileExpression(node, at);
+  return node.type === "literal" ? evaluate : (frame) => unseal(evaluate(frame));
+}
+
+/** For a value that is stored or passed on: it may be undefined, and it keeps its secrecy to itself. */
+export function compileStored(node: Expression, at: Position): Evaluate {
+  const evaluate = compileExpression(node, at);
+  const tolerant: Evaluate = (frame) => tolerantly(evaluate, frame);
+  return node.type === "literal" ? evaluate : (frame) => sealedResult(tolerant, frame);
+}
+
+export function compileName(name: string, at: Position): Evaluate {
+  const { depth, index } = at.layout.load(name);
+  return (frame) => {
+    const cell = frame.read(depth, index);
+    if (cell === undefined) return new Undefined(() => frame.context.environment.explainMissing(name));
+    const value = peek(cell);
+    if (taint.objects && holdsSecret(value)) taint.raised = true;
+    return value;
+  };
+}
+
+function compileContainer(node: Expression, at: Position): Evaluate {
+  const build = node.type === "dict" ? compileDict(node, at) : compileSequence(node, at);
+  return at.unit.mutates && at.unit.release === "2.20" ? (frame) => noteLiteral(build(frame)) : build;
+}
+
+function compileSequence(node: Expression, at: Position) {
+  const items = operandsOf(node).flatMap((item) => (item ? [compileStored(item, at)] : []));
+  return (frame: Frame) => {
+    const list = listOf(items.map((item) => item(frame)));
+    return node.type === "tuple" ? new Tuple(list) : list;
+  };
+}
+
+function compileDict(node: ExpressionOf<"dict">, at: Position) {
+  const entries = node.entries.map(([key, value]) => [compileOpened(key, at), compileStored(value, at)] as const);
+  return (frame: Frame) => new Dict(entries.map(([key, value]) => [key(frame), value(frame)]));
+}
+
+function compileAccess(node: ExpressionOf<"attribute" | "item" | "slice">, at: Position): Evaluate {
+  const object = compileOpened(node.object, at);
+  if (node.type === "attribute") {
+    const { name } = node;
+    if (name.startsWith("_")) return (frame) => privateAttribute(object(frame), name, frame.context.environment);
+    return (frame) => peek(attributeCell(object(frame), name));
+  }
+  if (node.type === "item") {
+    const key = compileOpened(node.key, at);
+    const strict = at.unit.release === "2.20";
+    return (frame) => {
+      const [container, index] = [object(frame), key(frame)];
+      if (isMissing(index) && strict && !isMissing(container)) index.fail();
+      return peek(itemCell(container, index));
+    };
+  }
+  const [start, stop, step] = node.bounds.map((bound) => bound && compileOpened(bound, at));
+  return (frame) => slice(object(frame), start?.(frame) ?? null, stop?.(frame) ?? null, step?.(frame) ?? null);
+}
+
+function compileConcat(nodes: readonly Expression[], at: Position): Evaluate {
+  const items = nodes.map((item) => compileOpened(item, at));
+  return (frame) => {
+    let text = "";
+    for (const item of items) {
+      text += str(item(frame));
+      checkTextSize(text.length);
+    }
+    return text;
+  };
+}
+
+const isConstant = (node: Expression | undefined): boolean =>
+  node === undefined || (node.type !== "name" && operandsOf(node).every(isConstant));
+
+function compileBinary(node: ExpressionOf<"binary">, at: Position): Evaluate {
+  const { operator } = node;
+  // Under 2.16 Jinja2 writes a negative constant into Python code without brackets, so `-2 ** n` is `-(2 ** n)`.
+  if (operator === "**" && at.unit.release === "2.16" && node.left.type === "negate") {
+    if (isConstant(node.left) && !isConstant(node.right)) {
+      return compileExpression({ type: "negate", operand: { ...node, left: node.left.operand } }, at);
+    }
+  }
+  const [left, right] = [compileOpened(node.left, at), compileOpened(node.right, at)];
+  return (frame) => {
+    const a = left(frame);
+    const b = right(frame);
+    const result = operate(operator, a, b);
+    return Array.isArray(result) && isLiteral(a) && isLiteral(b) ? noteLiteral(result) : result;
+  };
+}
+
+const COMPARISONS: Readonly<Record<CompareOperator, (a: Value, b: Value) => boolean>> = {
+  "==": equals,
+  "!=": (a, b) => !equals(a, b),
+  "<": (a, b) => compare(a, b, "<") < 0,
+  "<=": (a, b) => compare(a, b, "<=") <= 0,
+  ">": (a, b) => compare(a, b, ">") > 0,
+  ">=": (a, b) => compare(a, b, ">=") >= 0,
+  in: (a, b) => contains(b, a),
+  "not in": (a, b) => !contains(b, a),
+};
+
+function compileCompare(node: ExpressionOf<"compare">, at: Position): Evaluate {
+  const first = compileOpened(node.first, at);
+  const rest = node.rest.map(({ operator, operand }) => ({
+    holds: COMPARISONS[operator],
+    next: compileOpened(operand, at),
+  }));
+  return (frame) => {
+    let left = first(frame);
+    for (const { holds, next } of rest) {
+      const right = next(frame);
+      if (!holds(left, right)) return false;
+      left = right;
+    }
+    return true;
+  };
+}
+
+function compileChoice(node: ExpressionOf<"and" | "or" | "conditional">, at: Position): Evaluate {
+  const choose = node.type === "conditional" ? compileConditional(node, at) : compileLogical(node, at);
+  if (!at.unit.mutates) return choose;
+  return (frame) => {
+    const value = choose(frame);
+    if (taint.raised) concealEffects([{ type: "print", value: node, tag: at.tag }], at, frame);
+    return value;
+  };
+}
+
+function compileLogical(node: ExpressionOf<"and" | "or">, at: Position): Evaluate {
+  const [left, right] = [compileExpression(node.left, at), compileExpression(node.right, at)];
+  const settles = node.type === "or";
+  return (frame) => {
+    const value = left(frame);
+    return truthy(value) === settles ? value : right(frame);
+  };
+}
+
+function compileConditional(node: ExpressionOf<"conditional">, outer: Position): Evaluate {
+  const at = { ...outer, conditional: true };
+  const [test, yes] = [compileExpression(node.test, at), compileExpression(node.yes, at)];
+  const no = node.no ? compileExpression(node.no, at) : () => BLANK;
+  return (frame) => (truthy(test(frame)) ? yes(frame) : no(frame));
+}

@@ -1,0 +1,73 @@
+import type { Release } from "../builtin.ts";
+import type { TemplateError } from "../errors.ts";
+import type { Execute } from "../runtime/frame.ts";
+import { type Place, siteOf } from "../runtime/source.ts";
+import { normalize, parse } from "../syntax/parse.ts";
+import { ParseError, type Syntax } from "../syntax/settings.ts";
+import { effectsOf } from "./effects.ts";
+import { Layout } from "./layout.ts";
+import { compileBody } from "./statements.ts";
+import type { Unit } from "./unit.ts";
+
+/** A text compiled to closures. It knows nothing of where it stands or of any render, so all can share it. */
+export interface Template extends Unit {
+  readonly text: string;
+  readonly syntax: Syntax;
+  /** How many lines were cut off before the text. */
+  readonly firstLine: number;
+  readonly layout: Layout;
+  readonly execute: Execute;
+}
+
+function compile(text: string, syntax: Syntax, release: Release, firstLine: number): Template {
+  const body = parse(text, syntax);
+  const hasTags = body.some(({ type }) => type !== "text" && type !== "print");
+  const effects = hasTags || text.includes("(") ? effectsOf(body) : undefined;
+  const loadsTemplates = effects?.loadsTemplates ?? false;
+  const mutates = loadsTemplates || (effects?.changed.size ?? 0) > 0;
+  const unit: Unit = { release, body, mutates, blocks: new Map(), required: [] };
+  const layout = new Layout();
+  if (effects?.mentioned.has("self")) layout.store("self");
+  layout.scan(body);
+  const tag = { start: 0, end: 0 };
+  const execute = compileBody(body, {
+    unit,
+    layout,
+    tag,
+    topLevel: true,
+    conditional: false,
+    yieldsToParent: loadsTemplates,
+  });
+  return { ...unit, text, syntax, firstLine, layout, execute };
+}
+
+/** `place` and `firstLine` say where a syntax error is. */
+export function compileTemplate(
+  source: string,
+  syntax: Syntax,
+  release: Release,
+  place: Place,
+  firstLine = 0,
+): Template {
+  const text = normalize(source, syntax);
+  try {
+    return compile(text, syntax, release, firstLine);
+  } catch (error) {
+    const fault = error instanceof RangeError ? new ParseError("an expression here is too long", 0) : error;
+    if (!(fault instanceof ParseError)) throw fault;
+    throw locateSyntaxError(fault, text, place, firstLine);
+  }
+}
+
+function locateSyntaxError(error: ParseError, text: string, place: Place, firstLine: number): TemplateError {
+  const { offset } = error;
+  const lineEnd = text.indexOf("\n", offset);
+  const line = {
+    start: Math.max(text.lastIndexOf("\n", offset - 1) + 1, offset - 80),
+    end: lineEnd < 0 ? text.length : lineEnd,
+  };
+  const { at } = siteOf(place, text, firstLine, { start: offset, end: offset });
+  error.sites.push({ at, expression: siteOf(place, text, firstLine, line).expression.trim() });
+  error.secret = place.secret ?? false;
+  return error;
+}

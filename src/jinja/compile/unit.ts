@@ -1,0 +1,42 @@
+import type { Release } from "../builtin.ts";
+import type { BuiltinKind } from "../runtime/environment.ts";
+import type { Block } from "../runtime/frame.ts";
+import type { Body, Tag } from "../syntax/tree.ts";
+import type { Layout } from "./layout.ts";
+
+/** What is known of the whole template being compiled, and what compiling it gathers. */
+export interface Unit {
+  readonly release: Release;
+  readonly body: Body;
+  /** Whether it can change a value in place. */
+  readonly mutates: boolean;
+  readonly blocks: Map<string, Block>;
+  /** The filters and tests that must exist even if they are never reached. */
+  readonly required: { readonly kind: BuiltinKind; readonly name: string; readonly tag: Tag }[];
+}
+
+/** Where in the template a piece is being compiled. */
+export interface Position {
+  readonly unit: Unit;
+  readonly layout: Layout;
+  readonly tag: Tag;
+  /** In the outermost frame, whose assignments others can import. */
+  readonly topLevel: boolean;
+  /** Under an `if` of this frame. */
+  readonly conditional: boolean;
+  /** Output here is dropped once `extends` has run. */
+  readonly yieldsToParent: boolean;
+}
+
+export const inFrame = (at: Position, layout: Layout): Position => ({
+  ...at,
+  layout,
+  topLevel: false,
+  conditional: false,
+});
+
+/** For a frame whose output is gathered into a value. */
+export const inCapture = (at: Position, layout: Layout): Position => ({
+  ...inFrame(at, layout),
+  yieldsToParent: false,
+});

@@ -1,0 +1,96 @@
+import { nearest } from "../../core/suggest.ts";
+import { type Builtin, bindArguments, type Context, type Release } from "../builtin.ts";
+import { TemplateError } from "../errors.ts";
+import { type Cell, Sealed, unseal } from "../values/cell.ts";
+import { unmark } from "../values/markup.ts";
+import { taint } from "../values/taint.ts";
+import { type Explanation, isMissing, type Keywords, NO_KEYWORDS, Undefined, type Value } from "../values/value.ts";
+import type { Source } from "./source.ts";
+
+export type BuiltinKind = "filter" | "test";
+export type Library = Readonly<Record<BuiltinKind, ReadonlyMap<string, Builtin>>>;
+
+/** Tests that ask only what kind of value something is. */
+const TYPE_TESTS =
+  /(^|\.)(defined|undefined|none|string|mapping|sequence|iterable|number|integer|float|boolean|callable)$/;
+
+/** Under 2.20 a filter, a call or a macro that trips over an undefined value gives that value. */
+export function undefinedResult(error: unknown, release: Release): Value {
+  if (release === "2.16" || !(error instanceof TemplateError) || error.kind !== "undefined") throw error;
+  taint.raised ||= error.secret;
+  return Undefined.from(error);
+}
+
+export function firstMissing(args: readonly Value[], keywords: Keywords): Undefined | undefined {
+  return args.find(isMissing) ?? (keywords.size > 0 ? [...keywords.values()].find(isMissing) : undefined);
+}
+
+function admit(builtin: Builtin, value: Value): Value {
+  if (typeof value !== "object") return value;
+  if (builtin.sealed && value instanceof Sealed && value.isText) return value;
+  return builtin.markup ? unseal(value) : unmark(unseal(value));
+}
+
+/** All that one render needs from outside the template language. */
+export abstract class Environment implements Context {
+  constructor(
+    readonly release: Release,
+    readonly baseDir: string,
+    private readonly library: Library,
+  ) {}
+
+  /** A variable. With `fresh`, changes that the template made to it earlier do not show. */
+  abstract resolve(name: string, fresh: boolean): Cell | undefined;
+  abstract global(name: string): Value | undefined;
+  abstract explainMissing(name: string): Explanation;
+  /** The template that `from` includes, imports or extends by this name. */
+  abstract load(name: string, from: Source): Source | undefined;
+  /** Renders Jinja that was written inside a string, as Ansible does for the terms of a lookup. */
+  abstract renderEmbedded(value: Value): Value;
+
+  hasFilter(name: string): boolean {
+    return this.library.filter.has(name);
+  }
+
+  hasTest(name: string): boolean {
+    return this.library.test.has(name);
+  }
+
+  find(kind: BuiltinKind, name: string): Builtin {
+    const found = this.library[kind].get(name);
+    if (found) return found;
+    const near = nearest(name, this.library[kind].keys());
+    const register = `to add your own, list it under \`${kind}s\` in the stack, or call register${kind === "filter" ? "Filter" : "Test"}`;
+    throw new TemplateError(
+      `no ${kind} named '${name}'`,
+      "syntax",
+      near ? `did you mean "${near}"? Or, ${register}` : register,
+    );
+  }
+
+  applyFilter(name: string, input: Value, args: readonly Value[] = [], keywords = NO_KEYWORDS): Value {
+    return this.apply(name, this.find("filter", name), input, args, keywords);
+  }
+
+  applyTest(name: string, input: Value, args: readonly Value[] = [], keywords = NO_KEYWORDS): Value {
+    const standIn = input instanceof Sealed && TYPE_TESTS.test(name) ? input.about.standIn : undefined;
+    return this.apply(name, this.find("test", name), standIn === undefined ? input : standIn, args, keywords);
+  }
+
+  private apply(name: string, builtin: Builtin, given: Value, givenArgs: readonly Value[], named: Keywords): Value {
+    const input = admit(builtin, given);
+    const args = givenArgs.map((value) => admit(builtin, value));
+    const keywords = named.size > 0 ? new Map([...named].map(([key, value]) => [key, admit(builtin, value)])) : named;
+    if (this.release === "2.20" && !builtin.acceptsUndefined) {
+      const missing = isMissing(input) ? input : firstMissing(args, keywords);
+      if (missing) return missing;
+    }
+    const bound = bindArguments(name, builtin.signature, args, keywords);
+    const call = { context: this, release: this.release, rest: bound.rest, keywords: bound.keywords };
+    try {
+      return builtin.run(call, input, ...bound.args);
+    } catch (error) {
+      return undefinedResult(error, this.release);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import type { Layout } from "../compile/layout.ts";
+import type { Cell } from "../values/cell.ts";
+import type { Value } from "../values/value.ts";
+import type { Environment } from "./environment.ts";
+import type { Output } from "./output.ts";
+import type { Source } from "./source.ts";
+
+export type Evaluate = (frame: Frame) => Value;
+export type Execute = (frame: Frame, output: Output) => void;
+
+/** One definition of a `{% block %}`. */
+export interface Block {
+  readonly layout: Layout;
+  readonly execute: Execute;
+  readonly required: boolean;
+}
+
+/** What a template shares with its blocks and with the templates that it extends. */
+export class TemplateContext {
+  /** What its top level has assigned. */
+  readonly assigned = new Map<string, Cell>();
+  /** Each block's definitions, the most derived first. */
+  blocks = new Map<string, { readonly block: Block; readonly source: Source }[]>();
+  /** The template named by the `extends` that has just run. */
+  parent: Source | undefined;
+
+  constructor(
+    readonly environment: Environment,
+    /** Whether it sees the render's variables, which an import does not by default. */
+    private readonly seesVariables: boolean,
+    private readonly inherited?: ReadonlyMap<string, Cell>,
+  ) {}
+
+  resolve(name: string, fresh: boolean): Cell | undefined {
+    if (this.assigned.has(name)) return this.assigned.get(name);
+    if (this.inherited?.has(name)) return this.inherited.get(name);
+    const variable = this.seesVariables ? this.environment.resolve(name, fresh) : undefined;
+    return variable === undefined ? this.environment.global(name) : variable;
+  }
+
+  /** A context that sees all that `frame` does. */
+  derive(frame: Frame): TemplateContext {
+    const visible = new Map([...(this.inherited ?? []), ...this.assigned, ...frame.locals()]);
+    return new TemplateContext(this.environment, this.seesVariables, visible);
+  }
+}
+
+/** The variables of one run of a template's top level, a loop's body, a macro or a block. */
+export class Frame {
+  readonly slots: (Cell | undefined)[] = [];
+
+  constructor(
+    readonly layout: Layout,
+    readonly context: TemplateContext,
+    readonly source: Source,
+    readonly parent?: Frame,
+  ) {}
+
+  enter(layout: Layout): Frame {
+    return new Frame(layout, this.context, this.source, this);
+  }
+
+  /** A slot of this frame, or of the one `depth` frames out. It is filled when first read. */
+  read(depth: number, index: number): Cell | undefined {
+    if (depth > 0) return this.parent?.read(depth - 1, index);
+    const held = this.slots[index];
+    if (held !== undefined) return held;
+    const { name, initial } = this.layout.slot(index);
+    if (initial === "unset") return undefined;
+    if (initial !== "context") return this.read(initial.depth, initial.index);
+    // 2.16 renders a variable anew for each frame that names it, which shows only if the template changes it.
+    const fresh = this.context.environment.release === "2.16" && this.source.template.mutates;
+    this.slots[index] = this.context.resolve(name, fresh);
+    return this.slots[index];
+  }
+
+  /** What this frame and those around it have assigned, the outermost first. */
+  locals(): [string, Cell][] {
+    const own = [...this.layout.assigned].flatMap(([name, index]): [string, Cell][] => {
+      const cell = this.slots[index];
+      return cell === undefined ? [] : [[name, cell]];
+    });
+    return [...(this.parent?.locals() ?? []), ...own];
+  }
+}
