@@ -6,7 +6,7 @@ import { readText } from "../core/files.ts";
 import { plainText, secret } from "../core/secret.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { resolvePlain } from "../gotemplate/formats/yaml-scalar.ts";
-const renderManifest = async (_: string, { file }: { root: string; file: string }): Promise<ReturnType<typeof plainText>> => { throw new SpecwaveError(`${file}: templates are not built yet`); };
+import { renderManifest } from "../releases/sources/template.ts";
 import { normalize } from "./normalize.ts";
 import { manifestSchema } from "./schema.ts";
 import { requireMap, type Stack } from "./stack.ts";
