@@ -1,8 +1,10 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { type Origin, type Problem, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { causeOf, displayPath, readBytes } from "../core/files.ts";
+import { tryBoolean } from "./boolean.ts";
+import { tryStat } from "./glob.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -38,7 +40,7 @@ export class AnsibleConfig {
 
   getBoolean(section: string, key: string, ...variables: string[]): boolean | undefined {
     const text = this.get(section, key, ...variables);
-    return text === undefined ? undefined : /^(?:y|yes|on|1|true|t)$/i.test(text.trim());
+    return text === undefined ? undefined : tryBoolean(text) === true;
   }
 
   getChoice(choices: readonly string[], section: string, key: string, ...variables: string[]): string | undefined {
@@ -95,18 +97,10 @@ export function loadConfig(root: string, env: Environment = process.env): Ansibl
   const named = env.ANSIBLE_CONFIG ? [env.ANSIBLE_CONFIG, join(env.ANSIBLE_CONFIG, "ansible.cfg")] : [];
   const path = [...named, "ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg"]
     .map((candidate) => empty.resolvePath(candidate))
-    .find(isFile);
+    .find((candidate) => tryStat(candidate)?.isFile());
   if (path === undefined) return empty;
   const file = displayPath(empty.root, path);
   return new AnsibleConfig(empty.root, env, parseConfig(readConfig(path, file), file), dirname(path));
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 function readConfig(path: string, file: string): string {

@@ -6,7 +6,8 @@ import { parseJson } from "../../core/yaml/load.ts";
 import { mapStrings } from "../../core/yaml/tags.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { asVariables } from "../data-file.ts";
-import { listFolder, tryStat } from "./folders.ts";
+import { tryStat } from "../glob.ts";
+import { listFolder } from "./folders.ts";
 
 /** What Ansible 2.19 and later put before a cache file's name. */
 const SCHEMA_PREFIX = "s1_";

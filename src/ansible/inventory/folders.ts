@@ -1,18 +1,10 @@
-import { readdirSync, type Stats, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { extname, join } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { causeOf, displayPath } from "../../core/files.ts";
 import type { AnsibleConfig } from "../config.ts";
+import { tryStat } from "../glob.ts";
 import { byCodePoint } from "./tree.ts";
-
-/** Follows links; `undefined` when nothing is there. */
-export function tryStat(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** A folder's names in Ansible's order. */
 export function listFolder(root: string, path: string): string[] {

@@ -92,10 +92,21 @@ export class Inventory {
   );
 
   /** The host's variables in one map, each with its origin. */
-  readonly variables = cached((host): DataMap => {
-    const combine = (maps: readonly DataMap[]): DataMap => combineVariables(maps, this.parts.config.mergesMaps);
-    return combine(this.stagesOf(host).map((stage) => combine(stage.map((layer) => layer.data))));
-  });
+  readonly variables = cached(
+    (host): DataMap => this.combine(this.stagesOf(host).map((stage) => this.combine(stage.map((layer) => layer.data)))),
+  );
+
+  /** What a group or a host sets itself, with nothing inherited. */
+  ownVariables(kind: "group" | "host", name: string): DataMap {
+    const inline = kind === "host" ? this.findHost(name).layers : (this.tryFindGroup(name)?.layers ?? []);
+    const files = this.parts.precedence.roots.flatMap((root) => root.layersOf(kind, name));
+    return this.combine([...inline, ...files].map((layer) => layer.data));
+  }
+
+  /** Lays sets of variables over one another, by this inventory's `hash_behaviour`. */
+  combine(layers: readonly DataMap[]): DataMap {
+    return combineVariables(layers, this.parts.config.mergesMaps);
+  }
 
   private readonly stagesOf = cached((name): (readonly VariableLayer[])[] => {
     const host = this.findHost(name);

@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { type Origin, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { type AnsibleConfig, loadConfig } from "../config.ts";
+import { tryStat } from "../glob.ts";
 import { VaultPasswordError } from "../vault/errors.ts";
 import { type Keyring, openKeyring } from "../vault/keyring.ts";
 import { FactCache } from "./facts.ts";
-import { tryStat } from "./folders.ts";
 import { Inventory } from "./inventory.ts";
 import { Precedence, VarsRoot } from "./precedence.ts";
 import { inventoryFiles, readHostList, readInventoryFile, type SourceContext } from "./sources.ts";

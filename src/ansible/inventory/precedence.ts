@@ -56,7 +56,7 @@ export class Precedence {
 
   constructor(
     private readonly all: Group,
-    private readonly roots: readonly VarsRoot[],
+    readonly roots: readonly VarsRoot[],
     config: AnsibleConfig,
   ) {
     const order = config.getList("defaults", "precedence", "ANSIBLE_PRECEDENCE") ?? DEFAULT_ORDER;
