@@ -36,6 +36,14 @@ export function siteOf(place: Place, text: string, firstLine: number, { start, e
 /** Carries an error of the engine's caller out through a render, unchanged. */
 export class Passing {
   constructor(readonly error: unknown) {}
+
+  static unwrapped<Result>(run: () => Result): Result {
+    try {
+      return run();
+    } catch (error) {
+      throw error instanceof Passing ? error.error : error;
+    }
+  }
 }
 
 function asTemplateError(error: unknown): TemplateError {

@@ -1,0 +1,91 @@
+import type { DataMap } from "../core/data.ts";
+import type { Origin } from "../core/errors.ts";
+import { displayPath, readText } from "../core/files.ts";
+import type { Release } from "../jinja/builtin.ts";
+import { Passing, type Place } from "../jinja/runtime/source.ts";
+import type { EngineOptions } from "./engine.ts";
+import { type HostSource, HostVars, VariablesDict } from "./hostvars.ts";
+import type { Plugins } from "./plugins.ts";
+import { hostLayers, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
+import { type Mode, Variables } from "./variables/variables.ts";
+import { isVault } from "./vault/cipher.ts";
+import { VaultPasswordError } from "./vault/errors.ts";
+
+/** What `ansible -i localhost,` has. */
+const ONLY_LOCALHOST: HostSource = {
+  groups: new Map([
+    ["all", ["localhost"]],
+    ["ungrouped", ["localhost"]],
+  ]),
+  layers: () => [],
+  groupNames: () => ["ungrouped"],
+};
+
+export interface TextFile extends Place {
+  readonly text: string;
+}
+
+/** What all scopes of an engine share: its settings, the files read so far, and each host's entry in `hostvars`. */
+export class Project {
+  readonly release: Release;
+  readonly hosts: HostSource;
+  /** The layers over all others. */
+  readonly topLayers: readonly DataMap[];
+  private readonly files = new Map<string, TextFile>();
+  private readonly layersByHost = new Map<string, readonly DataMap[]>();
+  private readonly hostvarsByMode = new Map<string, HostVars>();
+
+  constructor(
+    readonly options: EngineOptions,
+    readonly baseDir: string,
+    readonly plugins: Plugins,
+  ) {
+    this.release = plugins.release;
+    this.hosts = options.inventory ?? ONLY_LOCALHOST;
+    const { extraVars } = this.hosts;
+    this.topLayers = [...(extraVars ? [extraVars] : []), projectVariables(this.release, baseDir, this.hosts)];
+  }
+
+  layersOf(host: string): readonly DataMap[] {
+    const layers = this.layersByHost.get(host) ?? hostLayers(host, this.hosts);
+    this.layersByHost.set(host, layers);
+    return layers;
+  }
+
+  /** Traced values remember their reads and probed ones are made up, so each kind has its own. */
+  hostvars(mode: Mode, traced: boolean): HostVars {
+    const kind = mode === "probe" ? mode : "lazy";
+    const open = (host: string): VariablesDict => {
+      const layers = [RUN_VARIABLES, ...this.layersOf(host), ...this.topLayers];
+      const variables = new Variables(this, layers, { mode: kind, peer: host });
+      return new VariablesDict("HostVarsVars", variables, { forgiving: this.release === "2.16" });
+    };
+    const key = traced ? "traced" : kind;
+    const hostvars =
+      this.hostvarsByMode.get(key) ?? new HostVars(this.hosts.hosts ?? this.hosts.groups.get("all") ?? [], open);
+    this.hostvarsByMode.set(key, hostvars);
+    return hostvars;
+  }
+
+  /** A failure here is the caller's own error, such as a wrong password, and reaches the caller as it is. */
+  decrypt(ciphertext: string, at: Origin): string {
+    try {
+      if (this.options.decrypt) return this.options.decrypt(ciphertext, at);
+      throw new VaultPasswordError({ at, message: "this is encrypted, and the engine was given no `decrypt`" });
+    } catch (error) {
+      throw new Passing(error);
+    }
+  }
+
+  /** `path` is absolute. A file that is a vault is decrypted, and is then secret. */
+  readFile(path: string, at?: Origin): TextFile {
+    const known = this.files.get(path);
+    if (known) return known;
+    const origin = { file: displayPath(this.baseDir, path) };
+    const stored = readText(path, { label: origin.file, at });
+    const secret = isVault(stored);
+    const file = { text: secret ? this.decrypt(stored, origin) : stored, secret, origin: () => origin };
+    this.files.set(path, file);
+    return file;
+  }
+}

@@ -1,0 +1,179 @@
+import { statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fail } from "../../jinja/errors.ts";
+import { Environment } from "../../jinja/runtime/environment.ts";
+import { TemplateContext } from "../../jinja/runtime/frame.ts";
+import { runTemplate } from "../../jinja/runtime/modules.ts";
+import { Output, type Printed } from "../../jinja/runtime/output.ts";
+import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
+import type { Place, Source } from "../../jinja/runtime/source.ts";
+import { tolerantly } from "../../jinja/runtime/tolerance.ts";
+import { DEFAULT_SYNTAX } from "../../jinja/syntax/settings.ts";
+import { type Cell, peek, unseal } from "../../jinja/values/cell.ts";
+import { Dict } from "../../jinja/values/dict.ts";
+import { taint } from "../../jinja/values/taint.ts";
+import { BLANK, type Explanation, type Keywords, type Value } from "../../jinja/values/value.ts";
+import type { LookupContext, TemplateSettings } from "../lookup.ts";
+import type { Project } from "../project.ts";
+import type { Variables } from "../variables/variables.ts";
+import { currentFile, whileRendering } from "./file-variables.ts";
+import { findGlobal } from "./globals.ts";
+import { evaluatedValue, fileText, nativeValue, serialized, textValue } from "./results.ts";
+import { stringClass } from "./string-class.ts";
+import { holdsJinja, type Prepared, prepare, VALUE_SYNTAX, withSettings } from "./templates.ts";
+
+const SERIALIZERS = /^(?:ansible\.\w+\.)?(?:string|to_json|to_nice_json|to_yaml|to_nice_yaml)$/;
+const LONE_VARIABLE = /^\{\{\s*(\w+)\s*\}\}\n?$/;
+const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
+
+/** One render of one text, with the templates that it includes. */
+export class Render extends Environment implements LookupContext {
+  readonly project: Project;
+  private views: Map<string, Cell | undefined> | undefined;
+
+  constructor(private readonly variables: Variables) {
+    super(variables.release, variables.project.baseDir, variables.project.plugins.library);
+    this.project = variables.project;
+  }
+
+  private run({ template }: Prepared, place: Place, keepsValues?: boolean): Output {
+    const output = new Output(this.release, keepsValues);
+    serialized.text = undefined;
+    runTemplate({ template, place }, new TemplateContext(this, true), output);
+    return output;
+  }
+
+  /** As the template module renders a file. */
+  print(text: string, place: Place, syntax = DEFAULT_SYNTAX): Printed {
+    const prepared = prepare(text, syntax, this.release, place);
+    if (prepared.hasTags || this.release === "2.16") return fileText(this.run(prepared, place), prepared, this.release);
+    return { text, secrets: place.secret ? [[0, text.length]] : [], traced: [] };
+  }
+
+  /** A text that follows the rules of a file but is the value of a variable. It keeps its line breaks at the end. */
+  textOf(text: string, place: Place): Value {
+    const prepared = prepare(text, DEFAULT_SYNTAX, this.release, place);
+    if (!prepared.hasTags && this.release === "2.20") return text;
+    return textValue(fileText(this.run(prepared, place), prepared, this.release));
+  }
+
+  /** As the value of a variable is rendered. */
+  evaluate(text: string, place: Place, syntax = VALUE_SYNTAX): Value {
+    const prepared = prepare(text, syntax, this.release, place);
+    if (!prepared.hasTags && (syntax === VALUE_SYNTAX || this.release === "2.20")) return text;
+    if (this.release === "2.20") return nativeValue(this.run(prepared, place), prepared);
+    const name = syntax === VALUE_SYNTAX ? LONE_VARIABLE.exec(text)?.[1] : undefined;
+    const written = name === undefined ? undefined : this.variables.written(name);
+    // 2.16 keeps the type of a number, a bool or None only in this one form.
+    if (name && (written === null || ["bigint", "number", "boolean"].includes(typeof written))) {
+      return peek(this.variables.view(name) ?? null);
+    }
+    return evaluatedValue(this.run(prepared, place, !prepared.template.mutates), prepared);
+  }
+
+  resolve(name: string, fresh: boolean): Cell | undefined {
+    if (fresh) return this.variables.resolve(name);
+    this.views ??= new Map();
+    const known = this.views.get(name);
+    if (known !== undefined) return known;
+    const view = this.variables.resolve(name);
+    this.views.set(name, view);
+    return view;
+  }
+
+  global(name: string): Value | undefined {
+    return findGlobal(name, this);
+  }
+
+  explainMissing(name: string): Explanation {
+    return this.variables.explainMissing(name);
+  }
+
+  override applyFilter(name: string, input: Value, args?: readonly Value[], keywords?: Keywords): Value {
+    // To 2.20's `default`, what `a if false` gives is not undefined.
+    if (this.release === "2.20")
+      return super.applyFilter(name, input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input, args, keywords);
+    if (typeof input === "string" && name.endsWith("type_debug")) return stringClass(input, this.variables);
+    const result = super.applyFilter(name, input, args, keywords);
+    if (typeof result !== "string") return result;
+    if (SERIALIZERS.test(name)) serialized.text = result;
+    else if (result === serialized.text && !this.find("filter", name).sealed) serialized.text = undefined;
+    return result;
+  }
+
+  load(name: string, from: Source): Source | undefined {
+    if (name.split("/").includes("..") || name.includes("\0")) return undefined;
+    const folders = [this.baseDir, ...(currentFile.path === undefined ? [] : [dirname(currentFile.path)])];
+    currentFile.reads++;
+    const path = folders.flatMap((folder) => [join(folder, "templates", name), join(folder, name)]).find(isFile);
+    if (path === undefined) return undefined;
+    const file = this.project.readFile(path);
+    const syntax = withSettings({ ...from.template.syntax, rawStrings: false }, [], this.release);
+    return { template: prepare(file.text, syntax, this.release, file, true).template, place: file };
+  }
+
+  renderEmbedded(value: Value): Value {
+    if (typeof value === "string") return this.renderValue(value);
+    if (Array.isArray(value)) return value.map((item) => this.renderEmbedded(item));
+    if (!(value instanceof Dict)) return value;
+    return new Dict(value.entries().map(([key, item]) => [key, this.renderEmbedded(item)]));
+  }
+
+  get searchPath(): readonly string[] {
+    return [this.baseDir];
+  }
+
+  allows(lookup: string): boolean {
+    return this.variables.mode !== "probe" && (this.project.options.allowLookups?.includes(lookup) ?? false);
+  }
+
+  variable(name: string): Value | undefined {
+    let cell: Cell | undefined;
+    const value = tolerantly(() => {
+      cell = this.variables.resolve(name);
+      return peek(cell ?? null);
+    }, undefined);
+    return cell === undefined ? undefined : value;
+  }
+
+  variableNames(): string[] {
+    return this.variables.names();
+  }
+
+  renderValue(text: string): Value {
+    if (!holdsJinja(text)) return text;
+    const place = { ...EMBEDDED, secret: taint.raised };
+    return unseal(apartFromCaller(() => new Render(this.variables).evaluate(text, place)));
+  }
+
+  renderFile(path: string, { variables, syntax = new Map(), convertData = true }: TemplateSettings = {}): Value {
+    const file = this.project.readFile(path);
+    const render = new Render(variables?.size ? this.variables.withOverrides(variables) : this.variables);
+    const settings = withSettings(DEFAULT_SYNTAX, syntax, this.release);
+    const run = (): Value =>
+      this.release === "2.16" && !convertData
+        ? textValue(render.print(file.text, file, settings))
+        : render.evaluate(file.text, file, settings);
+    taint.raised ||= file.secret ?? false;
+    return apartFromCaller(() => whileRendering(path, run));
+  }
+
+  readFile(path: string): string {
+    const file = this.project.readFile(path);
+    taint.raised ||= file.secret ?? false;
+    return file.text;
+  }
+
+  matchHosts(pattern: string): string[] {
+    const { hosts } = this.project;
+    return hosts.match?.(pattern) ?? fail("matching hosts needs an inventory");
+  }
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,97 @@
+import type { MarkedText } from "../../core/secret.ts";
+import type { Release } from "../../jinja/builtin.ts";
+import type { Output, Printed } from "../../jinja/runtime/output.ts";
+import { unrolled } from "../../jinja/runtime/printed.ts";
+import { TracedText, trace } from "../../jinja/runtime/trace.ts";
+import { type Cell, cellsOf, Deferred, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
+import { PySet } from "../../jinja/values/collections.ts";
+import { fromData } from "../../jinja/values/convert.ts";
+import { Dict } from "../../jinja/values/dict.ts";
+import { BLANK, Tuple, type Value } from "../../jinja/values/value.ts";
+import { tryParseLiteral } from "../python-literal.ts";
+import { DataDict } from "../variables/views.ts";
+import { countFinalNewlines, type Prepared } from "./templates.ts";
+
+// What a render's output becomes: the text of a file, or the value of a variable.
+
+/**
+ * Under 2.16, the text that `to_json`, `string` or the like last gave. Ansible gives such text a type of its own, and
+ * does not turn it back into a list or a dict when it is all that a variable holds.
+ */
+export const serialized = { text: undefined as string | undefined };
+
+function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepared, release: Release): Printed {
+  const missing = finalNewlines - countFinalNewlines(printed.text);
+  if (missing <= 0) return printed;
+  const newline = release === "2.16" ? template.syntax.newline_sequence : "\n";
+  return { ...printed, text: printed.text + newline.repeat(missing) };
+}
+
+const isText = (value: Value): boolean => typeof value === "string" || (value instanceof Sealed && value.isText);
+
+/** What the template module writes. 2.20 adds no line break to a lone value that is not text, nor to nothing. */
+export function fileText(output: Output, prepared: Prepared, release: Release): Printed {
+  const only = release === "2.20" ? output.only() : undefined;
+  return only === undefined || isText(only) ? withFinalNewlines(output.finish(), prepared, release) : output.finish();
+}
+
+export function textValue(printed: Printed): Value {
+  trace.log?.push(new TracedText(printed.text, printed.traced));
+  return Sealed.text(printed);
+}
+
+/** A vault value stays one through an alias, undecrypted. */
+function isVaultAlias(only: Value | undefined, { finalNewlines }: Prepared): only is Sealed {
+  return only instanceof Sealed && only.about.ciphertext !== undefined && finalNewlines === 0;
+}
+
+/** 2.20: a value that stands alone keeps its type. */
+export function nativeValue(output: Output, prepared: Prepared): Value {
+  const only = output.only();
+  if (isVaultAlias(only, prepared) || (only !== undefined && !isText(only))) return only === BLANK ? "" : only;
+  return textValue(withFinalNewlines(output.finish(), prepared, "2.20"));
+}
+
+/** 2.16: all is printed, and what then looks like a list, a dict or a bool is read back as Python. */
+export function evaluatedValue(output: Output, prepared: Prepared): Value {
+  const only = output.only();
+  if (isVaultAlias(only, prepared)) return only;
+  // Printing a list or a dict would render all of it, and reading it back would give the same.
+  const lone = only === undefined || isText(only) ? null : unrolled(unsealQuietly(only));
+  if ((Array.isArray(lone) || lone instanceof Dict) && readsBack(lone, 0))
+    return only instanceof Sealed ? Sealed.of(lone) : lone;
+
+  const printed = output.finish();
+  const staysText = only !== undefined && printed.text === serialized.text;
+  const literal = staysText ? undefined : tryReadLiteral(printed);
+  if (literal !== undefined) return literal;
+  const whole = withFinalNewlines(printed, prepared, "2.16");
+  serialized.text = staysText ? whole.text : undefined;
+  return textValue(whole);
+}
+
+/** Python's parser stops at this depth too. */
+const DEEPEST = 200;
+
+function readsBack(cell: Cell, depth: number): boolean {
+  if (typeof cell === "number") return Number.isFinite(cell);
+  if (typeof cell !== "object" || cell === null || cell instanceof Uint8Array || cell instanceof Deferred) return true;
+  if (cell instanceof Sealed) return cell.isText || readsBack(cell.openQuietly(), depth);
+  if (cell instanceof DataDict && cell.isUntouched) return cell.isLiteral();
+  const items = cell instanceof Dict ? cell.cells().flat(1) : cell instanceof Tuple ? cell.items : cell;
+  return (
+    Array.isArray(items) && depth < DEEPEST && cellsOf(items as Value[]).every((item) => readsBack(item, depth + 1))
+  );
+}
+
+const JSON_WORDS: Readonly<Record<string, string>> = { true: "True", false: "False", null: "None" };
+const STRING_OR_JSON_WORD = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:true|false|null)\b/gs;
+
+function tryReadLiteral({ text, secrets }: MarkedText): Value | undefined {
+  if (!/^(?:[[{]|(?:True|False)$)/.test(text)) return undefined;
+  const data = tryParseLiteral(text.replace(STRING_OR_JSON_WORD, (word) => JSON_WORDS[word] ?? word));
+  if (data === undefined) return undefined;
+  const value = fromData(data);
+  const literal = text.startsWith("{") && Array.isArray(value) ? new PySet(value) : value;
+  return secrets.length > 0 ? Sealed.of(literal) : literal;
+}

@@ -1,0 +1,176 @@
+import { resolve } from "node:path";
+import { type Data, type DataMap, setOrigins } from "../core/data.ts";
+import type { Origin } from "../core/errors.ts";
+import type { MarkedText, Path } from "../core/secret.ts";
+import { TemplateError } from "../jinja/errors.ts";
+import { spent } from "../jinja/limits.ts";
+import type { Printed } from "../jinja/runtime/output.ts";
+import { apartFromCaller } from "../jinja/runtime/secrecy.ts";
+import { Passing, type Place } from "../jinja/runtime/source.ts";
+import { trace } from "../jinja/runtime/trace.ts";
+import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../jinja/values/cell.ts";
+import { Dict } from "../jinja/values/dict.ts";
+import { str } from "../jinja/values/print.ts";
+import { defined, isMissing, type Value } from "../jinja/values/value.ts";
+import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
+import type { Project } from "./project.ts";
+import { whileRendering } from "./render/file-variables.ts";
+import { Render } from "./render/render.ts";
+import { renderError } from "./report.ts";
+import { Entry } from "./variables/entry.ts";
+import { PLAY_VARIABLES, playHostVariables, RUN_VARIABLES } from "./variables/magic.ts";
+import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
+import { type Mode, Variables } from "./variables/variables.ts";
+import { viewOf } from "./variables/views.ts";
+
+export type { Evaluated } from "./evaluated.ts";
+export { markTemplateText } from "./variables/entry.ts";
+export type { OutputRead, VariableRead } from "./variables/reads.ts";
+
+export interface ScopeOptions {
+  /** Whose inventory variables lie beneath `layers`. */
+  readonly host?: string;
+  /** Variables, the lowest layer first. They are never changed. */
+  readonly layers?: readonly DataMap[];
+  /** `ansible_play_hosts`. By default, the host alone. */
+  readonly playHosts?: readonly string[];
+  /** Lines to add to each error, such as the service and the host. */
+  readonly notes?: readonly string[];
+}
+
+export interface RenderOptions {
+  /** For a file, where it was asked for; for a text, where it starts. */
+  readonly at?: Origin;
+  /** Also say which variables each part of the output read. */
+  readonly trace?: boolean;
+}
+
+export interface Rendered extends MarkedText {
+  readonly reads?: readonly OutputRead[];
+}
+
+/** The variables of one host in one play, and what has been rendered from them. Failures are `RenderError`s. */
+export class Scope {
+  private readonly layers: readonly DataMap[];
+  private readonly states = new Map<string, Variables>();
+
+  constructor(
+    readonly project: Project,
+    private readonly options: ScopeOptions,
+  ) {
+    const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
+    // A connection sets these for the task that it runs, so they are not in `hostvars`.
+    const connection: DataMap = new Map(options.host === undefined ? [] : [["ansible_host", options.host]]);
+    this.layers = [
+      RUN_VARIABLES,
+      PLAY_VARIABLES,
+      connection,
+      ...(host === undefined ? [] : project.layersOf(host)),
+      ...layers,
+      playHostVariables(options.playHosts ?? (host === undefined ? [] : [host])),
+      ...project.topLayers,
+    ];
+  }
+
+  /** As Ansible's template module renders it. A relative path starts from the engine's `baseDir`. */
+  renderFile(path: string, options: RenderOptions = {}): Rendered {
+    const absolute = resolve(this.project.baseDir, path);
+    return this.run(options, (variables) => {
+      const file = this.project.readFile(absolute, options.at);
+      return rendered(whileRendering(absolute, () => new Render(variables).print(file.text, file)));
+    });
+  }
+
+  /** Renders a text as if it were a template file. With `secret`, the text itself is one. */
+  renderText(text: string, options: RenderOptions & { readonly secret?: boolean } = {}): Rendered {
+    const place: Place = { origin: () => options.at ?? { file: "<template>" }, secret: options.secret };
+    return this.run(options, (variables) => rendered(new Render(variables).print(text, place)));
+  }
+
+  /** Renders data, to any depth, as if it were the value of a variable called `name`. */
+  evaluate(data: Data, { at, name = "the value" }: { readonly at?: Origin; readonly name?: string } = {}): Evaluated {
+    const holder: DataMap = new Map([[name, data]]);
+    setOrigins(holder, () => at && { key: at, value: at });
+    return this.run({ at }, (variables) => toEvaluated(peek(viewOf(data, new Entry(variables, holder, name, {})))));
+  }
+
+  /** A variable or a part of one, rendered to any depth. `undefined` if there is no such entry. */
+  read(
+    path: Path,
+    options: RenderOptions = {},
+  ): (Evaluated & { readonly reads?: readonly VariableRead[] }) | undefined {
+    return this.run(options, (variables) => {
+      const value = follow(variables.resolve(String(path[0])), path.slice(1));
+      if (value === undefined || isOmitted(value)) return undefined;
+      const evaluated = toEvaluated(value);
+      return trace.log ? { ...evaluated, reads: variableReads(trace.log) } : evaluated;
+    });
+  }
+
+  private variables(mode: Mode, traced = false): Variables {
+    const key = traced ? `traced ${mode}` : mode;
+    const variables = this.states.get(key) ?? new Variables(this.project, this.layers, { mode });
+    this.states.set(key, variables);
+    return variables;
+  }
+
+  /**
+   * Ansible 2.16 renders the whole of a variable when any of it is read, and one undefined leaf makes all of it
+   * undefined. Mostly that only fails, and then we render lazily, as 2.20 does. But under `default` or `is defined` it
+   * changes the output, and there the eager result counts.
+   */
+  private run<Result>({ at, trace: traced = false }: RenderOptions, job: (variables: Variables) => Result): Result {
+    const lazy = this.variables("lazy", traced);
+    let outcome = attempt(() => job(lazy), traced);
+    if (lazy.doubtful().some((name) => this.isUndefinedAsAWhole(name))) {
+      const eager = attempt(() => job(this.variables("eager", traced)), traced);
+      if ("result" in eager) outcome = eager;
+    }
+    if ("result" in outcome) return outcome.result;
+    const { error } = outcome;
+    if (error instanceof Passing) throw error.error;
+    const fault = error instanceof RangeError ? new TemplateError("this is too large or too deep", "limit") : error;
+    throw fault instanceof TemplateError ? renderError(fault, at, this.options.notes ?? []) : fault;
+  }
+
+  private isUndefinedAsAWhole(name: string): boolean {
+    const probed = attempt(() => peek(this.variables("probe").resolve(name) ?? null), false);
+    return "result" in probed && isMissing(unsealQuietly(probed.result));
+  }
+}
+
+function attempt<Result>(job: () => Result, traced: boolean): { result: Result } | { error: unknown } {
+  const outer = trace.log;
+  trace.log = traced ? [] : undefined;
+  if (spent.calls === 0) spent.steps = 0;
+  try {
+    return { result: apartFromCaller(job) };
+  } catch (error) {
+    return { error };
+  } finally {
+    trace.log = outer;
+  }
+}
+
+function rendered({ text, secrets, traced }: Printed): Rendered {
+  return trace.log ? { text, secrets, reads: outputReads(traced) } : { text, secrets };
+}
+
+/** What lies inside a secret is sealed too. */
+function follow(cell: Cell | undefined, path: Path): Value | undefined {
+  if (cell === undefined) return undefined;
+  const value = peek(cell);
+  const [step, ...rest] = path;
+  if (step === undefined) return value;
+  if (value instanceof Sealed && value.isText) return undefined;
+  const inner = follow(stepInto(defined(unsealQuietly(value)), step), rest);
+  return inner !== undefined && value instanceof Sealed ? Sealed.of(inner) : inner;
+}
+
+function stepInto(value: Value, step: string | number): Cell | undefined {
+  if (Array.isArray(value)) return cellsOf(value)[Number(step)];
+  if (!(value instanceof Dict)) return undefined;
+  const cell = value.cell(String(step));
+  if (cell !== undefined || !/^(-?\d|true$|false$)/i.test(String(step))) return cell;
+  return value.cells().find(([key]) => str(key).toLowerCase() === String(step).toLowerCase())?.[1];
+}

@@ -1,0 +1,197 @@
+import { type Data, type DataMap, DataTuple, Timestamp, VaultText } from "../../core/data.ts";
+import { isSecret } from "../../core/secret.ts";
+import { UnsafeLiteral } from "../../core/yaml/tags.ts";
+import { Once, trace } from "../../jinja/runtime/trace.ts";
+import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
+import { fromData } from "../../jinja/values/convert.ts";
+import { Dict, type HashKey } from "../../jinja/values/dict.ts";
+import { type Explanation, isMissing, Tuple, type Value } from "../../jinja/values/value.ts";
+import { holdsJinja } from "../render/templates.ts";
+import { type Entry, isTemplateText } from "./entry.ts";
+import { explainMissingFact } from "./magic.ts";
+import { logRead } from "./reads.ts";
+
+// A template never gets loaded data itself, but a view of it: a copy that is made, and rendered, as far as it is read.
+
+/** A dict that takes its entries from elsewhere, one by one, until something needs them all. */
+abstract class LazyDict extends Dict {
+  private taken: Map<Value, Cell> | undefined;
+  private filled = false;
+
+  protected abstract sourceCell(key: string): Cell | undefined;
+  protected abstract sourceCells(): Iterable<readonly [Value, Cell]>;
+
+  /** Nothing has been read from it, so nothing in it can have changed. */
+  get isUntouched(): boolean {
+    return !this.filled && !this.taken;
+  }
+
+  override cell(key: Value): Cell | undefined {
+    if (this.filled || typeof key !== "string") return super.cell(key);
+    const known = this.taken?.get(key);
+    if (known !== undefined) return known;
+    const cell = this.sourceCell(key);
+    if (typeof cell !== "object" || cell === null) return cell;
+    this.taken ??= new Map();
+    this.taken.set(key, cell);
+    return cell;
+  }
+
+  protected override table(): Map<HashKey, Cell> {
+    if (!this.filled) {
+      for (const [key, cell] of this.sourceCells()) this.store(key, this.taken?.get(key) ?? cell);
+      this.filled = true;
+    }
+    return super.table();
+  }
+
+  override held(): Iterable<unknown> {
+    return this.filled ? super.held() : (this.taken?.values() ?? []);
+  }
+}
+
+export class DataDict extends LazyDict {
+  constructor(
+    private readonly data: DataMap,
+    private readonly entry: Entry,
+  ) {
+    super();
+  }
+
+  protected sourceCell(key: string): Cell | undefined {
+    const data = this.data.get(key);
+    return data === undefined ? undefined : viewOf(data, this.entry.child(this.data, key));
+  }
+
+  protected sourceCells(): [Value, Cell][] {
+    return [...this.data].map(([key, data]) => [fromData(key), viewOf(data, this.entry.child(this.data, key))]);
+  }
+
+  override cell(key: Value): Cell | undefined {
+    const cell = super.cell(key);
+    if (trace.log && cell === undefined && typeof key === "string")
+      logRead(this.entry.child(this.data, key), "missing");
+    return cell;
+  }
+
+  override has(key: Value): boolean {
+    const found = super.has(key);
+    if (trace.log && found && typeof key === "string") logRead(this.entry.child(this.data, key), "step");
+    return found;
+  }
+
+  protected override table(): Map<HashKey, Cell> {
+    if (trace.log) logRead(this.entry, "whole");
+    return super.table();
+  }
+
+  override explainMissing(key: Value): Explanation | undefined {
+    return this.entry.key === "ansible_facts" && typeof key === "string" ? explainMissingFact(key) : undefined;
+  }
+
+  /** Whether Python could read it back from its printed form. */
+  isLiteral(): boolean {
+    return !someLeaf(this.data, NOT_LITERAL);
+  }
+}
+
+/** A question about the leaves of loaded data, with its answers so far. */
+interface LeafTest {
+  readonly matches: (leaf: Data) => boolean;
+  readonly answers: WeakMap<object, boolean>;
+}
+
+const NOT_LITERAL: LeafTest = {
+  matches: (leaf) => leaf instanceof Timestamp || (typeof leaf === "number" && !Number.isFinite(leaf)),
+  answers: new WeakMap(),
+};
+const TEMPLATED: LeafTest = { matches: (leaf) => typeof leaf === "string" && holdsJinja(leaf), answers: new WeakMap() };
+
+function someLeaf(data: Data, test: LeafTest): boolean {
+  if (isSecret(data)) return someLeaf(data.reveal(), test);
+  if (!(data instanceof Map || Array.isArray(data))) return test.matches(data);
+  const answer = test.answers.get(data) ?? [...data.values()].some((item) => someLeaf(item, test));
+  test.answers.set(data, answer);
+  return answer;
+}
+
+/** Whether it is a map or a list with Jinja somewhere inside. */
+export const containsJinja = (data: Data): boolean => typeof data === "object" && someLeaf(data, TEMPLATED);
+
+/** What a template sees of an entry that holds `data`. */
+export function viewOf(data: Data, entry: Entry): Cell {
+  if (!trace.log) return untracedView(data, entry);
+  return new Once(() => {
+    logRead(entry, "step");
+    return peek(untracedView(data, entry));
+  });
+}
+
+function untracedView(data: Data, entry: Entry): Cell {
+  if (typeof data === "string") {
+    const renders = !entry.treatment.raw && (holdsJinja(data) || isTemplateText(entry));
+    return renders ? new Once(() => entry.variables.render(data, entry)) : data;
+  }
+  if (typeof data !== "object" || data === null) return fromData(data);
+  if (data instanceof Map) return new DataDict(data, entry);
+  if (Array.isArray(data)) return listView(data, entry);
+  if (data instanceof DataTuple) return new Tuple(listView(data.items, entry));
+  if (data instanceof VaultText) return vaultView(data, entry);
+  if (isSecret(data)) return secretView(data.reveal(), entry.asSecret());
+  return fromData(data instanceof UnsafeLiteral && entry.variables.release === "2.20" ? data.resolved : data);
+}
+
+const plainLists = new WeakSet<readonly Data[]>();
+
+function listView(items: readonly Data[], entry: Entry): Value[] {
+  if (!trace.log && (plainLists.has(items) || items.every((item) => typeof item === "string" && !holdsJinja(item)))) {
+    plainLists.add(items);
+    return items.slice() as string[];
+  }
+  return listOf(items.map((item, index) => viewOf(item, entry.child(items, index))));
+}
+
+function vaultView({ ciphertext }: VaultText, entry: Entry): Sealed {
+  return new Sealed(() => entry.variables.decrypt(ciphertext, entry), { ciphertext, standIn: "" });
+}
+
+function secretView(data: Data, entry: Entry): Cell {
+  const cell = untracedView(data, entry);
+  const seal = (value: Value, typeIsPublic: boolean): Value => {
+    if (value instanceof Sealed && value.about.ciphertext !== undefined) return value;
+    const content = unsealQuietly(value);
+    const standIn = typeof content === "string" ? "" : typeIsPublic || isMissing(content) ? content : undefined;
+    return new Sealed(() => content, { standIn });
+  };
+  return cell instanceof Deferred ? new Once(() => seal(cell.peek(), false)) : seal(cell, true);
+}
+
+class CopiedDict extends LazyDict {
+  constructor(private readonly original: Dict) {
+    super();
+  }
+
+  protected sourceCell(key: string): Cell | undefined {
+    const cell = this.original.cell(key);
+    return cell === undefined ? undefined : copyOf(cell);
+  }
+
+  protected sourceCells(): [Value, Cell][] {
+    return this.original.cells().map(([key, cell]) => [key, copyOf(cell)]);
+  }
+}
+
+/** A rendered variable is kept for all its readers, so each gets a copy that it may change. */
+export function copyOf(cell: Value): Value;
+export function copyOf(cell: Cell): Cell;
+export function copyOf(cell: Cell): Cell {
+  if (typeof cell !== "object") return cell;
+  if (Array.isArray(cell)) return listOf(cellsOf(cell).map((item) => copyOf(item)));
+  if (cell instanceof Dict) return cell.typeName === "dict" ? new CopiedDict(cell) : cell;
+  if (cell instanceof Deferred) return new Once(() => copyOf(cell.peek()));
+  if (cell instanceof Tuple && cell.typeName === "tuple")
+    return new Tuple(listOf(cellsOf(cell.items).map((item) => copyOf(item))));
+  if (!(cell instanceof Sealed) || cell.isText) return cell;
+  const content = copyOf(cell.openQuietly());
+  return new Sealed(() => content, cell.about);
+}
