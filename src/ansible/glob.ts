@@ -10,7 +10,7 @@ export function tryStat(path: string, stat: (path: string) => Stats = statSync):
   }
 }
 
-function wildcardToRegex(wildcard: string): RegExp {
+export function wildcardToRegex(wildcard: string): RegExp {
   const source = wildcard.replace(
     /\*+|\?|\[(!?)(\][^\]]*|[^\]]+)\]|[\\^$.+()[\]{}|]/g,
     (token, negated?: string, set?: string) => {

@@ -18,6 +18,7 @@ import { SET_FILTERS } from "./sets.ts";
 import { STRUCTURE_FILTERS } from "./structures.ts";
 import { TEXT_FILTERS } from "./text.ts";
 import { URL_FILTERS } from "./urls.ts";
+import { VAULT_FILTERS } from "./vault.ts";
 
 const jsonQuery = builtin("expr", ({ release }, input, query) =>
   compileQuery(needText(query, "the query"), release)(defined(input)),
@@ -39,6 +40,7 @@ export const ANSIBLE_FILTERS: BuiltinTable = {
   ...STRUCTURE_FILTERS,
   ...TEXT_FILTERS,
   ...URL_FILTERS,
+  ...VAULT_FILTERS,
   password_hash: passwordHash,
   json_query: jsonQuery,
   "community.general.json_query": jsonQuery,

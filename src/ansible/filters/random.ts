@@ -7,6 +7,7 @@ import { floorDivide } from "../../jinja/time/calendar.ts";
 import { isIterable } from "../../jinja/values/access.ts";
 import { listOf, peek } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
+import { toRatio } from "../../jinja/values/numbers.ts";
 import { defined, truthy, type Value } from "../../jinja/values/value.ts";
 import { Twister } from "./twister.ts";
 
@@ -14,9 +15,9 @@ const toBigInt = (bytes: Buffer): bigint => BigInt(`0x${bytes.toString("hex")}`)
 
 /** Python's `hash` of a float, unsigned. */
 function floatHash(value: number): bigint {
-  let [scaled, halvings] = [Math.abs(value), 0];
-  for (; !Number.isInteger(scaled); scaled *= 2) halvings++;
-  const hash = (BigInt(scaled) << BigInt(61 - (halvings % 61))) % (2n ** 61n - 1n);
+  const [top, bottom] = toRatio(Math.abs(value));
+  const halvings = bottom.toString(2).length - 1;
+  const hash = (top << BigInt(61 - (halvings % 61))) % (2n ** 61n - 1n);
   return BigInt.asUintN(64, value >= 0 ? hash : hash === 1n ? -2n : -hash);
 }
 

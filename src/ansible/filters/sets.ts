@@ -5,8 +5,9 @@ import { uniqueBy } from "../../jinja/filters/sorting.ts";
 import { iterate } from "../../jinja/values/access.ts";
 import { contains } from "../../jinja/values/compare.ts";
 import { Dict, hashKey } from "../../jinja/values/dict.ts";
+import { isInteger } from "../../jinja/values/numbers.ts";
 import { Tuple, type Value } from "../../jinja/values/value.ts";
-import { IntegerSet, isWhole } from "./hash-order.ts";
+import { IntegerSet } from "./hash-order.ts";
 
 type Items = readonly Value[];
 type Operation = "union" | "intersect" | "difference" | "symmetric_difference";
@@ -49,7 +50,7 @@ function withinSet(items: Items): (item: Value) => boolean {
 function setFilter(operation: Operation): Builtin {
   return builtin("b", (_, first, second) => {
     const [a, b] = [iterate(first), iterate(second)];
-    if (a.every(isWhole) && b.every(isWhole)) return new IntegerSet(a)[operation](new IntegerSet(b)).items();
+    if (a.every(isInteger) && b.every(isInteger)) return new IntegerSet(a)[operation](new IntegerSet(b)).items();
     if (a.every(isHashable) && b.every(isHashable)) return uniqueBy(select(operation, a, b, withinSet));
     return unique([...select(operation, a, b, (items) => (item) => contains([...items], item))], true, null);
   });

@@ -1,5 +1,5 @@
 import { fail } from "../errors.ts";
-import { getItem, iterate } from "../values/access.ts";
+import { itemCell, iterate } from "../values/access.ts";
 import { type Cell, cellsOf, force, peek, unseal } from "../values/cell.ts";
 import { Dict } from "../values/dict.ts";
 import { defined, truthy, typeName, Undefined, type Value } from "../values/value.ts";
@@ -21,11 +21,7 @@ export function needDict(value: Value, what = "the input"): Dict {
 export const cellsIn = (value: Value): readonly Cell[] => cellsOf(iterate(value));
 
 /** `owner[key]`, which may be `Sealed`. */
-export function peekItem(owner: Value, key: Value): Value {
-  const opened = unseal(owner);
-  const cell = opened instanceof Dict && typeof key !== "object" ? opened.cell(key) : undefined;
-  return cell === undefined ? getItem(opened, key) : peek(cell);
-}
+export const peekItem = (owner: Value, key: Value): Value => peek(itemCell(unseal(owner), key));
 
 /** Reads `attribute` from an item: a key, an index, or a dotted path of them. The result may be `Sealed`. */
 export function attributeReader(attribute: Value, fallback: Value = null): (item: Cell) => Value {

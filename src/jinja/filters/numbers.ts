@@ -1,10 +1,9 @@
 import { type BuiltinTable, builtin, type Release } from "../builtin.ts";
 import { fail } from "../errors.ts";
-import { floorDivide } from "../time/calendar.ts";
 import { force } from "../values/cell.ts";
 import { isNumber, parseFloatText, parseInteger, toFixed, toFloat, toIndex } from "../values/numbers.ts";
 import { operate } from "../values/operators.ts";
-import { TimeDelta } from "../values/timedelta.ts";
+import { divideToEven, TimeDelta } from "../values/timedelta.ts";
 import { defined, truthy, type Value } from "../values/value.ts";
 import { attributeReader, cellsIn, wrongType } from "./arguments.ts";
 
@@ -35,14 +34,6 @@ function tryInteger(value: Value, base: Value): bigint | undefined {
   return float !== undefined && Number.isFinite(float) ? BigInt(Math.trunc(float)) : undefined;
 }
 
-/** To a multiple of `unit`, ties to even. `above` says that the true value is a little more than `whole`. */
-function roundToUnit(whole: bigint, unit: bigint, above = false): bigint {
-  const lower = floorDivide(whole, unit);
-  const twiceRest = 2n * (whole - lower * unit);
-  const goesUp = twiceRest > unit || (twiceRest === unit && (above || lower % 2n !== 0n));
-  return (goesUp ? lower + 1n : lower) * unit;
-}
-
 /** Beyond this many digits either way, a float is unchanged or zero. */
 const MOST_DIGITS = 400;
 
@@ -50,14 +41,12 @@ function roundHalfEven(value: Value, precision: Value): Value {
   if (precision === null) return needInteger(roundHalfEven(value, 0n), "the input");
   const digits = Math.min(Math.max(toIndex(precision), -MOST_DIGITS), MOST_DIGITS);
   if (typeof value === "bigint" || typeof value === "boolean") {
-    return digits >= 0 ? BigInt(value) : roundToUnit(BigInt(value), 10n ** BigInt(-digits));
+    const unit = 10n ** BigInt(Math.max(-digits, 0));
+    return divideToEven(BigInt(value), unit) * unit;
   }
   if (typeof value !== "number") return wrongType("the input", "a number", value);
-  if (!Number.isFinite(value) || value === 0) return value;
-  const size = Math.abs(value);
-  const rounded =
-    digits >= 0 ? toFixed(size, digits) : roundToUnit(BigInt(Math.floor(size)), 10n ** BigInt(-digits), size % 1 > 0);
-  return Math.sign(value) * Number(rounded);
+  if (!Number.isFinite(value)) return value;
+  return Number(toFixed(value, digits));
 }
 
 function round(value: Value, precision: Value, method: Value): Value {

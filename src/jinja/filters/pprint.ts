@@ -4,8 +4,8 @@ import { compare } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";
 import { isNumber } from "../values/numbers.ts";
 import { repr, str } from "../values/print.ts";
+import { SPACE } from "../values/text.ts";
 import { Tuple, typeName, type Value } from "../values/value.ts";
-import { SPACE } from "./text.ts";
 
 const WIDTH = 80;
 const WORD = new RegExp(`[^${SPACE}]+[${SPACE}]*|[${SPACE}]+`, "g");

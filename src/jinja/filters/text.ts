@@ -3,16 +3,15 @@ import { fail } from "../errors.ts";
 import { checkTextSize } from "../limits.ts";
 import { callMethod, iterate, length } from "../values/access.ts";
 import { Dict } from "../values/dict.ts";
-import { Markup } from "../values/markup.ts";
+import { Markup, unmark } from "../values/markup.ts";
 import { toIndex } from "../values/numbers.ts";
 import { operate } from "../values/operators.ts";
 import { str } from "../values/print.ts";
+import { SPACE } from "../values/text.ts";
 import { Tuple, truthy, type Value } from "../values/value.ts";
 import { needText } from "./arguments.ts";
 import { wrapLine } from "./wrap.ts";
 
-/** Python's white space, for use inside a character class. */
-export const SPACE = "\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000";
 const TITLE_WORD = new RegExp(`([^-({[<${SPACE}])([^-({[<${SPACE}]*)`, "gu");
 
 export const linesOf = (text: string): string[] => iterate(callMethod(text, "splitlines")).map(str);
@@ -20,7 +19,7 @@ export const linesOf = (text: string): string[] => iterate(callMethod(text, "spl
 /** A filter of the input's text. Text that was marked safe stays so. */
 function textFilter(parameters: string, run: (text: string, ...args: Value[]) => Value): Builtin {
   const apply: Builtin["run"] = (_, input, ...args) => {
-    const result = run(str(input), ...args.map((arg) => (arg instanceof Markup ? arg.text : arg)));
+    const result = run(str(input), ...args.map(unmark));
     return input instanceof Markup ? new Markup(str(result)) : result;
   };
   return builtin(parameters, apply, { markup: true });
@@ -69,11 +68,12 @@ export const TEXT_FILTERS: BuiltinTable = {
   wordcount: builtin("", (_, input) => BigInt(str(input).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0)),
   wordwrap: builtin(
     "width?, break_long_words?, wrapstring?, break_on_hyphens?",
-    (_, input, width = 79n, breakLongWords = true, separator = null, breakOnHyphens = true) => {
+    ({ release }, input, width = 79n, breakLongWords = true, separator = null, breakOnHyphens = true) => {
       const options = {
         width: toIndex(width),
         breakLongWords: truthy(breakLongWords),
         breakOnHyphens: truthy(breakOnHyphens),
+        keepsFillingSpace: release === "2.16",
       };
       const lines = linesOf(needText(input)).flatMap((line) => wrapLine(line, options));
       return callMethod(needText(separator ?? "\n", "wrapstring"), "join", lines);

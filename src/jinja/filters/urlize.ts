@@ -5,8 +5,8 @@ import { callMethod, iterate } from "../values/access.ts";
 import { escapeHtml } from "../values/markup.ts";
 import { toIndex } from "../values/numbers.ts";
 import { str } from "../values/print.ts";
+import { SPACE } from "../values/text.ts";
 import { truthy } from "../values/value.ts";
-import { SPACE } from "./text.ts";
 
 interface LinkOptions {
   readonly attributes: string;

@@ -1,10 +1,12 @@
 import { fail } from "../errors.ts";
-import { callMethod } from "../values/access.ts";
+import { strip } from "../values/text.ts";
 
 export interface WrapOptions {
   readonly width: number;
   readonly breakLongWords: boolean;
   readonly breakOnHyphens: boolean;
+  /** Python 3.11 keeps the space that fills a line, if a long word is next. */
+  readonly keepsFillingSpace: boolean;
 }
 
 /** A word or a run of blanks, by code point. */
@@ -22,8 +24,7 @@ function hyphenatedWords(): RegExp {
   return hyphenated;
 }
 
-const isBlank = (chunk: Chunk | undefined): boolean =>
-  chunk !== undefined && callMethod(chunk.join(""), "strip") === "";
+const isBlank = (chunk: Chunk | undefined): boolean => chunk !== undefined && strip(chunk.join("")) === "";
 
 /** Takes from a word that fits no line as much as fits this one. */
 function breakWord(word: Chunk, room: number, breakOnHyphens: boolean): Chunk {
@@ -33,7 +34,7 @@ function breakWord(word: Chunk, room: number, breakOnHyphens: boolean): Chunk {
 }
 
 /** Takes one line's chunks off the stack. */
-function takeLine(stack: Chunk[], { width, breakLongWords, breakOnHyphens }: WrapOptions): Chunk[] {
+function takeLine(stack: Chunk[], { width, breakLongWords, breakOnHyphens, keepsFillingSpace }: WrapOptions): Chunk[] {
   const line: Chunk[] = [];
   let room = width;
   for (let next = stack.at(-1); next && next.length <= room; next = stack.at(-1)) {
@@ -42,7 +43,7 @@ function takeLine(stack: Chunk[], { width, breakLongWords, breakOnHyphens }: Wra
     stack.pop();
   }
   const next = stack.at(-1);
-  if (next && next.length > width) {
+  if (next && next.length > width && (room > 0 || keepsFillingSpace)) {
     if (breakLongWords) line.push(breakWord(next, room, breakOnHyphens));
     else if (line.length === 0) line.push(...stack.splice(-1));
   }

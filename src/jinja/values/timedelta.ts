@@ -1,5 +1,6 @@
 import { fail } from "../errors.ts";
 import { DAY, floorDivide, pad, SECOND } from "../time/calendar.ts";
+import { toRatio } from "./numbers.ts";
 import { type BinaryOperator, PyFunction, PyObject, type Value } from "./value.ts";
 
 const MAX_DAYS = 999_999_999n;
@@ -7,15 +8,12 @@ const MAX_DAYS = 999_999_999n;
 /** A number as an exact fraction. */
 function ratioOf(value: Value): [bigint, bigint] | undefined {
   if (typeof value === "bigint" || typeof value === "boolean") return [BigInt(value), 1n];
-  if (typeof value !== "number" || !Number.isFinite(value)) return undefined;
-  let [scaled, denominator] = [value, 1n];
-  for (; !Number.isInteger(scaled); scaled *= 2) denominator *= 2n;
-  return [BigInt(scaled), denominator];
+  return typeof value === "number" && Number.isFinite(value) ? toRatio(value) : undefined;
 }
 
 const nonZero = (divisor: bigint): bigint => (divisor === 0n ? fail("division by zero") : divisor);
 
-function divideToEven(dividend: bigint, divisor: bigint): bigint {
+export function divideToEven(dividend: bigint, divisor: bigint): bigint {
   const nearest = floorDivide(2n * dividend + divisor, 2n * nonZero(divisor));
   const isTie = (2n * dividend + divisor) % (2n * divisor) === 0n;
   return isTie && nearest % 2n !== 0n ? nearest - 1n : nearest;

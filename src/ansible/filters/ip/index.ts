@@ -72,7 +72,8 @@ const MOVED: BuiltinTable = {
   ),
   ipv4: builtin("query?", (_, input, query = "") => ipaddr(input, query, 4)),
   ipv6: builtin("query?", (_, input, query = "") => ipaddr(input, query, 6)),
-  ipwrap: builtin("query?", (_, input, query = "") => ipwrap(input, query)),
+  // The collection takes a query here, and ignores it.
+  ipwrap: builtin("query?", (_, input) => ipwrap(input)),
   ipsubnet: builtin("query?, index?", (_, input, query = "", index = "x") => ipsubnet(input, query, index)),
   ipmath: builtin("amount", (_, input, amount) => {
     const { version, address } = parseNetwork(needText(input));

@@ -142,7 +142,8 @@ const QUERY_ROWS: readonly (readonly [names: string, query: Query])[] = [
   ["version", (net) => BigInt(net.version)],
   [
     "wrap",
-    (net, { hasPrefix }) => (net.version === 4 ? net.text() : `[${net.text()}]`) + (hasPrefix ? `/${net.prefix}` : ""),
+    (net, { written, hasPrefix }) =>
+      net.version === 4 ? written : `[${net.text()}]${hasPrefix ? `/${net.prefix}` : ""}`,
   ],
 ];
 const QUERIES = new Map(QUERY_ROWS.flatMap(([names, query]) => names.split(" ").map((name) => [name, query] as const)));
@@ -175,7 +176,7 @@ export function ipaddr(value: Value, query: Value = "", version?: Version): Valu
 }
 
 /** Puts IPv6 addresses in brackets, and leaves all else as it is. */
-export function ipwrap(value: Value, query: Value = ""): Value {
-  const wrap = (item: Value): Value => (truthy(ipaddr(item, query)) ? ipaddr(item, "wrap") : item);
+export function ipwrap(value: Value): Value {
+  const wrap = (item: Value): Value => (truthy(ipaddr(item)) ? ipaddr(ipaddr(item), "wrap") : item);
   return isList(value) ? iterate(value).map(wrap) : wrap(value);
 }
