@@ -1,34 +1,111 @@
-import type { DataMap } from "../core/data.ts";
-import { type Origin, SpecwaveError } from "../core/errors.ts";
+import { VaultPasswordError } from "../ansible/vault/errors.ts";
+import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../core/errors.ts";
+import { didYouMean } from "../core/suggest.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
 import type { Connection, PlannedService } from "../model/service.ts";
-import type { Spec } from "./spec.ts";
+import { type BuildOptions, buildService } from "./build.ts";
+import { readConnection } from "./connection.ts";
+import { declareService } from "./declare.ts";
+import { type Estate, type EstateOptions, loadEstate } from "./estate.ts";
+import { HOST_NAME, refusal } from "./names.ts";
+import { locate, type Spec } from "./spec.ts";
 
-export interface ServicesOptions {
-  readonly root: string;
-  readonly config: DataMap;
-  readonly at: Origin;
-  readonly vault?: {
-    readonly vaultPasswordFile?: readonly string[];
-    readonly vaultId?: readonly string[];
-    readonly askVaultPass?: boolean;
-  };
-  readonly extraVars?: readonly string[];
-  readonly cwd?: string;
-  readonly ansible?: "2.16" | "2.20";
+export interface ServicesOptions extends EstateOptions {
+  /** No host will be reached, so settings for a connection that cannot be made are no error. */
   readonly offline?: boolean;
-  readonly importModule?: (path: string) => Promise<Record<string, unknown>>;
 }
 
 export interface OpenServices {
+  /** The services with hosts in this stack, and the specs that do not load: those must not pass for removals. */
   readonly declared: readonly DeclaredUnit[];
+  /** The services whose `group` matches no host. */
   readonly absent: readonly string[];
   readonly groups: Readonly<Record<string, readonly string[]>>;
-  readonly estate: { readonly specs: readonly Spec[] };
-  build(name: string): Omit<PlannedService, "needs">;
+  readonly estate: Estate;
+  /** Renders one service, or throws all that is wrong with it. */
+  build(name: string, options?: Pick<BuildOptions, "rendererOf" | "only">): Omit<PlannedService, "needs">;
+  /** How to reach a host that was named at `at`. */
   connectionOf(host: string, at: Origin): Connection;
 }
 
-export function openServices({ at }: ServicesOptions): Promise<OpenServices> {
-  return Promise.reject(new SpecwaveError({ at, message: "services cannot be rendered yet" }));
+interface Entry {
+  readonly spec: Spec;
+  /** Unset when the spec is not in this stack. */
+  readonly unit?: DeclaredUnit;
+  readonly problems: readonly Problem[];
+}
+
+function enter(estate: Estate, spec: Spec): Entry {
+  try {
+    throwIfAny(spec.problems);
+    const [first] = estate.hostsOf(spec);
+    return first === undefined
+      ? { spec, problems: [] }
+      : { spec, unit: declareService(spec, estate.scopeOf(spec, first)), problems: [] };
+  } catch (error) {
+    if (error instanceof VaultPasswordError) throw error;
+    const unit: DeclaredUnit = {
+      kind: "service",
+      id: spec.name,
+      labels: {},
+      needs: {},
+      locate: (path) => locate(spec, path),
+    };
+    return { spec, unit, problems: problemsOf(error) };
+  }
+}
+
+function connections(estate: Estate, offline: boolean): (host: string) => Connection {
+  const known = new Map<string, Connection>();
+  const read = (host: string): Connection => {
+    try {
+      return readConnection(estate, host);
+    } catch (error) {
+      if (offline) return { type: "ssh", address: host, sshArgs: [], become: false };
+      throw error;
+    }
+  };
+  return (host) => {
+    const connection = known.get(host) ?? read(host);
+    known.set(host, connection);
+    return connection;
+  };
+}
+
+/** Loads a stack's services. It throws only for what breaks them all: the block itself, the inventory, a vars file. */
+export async function openServices(options: ServicesOptions): Promise<OpenServices> {
+  const estate = await loadEstate(options);
+  const entries = new Map(estate.specs.map((spec) => [spec.name, enter(estate, spec)]));
+  const connectionOf = connections(estate, options.offline ?? false);
+  return {
+    estate,
+    declared: [...entries.values()].flatMap(({ unit }) => unit ?? []),
+    absent: [...entries].filter(([, { unit }]) => !unit).map(([name]) => name),
+    groups: Object.fromEntries(estate.inventory.groups),
+    build(name, buildOptions) {
+      const entry = entries.get(name);
+      if (!entry?.unit)
+        throw new SpecwaveError({
+          message: `this stack has no service "${name}"`,
+          hint: didYouMean(name, entries.keys()),
+        });
+      throwIfAny(entry.problems);
+      const service = buildService(estate, entry.spec, {
+        ...buildOptions,
+        hosts: estate.hostsOf(entry.spec),
+        connectionOf,
+      });
+      return { ...service, labels: entry.unit.labels };
+    },
+    connectionOf(host, at) {
+      if (!HOST_NAME.pattern.test(host))
+        throw new SpecwaveError({ at, message: refusal(host, HOST_NAME), hint: HOST_NAME.hint });
+      if (estate.inventory.match(host, at).includes(host)) return connectionOf(host);
+      throw new SpecwaveError({
+        at,
+        message: `the inventory has no host "${host}"`,
+        hint: didYouMean(host, estate.inventory.hosts),
+      });
+    },
+  };
 }

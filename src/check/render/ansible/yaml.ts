@@ -1,0 +1,38 @@
+import { type Data, DataTuple, Timestamp, UnsafeText, VaultText } from "../../../core/data.ts";
+import { isSecret } from "../../../core/secret.ts";
+
+/** YAML's double quotes take JSON's escapes, but refuse a few more characters. */
+const quote = (text: string): string =>
+  JSON.stringify(text).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+const padded = (number: number, width = 2): string => String(number).padStart(width, "0");
+
+function timestamp({ date, time }: Timestamp): string {
+  const day = `${padded(date.year, 4)}-${padded(date.month)}-${padded(date.day)}`;
+  if (!time) return day;
+  const { hour, minute, second, microsecond, offsetMinutes: offset } = time;
+  const minutes = Math.abs(offset ?? 0);
+  const zone =
+    offset === undefined ? "" : `${offset < 0 ? "-" : "+"}${padded(Math.floor(minutes / 60))}:${padded(minutes % 60)}`;
+  return `${day}T${padded(hour)}:${padded(minute)}:${padded(second)}.${padded(microsecond, 6)}${zone}`;
+}
+
+function flow(data: Data): string {
+  if (typeof data === "string") return quote(data);
+  if (typeof data === "number") return `!!float "${String(data).replace("Infinity", ".inf").replace("NaN", ".nan")}"`;
+  if (data === null || typeof data !== "object") return String(data);
+  if (Array.isArray(data)) return `[${data.map(flow).join(", ")}]`;
+  if (data instanceof Map)
+    return `{${[...data].map(([key, value]) => `? ${flow(key)} : ${flow(value)}`).join(",\n ")}}`;
+  if (data instanceof VaultText) return `!vault ${quote(data.ciphertext)}`;
+  if (data instanceof UnsafeText) return `!unsafe ${quote(data.text)}`;
+  if (data instanceof Timestamp) return `!!timestamp "${timestamp(data)}"`;
+  if (data instanceof DataTuple) return flow([...data.items]);
+  return isSecret(data) ? flow(data.reveal()) : `!!binary "${Buffer.from(data).toString("base64")}"`;
+}
+
+/** Unrendered data, with its tags, for Ansible to load back. Nobody reads it, so it has no layout. */
+export const dumpData = (data: Data): string => `---\n${flow(data)}\n`;

@@ -1,0 +1,86 @@
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { SpecwaveError } from "../../core/errors.ts";
+import { git, tryGit } from "./git.ts";
+import { withScratch } from "./scratch.ts";
+
+/** A revision's files in a private folder, with the working tree's ignored files among them. */
+export interface Checkout {
+  /** The top of the working tree. */
+  readonly top: string;
+  /** The top of the copy. */
+  readonly folder: string;
+  /** Settles when git has written the copy. The working tree can be read meanwhile. */
+  readonly ready: Promise<void>;
+}
+
+const tryStat = (path: string): ReturnType<typeof lstatSync> | undefined => lstatSync(path, { throwIfNoEntry: false });
+
+/** Gives the copy a file or folder of the working tree, where the revision has none. */
+function lend(source: string, target: string): void {
+  const [mine, theirs] = [tryStat(source), tryStat(target)];
+  if (!mine || basename(source) === ".specwave") return;
+  if (theirs) {
+    if (theirs.isDirectory() && mine.isDirectory())
+      for (const name of readdirSync(source)) lend(join(source, name), join(target, name));
+    return;
+  }
+  if (!tryStat(dirname(target))) mkdirSync(dirname(target), { recursive: true });
+  // A link or a script finds other files from where it really lies, and those must be the revision's.
+  if (mine.isSymbolicLink() && basename(source) !== "node_modules") symlinkSync(readlinkSync(source), target);
+  else if (mine.isFile() && /\.[cm]?[jt]s$/.test(source)) copyFileSync(source, target);
+  else symlinkSync(source, target);
+}
+
+interface Job {
+  readonly repository: string;
+  readonly commit: string;
+  readonly folder: string;
+  readonly index: string;
+  readonly signal: AbortSignal;
+}
+
+async function writeSubmodules(job: Job): Promise<void> {
+  const listing = await git(job.repository, ["ls-tree", "-r", "-z", job.commit]);
+  for (const entry of listing.split("\0")) {
+    const [, commit, path] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
+    const repository = path && join(job.repository, path);
+    if (!commit || !repository || !existsSync(join(repository, ".git"))) continue;
+    if ((await tryGit(repository, ["cat-file", "-e", commit])) === undefined) {
+      throw new SpecwaveError({
+        message: `the submodule ${path} lacks the baseline's commit`,
+        hint: `run \`git fetch origin ${commit}\` in it`,
+      });
+    }
+    await writeRevision({ ...job, repository, commit, folder: join(job.folder, path) });
+  }
+}
+
+/** Goes through an index of its own, so the files are as a checkout would give them and the repository is only read. */
+async function writeRevision(job: Job): Promise<void> {
+  const { repository, commit, folder, signal } = job;
+  const options = { env: { GIT_INDEX_FILE: job.index }, signal };
+  const write = ["checkout-index", "--all", "--force", `--prefix=${folder}/`];
+  const [ignored] = await Promise.all([
+    git(repository, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
+    git(repository, ["read-tree", "--no-sparse-checkout", commit], options).then(() => git(repository, write, options)),
+  ]);
+  if (existsSync(join(folder, ".gitmodules"))) await writeSubmodules(job);
+  for (const path of ignored.split("\0").filter(Boolean)) {
+    const name = path.replace(/\/$/, "");
+    lend(join(repository, name), join(folder, name));
+  }
+}
+
+/** Has `work` use a copy of `commit`, which is removed afterwards. */
+export function withCheckout<T>(top: string, commit: string, work: (checkout: Checkout) => Promise<T>): Promise<T> {
+  return withScratch((scratch) => {
+    const folder = join(scratch.folder, "tree", basename(top));
+    mkdirSync(folder, { recursive: true });
+    const job = { repository: top, commit, folder, index: join(scratch.folder, "index"), signal: scratch.signal };
+    return work({ top, folder, ready: scratch.waitFor(writeRevision(job)) });
+  });
+}
+
+/** Where a path of the working tree lies in the copy. */
+export const inCopy = ({ top, folder }: Checkout, path: string): string => join(folder, relative(top, path));

@@ -1,0 +1,77 @@
+import { type MarkedText, plainText } from "../../core/secret.ts";
+import type { PlannedUnit } from "../../model/plan.ts";
+import type { PlannedHost } from "../../model/service.ts";
+import { diffText, type Hunk } from "./lines.ts";
+import { addressOf, type Parts, partsOfHost, partsOfUnit, rolloutOf } from "./parts.ts";
+
+/** Changed lines, still with their secrets. */
+export interface Difference extends Hunk {
+  readonly part: string;
+  readonly host?: string;
+}
+
+export interface Comparison {
+  readonly differences: readonly Difference[];
+  readonly addedHosts: readonly string[];
+  readonly removedHosts: readonly string[];
+  readonly notes: readonly Difference[];
+  readonly restarts: number;
+}
+
+/** Whether two pieces of plan data are the same throughout. Most units are, and need no closer look. */
+export function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return (
+      Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, index) => isSame(item, b[index]))
+    );
+  }
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => Object.hasOwn(b, key) && isSame(Reflect.get(a, key), Reflect.get(b, key)))
+  );
+}
+
+function compareText(
+  part: string,
+  before: MarkedText | undefined,
+  after: MarkedText | undefined,
+  host?: string,
+): Difference[] {
+  if (before?.text === after?.text) return [];
+  const hunks = diffText(before ?? plainText(""), after ?? plainText(""));
+  if (hunks.length > 0) return hunks.map((hunk) => ({ part, host, ...hunk }));
+  const empty = [plainText("(an empty file)\n")];
+  return [{ part, host, removed: before ? empty : [], added: after ? empty : [] }];
+}
+
+export function compareParts(before: Parts, after: Parts, host?: string): Difference[] {
+  const names = new Set([...after.keys(), ...before.keys()]);
+  return [...names].flatMap((part) => compareText(part, before.get(part), after.get(part), host));
+}
+
+const hostsOf = (unit: PlannedUnit): Map<string, PlannedHost> =>
+  new Map(unit.kind === "service" ? unit.hosts.map((host) => [host.name, host]) : []);
+
+/** A probe or a `before_restart` by itself restarts nothing. */
+const causesRestart = ({ part }: Difference): boolean => part !== "settings";
+
+export function compareUnits(before: PlannedUnit, after: PlannedUnit): Comparison {
+  const [oldHosts, newHosts] = [hostsOf(before), hostsOf(after)];
+  const differences = compareParts(partsOfUnit(before), partsOfUnit(after));
+  const notes = compareText("rollout", rolloutOf(before), rolloutOf(after));
+  let restarts = 0;
+  for (const [name, host] of newHosts) {
+    const old = oldHosts.get(name);
+    if (!old || isSame(old, host)) continue;
+    const found = compareParts(partsOfHost(old), partsOfHost(host), name);
+    differences.push(...found);
+    notes.push(...compareText("connection", addressOf(old), addressOf(host), name));
+    if (host.unit && found.some(causesRestart)) restarts++;
+  }
+  const addedHosts = [...newHosts.keys()].filter((name) => !oldHosts.has(name));
+  const removedHosts = [...oldHosts.keys()].filter((name) => !newHosts.has(name));
+  return { differences, addedHosts, removedHosts, notes, restarts };
+}

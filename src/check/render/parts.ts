@@ -1,0 +1,133 @@
+import { isPlainObject } from "../../core/data.ts";
+import { concatText, type MarkedJson, type MarkedText, type Path, plainText, secretText } from "../../core/secret.ts";
+import { formatPath } from "../../core/validate.ts";
+import type { PlannedUnit } from "../../model/plan.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import type { PlannedFile, PlannedHost } from "../../model/service.ts";
+import { mapText } from "../../specs/marked.ts";
+
+// A unit as named texts, which are equal only when the units deploy the same. Whatever field is not named here is
+// compared too, so one that is added to the plan cannot slip through.
+
+export type Parts = ReadonlyMap<string, MarkedText>;
+
+/** The part that lists which numbers a chart gets as integers. */
+export const INTEGERS = "integers from sets";
+
+const isMarked = (value: unknown): value is MarkedText =>
+  isPlainObject(value) && typeof value.text === "string" && Array.isArray(value.secrets);
+
+function leavesOf(value: unknown, path: Path, isLeaf: (value: unknown) => boolean): [Path, unknown][] {
+  if (typeof value !== "object" || value === null || isLeaf(value)) return [[path, value]];
+  const keys = Array.isArray(value) ? [...value.keys()] : Object.keys(value).sort();
+  if (keys.length === 0) return [[path, value]];
+  return keys.flatMap((key) => leavesOf(Reflect.get(value, key), [...path, key], isLeaf));
+}
+
+function quoted(value: unknown): MarkedText | string {
+  if (!isMarked(value)) return JSON.stringify(value);
+  return concatText(['"', mapText(value, (part) => JSON.stringify(part).slice(1, -1)), '"']);
+}
+
+/** A line for each field of plan data. */
+function describe(fields: object): MarkedText {
+  const leaves = leavesOf(fields, [], isMarked).filter(([path, value]) => path.length > 0 && value !== undefined);
+  const filled = leaves.filter(([, value]) => isMarked(value) || typeof value !== "object" || value === null);
+  return concatText(filled.flatMap(([path, value]) => [`${formatPath(path)}: `, quoted(value), "\n"]));
+}
+
+/** A line for each value. Beneath a secret path the keys are secret too. */
+function describeValues({ json, secrets }: MarkedJson): MarkedText {
+  const lines = leavesOf(json, [], () => false).filter(([path]) => path.length > 0);
+  return concatText(
+    lines.flatMap(([path, value]) => {
+      const line = `${formatPath(path)}: ${JSON.stringify(value)}`;
+      const secret = secrets.find((prefix) => prefix.every((step, index) => String(step) === String(path[index])));
+      if (!secret) return [line, "\n"];
+      const shown =
+        secret.length === 0
+          ? 0
+          : formatPath(path.slice(0, secret.length)).length + (secret.length === path.length ? 2 : 0);
+      return [line.slice(0, shown), secretText(line.slice(shown)), "\n"];
+    }),
+  );
+}
+
+const nameOf = ({ role, path }: PlannedFile): string => (role === "file" ? path : role);
+
+export const isFilePart = (part: string): boolean => /^(\/|environment$|secrets$|unit$)/.test(part);
+
+export function partsOfHost({ name, connection, files, packages, ...settings }: PlannedHost): Parts {
+  const permissions = files.map((file) => {
+    const { role, path, content, mode, owner, group, ...rest } = file;
+    return `${nameOf(file)}: ${mode} ${owner}:${group}${describe(rest).text}\n`;
+  });
+  const wanted = packages.map(
+    ({ name, version, ...rest }) => `${name}${version ? `=${version}` : ""}${describe(rest).text}\n`,
+  );
+  return new Map([
+    ...files.map((file) => [nameOf(file), file.content] as const),
+    ["permissions", plainText(permissions.sort().join(""))],
+    ["packages", plainText(wanted.sort().join(""))],
+    ["settings", describe(settings)],
+  ]);
+}
+
+function partsOfRelease({
+  kind,
+  id,
+  needs,
+  stores,
+  valueFiles,
+  chart,
+  values,
+  integers,
+  ...options
+}: PlannedRelease): Parts {
+  return new Map([
+    ["chart", describe(chart)],
+    ["values", describeValues(values)],
+    [
+      INTEGERS,
+      plainText(
+        integers
+          .map((path) => `${formatPath(path)}\n`)
+          .sort()
+          .join(""),
+      ),
+    ],
+    ["options", describe(options)],
+  ]);
+}
+
+/** The parts that belong to no host. */
+export function partsOfUnit(unit: PlannedUnit): Parts {
+  if (unit.kind === "release") return partsOfRelease(unit);
+  if (unit.kind === "task") {
+    const { kind, id, needs, labels, host, ...task } = unit;
+    return new Map([["task", describe({ ...task, host: host?.name })]]);
+  }
+  const { kind, id, needs, labels, hosts, serial, autoRollback, protect, adopt, ...rest } = unit;
+  return new Map([["settings", describe(rest)]]);
+}
+
+/** What shapes a rollout without being deployed. */
+export function rolloutOf(unit: PlannedUnit): MarkedText {
+  const needs = Object.fromEntries(unit.needs.map((need) => [need.unit, need.type]));
+  if (unit.kind !== "service") return describe({ needs, labels: unit.kind === "task" ? unit.labels : undefined });
+  const { labels, serial, autoRollback, protect, adopt } = unit;
+  return describe({ needs, labels, serial, auto_rollback: autoRollback, protect, adopt });
+}
+
+export function addressOf({ connection: { type, address, port } }: PlannedHost): MarkedText {
+  return describe({ address: type === "local" ? "this machine" : address, port });
+}
+
+/** Plan data with each of its texts rewritten. */
+export function relocated<T>(data: T, relocate: (text: string) => string): T {
+  if (typeof data === "string") return relocate(data) as T;
+  if (Array.isArray(data)) return data.map((item) => relocated(item, relocate)) as T;
+  if (isMarked(data) && relocate(data.text) !== data.text) return { ...data, ...mapText(data, relocate) };
+  if (!isPlainObject(data)) return data;
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, relocated(value, relocate)])) as T;
+}

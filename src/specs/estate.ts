@@ -1,0 +1,180 @@
+import { type AnsibleConfig, loadConfig } from "../ansible/config.ts";
+import { createEngine, type Engine } from "../ansible/engine.ts";
+import { parseExtraVars } from "../ansible/extra-vars.ts";
+import type { Inventory } from "../ansible/inventory/inventory.ts";
+import { loadInventory } from "../ansible/inventory/load.ts";
+import type { Scope } from "../ansible/scope.ts";
+import { type Keyring, openKeyring } from "../ansible/vault/keyring.ts";
+import { type Data, type DataMap, originAt, originOf, setOrigins } from "../core/data.ts";
+import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
+import { displayPath } from "../core/files.ts";
+import { loadSpecs } from "./load.ts";
+import { type ModuleImporter, registerPlugins } from "./plugins.ts";
+import { SpecReader, tryText } from "./reader.ts";
+import { readSettings, type Settings } from "./settings.ts";
+import { locate, type Spec } from "./spec.ts";
+import { loadVars, type VarsFile } from "./vars.ts";
+
+export interface EstateOptions {
+  /** The project root, absolute. */
+  readonly root: string;
+  /** The stack's `services` block, not yet checked. */
+  readonly config: DataMap;
+  readonly at: Origin;
+  readonly vault?: {
+    readonly vaultPasswordFile?: readonly string[];
+    readonly vaultId?: readonly string[];
+    readonly askVaultPass?: boolean;
+  };
+  /** Passwords that were gathered already, instead of `vault`. */
+  readonly keyring?: Keyring;
+  /** As `-e` takes them. */
+  readonly extraVars?: readonly string[];
+  /** Where relative paths in flags start. @default root */
+  readonly cwd?: string;
+  /** Overrides the stack's own choice. */
+  readonly ansible?: Settings["ansible"];
+  readonly importModule?: ModuleImporter;
+}
+
+/** A stack's inventory, variables and specs: loaded, and not yet rendered. */
+export interface Estate {
+  readonly root: string;
+  readonly config: DataMap;
+  readonly settings: Settings;
+  readonly ansibleConfig: AnsibleConfig;
+  readonly keyring: Keyring;
+  readonly inventory: Inventory;
+  /** Relative to the root. Empty when ansible.cfg names the inventory. */
+  readonly inventorySources: readonly string[];
+  readonly engine: Engine;
+  readonly specs: readonly Spec[];
+  /** Each spec's `ports`, by its name. */
+  readonly ports: DataMap;
+  readonly extraVars: DataMap;
+  varsFilesOf(host?: string): readonly VarsFile[];
+  /** The `vars` files, merged. */
+  varsOf(host?: string): DataMap;
+  /** The hosts that a spec's `group` matches. */
+  hostsOf(spec: Spec): readonly string[];
+  /** Every layer of variables, lowest first. With no host, the group `all` stands for the inventory. */
+  layersOf(spec: Spec | undefined, host: string | undefined): DataMap[];
+  scopeOf(spec: Spec | undefined, host: string | undefined): Scope;
+}
+
+function portsOf(spec: Spec): Data {
+  const ports = spec.data.get("ports");
+  if (ports instanceof Map) return ports;
+  return spec.problems.length > 0 ? `{{ undef(hint='the ports of a spec that does not load') }}` : new Map();
+}
+
+function collectPorts(specs: readonly Spec[]): DataMap {
+  const ports: DataMap = new Map(specs.map((spec) => [spec.name, portsOf(spec)]));
+  setOrigins(ports, (name) => {
+    const spec = specs.find((each) => each.name === name);
+    return spec && (originOf(spec.data, "ports") ?? { key: spec.at, value: spec.at });
+  });
+  return ports;
+}
+
+function variablesOfAll(inventory: Inventory): DataMap[] {
+  const layers = inventory.hosts[0] === undefined ? [] : inventory.layersOf(inventory.hosts[0]);
+  return layers.filter(({ kind, name }) => kind === "group" && name === "all").map(({ data }) => data);
+}
+
+function renderName(scope: Scope, text: string, at: Origin): string {
+  const name = tryText(scope.evaluate(text, { at }));
+  if (name && name.secrets.length === 0) return name.text;
+  throw new SpecwaveError({ at, message: "a service's name must render to text that holds no secret" });
+}
+
+function matchHosts(estate: Estate, spec: Spec): readonly string[] {
+  const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
+  const pattern = reader.text(["group"]);
+  if (reader.problems.length === 0 && !pattern?.trim())
+    reader.refuse(["group"], "is empty", "give an Ansible host pattern");
+  throwIfAny(reader.problems);
+  return estate.inventory.match(pattern ?? "", locate(spec, ["group"]));
+}
+
+export async function loadEstate(options: EstateOptions): Promise<Estate> {
+  const { root, config, at, cwd = root } = options;
+  const settings = readSettings(config, at);
+  const release = options.ansible ?? settings.ansible ?? "2.20";
+  const ansibleConfig = loadConfig(root);
+  const keyring = options.keyring ?? (await openKeyring(ansibleConfig, { ...options.vault, cwd }));
+  const extraVars = parseExtraVars([...(options.extraVars ?? [])], { root: cwd, config: ansibleConfig, keyring });
+  const inventorySources = [settings.inventory ?? []].flat().map((path) => displayPath(root, path));
+  const inventory = await loadInventory({
+    root,
+    sources: inventorySources,
+    release,
+    config: ansibleConfig,
+    keyring,
+    playbookDir: root,
+    at: originAt(config, ["inventory"])?.value ?? at,
+  });
+  const engine = createEngine({
+    ansible: release,
+    baseDir: root,
+    ansibleManaged: ansibleConfig.ansibleManaged,
+    decrypt: keyring.decrypt,
+    allowLookups: settings.allow_lookups,
+    inventory: inventory.withExtraVars(extraVars),
+  });
+  await registerPlugins(engine, { ...options, settings });
+
+  const shared = variablesOfAll(inventory);
+  const vars = loadVars({
+    root,
+    config,
+    settings,
+    keyring,
+    scopeOf: (host, earlier) => engine.scope({ host, layers: [earlier] }),
+  });
+  const specs = loadSpecs({
+    ...options,
+    renderName: (text, at) => renderName(engine.scope({ layers: [...shared, vars(undefined).merged] }), text, at),
+  });
+  const ports = collectPorts(specs);
+  const ownLayers = new Map<Spec | undefined, DataMap>();
+  const hosts = new Map<Spec, readonly string[]>();
+
+  const stackLayers = (spec: Spec | undefined, host: string | undefined): DataMap[] => {
+    const own =
+      ownLayers.get(spec) ??
+      new Map<Data, Data>([["ports", ports], ...(spec ? [["service", spec.data] as const] : [])]);
+    ownLayers.set(spec, own);
+    return [...(host === undefined ? shared : []), vars(host).merged, own];
+  };
+  const estate: Estate = {
+    root,
+    config,
+    settings,
+    ansibleConfig,
+    keyring,
+    inventory,
+    inventorySources,
+    engine,
+    specs,
+    ports,
+    extraVars,
+    varsFilesOf: (host) => vars(host).files,
+    varsOf: (host) => vars(host).merged,
+    hostsOf(spec) {
+      const matched = hosts.get(spec) ?? matchHosts(estate, spec);
+      hosts.set(spec, matched);
+      return matched;
+    },
+    layersOf: (spec, host) => [
+      ...(host === undefined ? [] : inventory.layers(host)),
+      ...stackLayers(spec, host),
+      extraVars,
+    ],
+    scopeOf(spec, host) {
+      const playHosts = spec && host !== undefined ? estate.hostsOf(spec) : undefined;
+      return engine.scope({ host, layers: stackLayers(spec, host), playHosts });
+    },
+  };
+  return estate;
+}

@@ -1,0 +1,99 @@
+import { resolve } from "node:path";
+import { originAt } from "../core/data.ts";
+import { type MarkedText, plainText } from "../core/secret.ts";
+import type { PlannedFile, PlannedHost, PlannedPackage } from "../model/service.ts";
+import { hideValues } from "./env-file.ts";
+import { builtInEnvironment, variablesOf } from "./environment.ts";
+import type { Estate } from "./estate.ts";
+import { defaultMode } from "./files.ts";
+import { ACCOUNT_NAME, PACKAGE_NAME, PACKAGE_VERSION } from "./names.ts";
+import { probeOf } from "./probe.ts";
+import type { SpecReader } from "./reader.ts";
+import { builtInUnit } from "./unit-file.ts";
+
+/** What a service puts on one of its own hosts, but for its `files`. */
+export type Installation = Omit<PlannedHost, "name" | "connection">;
+
+type Account = NonNullable<PlannedHost["account"]>;
+type Role = "environment" | "secrets" | "unit";
+
+function accountOf(reader: SpecReader): Account {
+  const { name } = reader.spec;
+  const owner = ["security", "owner"];
+  if (reader.written(owner) === undefined && (name === "root" || !ACCOUNT_NAME.pattern.test(name))) {
+    reader.refuse(owner, `must be set, as the service cannot run as a user named "${name}"`, ACCOUNT_NAME.hint);
+  }
+  const user = reader.name(owner, ACCOUNT_NAME) ?? name;
+  return { user, group: reader.name(["security", "group"], ACCOUNT_NAME) ?? user };
+}
+
+function packagesOf(reader: SpecReader): PlannedPackage[] {
+  const packages = new Map<string, PlannedPackage>();
+  for (const { text, path } of reader.list(["required_packages"])) {
+    const [name = "", version] = text.split(/=(.*)/s);
+    reader.checkName(path, name, PACKAGE_NAME);
+    packages.set(
+      name,
+      version === undefined ? { name } : { name, version: reader.checkName(path, version, PACKAGE_VERSION) },
+    );
+  }
+  const version = reader.name(["version"], PACKAGE_VERSION);
+  const name = version && reader.checkName(["name"], reader.spec.name, PACKAGE_NAME);
+  if (name) packages.set(name, { name, version });
+  return [...packages.values()];
+}
+
+function hasSecrets(reader: SpecReader): boolean {
+  const secrets = reader.written(["secrets"]);
+  return secrets instanceof Map ? secrets.size > 0 : Boolean(secrets);
+}
+
+function render(reader: SpecReader, estate: Estate, role: Role, builtIn: () => MarkedText): MarkedText {
+  const template = estate.settings.templates?.[role];
+  if (template === undefined) return builtIn();
+  const at = originAt(estate.config, ["templates", role])?.value;
+  return reader.attempt(() => reader.renderer.renderFile(resolve(estate.root, template), { at })) ?? plainText("");
+}
+
+function environmentFiles(reader: SpecReader, estate: Estate, group: string, isCli: boolean): PlannedFile[] {
+  const file = (role: Role, content: MarkedText, mode: string): PlannedFile => {
+    const path = `/etc/${reader.spec.name}/${role}`;
+    return { role, path, content, mode, owner: "root", group };
+  };
+  const environment = render(reader, estate, "environment", () => builtInEnvironment(reader));
+  // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
+  const files = [file("environment", environment, isCli ? defaultMode(environment) : "0640")];
+  if (!hasSecrets(reader)) return files;
+  const secrets = render(reader, estate, "secrets", () => variablesOf(reader, "secrets"));
+  return [...files, file("secrets", hideValues(secrets), "0640")];
+}
+
+export function installationOf(reader: SpecReader, estate: Estate): Installation {
+  const isCli = reader.flag(["cli"]) ?? false;
+  const account = isCli && reader.written(["security"]) === undefined ? undefined : accountOf(reader);
+  const files = environmentFiles(reader, estate, account?.group ?? "root", isCli);
+  const beforeRestart = reader.marked(["deploy", "before_restart"]);
+  const probe = probeOf(reader);
+  const installation = {
+    ...(account && { account }),
+    packages: packagesOf(reader),
+    files,
+    ...(beforeRestart?.text.trim() && { beforeRestart }),
+    ...(probe && { probe }),
+  };
+  if (isCli || account === undefined) return installation;
+  const unit = `${reader.spec.name}.service`;
+  const content = render(reader, estate, "unit", () =>
+    builtInUnit(reader, { ...account, environmentFiles: files.map(({ path }) => path) }),
+  );
+  const path = `/etc/systemd/system/${unit}`;
+  const unitFile: PlannedFile = {
+    role: "unit",
+    path,
+    content,
+    mode: defaultMode(content),
+    owner: "root",
+    group: "root",
+  };
+  return { ...installation, files: [...files, unitFile], unit };
+}
