@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { createSlots } from "../core/slots.ts";
 import type { Connection } from "../model/service.ts";
 import { RemoteShell, ShellError } from "./shell.ts";
 
@@ -11,8 +12,8 @@ const REMEMBER_FAILURE_MS = 30_000;
 
 const shells = new Map<string, Promise<RemoteShell>>();
 const started = new Set<RemoteShell>();
-const waitingToLogIn: (() => void)[] = [];
-let loggingIn = 0;
+const inTurn = createSlots(LOGINS_AT_ONCE);
+let run = 0;
 
 /** The shell that all services share on this host. One that was lost is opened again. */
 export async function shellFor(connection: Connection, root: string): Promise<RemoteShell> {
@@ -27,7 +28,7 @@ export async function shellFor(connection: Connection, root: string): Promise<Re
     forget(known);
     return shellFor(connection, root);
   }
-  const opening = inTurn(() => logIn(connection, root));
+  const opening = logIn(connection, root);
   shells.set(key, opening);
   opening.catch(() => setTimeout(() => forget(opening), REMEMBER_FAILURE_MS).unref());
   return opening;
@@ -38,32 +39,24 @@ export function closeConnections(): void {
   for (const shell of started) shell.close();
   started.clear();
   shells.clear();
-  waitingToLogIn.length = 0;
+  run++;
 }
 
-async function logIn(connection: Connection, root: string): Promise<RemoteShell> {
-  for (let attempt = 1; ; attempt++) {
-    const shell = new RemoteShell(connection, root);
-    started.add(shell);
-    try {
-      await shell.ready;
-      return shell;
-    } catch (error) {
-      const wasDropped = error instanceof ShellError && WAS_DROPPED.test(error.output);
-      if (!wasDropped || attempt === LOGIN_ATTEMPTS) throw error;
-      await sleep(attempt * 500);
+function logIn(connection: Connection, root: string): Promise<RemoteShell> {
+  const askedIn = run;
+  return inTurn(async () => {
+    for (let attempt = 1; run === askedIn; attempt++) {
+      const shell = new RemoteShell(connection, root);
+      started.add(shell);
+      try {
+        await shell.ready;
+        return shell;
+      } catch (error) {
+        const wasDropped = error instanceof ShellError && WAS_DROPPED.test(error.output);
+        if (!wasDropped || attempt === LOGIN_ATTEMPTS) throw error;
+        await sleep(attempt * 500);
+      }
     }
-  }
-}
-
-async function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  if (loggingIn < LOGINS_AT_ONCE) loggingIn++;
-  else await new Promise<void>((resolve) => waitingToLogIn.push(resolve));
-  try {
-    return await work();
-  } finally {
-    const next = waitingToLogIn.shift();
-    if (next) next();
-    else loggingIn--;
-  }
+    throw new ShellError("connect", "the run has ended");
+  });
 }
