@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { tryParseDuration } from "../core/fields.ts";
 import { type RunResult, succeeded } from "../deploy/execute.ts";
@@ -35,6 +36,15 @@ export async function inSession<T>(
   return work(session).finally(() => session.close());
 }
 
+/** `deploy.roles` runs ansible-playbook, which needs the same vault passwords. */
+function shareVaultPasswords({ vaultId, vaultPasswordFile }: PreviewOptions): void {
+  const ids = vaultId
+    .filter((id) => !/(^|@)prompt$/.test(id))
+    .map((id) => id.replace(/[^@]+$/, (file) => resolve(file)));
+  const all = [process.env.ANSIBLE_VAULT_IDENTITY_LIST, ...ids, ...vaultPasswordFile.map((file) => resolve(file))];
+  if (all.length > 1) process.env.ANSIBLE_VAULT_IDENTITY_LIST = all.filter(Boolean).join(",");
+}
+
 /** All that a preview starts from. */
 export interface Start {
   readonly workspace: Workspace;
@@ -60,6 +70,7 @@ export async function start(options: PreviewOptions, names: readonly string[]): 
   // The plan's problems come first.
   reading.catch(() => {});
   const plan = await load();
+  shareVaultPasswords(options);
   const limit =
     options.limit === undefined ? undefined : (await import("../deploy/limit.ts")).resolveLimit(options.limit, plan);
   const [state] = await Promise.all([

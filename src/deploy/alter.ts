@@ -37,7 +37,7 @@ const isOurs = (urn: string): boolean => urn.includes("$specwave:unit:");
 export const pendingUnits = ({ pending }: StackState): UnitKey[] =>
   pending.flatMap(({ urn }) => parseUrn(urn).unit ?? []);
 
-export const markKilled = (deployed: Deployed): Deployed => ({ ...deployed, unfinished: "the last run was killed" });
+const markKilled = (deployed: Deployed): Deployed => ({ ...deployed, unfinished: "the last run was killed" });
 
 /**
  * After a killed run, marks the units that it was working on, so that they are applied again even if the stack is

@@ -8,6 +8,7 @@ import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
 import type { Deployed } from "../provider/record.ts";
 import type { Supervisor } from "../provider/resources.ts";
+import { pendingUnits } from "./alter.ts";
 import { collectChanges, type Findings, type UnitChange } from "./changes.ts";
 import { findScope, type Scope, type ScopeRequest } from "./scope.ts";
 import { type EngineReport, type EngineRequest, nameProblems, requireSuccess, type Session } from "./session.ts";
@@ -105,6 +106,7 @@ export async function preview(session: Session, state: StackState, request: Prev
   const { plan, build, includeNeeds } = request;
   const scope = findScope(session.workspace, plan, state, request);
   if (session.workspace.inlineFolder) throwIfAny(protectedRemovals(scope, state));
+  for (const unit of pendingUnits(state)) session.lifecycle.killed.add(unit);
   await prepareAll(session, state, scope.units);
 
   const findings: Findings = { prepared: new Map(), differences: new Map() };

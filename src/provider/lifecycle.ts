@@ -77,6 +77,9 @@ export class Lifecycle {
   private readonly debts = new Map<string, readonly string[] | Promise<readonly string[]>>();
   private readonly claims = new Map<string, UnitKey>();
 
+  /** Units that a killed run was working on, for a preview that may not mark them in the state. */
+  readonly killed = new Set<UnitKey>();
+
   constructor(readonly run: RunSettings) {}
 
   context(address: Address, key: string, options: Partial<HandlerContext["options"]> = {}): HandlerContext {
@@ -136,8 +139,9 @@ export class Lifecycle {
     const handler = await handlerFor(deployed.facts);
     const entries = compareViews(deployed.view, wanted.view);
     const [before, after] = [describeFacts(deployed.facts), describeFacts(wanted.facts)];
+    const unfinished = this.killed.has(address.unit) ? "the last run was killed" : deployed.unfinished;
     const reasons = [
-      ...(deployed.unfinished ? [deployed.unfinished] : []),
+      ...(unfinished ? [unfinished] : []),
       ...(deployed.applied ? ["it was changed by hand"] : []),
       ...(unit ? await this.owed(address, unit, deployed) : []),
     ];

@@ -16,7 +16,7 @@ export async function runDiff(options: DiffOptions, names: readonly string[], st
   const { diffToJson, formatDiff } = await import("../../deploy/print/diff.ts");
   const { formatMarkdown } = await import("../../deploy/print/markdown.ts");
   const { workspace, state, session: settings, request } = await start(options, names);
-  if (state.pending.length > 0) log.warn("another run is under way, or was killed; `up` applies its units again");
+  if (state.pending.length > 0) log.warn("another run is under way, or was killed");
   const report = await inSession(workspace, settings, async (session) => {
     const found = await preview(session, state, { ...request, strict });
     for (const refusal of found.refusals) log.warn(formatProblem(refusal));
