@@ -1,4 +1,5 @@
 // What Helm leaves undone around an upgrade or an uninstall.
+import type { Policy } from "./commands.ts";
 import { lastGood, manifestOf } from "./history.ts";
 import { ownerOf, type Scope, tryObject } from "./kube/objects.ts";
 import { isMap, type KubeObject, objectKey, parseObjects, splitManifest, valueAt } from "./manifest.ts";
@@ -48,22 +49,44 @@ export async function prepareObjects(
   return taken;
 }
 
-/** Helm compares with one earlier revision only, so what a failed one added would stay for ever. */
-export async function deleteLeftovers(
-  scope: Scope,
-  { before, after }: { readonly before: readonly KubeObject[]; readonly after: readonly KubeObject[] },
-  propagationPolicy: string,
-): Promise<void> {
+/** A release's objects before and after a revision. */
+export interface Change {
+  readonly before: readonly KubeObject[];
+  readonly after: readonly KubeObject[];
+}
+
+const POLICY = "helm.sh/resource-policy";
+/** Says that the `keep` policy beside it is ours, and only meant for Helm. */
+const SHIELDED = "specwave/shielded";
+
+/** The live objects that a change drops, and that are the release's to delete. */
+async function droppedObjects(scope: Scope, { before, after }: Change): Promise<KubeObject[]> {
   const kept = new Set(after.map((object) => objectKey(object, scope.namespace)));
   const dropped = before.filter((object) => !kept.has(objectKey(object, scope.namespace)));
   // A cluster-wide object can be written with any namespace, or none, so only the server can tell two apart.
   const namesakes = after.filter(({ metadata }) => dropped.some((each) => each.metadata.name === metadata.name));
   const keptUids = (await liveObjects(scope, namesakes)).map(({ metadata }) => metadata.uid);
-  for (const live of await liveObjects(scope, dropped)) {
-    const { uid, annotations, deletionTimestamp } = live.metadata;
-    const isSpared = annotations?.["helm.sh/resource-policy"] === "keep" || keptUids.includes(uid);
-    if (isSpared || deletionTimestamp || ownerOf(scope, live) !== "this") continue;
-    await tryObject(scope, live, { method: "DELETE", body: { propagationPolicy, preconditions: { uid } } });
+  return (await liveObjects(scope, dropped)).filter((live) => {
+    const { uid, annotations = {}, deletionTimestamp } = live.metadata;
+    const isSpared = (annotations[POLICY] === "keep" && !annotations[SHIELDED]) || keptUids.includes(uid);
+    return !isSpared && !deletionTimestamp && ownerOf(scope, live) === "this";
+  });
+}
+
+/** Helm prunes an object with all its dependents. Shielded from that, it is left for `deleteLeftovers`. */
+export async function shieldFromPruning(scope: Scope, change: Change): Promise<void> {
+  const body = { metadata: { annotations: { [POLICY]: "keep", [SHIELDED]: "true" } } };
+  for (const live of await droppedObjects(scope, change)) {
+    await tryObject(scope, live, { method: "PATCH", type: "merge", body });
+  }
+}
+
+/** Helm compares with one earlier revision only, so what a failed one added would stay for ever. */
+export async function deleteLeftovers(scope: Scope, change: Change, { deletePropagation }: Policy): Promise<void> {
+  const propagationPolicy = deletePropagation === "Orphan" ? "Orphan" : "Background";
+  for (const live of await droppedObjects(scope, change)) {
+    const preconditions = { uid: live.metadata.uid };
+    await tryObject(scope, live, { method: "DELETE", body: { propagationPolicy, preconditions } });
   }
 }
 
@@ -73,10 +96,7 @@ function keysOf(secret: KubeObject, field: string): string[] {
 }
 
 /** The server moves `stringData` into `data`, where no apply removes a key that the chart has dropped. */
-export async function dropOldSecretKeys(
-  scope: Scope,
-  { before, after }: { readonly before: readonly KubeObject[]; readonly after: readonly KubeObject[] },
-): Promise<void> {
+export async function dropOldSecretKeys(scope: Scope, { before, after }: Change): Promise<void> {
   for (const secret of after.filter(({ kind }) => kind === "Secret")) {
     const key = objectKey(secret, scope.namespace);
     const old = before.find((object) => objectKey(object, scope.namespace) === key);

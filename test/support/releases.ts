@@ -1,11 +1,13 @@
 // Drives the release handler as the provider does, without the cost of Pulumi.
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { after, before } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CLUSTER_TOOLS, startCluster } from "../../scripts/rig/cluster.ts";
-import { findTool } from "../../scripts/tools/find.ts";
-import { exec } from "../../src/core/exec.ts";
+import { findTool, toolPath } from "../../scripts/tools/find.ts";
+import { exec, shellQuote } from "../../src/core/exec.ts";
 import { buildPlan } from "../../src/plan/build.ts";
 import { stackFromConfig } from "../../src/plan/load.ts";
 import { PartialFailure } from "../../src/provider/handler.ts";
@@ -54,6 +56,19 @@ export async function runTool(name, args, options) {
   const { code, stdout, stderr } = await exec(findTool(name), args, options);
   assert.equal(code, 0, stderr);
   return stdout;
+}
+
+/** With `env`, each Helm process is noted: `calls()` gives their arguments, and `commands()` the first of each. */
+export function spyOnHelm() {
+  const folder = tempProject({ log: "" });
+  const script = `#!/bin/sh\necho "$*" >>${shellQuote(join(folder, "log"))}\nexec ${shellQuote(findTool("helm"))} "$@"\n`;
+  writeFileSync(join(folder, "helm"), script, { mode: 0o755 });
+  const calls = () => readFileSync(join(folder, "log"), "utf8").split("\n").filter(Boolean);
+  return {
+    env: { PATH: folder + delimiter + toolPath() },
+    calls,
+    commands: () => calls().map((call) => call.split(" ")[0]),
+  };
 }
 
 export async function eventually(check) {

@@ -2,6 +2,7 @@ import { type Agent, request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { codeOf, messageOf, SpecwaveError } from "../../core/errors.ts";
 import { tryParseDuration } from "../../core/fields.ts";
 import { VERSION } from "../../core/version.ts";
@@ -120,6 +121,7 @@ export class KubeClient {
     this.agent ??= createAgent(url, cluster["proxy-url"]);
     const { headers, cert, key } = await this.currentCredentials();
     const payload = Buffer.from(body === undefined ? "" : JSON.stringify(body));
+    const expectedName = cluster["tls-server-name"] || url.hostname.replace(/^\[|\]$/g, "");
     const options = {
       method,
       agent: await this.agent,
@@ -134,6 +136,8 @@ export class KubeClient {
       key,
       ca: this.authority,
       servername: cluster["tls-server-name"],
+      // Through a proxy, Node would check the certificate of a server with no name against "localhost".
+      checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(expectedName, certificate),
       rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
       timeout: this.timeoutMs,
     };

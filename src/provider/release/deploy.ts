@@ -5,14 +5,20 @@ import { crdDigests, updateCrds } from "../../helm/crds.ts";
 import { lastGood, latestIsOurs, manifestOf, ownerLabels, relabel, revisionLabels } from "../../helm/history.ts";
 import type { Site } from "../../helm/site.ts";
 import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
-import { deleteLeftovers, dropOldSecretKeys, prepareObjects, touchedObjects } from "../../helm/upkeep.ts";
+import {
+  deleteLeftovers,
+  dropOldSecretKeys,
+  prepareObjects,
+  shieldFromPruning,
+  touchedObjects,
+} from "../../helm/upkeep.ts";
 import { PartialFailure } from "../handler.ts";
 import { uninstall } from "./remove.ts";
 import { newestRecord, restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
-import { chartLabel, type Subject, wantedCrds } from "./wanted.ts";
+import { chartLabel, type Subject, wantedCrds, wantedOf } from "./wanted.ts";
 
 export interface Rollout extends Subject {
   readonly site: Site;
@@ -43,13 +49,16 @@ async function makeRevision(rollout: Rollout, step: Step): Promise<ReleaseState>
   const crds = await wantedCrds(rollout);
   if (!isFirst) await updateCrds(site, crds, previous?.crds ?? {});
   await prepareObjects(site, records, release);
+  if (release.deletePropagation === "Orphan" && !isFirst) {
+    await shieldFromPruning(site, { before, after: (await wantedOf(rollout)).objects.map(({ body }) => body) });
+  }
   let state = next;
   await runStep(step, async (signal) => {
     await helmDeploy(site, { release, chart, labels, isFirst }, signal);
     const made = await newestRecord(step);
     await relabel(site.store, made, wantedLabels);
     const change = { before, after: manifestOf(made) };
-    await deleteLeftovers(site, change, release.deletePropagation);
+    await deleteLeftovers(site, change, release);
     await dropOldSecretKeys(site, change);
     state = { ...next, revision: made.revision, crds: crdDigests(crds) };
     return [`revision ${made.revision}`, ...describeAwaited(site, made)].join(", ");

@@ -24,7 +24,7 @@ export async function uninstall(step: Omit<Step, "name">, policy: Policy): Promi
   if (keys.length > 0) context.note(`left alone, as other releases have adopted them: ${keys.join(", ")}`);
   await runStep({ ...step, name: "uninstall" }, async (signal) => {
     // First, since the uninstall takes with it the records that list them.
-    await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)) }, policy.deletePropagation);
+    await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)) }, policy);
     await helmUninstall(site, policy, signal);
     return undefined;
   });

@@ -10,7 +10,13 @@ import {
   revisionLabels,
 } from "../../helm/history.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
-import { deleteLeftovers, dropOldSecretKeys, prepareObjects, touchedObjects } from "../../helm/upkeep.ts";
+import {
+  deleteLeftovers,
+  dropOldSecretKeys,
+  prepareObjects,
+  shieldFromPruning,
+  touchedObjects,
+} from "../../helm/upkeep.ts";
 import { type HandlerContext, PartialFailure, type View } from "../handler.ts";
 import { recordedView } from "./inspect.ts";
 import { settledRecords } from "./recover.ts";
@@ -32,14 +38,15 @@ export async function restore(step: Step, policy: Policy, to: Rollback): Promise
   const records = await site.store.records();
   const before = touchedObjects(site, records);
   await prepareObjects(site, records, policy);
+  const after = records.filter(({ revision }) => revision === to.revision).flatMap(manifestOf);
+  if (policy.deletePropagation === "Orphan") await shieldFromPruning(site, { before, after });
   await announceRollback(site.store, await newestRecord(step));
   await runStep(step, async (signal) => {
     await helmRollback(site, policy, to, signal);
     const made = await newestRecord(step);
     await relabel(site.store, made, revisionLabels(made.revision, context.actor));
-    const change = { before, after: manifestOf(made) };
-    await deleteLeftovers(site, change, policy.deletePropagation);
-    await dropOldSecretKeys(site, change);
+    await deleteLeftovers(site, { before, after }, policy);
+    await dropOldSecretKeys(site, { before, after });
     const awaited = to.wait ? describeAwaited(site, made) : [];
     return [`revision ${made.revision}, a copy of ${to.revision}`, ...awaited].join(", ");
   });

@@ -248,6 +248,18 @@ describe("a release's fields", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     });
   }
 
+  test("deletePropagation Orphan also spares the dependents of what an upgrade prunes", async () => {
+    const app = release({ MESSAGE, old: `{{ if .Values.old }}\n${DEPLOYMENT}{{ end }}` });
+    await app.up({ deletePropagation: "Orphan", sets: { old: true } });
+    await app.up({ deletePropagation: "Orphan" });
+    await eventually(async () => (await app.get("deployments")) === undefined);
+    const { items } = await app.get("replicasets", "");
+    assert.deepEqual(
+      items.map(({ metadata }) => metadata.ownerReferences),
+      [undefined],
+    );
+  });
+
   test("historyLimit bounds the revisions that are kept", async () => {
     const app = release({ MESSAGE });
     for (const message of ["a", "b", "c"]) await app.up({ historyLimit: 2, sets: { message } });
