@@ -65,7 +65,7 @@ export class VariablesDict extends Directory {
     return this.variables.names();
   }
   protected find(name: string): Cell | undefined {
-    return this.variables.view(name, this.treatment);
+    return name === "hostvars" ? this.variables.resolve(name) : this.variables.view(name, this.treatment);
   }
 
   override explainMissing(key: Value): Explanation | undefined {

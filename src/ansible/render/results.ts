@@ -8,6 +8,7 @@ import { PySet } from "../../jinja/values/collections.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { BLANK, Tuple, type Value } from "../../jinja/values/value.ts";
+import { IntegerSet, isWhole } from "../filters/hash-order.ts";
 import { tryParseLiteral } from "../python-literal.ts";
 import { DataDict } from "../variables/views.ts";
 import { countFinalNewlines, type Prepared } from "./templates.ts";
@@ -87,11 +88,13 @@ function readsBack(cell: Cell, depth: number): boolean {
 const JSON_WORDS: Readonly<Record<string, string>> = { true: "True", false: "False", null: "None" };
 const STRING_OR_JSON_WORD = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:true|false|null)\b/gs;
 
+const setOf = (items: Value[]): PySet => new PySet(items.every(isWhole) ? new IntegerSet(items).items() : items);
+
 function tryReadLiteral({ text, secrets }: MarkedText): Value | undefined {
   if (!/^(?:[[{]|(?:True|False)$)/.test(text)) return undefined;
   const data = tryParseLiteral(text.replace(STRING_OR_JSON_WORD, (word) => JSON_WORDS[word] ?? word));
   if (data === undefined) return undefined;
   const value = fromData(data);
-  const literal = text.startsWith("{") && Array.isArray(value) ? new PySet(value) : value;
+  const literal = text.startsWith("{") && Array.isArray(value) ? setOf(value) : value;
   return secrets.length > 0 ? Sealed.of(literal) : literal;
 }

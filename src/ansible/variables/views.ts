@@ -1,11 +1,11 @@
 import { type Data, type DataMap, DataTuple, Timestamp, VaultText } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
-import { UnsafeLiteral } from "../../core/yaml/tags.ts";
+import { UnsafeLiteral, unsafeCollections } from "../../core/yaml/tags.ts";
 import { Once, trace } from "../../jinja/runtime/trace.ts";
 import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { Dict, type HashKey } from "../../jinja/values/dict.ts";
-import { type Explanation, isMissing, Tuple, type Value } from "../../jinja/values/value.ts";
+import { type Explanation, isMissing, isPlainTuple, Tuple, type Value } from "../../jinja/values/value.ts";
 import { holdsJinja } from "../render/templates.ts";
 import { type Entry, isTemplateText } from "./entry.ts";
 import { explainMissingFact } from "./magic.ts";
@@ -133,12 +133,15 @@ function untracedView(data: Data, entry: Entry): Cell {
     return renders ? new Once(() => entry.variables.render(data, entry)) : data;
   }
   if (typeof data !== "object" || data === null) return fromData(data);
-  if (data instanceof Map) return new DataDict(data, entry);
-  if (Array.isArray(data)) return listView(data, entry);
-  if (data instanceof DataTuple) return new Tuple(listView(data.items, entry));
+  const is216 = entry.variables.release === "2.16";
+  // 2.16 copies an `!unsafe` collection before its YAML loader has filled the collections inside it.
+  const emptied = is216 && unsafeCollections.has(entry.container);
+  if (data instanceof Map) return emptied ? new Dict() : new DataDict(data, entry);
+  if (Array.isArray(data)) return emptied ? [] : listView(data, entry);
+  if (data instanceof DataTuple) return is216 ? listView(data.items, entry) : new Tuple(listView(data.items, entry));
   if (data instanceof VaultText) return vaultView(data, entry);
   if (isSecret(data)) return secretView(data.reveal(), entry.asSecret());
-  return fromData(data instanceof UnsafeLiteral && entry.variables.release === "2.20" ? data.resolved : data);
+  return fromData(data instanceof UnsafeLiteral && !is216 ? data.resolved : data);
 }
 
 const plainLists = new WeakSet<readonly Data[]>();
@@ -189,7 +192,7 @@ export function copyOf(cell: Cell): Cell {
   if (Array.isArray(cell)) return listOf(cellsOf(cell).map((item) => copyOf(item)));
   if (cell instanceof Dict) return cell.typeName === "dict" ? new CopiedDict(cell) : cell;
   if (cell instanceof Deferred) return new Once(() => copyOf(cell.peek()));
-  if (cell instanceof Tuple && cell.typeName === "tuple")
+  if (isPlainTuple(cell))
     return new Tuple(listOf(cellsOf(cell.items).map((item) => copyOf(item))));
   if (!(cell instanceof Sealed) || cell.isText) return cell;
   const content = copyOf(cell.openQuietly());

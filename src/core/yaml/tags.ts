@@ -34,8 +34,15 @@ export function toSecret(data: Data): Data {
   return secret(data);
 }
 
+/** The maps and lists that bore the tag `!unsafe` themselves. */
+export const unsafeCollections = new WeakSet<object>();
+
 function toUnsafe(node: Data): Data {
-  if (typeof node !== "string") return mapStrings(node, (text) => new UnsafeText(text));
+  if (typeof node !== "string") {
+    const collection = mapStrings(node, (text) => new UnsafeText(text));
+    unsafeCollections.add(collection as object);
+    return collection;
+  }
   const resolved = resolvePlain(node);
   return resolved === undefined || resolved === node ? new UnsafeText(node) : new UnsafeLiteral(node, resolved);
 }

@@ -35,13 +35,11 @@ type CompileArgument = (node: Expression, at: Position) => Evaluate;
 
 const NOTHING_GIVEN: Given = [[], NO_KEYWORDS];
 
-const copiesLiterals = ({ unit }: Position): boolean => unit.mutates && unit.release === "2.20";
-
 /** Each argument may be `Sealed`. */
 function compileArguments(node: Arguments, at: Position, compileOne: CompileArgument): (frame: Frame) => Given {
   const compile = (argument: Expression): Evaluate => {
     const evaluate = compileOne(argument, at);
-    return copiesLiterals(at) ? (frame) => detach(evaluate(frame)) : evaluate;
+    return at.unit.copiesLiterals ? (frame) => detach(evaluate(frame)) : evaluate;
   };
   const positional = node.positional.map(compile);
   const named = node.keywords.map(({ name, value }) => [name, compile(value)] as const);

@@ -88,7 +88,7 @@ export function compileName(name: string, at: Position): Evaluate {
 
 function compileContainer(node: Expression, at: Position): Evaluate {
   const build = node.type === "dict" ? compileDict(node, at) : compileSequence(node, at);
-  return at.unit.mutates && at.unit.release === "2.20" ? (frame) => noteLiteral(build(frame)) : build;
+  return at.unit.copiesLiterals ? (frame) => noteLiteral(build(frame)) : build;
 }
 
 function compileSequence(node: Expression, at: Position) {

@@ -25,7 +25,9 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
   const effects = hasTags || text.includes("(") ? effectsOf(body) : undefined;
   const loadsTemplates = effects?.loadsTemplates ?? false;
   const mutates = loadsTemplates || (effects?.changed.size ?? 0) > 0;
-  const unit: Unit = { release, body, mutates, blocks: new Map(), required: [] };
+  // The filters that write YAML show, by an anchor, whether two items are one object.
+  const copiesLiterals = release === "2.20" && (mutates || text.includes("yaml"));
+  const unit: Unit = { release, body, mutates, copiesLiterals, blocks: new Map(), required: [] };
   const layout = new Layout();
   if (effects?.mentioned.has("self")) layout.store("self");
   layout.scan(body);

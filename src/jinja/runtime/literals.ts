@@ -3,8 +3,8 @@ import { Dict } from "../values/dict.ts";
 import { Tuple, type Value } from "../values/value.ts";
 
 // 2.20 copies a list or dict that was written in a template whenever it passes into or out of a call, a filter or
-// the output. Those from variables, and the copies, are passed as they are. Only a template that changes values can
-// tell, so only such a template notes its literals.
+// the output. Those from variables, and the copies, are passed as they are. Few templates can tell, and only
+// those note their literals.
 
 const literals = new WeakSet<object>();
 

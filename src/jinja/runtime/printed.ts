@@ -5,7 +5,7 @@ import { DictView, Range } from "../values/collections.ts";
 import { Dict } from "../values/dict.ts";
 import { OMIT } from "../values/omit.ts";
 import { str } from "../values/print.ts";
-import { Tuple, type Value } from "../values/value.ts";
+import { isPlainTuple, Tuple, type Value } from "../values/value.ts";
 
 /** 2.16 prints a range or a view of a dict as the list of its items. */
 export function unrolled(value: Value): Value {
@@ -15,7 +15,7 @@ export function unrolled(value: Value): Value {
 /** 2.20 prints what a variable could hold: lists for tuples, and nothing for `omit`. */
 export function storable(value: Value): Value {
   if (Array.isArray(value)) return value.filter((item) => item !== OMIT).map(storable);
-  if (value instanceof Tuple) return storable([...value.items]);
+  if (isPlainTuple(value)) return storable([...value.items]);
   if (!(value instanceof Dict)) return value;
   const entries = value.entries().filter(([, item]) => item !== OMIT);
   if (entries.some(([key]) => key instanceof Tuple)) fail("ansible-core 2.20 cannot print a dict whose key is a tuple");

@@ -87,7 +87,7 @@ export class DictView extends PyObject {
   }
 }
 
-/** Python orders a set by hashes, which for strings change from run to run. Here small ints go up, and the rest stay. */
+/** Python orders a set by hashes, which for strings change from run to run. Here items keep the order given. */
 export class PySet extends PyObject {
   readonly typeName = "set";
   private readonly members: Dict;
@@ -101,9 +101,7 @@ export class PySet extends PyObject {
     return this.members.size;
   }
   override iterate(): readonly Value[] {
-    const items = this.members.keys();
-    const small = items.every((item) => typeof item === "bigint" && item >= 0n && item < 8n);
-    return small ? items.sort() : items;
+    return this.members.keys();
   }
   override contains(item: Value): boolean {
     return this.members.has(item);

@@ -4,6 +4,7 @@ import { cellsOf, listOf } from "./cell.ts";
 import { Markup } from "./markup.ts";
 import { bitLength, isInteger, isNegative, isNumber, toFloat, toRatio } from "./numbers.ts";
 import { percentFormat } from "./percent.ts";
+import { fractionalPower } from "./transcendental.ts";
 import { type BinaryOperator, defined, PyObject, Tuple, typeName, type Value } from "./value.ts";
 
 /** Python's `a + b` and the rest. */
@@ -97,17 +98,16 @@ function power(base: number, exponent: number): number {
   if (base === 1) return 1;
   if (base === 0 && exponent < 0) fail("zero cannot be raised to a negative power");
   if (base < 0 && Number.isFinite(exponent) && !Number.isInteger(exponent)) fail("complex numbers are not supported");
-  const result = exactPower(base, exponent) ?? base ** exponent;
+  const result = Number.isInteger(exponent) ? wholePower(base, exponent) : fractionalPower(base, exponent);
   if (!Number.isFinite(result) && Number.isFinite(base) && Number.isFinite(exponent)) fail("the result is too large");
   return result;
 }
 
 /** V8's `**` can be off in the last digit where C's `pow` is not, as in `10 ** -5`. */
-function exactPower(base: number, exponent: number): number | undefined {
-  if (exponent === 0.5 && base > 0) return Math.sqrt(base);
-  const estimate = Math.abs(base ** exponent);
-  if (!Number.isInteger(exponent) || Math.abs(exponent) > 1000 || !(estimate > 1e-300 && estimate < 1e300)) return;
-  if (!Number.isFinite(base)) return;
+function wholePower(base: number, exponent: number): number {
+  const estimate = base ** exponent;
+  const isOrdinary = Math.abs(estimate) > 1e-300 && Math.abs(estimate) < 1e300;
+  if (!isOrdinary || Math.abs(exponent) > 1000 || !Number.isFinite(base)) return estimate;
   const [top, bottom] = toRatio(base).map((part) => part ** BigInt(Math.abs(exponent))) as [bigint, bigint];
   return exponent < 0 ? divideIntegers(bottom, top) : divideIntegers(top, bottom);
 }

@@ -159,6 +159,9 @@ export class Tuple extends PyObject {
   }
 }
 
+/** Not one with named fields, as `groupby` gives. */
+export const isPlainTuple = (value: unknown): value is Tuple => value instanceof Tuple && value.constructor === Tuple;
+
 /** A function that a template can call: a bound method, a global or a macro. */
 export class PyFunction extends PyObject {
   readonly typeName: string = "builtin_function_or_method";
