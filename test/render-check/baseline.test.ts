@@ -41,8 +41,9 @@ test("the baseline is where HEAD left the default branch, or the target that Git
 });
 
 test("a shallow clone gets the git fetch to run, and that makes it work", async () => {
-  const clone = tempProject();
-  runGit(clone, "clone", "--quiet", "--depth=1", "--branch=feature", `file://${branches()}`, ".");
+  const [origin, clone] = [branches(), tempProject()];
+  runGit(origin, "checkout", "--quiet", "main");
+  runGit(clone, "clone", "--quiet", "--depth=1", "--branch=feature", `file://${origin}`, ".");
   assert.equal((await check(clone)).code, 1);
   const env = { GITHUB_BASE_REF: "main" };
   const { code, stderr } = await check(clone, [], { env });

@@ -29,8 +29,8 @@ test("render writes services' files and releases' sources, for their owner alone
     "api/web1/environment",
     "api/web1/files/etc/api/rules",
     "api/web1/secrets",
-    "db@data/stores/shared.yml",
-    "db@data/values/db.yml",
+    "db@data/stores/00-shared.yml",
+    "db@data/values/00-db.yml",
   ]);
   assert.equal(files["api/web1/secrets"], "PW=hunter2");
   for (const name of Object.keys(files)) assert.equal(statSync(join(root, "out", name)).mode & 0o777, 0o600);
