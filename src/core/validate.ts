@@ -37,7 +37,9 @@ export function formatPath(path: Path): string {
 }
 
 function wrongType(path: Path, expected: readonly string[], value: unknown): Finding {
-  const wanted = [...new Set(expected)].join(" or ");
+  // A field that takes any scalar reads it as text.
+  const anyScalar = expected.includes("text") && expected.includes("true or false") && expected.includes("a number");
+  const wanted = anyScalar ? "text" : [...new Set(expected)].join(" or ");
   if (value === undefined) return { path, message: `${formatPath(path)} is missing`, hint: `add it, as ${wanted}` };
   const scalar = typeof value === "number" || typeof value === "boolean" || value instanceof Timestamp;
   const hint = scalar && expected.includes("text") ? "put it in quotes" : `write ${wanted} here`;

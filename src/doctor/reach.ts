@@ -1,6 +1,6 @@
 import { exec } from "../core/exec.ts";
 import { clientFor } from "../helm/kube/client.ts";
-import { tryResolveContext } from "../helm/kube/config.ts";
+import { resolveContext } from "../helm/kube/config.ts";
 import type { PlannedHost } from "../model/service.ts";
 import { sshCommand } from "../model/ssh.ts";
 import { type Finding, fromError, lacking, ok } from "./finding.ts";
@@ -12,9 +12,7 @@ const HOSTS_AT_ONCE = 16;
 export async function checkCluster(wanted: string | undefined): Promise<Finding> {
   const subject = wanted ? `cluster ${wanted}` : "cluster";
   try {
-    const context = tryResolveContext(wanted);
-    if (!context) return lacking(subject, "no kubeconfig names it", "set KUBECONFIG, or pass --kube-config");
-    const client = clientFor(context);
+    const client = clientFor(resolveContext(wanted));
     // Anyone may read the version; /api also proves the credentials.
     const [{ gitVersion }] = await Promise.all([client.call<{ gitVersion: string }>("/version"), client.call("/api")]);
     return ok(subject, `Kubernetes ${gitVersion} at ${client.server}`);
