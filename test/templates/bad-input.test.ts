@@ -78,10 +78,7 @@ test("a missing fact says how to supply it", () => {
 });
 
 test("a variable that needs itself is named", () => {
-  assert.match(
-    messageOf("{{ a }}", 'a: "{{ b }}"\nb: "{{ a }}"'),
-    /'a' needs its own value.*value of b.*value of a/s,
-  );
+  assert.match(messageOf("{{ a }}", 'a: "{{ b }}"\nb: "{{ a }}"'), /'a' needs its own value.*value of b.*value of a/s);
 });
 
 test("a template cannot reach JavaScript", () => {

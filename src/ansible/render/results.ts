@@ -7,8 +7,9 @@ import { type Cell, cellsOf, Deferred, Sealed, unsealQuietly } from "../../jinja
 import { PySet } from "../../jinja/values/collections.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { Dict } from "../../jinja/values/dict.ts";
+import { isInteger } from "../../jinja/values/numbers.ts";
 import { BLANK, Tuple, type Value } from "../../jinja/values/value.ts";
-import { IntegerSet, isWhole } from "../filters/hash-order.ts";
+import { IntegerSet } from "../filters/hash-order.ts";
 import { tryParseLiteral } from "../python-literal.ts";
 import { DataDict } from "../variables/views.ts";
 import { countFinalNewlines, type Prepared } from "./templates.ts";
@@ -88,7 +89,7 @@ function readsBack(cell: Cell, depth: number): boolean {
 const JSON_WORDS: Readonly<Record<string, string>> = { true: "True", false: "False", null: "None" };
 const STRING_OR_JSON_WORD = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:true|false|null)\b/gs;
 
-const setOf = (items: Value[]): PySet => new PySet(items.every(isWhole) ? new IntegerSet(items).items() : items);
+const setOf = (items: Value[]): PySet => new PySet(items.every(isInteger) ? new IntegerSet(items).items() : items);
 
 function tryReadLiteral({ text, secrets }: MarkedText): Value | undefined {
   if (!/^(?:[[{]|(?:True|False)$)/.test(text)) return undefined;
