@@ -1,6 +1,6 @@
-import { type BuiltinTable, builtin } from "../../jinja/builtin.ts";
+import type { BuiltinTable } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
-import { cellsIn } from "../../jinja/filters/arguments.ts";
+import { cellsIn, moving } from "../../jinja/filters/arguments.ts";
 import { checkListSize } from "../../jinja/limits.ts";
 import { type Cell, listOf } from "../../jinja/values/cell.ts";
 import { toIndex } from "../../jinja/values/numbers.ts";
@@ -46,25 +46,25 @@ function picks(items: Row, size: number, anyOrder: boolean): Row[] {
 }
 
 export const COMBINATORIC_FILTERS: BuiltinTable = {
-  zip: builtin("*, **", ({ rest, keywords }, input) => {
+  zip: moving("items", "*, **", ({ rest, keywords }, input) => {
     const lists = [input, ...rest].map(cellsIn);
     const lengths = new Set(lists.map((list) => list.length));
     if (new Options(keywords, "strict").flag("strict", false) && lengths.size > 1) fail("the lists differ in length");
     return toTuples(zip(lists, Math.min(...lengths)));
   }),
-  zip_longest: builtin("*, **", ({ rest, keywords }, input) => {
+  zip_longest: moving("items", "*, **", ({ rest, keywords }, input) => {
     const lists = [input, ...rest].map(cellsIn);
     const filler = new Options(keywords, "fillvalue").get("fillvalue");
     return toTuples(zip(lists, Math.max(...lists.map((list) => list.length)), filler));
   }),
-  product: builtin("*, **", ({ rest, keywords }, input) => {
+  product: moving("items", "*, **", ({ rest, keywords }, input) => {
     const lists = [input, ...rest].map(cellsIn);
     const length = countOf(new Options(keywords, "repeat").get("repeat", 1n));
     return toTuples(product(Array.from({ length }, () => lists).flat()));
   }),
-  permutations: builtin("r?", (_, input, size = null) => {
+  permutations: moving("items", "r?", (_, input, size = null) => {
     const items = cellsIn(input);
     return toTuples(picks(items, size === null ? items.length : countOf(size), true));
   }),
-  combinations: builtin("r", (_, input, size) => toTuples(picks(cellsIn(input), countOf(size), false))),
+  combinations: moving("items", "r", (_, input, size) => toTuples(picks(cellsIn(input), countOf(size), false))),
 };

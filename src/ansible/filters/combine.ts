@@ -1,10 +1,10 @@
 import { fail } from "../../jinja/errors.ts";
-import { cellsIn, needDict } from "../../jinja/filters/arguments.ts";
-import { LIMITS, overLimit } from "../../jinja/limits.ts";
-import { type Cell, force, listOf, peek, Sealed } from "../../jinja/values/cell.ts";
+import { cellsIn, needDict, refuseMissing } from "../../jinja/filters/arguments.ts";
+import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
+import { type Cell, cellsOf, force, listOf, peek, Sealed } from "../../jinja/values/cell.ts";
 import { contains, equals } from "../../jinja/values/compare.ts";
 import { Dict } from "../../jinja/values/dict.ts";
-import { defined, type Keywords, type Value } from "../../jinja/values/value.ts";
+import type { Keywords, Value } from "../../jinja/values/value.ts";
 import { Options } from "../options.ts";
 
 type ListMerge = (low: Value[], high: Value[]) => Value[];
@@ -46,9 +46,19 @@ function merge(low: Dict, high: Dict, recursive: boolean, mergeLists: ListMerge 
   return merged;
 }
 
+/** Ansible looks for undefined values all through what it combines, even those that are then overridden. */
+function refuseMissingWithin(cell: Cell, seen: Set<Value>): void {
+  const value = peek(cell);
+  refuseMissing(value);
+  if (seen.has(value) || !(value instanceof Dict || Array.isArray(value))) return;
+  checkListSize(seen.add(value).size);
+  for (const inner of cellsOf(value instanceof Dict ? value.values() : value)) refuseMissingWithin(inner, seen);
+}
+
 export function combine(dicts: readonly Value[], keywords: Keywords): Value {
   const options = new Options(keywords, "recursive list_merge");
-  const [last = new Dict(), ...earlier] = dicts.map(defined).reverse();
+  for (const dict of dicts) refuseMissingWithin(dict, new Set());
+  const [last = new Dict(), ...earlier] = dicts.toReversed();
   if (earlier.length === 0) return last;
   const listMerge = options.get("list_merge", "replace");
   if (listMerge !== "replace" && !LIST_MERGES.has(listMerge)) {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { type Builtin, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
+import { type Builtin, type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
-import { callMethod } from "../../jinja/values/access.ts";
+import { decodeBytes, encodeText } from "../../jinja/methods/bytes.ts";
 import { str } from "../../jinja/values/print.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
 
@@ -23,22 +23,24 @@ function hexDigest(value: Value, hashType: string): string {
 }
 
 function encodeBase64(value: Value, encoding: Value, urlSafe: boolean): string {
-  const bytes =
-    value instanceof Uint8Array || encoding === "utf-8" ? value : callMethod(str(value), "encode", encoding);
+  const bytes = value instanceof Uint8Array ? value : encodeText(str(value), encoding);
   const text = bytesOf(bytes).toString("base64");
   return urlSafe ? text.replaceAll("+", "-").replaceAll("/", "_") : text;
 }
 
-/** As Python's lenient decoder: other characters are skipped, and complete padding ends the data. */
-function decodeBase64(text: string, urlSafe: boolean): Buffer {
+/** As Python's lenient decoder: other characters are skipped, and in 3.11 complete padding ends the data. */
+function decodeBase64(text: string, urlSafe: boolean, release: Release): Buffer {
   let digits = "";
   let padding = 0;
+  const isPadded = (): boolean => digits.length % 4 >= 2 && (digits.length % 4) + padding >= 4;
   for (const [run] of text.matchAll(urlSafe ? /[\w+/-]+|=/g : /[A-Za-z\d+/]+|=/g)) {
     padding = run === "=" ? padding + 1 : 0;
     if (run !== "=") digits += run;
-    else if (digits.length % 4 >= 2 && (digits.length % 4) + padding >= 4) return Buffer.from(digits, "base64");
+    else if (release === "2.16" && isPadded()) break;
   }
-  return digits.length % 4 === 0 ? Buffer.from(digits, "base64") : fail("the text is not base64: incorrect padding");
+  return digits.length % 4 === 0 || isPadded()
+    ? Buffer.from(digits, "base64")
+    : fail("the text is not base64: incorrect padding");
 }
 
 function toUuid(name: Value, namespace: string): string {
@@ -56,8 +58,8 @@ export const ENCODING_FILTERS: BuiltinTable = {
   b64encode: builtin("encoding?, urlsafe?", (_, input, encoding = "utf-8", urlSafe = false) =>
     encodeBase64(input, encoding, truthy(urlSafe)),
   ),
-  b64decode: builtin("encoding?, urlsafe?", (_, input, encoding = "utf-8", urlSafe = false) =>
-    callMethod(decodeBase64(bytesOf(input).toString(), truthy(urlSafe)), "decode", encoding),
+  b64decode: builtin("encoding?, urlsafe?", ({ release }, input, encoding = "utf-8", urlSafe = false) =>
+    decodeBytes(decodeBase64(bytesOf(input).toString(), truthy(urlSafe), release), encoding),
   ),
   hash: builtin("hashtype?", (_, input, hashType = "sha1") => hexDigest(input, needText(hashType, "the hash type"))),
   checksum: digestFilter("sha1"),

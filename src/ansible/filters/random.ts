@@ -8,7 +8,7 @@ import { isIterable } from "../../jinja/values/access.ts";
 import { listOf, peek } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { toRatio } from "../../jinja/values/numbers.ts";
-import { defined, truthy, type Value } from "../../jinja/values/value.ts";
+import { defined, truthy, Undefined, type Value } from "../../jinja/values/value.ts";
 import { Twister } from "./twister.ts";
 
 const toBigInt = (bytes: Buffer): bigint => BigInt(`0x${bytes.toString("hex")}`);
@@ -56,7 +56,7 @@ function random(input: Value, start: Value, step: Value, twister: Twister): Valu
 }
 
 function shuffle(input: Value, twister: Twister): Value {
-  if (!isIterable(defined(input))) return input;
+  if (input instanceof Undefined || !isIterable(input)) return input;
   const cells = [...cellsIn(input)];
   for (let last = cells.length - 1; last > 0; last--) {
     const other = Number(twister.below(BigInt(last + 1)));

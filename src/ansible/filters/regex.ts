@@ -12,10 +12,14 @@ export function regexOf(pattern: Value, release: Release, ignoreCase: Value = fa
 }
 
 /** The group that an argument of `regex_search` names: `\1` or `\g<name>`. */
-function groupIndex(reference: Value, { pattern }: Regex): number {
+function readReference(reference: Value): string | number {
   const shape = /^\\(?:g<(\S+)>|(\d+))/.exec(needText(reference, "a group"));
   const [, name, digits] = shape ?? fail("a group must be written \\\\1 or \\\\g<name>");
-  const index = name === undefined ? Number(digits) : pattern.names.get(name);
+  return name ?? Number(digits);
+}
+
+function groupIndex(reference: string | number, { pattern }: Regex): number {
+  const index = typeof reference === "number" ? reference : pattern.names.get(reference);
   return index !== undefined && index <= pattern.groupCount ? index : fail("there is no such group");
 }
 
@@ -52,11 +56,12 @@ export const REGEX_FILTERS: BuiltinTable = {
   ),
   regex_search: builtin("regex, *, **", ({ release, rest, keywords }, input, pattern) => {
     const regex = regexOf(pattern, release, keywords.get("ignorecase"), keywords.get("multiline"));
+    const references = rest.map(readReference);
     const groups = regex.search(str(input))?.groups;
     if (!groups) return null;
     return rest.length === 0
       ? (groups[0] ?? null)
-      : rest.map((reference) => groups[groupIndex(reference, regex)] ?? null);
+      : references.map((reference) => groups[groupIndex(reference, regex)] ?? null);
   }),
   regex_findall: builtin(
     "regex, multiline?, ignorecase?",

@@ -1,16 +1,17 @@
 import type { Data } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { parseAllYaml, parseJson, parseYaml } from "../../core/yaml/load.ts";
-import { type Builtin, type BuiltinTable, builtin, type Call, type Release } from "../../jinja/builtin.ts";
+import { type BuiltinTable, builtin, type Call, type Release } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { dumpJson, type JsonOptions, jsonKey } from "../../jinja/filters/json.ts";
+import { needInteger } from "../../jinja/filters/numbers.ts";
 import { iterate } from "../../jinja/values/access.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { Moment } from "../../jinja/values/datetime.ts";
 import { Dict } from "../../jinja/values/dict.ts";
-import { toIndex } from "../../jinja/values/numbers.ts";
-import { defined, truthy, type Value } from "../../jinja/values/value.ts";
+import { toFloat } from "../../jinja/values/numbers.ts";
+import { truthy, type Value } from "../../jinja/values/value.ts";
 import { Options } from "../options.ts";
 import { asPlainData } from "./plain-data.ts";
 import { emitYaml, type ScalarStyle } from "./yaml/emit.ts";
@@ -19,7 +20,7 @@ import { Representer } from "./yaml/represent.ts";
 const JSON_OPTIONS =
   "indent sort_keys separators ensure_ascii allow_nan skipkeys check_circular vault_to_text preprocess_unsafe";
 const YAML_OPTIONS =
-  "indent sort_keys width default_style default_flow_style canonical explicit_start explicit_end line_break allow_unicode";
+  "indent sort_keys width default_style default_flow_style canonical explicit_start explicit_end line_break encoding";
 
 function forJson(given: Value, release: Release): Value {
   const value = asPlainData(given, release);
@@ -37,7 +38,8 @@ function separatorsOf(given: Value): JsonOptions["separators"] {
 }
 
 function toJson({ release }: Call, input: Value, options: Options): string {
-  if (!options.flag("vault_to_text", true) || options.flag("preprocess_unsafe", false)) {
+  // 2.20 ignores both.
+  if (release === "2.16" && (!options.flag("vault_to_text", true) || options.flag("preprocess_unsafe", false))) {
     fail("vault_to_text=false and preprocess_unsafe=true are not supported");
   }
   return dumpJson(input, {
@@ -57,7 +59,8 @@ function styleOf(given: Value): ScalarStyle {
 
 function toYaml({ release }: Call, input: Value, options: Options): string {
   const number = (name: string): number | undefined =>
-    options.get(name) === null ? undefined : toIndex(options.get(name));
+    options.get(name) === null ? undefined : Number(needInteger(toFloat(options.get(name)), name));
+  if (options.text("encoding", "utf-8").toLowerCase() !== "utf-8") fail("YAML can only be written in utf-8");
   const [flow, lineBreak] = [options.get("default_flow_style"), options.get("line_break")];
   const representer = new Representer({
     release,
@@ -69,7 +72,7 @@ function toYaml({ release }: Call, input: Value, options: Options): string {
     indent: number("indent"),
     width: number("width"),
     lineBreak: lineBreak === "\r" || lineBreak === "\r\n" ? lineBreak : "\n",
-    allowUnicode: options.flag("allow_unicode", true),
+
     canonical: options.flag("canonical", false),
     explicitStart: options.flag("explicit_start", false),
     explicitEnd: options.flag("explicit_end", false),
@@ -90,8 +93,8 @@ function load(format: string, parse: () => Data): Value {
 }
 
 /** What is not text passes through. */
-function yamlLoader(parse: (text: string) => Data): Builtin {
-  return builtin("", (_, input) => (typeof input === "string" ? load("YAML", () => parse(input)) : defined(input)));
+function loadYaml(input: Value, parse: (text: string) => Data): Value {
+  return typeof input === "string" ? load("YAML", () => parse(input)) : input;
 }
 
 export const SERIALIZING_FILTERS: BuiltinTable = {
@@ -112,6 +115,8 @@ export const SERIALIZING_FILTERS: BuiltinTable = {
     { sealed: true },
   ),
   from_json: builtin("", (_, input) => load("JSON", () => parseJson(needText(input)))),
-  from_yaml: yamlLoader((text) => parseYaml(text, { json: false })),
-  from_yaml_all: yamlLoader(parseAllYaml),
+  from_yaml: builtin("", (_, input) => loadYaml(input, (text) => parseYaml(text, { json: false }))),
+  from_yaml_all: builtin("", ({ release }, input) =>
+    input === null && release !== "2.16" ? [] : loadYaml(input, parseAllYaml),
+  ),
 };

@@ -1,10 +1,18 @@
 import { type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
-import { cellsIn, needDict, needText, peekItem, wrongType } from "../../jinja/filters/arguments.ts";
+import {
+  cellsIn,
+  moving,
+  needDict,
+  needText,
+  peekItem,
+  refuseMissing,
+  wrongType,
+} from "../../jinja/filters/arguments.ts";
 import { needInteger } from "../../jinja/filters/numbers.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
 import { iterate } from "../../jinja/values/access.ts";
-import { type Cell, force, listOf } from "../../jinja/values/cell.ts";
+import { type Cell, force, listOf, peek } from "../../jinja/values/cell.ts";
 import { Range } from "../../jinja/values/collections.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { repr } from "../../jinja/values/print.ts";
@@ -20,6 +28,7 @@ export function flatten(list: Value, levels: number, skipNulls: boolean): Value[
     if (depth > LIMITS.nesting) overLimit("this list holds itself, or is nested too deeply", LIMITS.nesting);
     for (const cell of cellsIn(items)) {
       const item = defined(force(cell));
+
       if (skipNulls && (item === null || item === "None" || item === "null")) continue;
       if (isList(item) && depth < levels) add(item, depth + 1);
       else checkListSize(flat.push(cell));
@@ -42,7 +51,9 @@ function itemsToDict(items: Value, keyName: Value, valueName: Value): Dict {
         : isList(item) && typeof name === "bigint"
           ? cellsIn(item).at(Number(name))
           : undefined;
-    return cell === undefined ? fail(`items2dict needs ${repr(name)} in each item, and ${repr(item)} lacks it`) : cell;
+    if (cell === undefined) fail(`items2dict needs ${repr(name)} in each item, and ${repr(item)} lacks it`);
+    refuseMissing(peek(cell));
+    return cell;
   };
   return new Dict(iterate(items).map((item) => [force(member(item, keyName)), member(item, valueName)]));
 }
@@ -84,7 +95,7 @@ function rekey(input: Value, member: Value, duplicates: Value): Dict {
 
 export const STRUCTURE_FILTERS: BuiltinTable = {
   combine: builtin("*, **", (call, input) => combine(flatten([input, ...call.rest], 1, true), call.keywords)),
-  dict2items: builtin("key_name?, value_name?", (_, input, keyName = "key", valueName = "value") =>
+  dict2items: moving("entries", "key_name?, value_name?", (_, input, keyName = "key", valueName = "value") =>
     dictToItems(needDict(input), keyName, valueName),
   ),
   items2dict: builtin("key_name?, value_name?", (_, input, keyName = "key", valueName = "value") =>

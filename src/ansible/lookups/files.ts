@@ -60,7 +60,7 @@ const firstFound: Lookup = (context, terms, keywords) => {
   const { names, options } = candidatesOf(terms, new Options(keywords));
   const isOld = context.release === "2.16";
   for (const name of names) {
-    const path = tryFindFile(context, isOld ? "files" : "templates", name);
+    const path = tryFindFile(context, isOld ? "files" : "", name);
     if (path !== undefined) return [isOld ? path : resolve(path)];
   }
   return options.boolean("skip", false)

@@ -1,7 +1,7 @@
 import { fail } from "../../jinja/errors.ts";
-import { cellsIn, needDict, needText, wrongType } from "../../jinja/filters/arguments.ts";
+import { cellsIn, needDict, needText, refuseMissing, wrongType } from "../../jinja/filters/arguments.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
-import { type Cell, force, listOf } from "../../jinja/values/cell.ts";
+import { type Cell, cellsOf, force, listOf, peek } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { repr } from "../../jinja/values/print.ts";
 import { Tuple, type Value } from "../../jinja/values/value.ts";
@@ -25,6 +25,7 @@ function listsIn({ release }: LookupContext, terms: readonly Value[]): (readonly
 /** An item that is a list is opened two levels deep. */
 const nested: Lookup = (context, terms) =>
   product(listsIn(context, terms)).map((cells) => {
+    if (cells.length === 1) return spread(cellsIn(force(cells[0] ?? null)));
     let row: Value[] = [];
     for (const cell of cells) row = spread([row, cell]);
     return spread(cellsIn(row));
@@ -84,11 +85,18 @@ const flattened: Lookup = ({ release }, terms) => {
   return listOf(flat);
 };
 
+const dict: Lookup = (_, terms) =>
+  terms.flatMap((term) => {
+    const entries = needDict(term, "each term");
+    cellsOf(entries.values()).map(peek).forEach(refuseMissing);
+    return dictToItems(entries);
+  });
+
 export const LIST_LOOKUPS: LookupTable = {
   list: (_, terms) => [...terms],
   items: (_, terms) => spread(terms),
   indexed_items: (_, terms) => spread(terms).map((item, index) => new Tuple([BigInt(index), item])),
-  dict: (_, terms) => terms.flatMap((term) => dictToItems(needDict(term, "each term"))),
+  dict,
   random_choice: (_, terms) => (terms.length === 0 ? [] : [choose(terms, seeded(null))]),
   nested,
   together,

@@ -5,7 +5,7 @@ import { Sealed } from "../../jinja/values/cell.ts";
 import { contains } from "../../jinja/values/compare.ts";
 import { hashKey } from "../../jinja/values/dict.ts";
 import { str } from "../../jinja/values/print.ts";
-import { truthy, type Value } from "../../jinja/values/value.ts";
+import { defined, truthy, type Value } from "../../jinja/values/value.ts";
 import { tryBoolean } from "../boolean.ts";
 import { regexOf } from "../filters/regex.ts";
 import { splitUrl } from "../filters/urls.ts";
@@ -48,13 +48,14 @@ function uriTest(holds: (parts: ReturnType<typeof splitUrl>) => boolean): Builti
   return builtin("schemes?", (_, input, schemes = null) => {
     if (typeof input !== "string") return false;
     const parts = splitUrl(input);
+    if (parts.netloc.includes("[") !== parts.netloc.includes("]")) return false;
     return (!truthy(schemes) || contains(schemes, parts.scheme)) && holds(parts);
   });
 }
 
 const subset = builtin("b", (_, input, other) => isSubset(input, other));
 const superset = builtin("b", (_, input, other) => isSubset(other, input));
-const nan = builtin("", (_, input) => Number.isNaN(input));
+const nan = builtin("", (_, input) => Number.isNaN(defined(input)));
 
 export const ANSIBLE_TESTS: BuiltinTable = {
   ...ADDRESS_TESTS,

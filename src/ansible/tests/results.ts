@@ -7,13 +7,21 @@ import { truthy, type Value } from "../../jinja/values/value.ts";
 const resultTest = (holds: (result: Dict) => Value): Builtin =>
   builtin("", (_, input) => holds(needDict(input, "a result")));
 
+/** 2.16 gives the entry as it is, not as a bool. */
+function entryTest(name: string, otherwise: (result: Dict) => boolean = () => false): Builtin {
+  return builtin("", ({ release }, input) => {
+    const value = needDict(input, "a result").get(name);
+    if (value === undefined) return otherwise(needDict(input));
+    return release === "2.16" ? value : truthy(value);
+  });
+}
+
 function flag(result: Dict, name: string, whenAbsent = false): boolean {
   const value = result.get(name);
   return value === undefined ? whenAbsent : truthy(value);
 }
 
-function hasChanged(result: Dict): boolean {
-  if (result.has("changed")) return flag(result, "changed");
+function anyItemChanged(result: Dict): boolean {
   const items = result.get("results");
   return (
     Array.isArray(items) &&
@@ -26,15 +34,15 @@ function hasTimedOut(result: Dict): boolean {
   return flag(result, "timedout") && flag(needDict(result.get("timedout") ?? null, "timedout"), "period");
 }
 
-const failed = resultTest((result) => flag(result, "failed"));
+const failed = entryTest("failed");
 const success = resultTest((result) => !flag(result, "failed"));
-const changed = resultTest(hasChanged);
-const skipped = resultTest((result) => flag(result, "skipped"));
+const changed = entryTest("changed", anyItemChanged);
+const skipped = entryTest("skipped");
 
 export const RESULT_TESTS: BuiltinTable = {
   ...{ failed, failure: failed, success, succeeded: success, successful: success },
   ...{ changed, change: changed, skipped, skip: skipped },
-  unreachable: resultTest((result) => flag(result, "unreachable")),
+  unreachable: entryTest("unreachable"),
   reachable: resultTest((result) => !flag(result, "unreachable")),
   started: resultTest((result) => flag(result, "started", true)),
   finished: resultTest((result) => flag(result, "finished", true)),

@@ -1,8 +1,9 @@
+import { type Builtin, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { itemCell, iterate } from "../values/access.ts";
-import { type Cell, cellsOf, force, peek, unseal } from "../values/cell.ts";
+import { type Cell, cellsOf, Deferred, force, peek, unseal } from "../values/cell.ts";
 import { Dict } from "../values/dict.ts";
-import { defined, truthy, typeName, Undefined, type Value } from "../values/value.ts";
+import { defined, isMissing, truthy, typeName, Undefined, type Value } from "../values/value.ts";
 
 export function wrongType(what: string, wanted: string, value: Value): never {
   return fail(`${what} must be ${wanted}, not ${typeName(defined(value))}`);
@@ -19,6 +20,25 @@ export function needDict(value: Value, what = "the input"): Dict {
 
 /** The items of an iterable, neither rendered nor decrypted. */
 export const cellsIn = (value: Value): readonly Cell[] => cellsOf(iterate(value));
+
+/**
+ * For a filter that only moves the items of its input and arguments about. It decrypts none, but like Ansible's it
+ * fails on an undefined one, which 2.16 lets pass unless it is a variable's.
+ */
+export function moving(part: "items" | "entries", parameters: string, run: Builtin["run"]): Builtin {
+  return builtin(parameters, (call, input, ...args) => {
+    for (const source of [input, ...call.rest]) {
+      const items = part === "entries" && source instanceof Dict ? source.values() : source;
+      const cells = Array.isArray(items) ? cellsOf(items) : [];
+      for (const cell of cells) if (call.release !== "2.16" || cell instanceof Deferred) refuseMissing(peek(cell));
+    }
+    return run(call, input, ...args);
+  });
+}
+
+export function refuseMissing(value: Value): void {
+  if (isMissing(value)) value.fail();
+}
 
 /** `owner[key]`, which may be `Sealed`. */
 export const peekItem = (owner: Value, key: Value): Value => peek(itemCell(unseal(owner), key));

@@ -10,19 +10,10 @@ import { unescapeHtml } from "./entities.ts";
 import { htmlSafeJson } from "./json.ts";
 import { urlize } from "./urlize.ts";
 
-/** Removes each stretch from `open` to `close`, also one that an earlier removal brought together. */
-function cutOut(text: string, open: string, close: string): string {
-  let rest = text;
-  for (let start = rest.indexOf(open); start !== -1; start = rest.indexOf(open, start - open.length)) {
-    const end = rest.indexOf(close, start);
-    if (end === -1) break;
-    rest = rest.slice(0, start) + rest.slice(end + close.length);
-  }
-  return rest;
-}
-
 function stripTags(html: string): string {
-  const words = callMethod(cutOut(cutOut(html, "<!--", "-->"), "<", ">"), "split");
+  // A comment or a tag that is never closed stays, with all that follows it.
+  const text = html.replace(/<!--.*?-->|(<!--.*)|<[^>]*>|(<.*)/gs, "$1$2");
+  const words = callMethod(text, "split");
   return unescapeHtml(iterate(words).join(" "));
 }
 

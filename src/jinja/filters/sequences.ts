@@ -3,10 +3,10 @@ import { fail } from "../errors.ts";
 import { checkListSize, checkTextSize } from "../limits.ts";
 import { length, pythonAttribute } from "../values/access.ts";
 import { type Cell, force, listOf, peek } from "../values/cell.ts";
-import { toIndex } from "../values/numbers.ts";
+import { isNumber, toFloat, toIndex } from "../values/numbers.ts";
 import { str } from "../values/print.ts";
 import { truthy, typeName, Undefined, type Value } from "../values/value.ts";
-import { attributeReader, cellsIn, needDict, needText } from "./arguments.ts";
+import { attributeReader, cellsIn, moving, needDict, needText } from "./arguments.ts";
 
 function endOf(input: Value, index: 0 | -1): Value {
   const cell = cellsIn(input).at(index);
@@ -15,6 +15,7 @@ function endOf(input: Value, index: 0 | -1): Value {
     : peek(cell);
 }
 
+/** A size that is no number, such as "2", is never reached. */
 function batch(items: readonly Cell[], size: number, filler: Value): Value[] {
   const rows: Cell[][] = [];
   let row: Cell[] = [];
@@ -67,20 +68,20 @@ export const SEQUENCE_FILTERS: BuiltinTable = {
   count,
   first: builtin("", (_, input) => endOf(input, 0)),
   last: builtin("", (_, input) => endOf(input, -1)),
-  list: builtin("", (_, input) => listOf([...cellsIn(input)])),
-  reverse: builtin("", (_, input) =>
+  list: moving("items", "", (_, input) => listOf([...cellsIn(input)])),
+  reverse: moving("items", "", (_, input) =>
     typeof input === "string" ? [...input].reverse().join("") : listOf(cellsIn(input).toReversed()),
   ),
   join: builtin("d?, attribute?", (_, input, separator = "", attribute = null) =>
     join(input, str(separator), attribute),
   ),
-  batch: builtin("linecount, fill_with?", (_, input, size, filler = null) =>
-    batch(cellsIn(input), toIndex(size), filler),
+  batch: moving("items", "linecount, fill_with?", (_, input, size, filler = null) =>
+    batch(cellsIn(input), isNumber(size) ? toFloat(size) : Number.NaN, filler),
   ),
-  slice: builtin("slices, fill_with?", (_, input, slices, filler = null) =>
+  slice: moving("items", "slices, fill_with?", (_, input, slices, filler = null) =>
     columns(cellsIn(input), toIndex(slices), filler),
   ),
-  items: builtin("", (_, input) => (input instanceof Undefined ? [] : needDict(input).pairs())),
+  items: moving("entries", "", (_, input) => (input instanceof Undefined ? [] : needDict(input).pairs())),
   attr: builtin("name", (_, input, name) => {
     const found = pythonAttribute(input, needText(name, "an attribute's name"));
     return found === undefined ? new Undefined(`'${typeName(input)} object' has no attribute '${name}'`) : found;

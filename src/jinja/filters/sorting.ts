@@ -5,7 +5,7 @@ import { type Cell, force, listOf } from "../values/cell.ts";
 import { compare, equals, sorted } from "../values/compare.ts";
 import { type HashKey, hashKey } from "../values/dict.ts";
 import { defined, Tuple, truthy, Undefined, type Value } from "../values/value.ts";
-import { cellsIn, keyReader, needDict } from "./arguments.ts";
+import { cellsIn, keyReader, moving, needDict } from "./arguments.ts";
 
 /** One result of `groupby`. */
 export class Group extends Tuple {
@@ -42,7 +42,8 @@ export const SORTING_FILTERS: BuiltinTable = {
       return sorted(iterate(input), (item) => readers.map((read) => read(item)), truthy(reverse));
     },
   ),
-  dictsort: builtin(
+  dictsort: moving(
+    "entries",
     "case_sensitive?, by?, reverse?",
     (_, input, caseSensitive = false, by = "key", reverse = false) => {
       if (by !== "key" && by !== "value") fail('dictsort sorts either by "key" or by "value"');

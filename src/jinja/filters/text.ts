@@ -53,12 +53,25 @@ export const TEXT_FILTERS: BuiltinTable = {
   replace: builtin("old, new, count?", (_, input, old, replacement, count = null) =>
     callMethod(str(input), "replace", str(old), str(replacement), count ?? -1n),
   ),
-  format: builtin("*, **", ({ rest, keywords }, input) => {
-    if (rest.length > 0 && keywords.size > 0) fail("format takes positional or keyword arguments, not both");
-    return operate("%", str(input), keywords.size > 0 ? new Dict(keywords) : new Tuple(rest));
-  }),
-  indent: builtin("width?, first?, blank?", (_, input, width = 4n, first = false, blank = false) =>
-    indent(needText(input), width, truthy(first), truthy(blank)),
+  format: builtin(
+    "*, **",
+    ({ rest, keywords }, input) => {
+      if (rest.length > 0 && keywords.size > 0) fail("format takes positional or keyword arguments, not both");
+      return operate(
+        "%",
+        input instanceof Markup ? input : str(input),
+        keywords.size > 0 ? new Dict(keywords) : new Tuple(rest),
+      );
+    },
+    { markup: true },
+  ),
+  indent: builtin(
+    "width?, first?, blank?",
+    (_, input, width = 4n, first = false, blank = false) => {
+      const text = indent(needText(unmark(input)), unmark(width), truthy(first), truthy(blank));
+      return input instanceof Markup ? new Markup(text) : text;
+    },
+    { markup: true },
   ),
   truncate: builtin(
     "length?, killwords?, end?, leeway?",

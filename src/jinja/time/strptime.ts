@@ -31,16 +31,14 @@ const PATTERNS: Readonly<Record<string, string>> = {
   Z: "utc|gmt",
 };
 
-const SYNONYMS: Readonly<Record<string, string>> = { ...COMPOSITES, e: "%d", h: "%b", k: "%H", l: "%I", P: "%p" };
-
 type Found = Readonly<Record<string, string | undefined>>;
 
 function toPattern(format: string, seen: Set<string>): string {
   return format.replace(/%(.?)|\s+|[\\^$.*+?()[\]{}|]/gs, (token, letter: string | undefined) => {
     if (letter === undefined) return token.trim() === "" ? "\\s+" : `\\${token}`;
     if (letter === "%") return "%";
-    const synonym = SYNONYMS[letter];
-    if (synonym) return toPattern(synonym, seen);
+    const synonym = "cxXrRT".includes(letter) && COMPOSITES[letter];
+    if (synonym) return toPattern(synonym.replace("%e", "%d"), seen);
     if (seen.has(letter)) fail(`the date format has %${letter} twice`);
     seen.add(letter);
     return `(?<${letter}>${PATTERNS[letter] ?? fail(`'${letter}' is a bad directive in a date format`)})`;

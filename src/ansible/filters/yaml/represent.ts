@@ -3,6 +3,7 @@ import type { Release } from "../../../jinja/builtin.ts";
 import { fail } from "../../../jinja/errors.ts";
 import { checkListSize, LIMITS, overLimit } from "../../../jinja/limits.ts";
 import { type Cell, cellsOf, force, peek, Sealed } from "../../../jinja/values/cell.ts";
+import { Range } from "../../../jinja/values/collections.ts";
 import { sorted } from "../../../jinja/values/compare.ts";
 import { Moment } from "../../../jinja/values/datetime.ts";
 import { Dict } from "../../../jinja/values/dict.ts";
@@ -44,7 +45,7 @@ export class Representer {
     checkListSize(++this.count);
     if (depth > LIMITS.nesting) overLimit("this value is nested too deeply", LIMITS.nesting);
     const sealed = peek(cell);
-    if (sealed instanceof Sealed && sealed.about.ciphertext !== undefined && this.options.release === "2.16") {
+    if (sealed instanceof Sealed && sealed.about.ciphertext !== undefined) {
       return this.scalar("!vault", sealed.about.ciphertext, "|");
     }
     const value = defined(force(sealed));
@@ -61,7 +62,7 @@ export class Representer {
   }
 
   private fresh(given: Value, depth: number): YamlNode {
-    const value = asPlainData(given, this.options.release);
+    const value = given instanceof Range ? given : asPlainData(given, this.options.release);
     if (typeof value === "string") return this.scalar("!!str", value);
     if (typeof value === "number") return this.scalar("!!float", floatText(value));
     if (typeof value === "bigint") return this.scalar("!!int", String(value));
@@ -76,8 +77,10 @@ export class Representer {
         "|",
       );
     }
-    if (value instanceof Moment && value.typeName !== "time")
-      return this.remember(given, this.scalar("!!timestamp", value.str()));
+    if (value instanceof Moment && value.typeName !== "time") {
+      const node = this.scalar("!!timestamp", value.str());
+      return this.options.release === "2.16" ? this.remember(value, node) : node;
+    }
     if (value instanceof Dict) return this.mapping(value, depth);
     if (value instanceof Tuple || Array.isArray(value)) return this.sequence(value, depth);
     return fail(`a ${typeName(value)} cannot be written as YAML`);
