@@ -1,18 +1,24 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Plan } from "../model/plan.ts";
 import { HANDOVER_FUNCTION, HANDOVER_VARIABLE } from "../model/resource.ts";
-import type { UnitKey } from "../model/unit.ts";
+import type { Unit, UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
 
+/** How a run that selects some units must register the others, for Pulumi to accept its targets. */
+export interface Unselected {
+  /** Not deployed, so nothing may have an edge to them. */
+  readonly leftOut: readonly UnitKey[];
+  /** Deployed, and no longer in the stack. Pulumi would want to remove them along with what they need. */
+  readonly retained: readonly (Unit & { readonly protect: boolean })[];
+}
+
 /** What the CLI tells the program that it runs. */
-export interface Handover {
+export interface Handover extends Unselected {
   /** Built once, so that what was previewed is what is applied. */
   readonly plan?: Plan;
   /** Set when `plan` is a saved one, which takes the place of any stack. */
   readonly planDir?: string;
   readonly build: BuildOptions;
-  /** Neither selected nor deployed. Pulumi refuses an edge to such a unit. */
-  readonly leftOut: readonly UnitKey[];
 }
 
 let handover: Promise<Handover | undefined> | undefined;

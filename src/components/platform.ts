@@ -4,17 +4,17 @@ import { SpecwaveError } from "../core/errors.ts";
 import type { Plan } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
 import { PLATFORM_TYPE } from "../model/resource.ts";
-import { keyOf, type UnitKey } from "../model/unit.ts";
+import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { StackConfig } from "../plan/schema.ts";
 import { buildConfig, buildStackFile } from "./build.ts";
 import { DeferredComponent } from "./deferred.ts";
-import { type Handover, tryGetHandover } from "./handover.ts";
+import { tryGetHandover, type Unselected } from "./handover.ts";
 import { type Folders, programFolders, type RegisteredUnit, registerUnit } from "./unit.ts";
 
 interface PlanInPlace {
   readonly plan: Plan;
   readonly folders: Folders;
-  readonly leftOut?: Handover["leftOut"];
+  readonly unselected?: Unselected;
 }
 
 async function readSavedPlan(planDir: string, root: string): Promise<Plan> {
@@ -27,19 +27,30 @@ async function findPlan(stack: StackConfig | undefined): Promise<PlanInPlace> {
   const handover = await tryGetHandover();
   const root = findProgramRoot(process.cwd());
   const saved = handover ? handover.planDir : process.env.SPECWAVE_PLAN && resolve(root, process.env.SPECWAVE_PLAN);
-  const place = { folders: { ...programFolders(), plan: saved || undefined }, leftOut: handover?.leftOut };
+  const place = { folders: { ...programFolders(), plan: saved || undefined }, unselected: handover };
   if (handover?.plan && (saved || !stack)) return { ...place, plan: handover.plan };
   if (saved) return { ...place, plan: await readSavedPlan(saved, root) };
   return { ...place, plan: await (stack ? buildConfig(stack) : buildStackFile()) };
 }
 
+/** Pulumi ignores the inputs of what it does not target, so an empty body will do for any kind of unit. */
+const EMPTY_BODY = { run: "", environment: {} };
+
+function unitsToRegister({ units }: Plan, { leftOut, retained }: Unselected): Unit[] {
+  const planned = new Set(units.map(keyOf));
+  return [
+    ...units.filter((unit) => !leftOut.includes(keyOf(unit))),
+    ...retained.filter((unit) => !planned.has(keyOf(unit))).map((unit) => ({ ...unit, ...EMPTY_BODY })),
+  ];
+}
+
 /** Each unit waits for its own needs and for nothing else. */
 async function registerPlan(
-  { plan, folders, leftOut = [] }: PlanInPlace,
+  { plan, folders, unselected }: PlanInPlace,
   options: pulumi.ResourceOptions,
 ): Promise<void> {
   const registered = new Map<UnitKey, RegisteredUnit>();
-  for (const unit of plan.units.filter((each) => !leftOut.includes(keyOf(each)))) {
+  for (const unit of unselected ? unitsToRegister(plan, unselected) : plan.units) {
     const needs = unit.needs.flatMap((need) => registered.get(need.unit) ?? []);
     registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options));
   }

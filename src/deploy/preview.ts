@@ -116,7 +116,7 @@ export async function preview(session: Session, state: StackState, request: Prev
     checked: ({ unit }, prepared) => void findings.prepared.set(unit, prepared),
     compared: ({ unit }, difference) => void findings.differences.set(unit, difference),
   };
-  const handover: Handover = { plan, planDir: session.options.planDir, build, leftOut: scope.leftOut };
+  const handover: Handover = { plan, planDir: session.options.planDir, build, ...scope.unselected };
   const flags = session.options.refresh ? ["--refresh"] : [];
   const others: string[] = [];
   while (true) {

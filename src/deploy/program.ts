@@ -19,12 +19,16 @@ export const NO_PROGRAM: Program = { args: [], env: {}, close() {} };
 export const loadComponents = () => import("../components/platform.ts");
 
 /** Runs `Platform` in this process, through the Automation API's own language server. */
-async function inlineProgram(root: string, folder: string, { plan, planDir, leftOut }: Handover): Promise<Program> {
+async function inlineProgram(
+  root: string,
+  folder: string,
+  { plan, planDir, ...unselected }: Handover,
+): Promise<Program> {
   const { runPlatform } = await loadComponents();
   const { LanguageServer } = fromSdk<{ LanguageServer: new (run: () => unknown) => object }>("./automation/server");
   const { LanguageRuntimeService } = fromSdk<{ LanguageRuntimeService: object }>("./proto/language_grpc_pb");
   const folders = { root, program: folder, plan: planDir };
-  const server = new LanguageServer(async () => plan && runPlatform({ plan, folders, leftOut }));
+  const server = new LanguageServer(async () => plan && runPlatform({ plan, folders, unselected }));
   const { port, close } = await listen(LanguageRuntimeService, server);
   return { args: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"], env: {}, close };
 }

@@ -1,6 +1,7 @@
+import type { Unselected } from "../components/handover.ts";
 import { announceSelection, requireNeeds, type SelectionRequest, selectUnits } from "../graph/select.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
-import { PLATFORM_TYPE, resourceName, UNIT_TYPES } from "../model/resource.ts";
+import { PLATFORM_TYPE, parseUrn, resourceName, UNIT_TYPES } from "../model/resource.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { StackState, StoredUnit } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
@@ -11,8 +12,7 @@ export interface Scope {
   readonly units: readonly PlannedUnit[];
   /** The selected units that are deployed, and not in the plan. */
   readonly leaving: readonly UnitKey[];
-  /** Neither selected nor deployed. */
-  readonly leftOut: readonly UnitKey[];
+  readonly unselected: Unselected;
   /** Unset: the whole of Pulumi's stack. */
   readonly targets?: readonly string[];
 }
@@ -36,6 +36,10 @@ function isWhole(stored: StoredUnit | undefined): boolean {
   return (kind !== "task" && engine !== "kubernetes") || stored.beneath.length > 0;
 }
 
+/** Whether `Platform` can register a unit without its content. A chart's objects come only from rendering it. */
+const canStandIn = ({ resource, deployed }: StoredUnit): boolean =>
+  parseUrn(resource.parent ?? "").type === PLATFORM_TYPE && deployed.facts.engine !== "kubernetes";
+
 export interface ScopeRequest extends Pick<SelectionRequest, "names" | "selector" | "includeNeeds"> {
   /** `up` refuses a selection that leaves out a named need; `diff` only shows. */
   readonly strict: boolean;
@@ -56,15 +60,26 @@ export function findScope(
   const selection = selectUnits<Unit>([...planned, ...others], request);
   const leaving = selection.units.map(keyOf).filter((key) => !keys.has(key));
   if (!selection.partial) {
-    return { units: planned, leaving, leftOut: [], targets: workspace.inlineFolder ? undefined : [OUR_RESOURCES] };
+    return {
+      units: planned,
+      leaving,
+      unselected: { leftOut: [], retained: [] },
+      targets: workspace.inlineFolder ? undefined : [OUR_RESOURCES],
+    };
   }
   announceSelection(selection);
   if (request.strict) requireNeeds(selection);
+  const hasPlatform = state.resources.some(({ urn }) => parseUrn(urn).type === PLATFORM_TYPE);
   const chosen = new Set(selection.units.map(keyOf));
   return {
     units: planned.filter((unit) => chosen.has(keyOf(unit))),
     leaving,
-    leftOut: [...keys].filter((key) => !chosen.has(key) && !isWhole(state.units.get(key))),
-    targets: [`urn:pulumi:**${PLATFORM_TYPE}::**`, ...selection.units.flatMap(targetsOf)],
+    unselected: {
+      leftOut: [...keys].filter((key) => !chosen.has(key) && !isWhole(state.units.get(key))),
+      retained: [...state.units].flatMap(([key, stored]) =>
+        chosen.has(key) || !canStandIn(stored) ? [] : stored.deployed.facts,
+      ),
+    },
+    targets: [...(hasPlatform ? [] : [`urn:pulumi:**${PLATFORM_TYPE}::**`]), ...selection.units.flatMap(targetsOf)],
   };
 }
