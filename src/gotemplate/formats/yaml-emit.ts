@@ -21,49 +21,54 @@ export const isCollection = (tree: Tree): tree is Collection =>
   typeof tree === "object" && tree !== null && !(tree instanceof GoObject);
 
 const LONGEST_SIMPLE_KEY = 128;
+const SPECIAL_FLOATS = new Map([[Infinity, ".inf"], [-Infinity, "-.inf"], [Number.NaN, ".nan"]]);
 
-export function emitYaml(tree: Tree, step: number): string {
-  return new Emitter(step).node(tree, isCollection(tree) ? 0 : step);
+export interface Dialect {
+  /** Columns for each level. */
+  readonly step: number;
+  /** The go-yaml in gomplate loses a line break at the start of a string. */
+  readonly dropsLeadingBreak?: boolean;
 }
 
-class Emitter {
-  constructor(private readonly step: number) {}
-
-  /** Lines after the first start at `indent`. */
-  node(tree: Tree, indent: number): string {
-    if (!isCollection(tree)) return scalar(tree, indent, this.step);
-    if (!isBlock(tree)) return tree.kind === "list" ? "[]\n" : "{}\n";
-    return tree.entries.map((entry) => this.entry(entry, indent)).join(" ".repeat(indent));
-  }
-
-  private entry(entry: Entry, indent: number): string {
-    if ("comment" in entry) return `#${entry.comment}\n`;
-    const { key, value } = entry;
-    if (key === undefined) return `- ${this.node(value, indent + 2)}`;
-    const inner = this.step * (Math.floor(indent / this.step) + 1);
-    const written = scalar(key, inner, this.step);
-    if (key.length > LONGEST_SIMPLE_KEY || BREAK.test(decode(key))) {
-      return `? ${written}${" ".repeat(indent)}: ${isBlock(value) ? " ".repeat(Math.max(0, inner - indent - 2)) : ""}${this.node(value, inner)}`;
-    }
-    return `${written.trimEnd()}:${isBlock(value) ? `\n${" ".repeat(inner)}` : " "}${this.node(value, inner)}`;
-  }
+/** Where a value goes: its further lines start at `indent`, and the key or dash that holds it is at `parent`. */
+interface Place extends Dialect {
+  readonly indent: number;
+  readonly parent: number;
 }
 
-const isBlock = (tree: Tree): boolean => isCollection(tree) && tree.entries.some((entry) => "value" in entry);
+export function emitYaml(tree: Tree, dialect: Dialect): string {
+  return node(tree, { ...dialect, parent: 0, indent: isCollection(tree) ? 0 : dialect.step });
+}
 
-function scalar(value: Leaf, indent: number, step: number): string {
-  if (typeof value === "number") {
-    return `${formatFloat(value, "g")
-      .replace(/\+?Inf/, ".inf")
-      .replace("NaN", ".nan")}\n`;
+const isBlock = (tree: Tree): boolean => isCollection(tree) && tree.entries.some((each) => "value" in each);
+
+function node(tree: Tree, place: Place): string {
+  if (!isCollection(tree)) return scalar(tree, place);
+  if (!isBlock(tree)) return tree.kind === "list" ? "[]\n" : "{}\n";
+  return tree.entries.map((each) => entry(each, place)).join(" ".repeat(place.indent));
+}
+
+function entry(item: Entry, place: Place): string {
+  if ("comment" in item) return `#${item.comment}\n`;
+  const { key, value } = item;
+  const { step, indent: parent } = place;
+  const afterIndicator = { ...place, parent, indent: parent + 2 };
+  if (key === undefined) return `- ${node(value, afterIndicator)}`;
+  if (key.length > LONGEST_SIMPLE_KEY || BREAK.test(decode(key))) {
+    return `? ${scalar(key, afterIndicator)}${" ".repeat(parent)}: ${node(value, afterIndicator)}`;
   }
+  const inner = { ...place, parent, indent: step * (Math.floor(parent / step) + 1) };
+  const gap = isBlock(value) ? `\n${" ".repeat(inner.indent)}` : " ";
+  return `${scalar(key, inner).slice(0, -1)}:${gap}${node(value, inner)}`;
+}
+
+function scalar(value: Leaf, place: Place): string {
+  if (typeof value === "number") return `${SPECIAL_FLOATS.get(value) ?? formatFloat(value, "g")}\n`;
   if (value instanceof GoTime) return `${value.marshal()}\n`;
   const plain = value instanceof GoObject && !(value instanceof Duration) ? value.marshal() : value;
   if (typeof plain !== "string" && !(plain instanceof Duration)) return `${plain}\n`;
   const bytes = String(plain);
-  return isUtf8(bytes)
-    ? encode(string(decode(bytes), indent, step))
-    : `!!binary ${string(base64Lines(bytes), indent, step)}`;
+  return isUtf8(bytes) ? encode(string(decode(bytes), place)) : `!!binary ${string(base64Lines(bytes), place)}`;
 }
 
 function base64Lines(bytes: string): string {
@@ -85,19 +90,20 @@ function looksLikeAnotherType(text: string): boolean {
   );
 }
 
-function string(text: string, indent: number, step: number): string {
+function string(text: string, place: Place): string {
   if (UNPRINTABLE.test(text)) return doubleQuoted(text);
   if (text.includes("\n"))
-    return / $| [\n\x85\u2028\u2029]/.test(text) ? doubleQuoted(text) : literal(text, indent, step);
+    return / $| [\n\x85\u2028\u2029]/.test(text) ? doubleQuoted(text) : literal(text, place);
   if (looksLikeAnotherType(text) || text.includes("\t") || BREAK.test(text)) return doubleQuoted(text);
   return INDICATOR.test(text) ? `'${text.replaceAll("'", "''")}'\n` : `${text}\n`;
 }
 
-function literal(text: string, indent: number, step: number): string {
-  const indentHint = /^[ \n]/.test(text) ? step : "";
+function literal(text: string, { indent, parent, dropsLeadingBreak }: Place): string {
+  const indentHint = /^[ \n]/.test(text) ? indent - parent : "";
   const keep = /(^|\n)\n$/.test(text) ? "+" : "";
   const lines = text.replace(/\n$/, "").split("\n");
-  const body = lines.map((line) => `${line && " ".repeat(indent) + line}\n`).join("");
+  if (dropsLeadingBreak && lines[0] === "") lines.shift();
+const body = lines.map((line) => `${line && " ".repeat(indent) + line}\n`).join("");
   return `|${indentHint}${text.endsWith("\n") ? keep : "-"}\n${body}`;
 }
 

@@ -1,14 +1,16 @@
 import { decode } from "../go/bytes.ts";
+import { GoUrl } from "../go/url.ts";
 import { checkSize, listOf, type Value } from "../go/values.ts";
 import { emitYaml, type Tree } from "./yaml-emit.ts";
 
 /** gomplate's `toYAML`. */
 export function writeYaml(value: Value): string {
   checkSize(value);
-  return emitYaml(treeOf(value), 2);
+  return emitYaml(treeOf(value), { step: 2, dropsLeadingBreak: true });
 }
 
 function treeOf(value: Value): Tree {
+ if (value instanceof GoUrl) return value.toString();
   if (value instanceof Map) {
     const entries = [...value].sort(([a], [b]) => (comesBefore([...decode(a)], [...decode(b)]) ? -1 : 1));
     return { kind: "map", entries: entries.map(([key, item]) => ({ key, value: treeOf(item) })) };

@@ -11,7 +11,7 @@ import {
   type GoFunction,
   GoObject,
   integerOf,
-  isNilList,
+  isNilCollection,
   isTrue,
   kindOf,
   lengthOf,
@@ -24,7 +24,7 @@ import {
 } from "../go/values.ts";
 
 function equal(a: Value, b: Value): boolean {
-  if (a === null || b === null) return [a, b].every((each) => each === null || isNilList(each));
+  if (a === null || b === null) return [a, b].every((each) => each === null || isNilCollection(each));
   const [x, y] = [integerOf(a) ?? a, integerOf(b) ?? b];
   if (typeof x !== typeof y || (typeof x === "object" && kindOf(x) !== kindOf(y))) throw incompatible(a, b);
   if (typeof x !== "object") return x === y;

@@ -6,6 +6,7 @@ import {
   deepEqual,
   type GoMap,
   integerOf,
+  isNilCollection,
   isUntypedMap,
   kindOf,
   listOf,
@@ -53,6 +54,11 @@ function unique(list: Value): Value[] {
   });
 }
 
+function writable(map: GoMap): GoMap {
+  if (isNilCollection(map)) throw new Error("the map is nil");
+  return map;
+}
+
 /** Maps merge at any depth, and the first to have a key wins. */
 export function mergeMaps(maps: readonly GoMap[]): GoMap {
   checkSize([...maps]);
@@ -60,7 +66,7 @@ export function mergeMaps(maps: readonly GoMap[]): GoMap {
 }
 
 function mergeTwo(winner: GoMap, loser: GoMap): GoMap {
-  const merged = new Map(loser);
+  const merged = new Map(winner.size > 0 ? writable(loser) : loser);
   for (const [key, value] of winner) {
     const under = loser.get(key);
     merged.set(key, isUntypedMap(value) && isUntypedMap(under) ? mergeTwo(value, under) : value);
@@ -131,7 +137,7 @@ export const coll = {
   }),
   Pick: optionsThenInput((keys, map) => filterKeys(keys, map, true), ONE_OR_MORE),
   Omit: optionsThenInput(omit, ONE_OR_MORE),
-  Set: fn([STRING, ANY, MAP], (key, value, map) => map.set(key, value)),
+  Set: fn([STRING, ANY, MAP], (key, value, map) => writable(map).set(key, value)),
   Unset: fn([STRING, MAP], (key, map) => {
     map.delete(key);
     return map;

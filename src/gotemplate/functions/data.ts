@@ -53,11 +53,17 @@ function byRow(table: Table): Value {
 }
 
 function byColumn(table: Table): Value {
-  const column = (index: number): Value => stringList(table.rows.map((row) => row[index] ?? ""));
-  return typed("[]string", new Map(columnsOf(table).map((name, index) => [name, column(index)])));
+  const columns = columnsOf(table);
+  const column = (name: string): Value =>
+    stringList(table.rows.flatMap((row) => row.filter((_, index) => columns[index] === name)));
+  return typed("[]string", new Map(columns.map((name) => [name, column(name)])));
 }
 
-const asRows = ({ header, rows }: Table): Value => typed("[]string", [header, ...rows].map(stringList));
+const asRows = ({ header, rows }: Table): Value =>
+  typed(
+    "[]string",
+    [header, ...rows].map((row) => nilIfEmpty(stringList(row))),
+  );
 
 export const readRows = (bytes: string): Value => asRows(readTable([bytes]));
 

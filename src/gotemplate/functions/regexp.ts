@@ -76,7 +76,8 @@ function lister(list: (pattern: string, most: number, text: string) => Promise<s
   const call = async (pattern: string, rest: Value[]): Promise<Value> => {
     const [input = null, most = -1n] = rest.toReversed();
     const found = await list(pattern, toCount(most), decode(toText(input)));
-    return nilIfEmpty(stringList(found.map(encode)));
+    const strings = stringList(found.map(encode));
+    return list === split && most !== 0n ? strings : nilIfEmpty(strings);
   };
   return variadic([TEXT], ANY, call, { least: 1, most: 2 });
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { decode } from "../go/bytes.ts";
 import { fn } from "../go/signature.ts";
-import { GoInteger, GoRecord, type Value } from "../go/values.ts";
+import { GoInteger, GoRecord, NamedInteger, type Value } from "../go/values.ts";
 import { TEXT } from "./convert.ts";
 
 const dashed = (digits: string): string => digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
@@ -26,7 +26,7 @@ function parse(text: string): Value {
   if (!digits) throw new Error(`"${decode(text)}" is not a UUID`);
   const digitAt = (index: number): number => Number.parseInt(digits.charAt(index), 16);
   const members = {
-    Version: () => `VERSION_${digitAt(12)}`,
+    Version: () => new NamedInteger("uuid.Version", digitAt(12), `VERSION_${digitAt(12)}`),
     Variant: () => variantOf(digitAt(16)),
     ID: () => new GoInteger("uint32", BigInt(`0x${digits.slice(0, 8)}`)),
     ClockSequence: () => BigInt(`0x${digits.slice(16, 20)}`) & 0x3fffn,

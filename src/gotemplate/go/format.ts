@@ -9,7 +9,7 @@ import {
   type GoMap,
   GoObject,
   integerOf,
-  isNilList,
+  isNilCollection,
   listOf,
   sortedEntries,
   typeOf,
@@ -51,7 +51,7 @@ function formatList(list: Value[] | Buffer, verb: Verb): string {
   const items = listOf(list).map((item) => formatNested(item, verb));
   if (!isGoSyntax(verb)) return `[${items.join(" ")}]`;
   const type = Array.isArray(list) ? `[]${elementTypeOf(list)}` : "[]byte";
-  return isNilList(list) ? `${type}(nil)` : `${type}{${items.join(", ")}}`;
+  return isNilCollection(list) ? `${type}(nil)` : `${type}{${items.join(", ")}}`;
 }
 
 function formatMap(map: GoMap, verb: Verb): string {

@@ -95,7 +95,7 @@ export class Address extends GoObject {
       As4: () => Buffer.from(this.unmapped.hex(), "hex"),
       As16: () => Buffer.from(this.hex().padStart(12, "f").padStart(32, "0"), "hex"),
       String: () => this.toString(),
-      StringExpanded: () => (this.width === 32 ? this.toString() : this.expanded()),
+      StringExpanded: () => (this.width === 32 ? this.toString() : this.expanded() + (this.zone && `%${this.zone}`)),
     };
   }
 }

@@ -48,7 +48,6 @@ class Printer {
   }
 
   private directive(): void {
-    this.reordered = false;
     this.badIndex = false;
     let flags = this.take(/[-+# 0]*/y);
     let width = this.size("WIDTH");

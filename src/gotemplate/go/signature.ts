@@ -1,4 +1,13 @@
-import { type GoFunction, type GoMap, isUntypedMap, type Members, type Param, typeOf, type Value } from "./values.ts";
+import {
+  type GoFunction,
+  type GoMap,
+  isUntypedMap,
+  type Members,
+  nilIfEmpty,
+  type Param,
+  typeOf,
+  type Value,
+} from "./values.ts";
 
 export const ANY: Param<Value> = { name: "any value", take: (value) => value };
 
@@ -23,7 +32,7 @@ export const INT: Param<number> = {
 export const MAP: Param<GoMap> = {
   name: "map[string]interface {}",
   take(value) {
-    if (value === null) return new Map();
+    if (value === null) return nilIfEmpty<GoMap>(new Map());
     return isUntypedMap(value) ? value : undefined;
   },
 };

@@ -2,29 +2,11 @@ import { floorDivide, MONTHS, type Moment, modulo, momentOf, readingOf, WEEKDAYS
 import { DURATION, Duration, SECOND, UNITS } from "./duration.ts";
 import { fn, INT, instanceOf, STRING } from "./signature.ts";
 import { formatTime, RFC3339_NANO } from "./time-format.ts";
-import { GoInteger, GoObject, int64, type Members, type Value } from "./values.ts";
+import { GoObject, int64, type Members, NamedInteger, type Value } from "./values.ts";
 import { localZone, UTC, type Zone } from "./zone.ts";
 
 /** Go's zero time, the start of the year 1. */
 const ZERO = -62_135_596_800n * SECOND;
-
-class NamedInteger extends GoInteger {
-  constructor(
-    type: string,
-    value: number,
-    private readonly name = "",
-  ) {
-    super(type, BigInt(value), "int");
-  }
-
-  override toString(): string {
-    return this.name;
-  }
-
-  override members(): Members {
-    return { String: () => this.name };
-  }
-}
 
 class Location extends GoObject {
   readonly type = "*time.Location";

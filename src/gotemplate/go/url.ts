@@ -1,5 +1,6 @@
 // Go's net/url. It keeps a URL as it was written, which JavaScript's `URL` does not.
-import { fn, STRING } from "./signature.ts";
+import { posix } from "node:path";
+import { fn, instanceOf, STRING, variadic } from "./signature.ts";
 import { escapeQuery, escapeUrl, hasBadEscape, unescapeUrl } from "./url-escape.ts";
 import {
   GoObject,
@@ -94,12 +95,12 @@ export class GoUrl extends GoObject {
     return {
       Scheme: () => this.scheme,
       Opaque: () => this.opaque,
-      User: () => (this.username === undefined ? null : this.user()),
+      User: () => this.user(),
       Host: () => this.host,
       Hostname: () => hostname.replace(/^\[(.*)\]$/, "$1"),
       Port: () => port,
       Path: () => this.path,
-      RawPath: () => (this.writtenPath === escapeUrl(this.path, "path") ? "" : this.writtenPath),
+      RawPath: () => this.rawPath(),
       EscapedPath: () => this.escapedPath(),
       RawQuery: () => this.rawQuery ?? "",
       ForceQuery: () => this.rawQuery === "",
@@ -110,12 +111,51 @@ export class GoUrl extends GoObject {
       RequestURI: () => (this.opaque || this.escapedPath() || "/") + this.querySuffix(),
       Redacted: () => this.toString(this.password === undefined ? undefined : "xxxxx"),
       String: () => this.toString(),
+      JoinPath: variadic([], STRING, (parts) =>
+        this.withPath(posix.join(this.escapedPath(), ...parts), this.querySuffix()),
+      ),
+      Parse: fn([STRING], (reference) => this.resolve(new GoUrl(reference))),
+      ResolveReference: fn([instanceOf(this.type, GoUrl)], (reference) => this.resolve(reference)),
     };
+  }
+
+  override marshal(): Value {
+    const fields = {
+      Scheme: this.scheme,
+      Opaque: this.opaque,
+      Host: this.host,
+      Path: this.path,
+      Fragment: this.fragment,
+    };
+    const raw = { RawPath: this.rawPath(), RawQuery: this.rawQuery ?? "", RawFragment: "" };
+    const user = this.username === undefined ? null : new Map();
+    return new Map(
+      Object.entries({ ...fields, ...raw, User: user, ForceQuery: this.rawQuery === "", OmitHost: false }),
+    );
+  }
+
+  private rawPath(): string {
+    return this.writtenPath === escapeUrl(this.path, "path") ? "" : this.writtenPath;
+  }
+
+  private withPath(path: string, suffix: string): GoUrl {
+    const [origin = ""] = /^([^:/?#]+:)?(\/\/[^/?#]*)?/.exec(this.toString()) ?? [];
+    return new GoUrl(origin + (this.hasAuthority ? path.replace(/^(?=[^/])/, "/") : path) + suffix);
+  }
+
+  private resolve(reference: GoUrl): GoUrl {
+    if (reference.scheme) return reference;
+    if (reference.hasAuthority) return new GoUrl(`${this.scheme}:${reference}`);
+    const [base, relative] = [this.escapedPath(), reference.escapedPath()];
+    const suffix = reference.querySuffix() + (reference.fragment && `#${reference.escapedFragment()}`);
+    if (relative === "") return this.withPath(base, (reference.querySuffix() ? "" : this.querySuffix()) + suffix);
+    const folder = relative.startsWith("/") ? "" : base.replace(/[^/]*$/, "");
+    return this.withPath(posix.join("/", folder, relative.replace(/(^|\/)\.\.?$/, "$&/")), suffix);
   }
 
   private user(): Value {
     const members = { Username: () => this.username ?? "", String: () => this.userinfo() };
-    return new GoRecord("*url.Userinfo", members, this.userinfo());
+    return new GoRecord("*url.Userinfo", members, this.userinfo(), this.username === undefined);
   }
 }
 

@@ -25,6 +25,8 @@ export type Members = Readonly<Record<string, GoFunction | (() => Value | Promis
 export abstract class GoObject {
   abstract readonly type: string;
   readonly kind: string = "struct";
+  /** A nil pointer whose methods still work. */
+  readonly isNil: boolean = false;
   abstract members(): Members;
   abstract toString(): string;
 
@@ -60,6 +62,25 @@ export class GoInteger extends GoObject {
   }
 }
 
+/** An integer that prints as a name: a month, say. */
+export class NamedInteger extends GoInteger {
+  constructor(
+    type: string,
+    value: number,
+    private readonly name = "",
+  ) {
+    super(type, BigInt(value), "int");
+  }
+
+  override toString(): string {
+    return this.name;
+  }
+
+  override members(): Members {
+    return { String: () => this.name };
+  }
+}
+
 /** An object that is no more than its members: a namespace of functions, say. */
 export class GoRecord extends GoObject {
   override readonly kind = "ptr";
@@ -68,6 +89,7 @@ export class GoRecord extends GoObject {
     readonly type: string,
     private readonly table: Members,
     private readonly text = `<${type}>`,
+    override readonly isNil = false,
   ) {
     super();
   }
@@ -92,7 +114,7 @@ export function integerOf(value: Value): bigint | undefined {
 
 const ANY = "interface {}";
 const elementTypes = new WeakMap<Value[] | GoMap, string>();
-const nilLists = new WeakSet<Value[]>();
+const nils = new WeakSet<Value[] | GoMap>();
 
 /** Marks a list or map as holding one type. Some functions take only the untyped kind, and `%T` shows it. */
 export function typed<T extends Value[] | GoMap>(elementType: string, collection: T): T {
@@ -104,13 +126,14 @@ export const stringList = (items: string[]): Value[] => typed("string", items);
 
 export const elementTypeOf = (collection: Value[] | GoMap): string => elementTypes.get(collection) ?? ANY;
 
-/** Where Go returns a nil slice for no results, which JSON shows as `null`. */
-export function nilIfEmpty(list: Value[]): Value[] {
-  if (list.length === 0) nilLists.add(list);
-  return list;
+/** Where Go returns a nil slice or map for no results, which JSON shows as `null`. */
+export function nilIfEmpty<T extends Value[] | GoMap>(collection: T): T {
+  if (lengthOf(collection) === 0) nils.add(collection);
+  return collection;
 }
 
-export const isNilList = (value: Value): boolean => Array.isArray(value) && nilLists.has(value);
+export const isNilCollection = (value: Value): boolean =>
+  (Array.isArray(value) || value instanceof Map) && nils.has(value);
 
 export const isUntypedMap = (value: Value | undefined): value is GoMap =>
   value instanceof Map && elementTypeOf(value) === ANY;
@@ -152,6 +175,7 @@ export function lengthOf(value: Value): number | undefined {
 /** What `if` takes for true. */
 export function isTrue(value: Value): boolean {
   if (typeof value === "number") return value !== 0;
+  if (value instanceof GoObject && value.isNil) return false;
   return Boolean(lengthOf(value) ?? integerOf(value) ?? value);
 }
 

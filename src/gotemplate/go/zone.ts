@@ -31,7 +31,8 @@ export function loadZone(name: string): Zone {
 /** The zone that `TZ` names, else the machine's. */
 export function localZone(variable: string | undefined): Zone {
   const name = variable?.replace(/^:/, "") ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return { ...(name && tryOffsetFormat(name) ? loadZone(name) : UTC), name: "Local" };
+  const zone = name && tryOffsetFormat(name) ? loadZone(name) : UTC;
+  return variable === undefined ? { ...zone, name: "Local" } : zone;
 }
 
 function tryOffsetFormat(timeZone: string): Intl.DateTimeFormat | undefined {

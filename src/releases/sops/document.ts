@@ -68,7 +68,7 @@ function unflatten(flat: readonly [string[], string][]): unknown {
 
 /** The text that `sops decrypt` prints. */
 export function writeCleartext(documents: readonly Collection[], format: SopsFormat): string {
-  if (format === "yaml") return documents.map((document) => emitYaml(document, 4)).join("---\n");
+  if (format === "yaml") return documents.map((document) => emitYaml(document, { step: 4 })).join("---\n");
   const [document = { kind: "map", entries: [] }] = documents;
   if (format === "json") return `${writeJson(document, "\n")}\n`;
   if (format === "dotenv") return document.entries.map(dotenvLine).join("");
