@@ -6,6 +6,7 @@ export interface Content {
   /** How `ds` parses it. Without one it is text. */
   readonly mediaType?: string;
   readonly secret?: boolean;
+  readonly isFolder?: boolean;
 }
 
 /** The source does not exist, which is all that `optional` forgives. */
@@ -27,5 +28,5 @@ export const mediaTypeOf = (path: string): string | undefined =>
 
 /** A folder reads as a list of the names in it. */
 export function listing(names: readonly string[]): Content {
-  return { bytes: Buffer.from(JSON.stringify(names.toSorted())), mediaType: "application/array+json" };
+  return { bytes: Buffer.from(JSON.stringify(names.toSorted())), mediaType: "application/array+json", isFolder: true };
 }

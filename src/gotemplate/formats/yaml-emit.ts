@@ -21,7 +21,11 @@ export const isCollection = (tree: Tree): tree is Collection =>
   typeof tree === "object" && tree !== null && !(tree instanceof GoObject);
 
 const LONGEST_SIMPLE_KEY = 128;
-const SPECIAL_FLOATS = new Map([[Infinity, ".inf"], [-Infinity, "-.inf"], [Number.NaN, ".nan"]]);
+const SPECIAL_FLOATS = new Map([
+  [Infinity, ".inf"],
+  [-Infinity, "-.inf"],
+  [Number.NaN, ".nan"],
+]);
 
 export interface Dialect {
   /** Columns for each level. */
@@ -92,8 +96,7 @@ function looksLikeAnotherType(text: string): boolean {
 
 function string(text: string, place: Place): string {
   if (UNPRINTABLE.test(text)) return doubleQuoted(text);
-  if (text.includes("\n"))
-    return / $| [\n\x85\u2028\u2029]/.test(text) ? doubleQuoted(text) : literal(text, place);
+  if (text.includes("\n")) return / $| [\n\x85\u2028\u2029]/.test(text) ? doubleQuoted(text) : literal(text, place);
   if (looksLikeAnotherType(text) || text.includes("\t") || BREAK.test(text)) return doubleQuoted(text);
   return INDICATOR.test(text) ? `'${text.replaceAll("'", "''")}'\n` : `${text}\n`;
 }
@@ -103,7 +106,7 @@ function literal(text: string, { indent, parent, dropsLeadingBreak }: Place): st
   const keep = /(^|\n)\n$/.test(text) ? "+" : "";
   const lines = text.replace(/\n$/, "").split("\n");
   if (dropsLeadingBreak && lines[0] === "") lines.shift();
-const body = lines.map((line) => `${line && " ".repeat(indent) + line}\n`).join("");
+  const body = lines.map((line) => `${line && " ".repeat(indent) + line}\n`).join("");
   return `|${indentHint}${text.endsWith("\n") ? keep : "-"}\n${body}`;
 }
 

@@ -10,7 +10,7 @@ export function writeYaml(value: Value): string {
 }
 
 function treeOf(value: Value): Tree {
- if (value instanceof GoUrl) return value.toString();
+  if (value instanceof GoUrl) return value.toString();
   if (value instanceof Map) {
     const entries = [...value].sort(([a], [b]) => (comesBefore([...decode(a)], [...decode(b)]) ? -1 : 1));
     return { kind: "map", entries: entries.map(([key, item]) => ({ key, value: treeOf(item) })) };

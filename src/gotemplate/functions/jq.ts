@@ -47,15 +47,10 @@ async function ask(input: string, query: string): Promise<{ stdout: string; stde
   }
 }
 
-/** This jq would keep `2.0` as it was written, where gomplate's prints `2`. */
-function jsonForJq(input: Value): string {
-  return decode(writeJson(input)).replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\.0\b/g, "$1");
-}
-
 /** One result is given as it is; none or several, as a list. */
 export async function runJq(query: string, input: Value): Promise<Value> {
   // The space keeps a query that starts with "-" from being read as an option.
-  const { stdout, stderr, exitCode } = await ask(jsonForJq(input), ` ${decode(query)}`);
+  const { stdout, stderr, exitCode } = await ask(decode(writeJson(input)), ` ${decode(query)}`);
   if (exitCode !== 0) throw new Error(stderr.split("\n")[0]?.replace(/^jq: error( \(at .*?\))?: /, ""));
   const results = listOf(readYaml(encode(`[${stdout.trim().replaceAll("\n", ",")}]`))[0] ?? []);
   return results.length === 1 ? (results[0] ?? null) : results;

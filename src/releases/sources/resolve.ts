@@ -79,6 +79,7 @@ async function tryResolve(
     log.warn(`${release}: skipped the optional source ${file}, which does not exist`);
   });
   if (!content) return undefined;
+  if (content.isFolder) throw new SpecwaveError({ message: `${file} is a folder`, hint: "list the files in it" });
   const text = decodeText(content.bytes, file);
   if (!isTemplate(src)) return content.secret ? secretText(text) : plainText(text);
   const output = await renderManifest(text, { ...options, file, secret: content.secret, datasources });
