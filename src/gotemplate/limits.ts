@@ -1,7 +1,7 @@
 /** Each is far above real use. They turn a runaway template into an error before it takes the machine. */
 export const LIMITS = {
   /** Actions run and function calls; a call with a large result counts as several. */
-  steps: 2_000_000,
+  steps: 1_000_000,
   /** Bytes of a string, and of the output. */
   bytes: 64 * 1024 * 1024,
   /** Values in a list or map, at any depth. */

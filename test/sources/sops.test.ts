@@ -41,15 +41,14 @@ const CLEARTEXTS = [
   ["yaml", "base: &b {x: 1}\ncopy: *b\nsops_like: {sops: 1}"],
   ["yaml", "a: 1\n---\nb: 2\n"],
   ["yaml", COMMENTED],
-  ["yaml", COMMENTED, "--encrypted-regex", "^(k|c)$"],
-  ["yaml", COMMENTED, "--unencrypted-regex", "(?i)^M"],
-  ["yaml", COMMENTED, "--unencrypted-comment-regex", "public"],
-  ["yaml", COMMENTED, "--encrypted-comment-regex", "secret"],
+  ["yaml", COMMENTED, "encrypted_regex: ^(k|c)$"],
+  ["yaml", COMMENTED, "unencrypted_regex: (?i)^M"],
+  ["yaml", COMMENTED, "unencrypted_comment_regex: public"],
+  ["yaml", COMMENTED, "encrypted_comment_regex: secret"],
   [
     "yaml",
     "a_hidden: {b: [1]}\nday: 2024-03-09\nf: 1.0\nn: null\nt: true\ns: 'x'\nbig: 1e21",
-    "--encrypted-suffix",
-    "_hidden",
+    "encrypted_suffix: _hidden",
   ],
   [
     "json",
@@ -65,15 +64,16 @@ const EXTENSIONS = { yaml: "yml", json: "json", dotenv: "env", binary: "txt" };
 describe("with the real sops", requires("sops", "age-keygen"), () => {
   let key;
   let env;
-  const encrypt = (format, text, ...flags) => sops(["encrypt", "--age", key.recipient, ...flags], format, text);
+  const encrypt = (format, text, rule = "") =>
+    sops(["encrypt"], format, text, { files: { ".sops.yaml": `creation_rules:\n- age: ${key.recipient}\n  ${rule}` } });
   before(async () => {
     key = await ageKey();
     env = { SOPS_AGE_KEY: key.identity };
   });
 
-  for (const [format, text, ...flags] of CLEARTEXTS) {
-    test(`${format} ${JSON.stringify(text.slice(0, 24))} ${flags.join(" ")} comes out the same, under any name`, async () => {
-      const encrypted = await encrypt(format, text, ...flags);
+  for (const [format, text, rule = ""] of CLEARTEXTS) {
+    test(`${format} ${JSON.stringify(text.slice(0, 24))} ${rule} comes out the same, under any name`, async () => {
+      const encrypted = await encrypt(format, text, rule);
       const expected = await sops(["decrypt"], format, encrypted, { env });
       assert.equal(await decrypt(`f.${EXTENSIONS[format]}.sops`, encrypted, env), expected);
       assert.equal(await decrypt(`f.${EXTENSIONS[format]}`, encrypted.replaceAll("\n", "\r\n"), env), expected);
@@ -109,8 +109,7 @@ describe("with the real sops", requires("sops", "age-keygen"), () => {
   });
 
   test("a value that is added, renamed or swapped is refused, even where the MAC covers only encrypted ones", async () => {
-    const files = { ".sops.yaml": `creation_rules: [{age: ${key.recipient}, mac_only_encrypted: true}]` };
-    const encrypted = await sops(["encrypt"], "yaml", "a: 1\nl:\n  - x\n  - y\n", { files });
+    const encrypted = await encrypt("yaml", "a: 1\nl: [x, z]", "mac_only_encrypted: true");
     const swapped = encrypted.replace(/( +- ENC.*\n)( +- ENC.*\n)/, "$2$1");
     for (const edited of [
       `admin: true\n${encrypted}`,

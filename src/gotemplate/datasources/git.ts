@@ -6,7 +6,8 @@ import { type ExecOptions, type ExecResult, exec, shellQuote } from "../../core/
 import { type Environment, type Host, tryGetenv } from "../host.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
-import { basicAuthorization, TransientError, timedOut, timeoutMsOf, withRetries } from "./network.ts";
+import { gitFetch } from "./git-fetch.ts";
+import { basicAuthorization, timeoutMsOf, withRetries } from "./network.ts";
 import type { Memo } from "./read.ts";
 
 /** A fetch that keeps moving may take this many time-outs in all. */
@@ -42,18 +43,20 @@ function remoteOf({ scheme, username, host }: Address, repository: string, { bas
 }
 
 /** Inside a git hook, these would point git at the user's own repository. */
-const OUTSIDE_ANY_REPOSITORY = Object.fromEntries(
-  ["WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "SHALLOW_FILE"].map((name) => [
-    `GIT_${name}`,
-    undefined,
-  ]),
-);
+const HOOK_VARIABLES = [
+  "GIT_WORK_TREE",
+  "GIT_INDEX_FILE",
+  "GIT_COMMON_DIR",
+  "GIT_OBJECT_DIRECTORY",
+  "GIT_SHALLOW_FILE",
+];
+
+function inClone(clone: string): Environment {
+  return { ...Object.fromEntries(HOOK_VARIABLES.map((name) => [name, undefined])), GIT_DIR: clone, LC_ALL: "C" };
+}
 
 function git(clone: string, args: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
-  return exec("git", args, {
-    ...options,
-    env: { ...options.env, ...OUTSIDE_ANY_REPOSITORY, GIT_DIR: clone, LC_ALL: "C" },
-  });
+  return exec("git", args, { ...options, env: { ...options.env, ...inClone(clone) } });
 }
 
 async function fetchCommit(remote: string, address: Address, host: Host): Promise<string> {
@@ -75,30 +78,14 @@ async function fetchCommit(remote: string, address: Address, host: Host): Promis
     ...(address.scheme === "git+ssh" && { GIT_SSH_COMMAND: await sshCommand(clone, keyFile, seconds, host) }),
     GIT_TERMINAL_PROMPT: "0",
   };
-  const args = ["fetch", "--quiet", "--no-tags", "--depth=1", "--", remote, address.fragment || "HEAD"];
   try {
-    await withRetries(async () =>
-      checkFetch(await git(clone, args, { env, timeoutMs: timeoutMs * LONGEST_FETCH }), timeoutMs),
+    await withRetries(() =>
+      gitFetch(remote, address.fragment || "HEAD", { ...env, ...inClone(clone) }, timeoutMs * LONGEST_FETCH),
     );
   } finally {
     rmSync(keyFile, { force: true });
   }
   return clone;
-}
-
-function checkFetch({ code, stderr }: ExecResult, timeoutMs: number): void {
-  if (code === 0) return;
-  if (code === null) throw timedOut(timeoutMs * LONGEST_FETCH);
-  const cause = stderr
-    .trim()
-    .split(/\s*\n\s*/)
-    .slice(0, 3)
-    .join("; ")
-    .replaceAll("fatal: ", "");
-  const transient = /timed out|too slow|connect|reset by|hung up|early EOF|resolve host|error: (429|50\d)/i.test(
-    stderr,
-  );
-  throw new (transient ? TransientError : Error)(cause);
 }
 
 function httpCredentials(remote: string, { username, password }: Address, host: Host): Record<string, string> {

@@ -35,12 +35,12 @@ export function jsonNumber(value: number): string {
   return formatFloat(value, size !== 0 && (size < 1e-6 || size >= 1e21) ? "e" : "f");
 }
 
-/** As Go writes a string: safe inside HTML, unless `keepHtml`. */
-export function jsonString(bytes: string, { keepHtml = false } = {}): string {
+/** As Go writes a string: safe inside HTML. */
+export function jsonString(bytes: string): string {
   const escaped = runesOf(bytes).map((rune) => {
     const code = codePointOf(rune);
     if (isStrayByte(rune)) return "\\uFFFD";
-    if (code === 0x2028 || code === 0x2029 || (!keepHtml && "<>&".includes(rune))) return `\\u${hex(code, 4)}`;
+    if (code === 0x2028 || code === 0x2029 || "<>&".includes(rune)) return `\\u${hex(code, 4)}`;
     return rune.length === 1 ? JSON.stringify(rune).slice(1, -1) : rune;
   });
   return `"${escaped.join("")}"`;

@@ -9,8 +9,9 @@ import { OLD_BOOLEANS, resolvePlain } from "./yaml-scalar.ts";
 
 export type Leaf = Exclude<Value, Buffer | Value[] | Map<string, Value>>;
 
-/** A comment, an item of a list, or with `key` an entry of a map. */
-export type Entry = { readonly comment: string } | { readonly key?: string; readonly value: Tree };
+/** A comment (`inline`: beside the next entry), an item of a list, or with `key` an entry of a map. */
+export type Entry =
+  { readonly comment: string; readonly inline?: boolean } | { readonly key?: string; readonly value: Tree };
 export interface Collection {
   readonly kind: "list" | "map";
   readonly entries: readonly Entry[];
@@ -49,7 +50,13 @@ const isBlock = (tree: Tree): boolean => isCollection(tree) && tree.entries.some
 function node(tree: Tree, place: Place): string {
   if (!isCollection(tree)) return scalar(tree, place);
   if (!isBlock(tree)) return tree.kind === "list" ? "[]\n" : "{}\n";
-  return tree.entries.map((each) => entry(each, place)).join(" ".repeat(place.indent));
+  const written = tree.entries.flatMap((each, index) => {
+    if ("comment" in each && each.inline) return [];
+    const before = tree.entries[index - 1];
+    const beside = before && "comment" in before && before.inline ? ` #${before.comment}` : "";
+    return entry(each, place).replace("\n", () => `${beside}\n`);
+  });
+  return written.join(" ".repeat(place.indent));
 }
 
 function entry(item: Entry, place: Place): string {

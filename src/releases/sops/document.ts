@@ -82,7 +82,7 @@ function dotenvLine(entry: Entry): string {
 }
 
 function writeJson(tree: Tree, margin: string): string {
-  if (typeof tree === "string") return jsonString(tree, { keepHtml: true });
+  if (typeof tree === "string") return jsonString(tree);
   if (!isCollection(tree)) return typeof tree === "number" ? jsonNumber(tree).replace("e-0", "e-") : String(tree);
   const inner = `${margin}\t`;
   const items = tree.entries.flatMap((entry) => {

@@ -73,7 +73,8 @@ class Decryption {
     const decrypted = entries.map((entry): Entry => {
       if ("comment" in entry) {
         comments.push(entry.comment);
-        return { comment: this.open(entry.comment, path)?.text ?? entry.comment };
+        const opened = this.open(entry.comment, path);
+        return opened ? { comment: opened.text } : entry;
       }
       // In a list, an encrypted comment is stored as an item.
       const { key, value } = entry;

@@ -38,7 +38,7 @@ class CommentedReader {
     if (key && key.kind !== "scalar") throw new FormatError("a key cannot be a list or a map", key.line);
     const above = this.commentsFrom(0, (key ?? value).line - 1);
     const beside = [key, value].flatMap((node) =>
-      node?.kind === "scalar" && node.comment !== undefined ? [{ comment: encode(node.comment) }] : [],
+      node?.kind === "scalar" && node.comment !== undefined ? [{ comment: encode(node.comment), inline: true }] : [],
     );
     this.passed = Math.max(this.passed, key?.lastLine ?? 0);
     return [...above, ...beside, { key: key && encode(key.text), value: this.tree(value) }];

@@ -1,0 +1,3 @@
+[[- $database := ds "stores/database.yml" -]]
+secrets:
+  DATABASE_URL: postgres://[[ $database.user ]]:[[ urlquery $database.password ]]@postgres.data/shop

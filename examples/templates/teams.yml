@@ -1,0 +1,2 @@
+payments: [ledger, refunds]
+search: [indexer]
