@@ -1,5 +1,6 @@
 import { messageOf, type Origin, SpecwaveError } from "../../core/errors.ts";
 import { compileRegex } from "../../jinja/regex/regex.ts";
+import { wildcardToRegex } from "../glob.ts";
 import { tryParseAddress } from "./address.ts";
 import { ALL } from "./tree.ts";
 
@@ -51,14 +52,21 @@ function matchTerm(target: PatternTarget, term: string, at: Origin | undefined):
 }
 
 function matchName(target: PatternTarget, name: string, at: Origin | undefined): readonly string[] {
-  const special = /^~|[*?[]/.test(name);
-  const test = special ? compilePattern(name.startsWith("~") ? name.slice(1) : globToRegex(name), at) : undefined;
+  const test = testFor(name, at);
   const groups = test ? [...target.groups.keys()].filter(test) : [name].filter((each) => target.groups.has(each));
   const found = groups.flatMap((group) => target.groups.get(group) ?? []);
   if (test) return [...found, ...target.hosts.filter(test)];
   if (target.has(name) && (groups.length === 0 || name.includes("."))) return [...found, name];
   if (found.length > 0 || !LOCALHOST.includes(name)) return found;
   return [target.hosts.find((host) => LOCALHOST.includes(host)) ?? name];
+}
+
+/** `undefined` for a plain name. */
+function testFor(name: string, at: Origin | undefined): ((name: string) => boolean) | undefined {
+  if (name.startsWith("~")) return compilePattern(name.slice(1), at);
+  if (!/[*?[]/.test(name)) return undefined;
+  const wildcard = wildcardToRegex(name);
+  return (each) => wildcard.test(each);
 }
 
 /** A test for names whose start matches a Python regular expression. */
@@ -69,17 +77,4 @@ export function compilePattern(source: string, at?: Origin): (name: string) => b
   } catch (error) {
     throw new SpecwaveError({ at, message: `invalid regular expression "${source}": ${messageOf(error)}` });
   }
-}
-
-function globToRegex(glob: string): string {
-  const body = glob.replace(/\[(!?)(\][^\]]*|[^\]]+)\]|\*+|\W/gu, (piece, negated?: string, members?: string) => {
-    if (members !== undefined) {
-      const forward = members.replace(/(.)-(.)/gu, (range, low: string, high: string) => (low <= high ? range : ""));
-      if (forward === "") return negated ? "." : "(?!)";
-      return `[${negated ? "^" : ""}${forward.replace(/[\\^[]/g, "\\$&")}]`;
-    }
-    if (piece.startsWith("*")) return ".*";
-    return piece === "?" ? "." : `\\${piece}`;
-  });
-  return `${body}\\Z`;
 }

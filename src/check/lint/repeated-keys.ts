@@ -1,0 +1,23 @@
+import type { Data } from "../../core/data.ts";
+import { repeatedKeys } from "../../core/yaml/source.ts";
+import type { Estate } from "../../specs/estate.ts";
+import type { Observation } from "./rules.ts";
+
+function* repeatsIn(data: Data, seen: Set<Data>): Generator<Observation> {
+  if (!(data instanceof Map || Array.isArray(data)) || seen.has(data)) return;
+  seen.add(data);
+  for (const { key, at, earlier } of data instanceof Map ? repeatedKeys(data) : []) {
+    const message = `"${String(key)}" is set again here, so its value on line ${earlier.line} is lost`;
+    yield { rule: "repeated-key", at, message, hint: "remove one of the two" };
+  }
+  for (const value of data.values()) yield* repeatsIn(value, seen);
+}
+
+/** Keys that a mapping of variables has twice. Ansible keeps the last. */
+export function* repeatedVariables(estate: Estate): Generator<Observation> {
+  const seen = new Set<Data>();
+  for (const host of estate.inventory.hosts) {
+    for (const { data } of [...estate.inventory.layersOf(host), ...estate.varsFilesOf(host)])
+      yield* repeatsIn(data, seen);
+  }
+}

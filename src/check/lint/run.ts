@@ -1,0 +1,107 @@
+import { byCodePoint } from "../../ansible/inventory/tree.ts";
+import { VaultPasswordError } from "../../ansible/vault/errors.ts";
+import { formatProblem, SpecwaveError } from "../../core/errors.ts";
+import { countOf, someOf } from "../../core/prose.ts";
+import type { OpenStack } from "../../plan/build.ts";
+import type { Target } from "../../plan/target.ts";
+import type { StackOpener } from "../offline.ts";
+import { surveyServices } from "../survey.ts";
+import { placeOf } from "../text.ts";
+import { fileFaults } from "./files.ts";
+import { groupConflicts } from "./group-conflicts.ts";
+import { PortRegister } from "./port-clashes.ts";
+import { repeatedVariables } from "./repeated-keys.ts";
+import type { Finding, Observation } from "./rules.ts";
+
+const MOST_NAMED = 3;
+const MOST_NOTES = 10;
+
+function* observe({ problems, unmet, services }: OpenStack): Generator<Observation> {
+  for (const problem of [...problems, ...unmet]) yield { ...problem, rule: "needs" };
+  if (!services) return;
+  const { estate } = services;
+  yield* groupConflicts(estate);
+  yield* repeatedVariables(estate);
+  const ports = new PortRegister(estate);
+  for (const survey of surveyServices(services)) {
+    for (const { isUndefined, ...problem } of survey.problems) {
+      yield { ...problem, rule: isUndefined ? "undefined" : "broken", service: survey.spec.name };
+    }
+    if (survey.traces.size > 0) yield* ports.add(survey.spec);
+    yield* fileFaults(estate, survey);
+  }
+}
+
+async function observeStack(target: Target, open: StackOpener): Promise<Observation[]> {
+  try {
+    return [...observe(await open(target))];
+  } catch (error) {
+    if (error instanceof VaultPasswordError || !(error instanceof SpecwaveError)) throw error;
+    return error.problems.map((problem) => ({ at: { file: target.file }, ...problem, rule: "broken" }));
+  }
+}
+
+interface Gathered {
+  readonly first: Observation;
+  readonly notes: Set<string>;
+  readonly stacks: Set<string>;
+  readonly services: Set<string>;
+  readonly hosts: Set<string>;
+}
+
+function toFinding({ first: { rule, at, message, hint }, notes, stacks, services, hosts }: Gathered): Finding {
+  return {
+    rule,
+    at,
+    message,
+    notes: [...notes],
+    hint,
+    stacks: [...stacks],
+    services: [...services],
+    hosts: [...hosts],
+  };
+}
+
+const byPlace = ({ at: a }: Finding, { at: b }: Finding): number =>
+  byCodePoint(a?.file ?? "", b?.file ?? "") || (a?.line ?? 0) - (b?.line ?? 0);
+
+/** The findings in these stacks, each once, in the order of their files and lines. */
+export async function lintStacks(targets: readonly Target[], open: StackOpener): Promise<Finding[]> {
+  const gathered = new Map<string, Gathered>();
+  for (const target of targets) {
+    for (const each of await observeStack(target, open)) {
+      const key = `${placeOf(each.at)} ${each.message}`;
+      const entry = gathered.get(key) ?? {
+        first: each,
+        notes: new Set(),
+        stacks: new Set(),
+        services: new Set(),
+        hosts: new Set(),
+      };
+      gathered.set(key, entry);
+      for (const note of each.notes ?? []) entry.notes.add(note);
+      entry.stacks.add(target.name);
+      if (each.service !== undefined) entry.services.add(each.service);
+      if (each.host !== undefined) entry.hosts.add(each.host);
+    }
+  }
+  return [...gathered.values()].map(toFinding).sort(byPlace);
+}
+
+function formatFinding(finding: Finding): string {
+  const { rule, message, notes = [], stacks, services, hosts } = finding;
+  const named = Object.entries({ stack: stacks, service: services, host: hosts }).filter(
+    ([, names]) => names.length > 0,
+  );
+  const where = named.map(([noun, names]) => `${noun}${names.length > 1 ? "s" : ""} ${someOf(names, MOST_NAMED)}`);
+  return formatProblem({
+    ...finding,
+    message: `${message} [${rule}]`,
+    notes: [...notes.slice(0, MOST_NOTES), `in ${where.join("; ")}`],
+  });
+}
+
+export function formatFindings(findings: readonly Finding[], stacks: readonly string[]): string {
+  const total = `${countOf(findings.length, "finding")} in ${stacks.join(", ")}`;
+  return [...findings.map(formatFinding), total].join("\n\n");
+}

@@ -1,0 +1,73 @@
+import { readVariables } from "../ansible/data-file.ts";
+import { toJson } from "../ansible/dump.ts";
+import { byCodePoint } from "../ansible/inventory/tree.ts";
+import { type Data, type DataMap, originAt } from "../core/data.ts";
+import { Gatherer, type Problem } from "../core/errors.ts";
+import { displayPath } from "../core/files.ts";
+import { formatPath } from "../core/validate.ts";
+import type { Estate } from "../specs/estate.ts";
+import { SpecReader } from "../specs/reader.ts";
+import type { Spec } from "../specs/spec.ts";
+import { follow, isSameData, leavesOf, masked, rootEntry } from "./variables/paths.ts";
+
+/** A spec's ports on one host, by name. One that does not render to a port is left out, and is among `problems`. */
+export function portsOn(
+  estate: Estate,
+  spec: Spec,
+  host: string | undefined,
+): { ports: Map<string, number>; problems: readonly Problem[] } {
+  const reader = new SpecReader(spec, estate.scopeOf(spec, host));
+  const written = spec.data.get("ports");
+  const ports = new Map<string, number>();
+  for (const name of written instanceof Map ? [...written.keys()].map(String) : []) {
+    const port = reader.whole(["ports", name], 0, 65535);
+    if (port !== undefined) ports.set(name, port);
+  }
+  return { ports, problems: reader.problems };
+}
+
+/** Each port as a number where all the spec's hosts agree on it. Otherwise it stays a template, for Ansible to render. */
+function projectSpec(estate: Estate, spec: Spec, gatherer: Gatherer): DataMap {
+  const written = spec.data.get("ports");
+  const hosts = estate.hostsOf(spec);
+  const results = (hosts.length > 0 ? hosts : [undefined]).map((host) => portsOn(estate, spec, host));
+  if (hosts.length > 0) gatherer.add(results.flatMap(({ problems }) => problems));
+  return new Map(
+    [...(written instanceof Map ? written : [])].map(([name, template]): [Data, Data] => {
+      const [port, ...others] = new Set(results.map(({ ports }) => ports.get(String(name))));
+      return [name, port !== undefined && others.length === 0 ? BigInt(port) : masked(template)];
+    }),
+  );
+}
+
+/** The variable `ports` as a file of variables, in the order of the services' names. */
+export function projectPorts(estate: Estate): DataMap {
+  const gatherer = new Gatherer();
+  const ports: DataMap = new Map();
+  for (const spec of estate.specs.toSorted((a, b) => byCodePoint(a.name, b.name))) {
+    gatherer.add(spec.problems);
+    if (spec.problems.length === 0) gatherer.attempt(() => ports.set(spec.name, projectSpec(estate, spec, gatherer)));
+  }
+  gatherer.throwIfAny();
+  return new Map([["ports", ports]]);
+}
+
+/** Where a file's `ports` differ from the projection. Its comments, order and other variables do not matter. */
+export function staleEntries(estate: Estate, projection: DataMap, path: string): Problem[] {
+  const file = displayPath(estate.root, path);
+  const stored = readVariables(estate.root, path, { keyring: estate.keyring });
+  const problemAt = (steps: readonly string[], fault: string): Problem => ({
+    at: originAt(stored, steps)?.key ?? { file },
+    message: `${formatPath(steps)} ${fault}`,
+  });
+  const changed = leavesOf(rootEntry(projection)).flatMap(({ path: steps, value }) => {
+    const found = follow(stored, steps);
+    if (found.path.length < steps.length) return problemAt(steps, `is missing; it should be ${toJson(value)}`);
+    const same = isSameData(found.value, value) || (found.value instanceof Map && value instanceof Map);
+    return same ? [] : problemAt(steps, `is ${toJson(masked(found.value))}, but should be ${toJson(value)}`);
+  });
+  const left = leavesOf(rootEntry(stored)).filter(
+    ({ path: steps }) => steps[0] === "ports" && follow(projection, steps).path.length < steps.length,
+  );
+  return [...changed, ...left.map(({ path: steps }) => problemAt(steps, "is in no spec"))];
+}
