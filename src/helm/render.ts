@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { MarkedJson } from "../core/secret.ts";
+import { createSlots } from "../core/slots.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { annotatedChart, type Chart } from "./charts/load.ts";
 import { type ManifestObject, objectsOfRelease, parseManifest } from "./manifest.ts";
@@ -26,21 +27,8 @@ export interface RenderJob {
   readonly signal?: AbortSignal;
 }
 
-let freeSlots = availableParallelism() * 2;
-const waiting: (() => void)[] = [];
-
 /** Every release of a stack is previewed at once, and more Helm processes than this only fight for memory. */
-async function inSlot<Result>(work: () => Promise<Result>): Promise<Result> {
-  if (freeSlots > 0) freeSlots--;
-  else await new Promise<void>((resolve) => waiting.push(resolve));
-  try {
-    return await work();
-  } finally {
-    const next = waiting.shift();
-    if (next) next();
-    else freeSlots++;
-  }
-}
+const inSlot = createSlots(availableParallelism() * 2);
 
 function modeArguments({ mode, release, capabilities = [] }: RenderJob): string[] {
   // Who owns an object is judged when applying: an earlier release of the run may give it up.

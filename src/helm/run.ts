@@ -57,7 +57,9 @@ export async function runHelm(args: readonly string[], options: ExecOptions = {}
   if (code === 0) return stdout;
   if (options.signal?.aborted) throw new HelmError("interrupted");
   if (stderr.includes("unknown flag")) throw new SpecwaveError({ message: `${helm} is too old`, hint: NEEDS_HELM_4 });
-  if (code !== null) throw new HelmError(errorText(stderr));
+  // `repo update` gives its cause with its progress, and then only says that it failed.
+  const cause = /^\.\.\.Unable to get an update from .*\n\t(.*)/m.exec(stdout)?.[1];
+  if (code !== null) throw new HelmError(cause ?? errorText(stderr));
   throw new HelmError(options.timeoutMs ? `no answer within ${options.timeoutMs / 1000}s` : "Helm was killed");
 }
 

@@ -145,6 +145,11 @@ export class TestRelease {
     }
   }
 
+  /** `up` without the preview. */
+  async apply(fields, options) {
+    this.state = await handler.apply(await this.plan(fields), this.state, this.context(options));
+  }
+
   /** The view of what is really there. */
   async refresh() {
     const { state, live } = await handler.refresh(this.state, this.view, this.context());

@@ -1,6 +1,6 @@
 // Decides what an apply must do: nothing, a repair, or a new revision.
 import { isDeepStrictEqual } from "node:util";
-import { SpecwaveError } from "../../core/errors.ts";
+import { messageOf, SpecwaveError } from "../../core/errors.ts";
 import { crdDigests, updateCrds } from "../../helm/crds.ts";
 import { findDrift } from "../../helm/drift.ts";
 import { currentLife, manifestOf, ownershipOf, relabel, stampOwner } from "../../helm/history.ts";
@@ -101,7 +101,7 @@ async function keep(rollout: Rollout, latest: ReleaseRecord): Promise<ReleaseSta
   return { ...state, revision: made.revision };
 }
 
-export async function apply(
+async function attempt(
   release: PlannedRelease,
   previous: ReleaseState | undefined,
   context: HandlerContext,
@@ -127,4 +127,20 @@ export async function apply(
   if (latest?.status !== "uninstalling") return deploy(rollout);
   await uninstall({ site, context, scrubber: () => scrubberOf(rollout) }, release);
   return deploy({ ...rollout, records: [] });
+}
+
+/** How Helm says that someone else began a revision between our look and our write. */
+const LOST_RACE = /release: already exists|another operation .* is in progress|cannot re-?use a name/;
+
+export async function apply(
+  release: PlannedRelease,
+  previous: ReleaseState | undefined,
+  context: HandlerContext,
+): Promise<ReleaseState> {
+  try {
+    return await attempt(release, previous, context);
+  } catch (error) {
+    if (!LOST_RACE.test(messageOf(error))) throw error;
+    return attempt(release, previous, context);
+  }
 }

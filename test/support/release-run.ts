@@ -1,0 +1,14 @@
+// One call on the release handler, in a process of its own so that a test can kill it.
+import { readFileSync } from "node:fs";
+import { releaseHandler } from "../../src/provider/release/handler.ts";
+
+const { call, context } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const [method, ...args] = call;
+await releaseHandler[method](...args.map((arg) => arg ?? undefined), {
+  ...context,
+  fingerprint: () => "0",
+  standIn: () => "[secret]",
+  note() {},
+  event() {},
+  signal: new AbortController().signal,
+});
