@@ -1,6 +1,6 @@
 #!/bin/bash
 # Boots a throwaway host for host.ts: this machine's files beneath a tmpfs, with systemd as PID 1 of new namespaces.
-# Usage: host-boot.sh watch DIR CGROUP NAME ADDRESS:PORT [FOLDER TO SHARE...]
+# Usage: EXTRAS=[FOLDER] host-boot.sh watch DIR CGROUP NAME ADDRESS:PORT [FOLDER TO SHARE...]
 set -eu
 stage=$1 dir=$2 cgroup=$3 name=$4 listen=$5
 shift 5
@@ -100,7 +100,12 @@ unit sshd@.service CollectMode=inactive-or-failed '[Service]' 'ExecStart=-/usr/s
   StandardError=null KillMode=process
 
 pivot_root . .old
+# Only now, when no symbolic link can lead out of the host: packages that this machine has unpacked but not installed.
+if [ -n "$EXTRAS" ]; then
+  tar -C "/.old$EXTRAS" --exclude ./etc/systemd/system -c . | tar -C / -x --keep-directory-symlink --no-overwrite-dir
+fi
 umount -l /.old
+id sshd >/dev/null 2>&1 || useradd --system --home-dir /run/sshd sshd
 usermod -p '*' -s /bin/sh root
 id deploy >/dev/null 2>&1 || useradd -m -p '*' -s /bin/sh deploy
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -9,7 +9,7 @@ import { SpecwaveError } from "../../src/core/errors.ts";
 import { type ExecResult, exec, shellQuote } from "../../src/core/exec.ts";
 import { packageRoot } from "../../src/core/install.ts";
 import type { Connection } from "../../src/model/service.ts";
-import { findTool, toolPath, tryFindTool } from "../tools/find.ts";
+import { findTool, HOST_EXTRAS, isOnTestHost, toolPath, tryFindTool } from "../tools/find.ts";
 
 export interface HostOptions {
   /** @default "host" */
@@ -42,8 +42,8 @@ export interface TestHost {
   stop(): Promise<void>;
 }
 
-const SYSTEMD = "/lib/systemd/systemd";
-const PROGRAMS = ["bash", "unshare", "nsenter", "setpriv", "ip", "useradd", "sshd", "ssh", "ssh-keygen"];
+const FILES = ["lib/systemd/systemd", "usr/sbin/sshd", "bin/ip"];
+const PROGRAMS = ["bash", "unshare", "nsenter", "setpriv", "useradd", "ssh", "ssh-keygen"];
 const HOST_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const BOOT_TIMEOUT_MS = 120_000;
 
@@ -51,8 +51,8 @@ const BOOT_TIMEOUT_MS = 120_000;
 export async function whyNoHost(): Promise<string | undefined> {
   if (process.platform !== "linux") return "a test host needs Linux";
   if (process.getuid?.() !== 0) return "a test host needs root, to make its namespaces";
-  const missing = [...(existsSync(SYSTEMD) ? [] : ["systemd"]), ...PROGRAMS.filter((name) => !tryFindTool(name))];
-  if (missing.length > 0) return `a test host needs ${missing.join(", ")}`;
+  const missing = [...FILES.filter((path) => !isOnTestHost(path)), ...PROGRAMS.filter((name) => !tryFindTool(name))];
+  if (missing.length > 0) return `a test host needs ${missing.map((path) => basename(path)).join(", ")}`;
   if (tryFindCgroupRoot() === undefined) return "a test host needs a writable cgroup2 file system";
   const trial = await exec(findTool("unshare"), ["--pid", "--fork", "--mount", "--net", "--cgroup", "true"]);
   return trial.code === 0 ? undefined : `a test host needs namespaces: ${trial.stderr.trim()}`;
@@ -137,7 +137,8 @@ async function createAccess(dir: string, address: string, port: number): Promise
 async function boot(dir: string, args: readonly string[]): Promise<{ enter: string[]; stop: () => Promise<void> }> {
   const script = join(packageRoot(), "scripts", "rig", "host-boot.sh");
   const cgroup = join(tryFindCgroupRoot() ?? "", basename(dir));
-  const watcher = spawn("bash", [script, "watch", dir, cgroup, ...args], { detached: true, env: { PATH: toolPath() } });
+  const env = { PATH: toolPath(), EXTRAS: existsSync(HOST_EXTRAS) ? realpathSync(HOST_EXTRAS) : "" };
+  const watcher = spawn("bash", [script, "watch", dir, cgroup, ...args], { detached: true, env });
   const ended = once(watcher, "close");
   let [output, errors] = ["", ""];
   watcher.stdout.on("data", (chunk) => (output += chunk));
