@@ -19,6 +19,7 @@ const ONLY_LOCALHOST: HostSource = {
   ]),
   layers: () => [],
   groupNames: () => ["ungrouped"],
+  match: (pattern) => (/^(all|\*|ungrouped|localhost)$/.test(pattern) ? ["localhost"] : []),
 };
 
 export interface TextFile extends Place {

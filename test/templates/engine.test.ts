@@ -165,7 +165,8 @@ test("a trace says which variables each part of the output read, through locals 
     const traced = scope.renderText(template, { trace: true });
     assert.deepEqual(traceOf(traced), [
       ["1", "p.api.port"],
-      ["d", "p.api.host", "domain"],
+      ["d", "p.api.host"],
+      ["d", "domain"],
       ["on", "flag"],
       ["3", "p.nope?"],
       ["xy", "l"],
@@ -173,7 +174,7 @@ test("a trace says which variables each part of the output read, through locals 
       ["y", "l.1"],
       ["2", "p"],
     ]);
-    assert.deepEqual(traced.reads[1].reads[1].at, { file: "vars.yml", line: 2, column: 1 });
+    assert.deepEqual(traced.reads[2].reads[0].at, { file: "vars.yml", line: 2, column: 1 });
     assert.deepEqual(scope.renderText(template, { trace: true }), traced);
   }
 });

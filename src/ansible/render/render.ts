@@ -5,11 +5,12 @@ import { Environment } from "../../jinja/runtime/environment.ts";
 import { TemplateContext } from "../../jinja/runtime/frame.ts";
 import { runTemplate } from "../../jinja/runtime/modules.ts";
 import { Output, type Printed } from "../../jinja/runtime/output.ts";
+import { unrolled } from "../../jinja/runtime/printed.ts";
 import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
 import type { Place, Source } from "../../jinja/runtime/source.ts";
 import { tolerantly } from "../../jinja/runtime/tolerance.ts";
 import { DEFAULT_SYNTAX } from "../../jinja/syntax/settings.ts";
-import { type Cell, peek, unseal } from "../../jinja/values/cell.ts";
+import { type Cell, peek, Sealed, unseal } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { BLANK, type Explanation, type Keywords, type Value } from "../../jinja/values/value.ts";
@@ -90,15 +91,24 @@ export class Render extends Environment implements LookupContext {
   }
 
   override applyFilter(name: string, input: Value, args?: readonly Value[], keywords?: Keywords): Value {
-    // To 2.20's `default`, what `a if false` gives is not undefined.
-    if (this.release === "2.20")
-      return super.applyFilter(name, input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input, args, keywords);
+    if (this.release === "2.20") {
+      // To its `default`, what `a if false` gives is not undefined.
+      const given = input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input;
+      return unrolled(super.applyFilter(name, given, args, keywords));
+    }
     if (typeof input === "string" && name.endsWith("type_debug")) return stringClass(input, this.variables);
     const result = super.applyFilter(name, input, args, keywords);
     if (typeof result !== "string") return result;
     if (SERIALIZERS.test(name)) serialized.text = result;
     else if (result === serialized.text && !this.find("filter", name).sealed) serialized.text = undefined;
     return result;
+  }
+
+  override applyTest(name: string, input: Value, args?: readonly Value[], keywords?: Keywords): Value {
+    const isVault = this.release === "2.16" && input instanceof Sealed && input.about.ciphertext !== undefined;
+    if (!isVault || !/(^|\.)(string|mapping|boolean)$/.test(name)) return super.applyTest(name, input, args, keywords);
+    // To 2.16 a vault value is no string until a variable's template has printed it, and then it may be a dict.
+    return input.about.aliased ? super.applyTest(name, input.openQuietly(), args, keywords) : false;
   }
 
   load(name: string, from: Source): Source | undefined {

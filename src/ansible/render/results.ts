@@ -1,4 +1,4 @@
-import type { MarkedText } from "../../core/secret.ts";
+import { type MarkedText, plainText } from "../../core/secret.ts";
 import type { Release } from "../../jinja/builtin.ts";
 import type { Output, Printed } from "../../jinja/runtime/output.ts";
 import { unrolled } from "../../jinja/runtime/printed.ts";
@@ -11,6 +11,7 @@ import { isInteger } from "../../jinja/values/numbers.ts";
 import { BLANK, Tuple, type Value } from "../../jinja/values/value.ts";
 import { IntegerSet } from "../filters/hash-order.ts";
 import { tryParseLiteral } from "../python-literal.ts";
+import { copyOf } from "../variables/lazy-dict.ts";
 import { DataDict } from "../variables/views.ts";
 import { countFinalNewlines, type Prepared } from "./templates.ts";
 
@@ -57,11 +58,11 @@ export function nativeValue(output: Output, prepared: Prepared): Value {
 /** 2.16: all is printed, and what then looks like a list, a dict or a bool is read back as Python. */
 export function evaluatedValue(output: Output, prepared: Prepared): Value {
   const only = output.only();
-  if (isVaultAlias(only, prepared)) return only;
+  if (isVaultAlias(only, prepared)) return aliasOf(only, readBack);
   // Printing a list or a dict would render all of it, and reading it back would give the same.
   const lone = only === undefined || isText(only) ? null : unrolled(unsealQuietly(only));
   if ((Array.isArray(lone) || lone instanceof Dict) && readsBack(lone, 0))
-    return only instanceof Sealed ? Sealed.of(lone) : lone;
+    return copyOf(only instanceof Sealed ? Sealed.of(lone) : lone, aliasOf);
 
   const printed = output.finish();
   const staysText = only !== undefined && printed.text === serialized.text;
@@ -70,6 +71,15 @@ export function evaluatedValue(output: Output, prepared: Prepared): Value {
   const whole = withFinalNewlines(printed, prepared, "2.16");
   serialized.text = staysText ? whole.text : undefined;
   return textValue(whole);
+}
+
+/** Still undecrypted; `convert` is applied to its text. */
+function aliasOf(vault: Sealed, convert = (value: Value) => value): Sealed {
+  return new Sealed(() => convert(vault.openQuietly()), { ...vault.about, aliased: true });
+}
+
+function readBack(value: Value): Value {
+  return (typeof value === "string" ? tryReadLiteral(plainText(value)) : undefined) ?? value;
 }
 
 /** Python's parser stops at this depth too. */

@@ -15,9 +15,10 @@ import { currentFile, fileVariable } from "../render/file-variables.ts";
 import { Render } from "../render/render.ts";
 import { serialized } from "../render/results.ts";
 import { type Container, Entry, formatPath, isTemplateText, type Treatment } from "./entry.ts";
+import { copyOf } from "./lazy-dict.ts";
 import { factHint } from "./magic.ts";
 import { logRead } from "./reads.ts";
-import { containsJinja, copyOf, viewOf } from "./views.ts";
+import { containsJinja, viewOf } from "./views.ts";
 
 /**
  * - `lazy` renders a value when it is read.

@@ -2,53 +2,17 @@ import { type Data, type DataMap, DataTuple, Timestamp, VaultText } from "../../
 import { isSecret } from "../../core/secret.ts";
 import { UnsafeLiteral, unsafeCollections } from "../../core/yaml/tags.ts";
 import { Once, trace } from "../../jinja/runtime/trace.ts";
-import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
+import { type Cell, Deferred, listOf, peek, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { Dict, type HashKey } from "../../jinja/values/dict.ts";
-import { type Explanation, isMissing, isPlainTuple, Tuple, type Value } from "../../jinja/values/value.ts";
+import { type Explanation, isMissing, Tuple, type Value } from "../../jinja/values/value.ts";
 import { holdsJinja } from "../render/templates.ts";
 import { type Entry, isTemplateText } from "./entry.ts";
+import { LazyDict } from "./lazy-dict.ts";
 import { explainMissingFact } from "./magic.ts";
 import { logRead } from "./reads.ts";
 
 // A template never gets loaded data itself, but a view of it: a copy that is made, and rendered, as far as it is read.
-
-/** A dict that takes its entries from elsewhere, one by one, until something needs them all. */
-abstract class LazyDict extends Dict {
-  private taken: Map<Value, Cell> | undefined;
-  private filled = false;
-
-  protected abstract sourceCell(key: string): Cell | undefined;
-  protected abstract sourceCells(): Iterable<readonly [Value, Cell]>;
-
-  /** Nothing has been read from it, so nothing in it can have changed. */
-  get isUntouched(): boolean {
-    return !this.filled && !this.taken;
-  }
-
-  override cell(key: Value): Cell | undefined {
-    if (this.filled || typeof key !== "string") return super.cell(key);
-    const known = this.taken?.get(key);
-    if (known !== undefined) return known;
-    const cell = this.sourceCell(key);
-    if (typeof cell !== "object" || cell === null) return cell;
-    this.taken ??= new Map();
-    this.taken.set(key, cell);
-    return cell;
-  }
-
-  protected override table(): Map<HashKey, Cell> {
-    if (!this.filled) {
-      for (const [key, cell] of this.sourceCells()) this.store(key, this.taken?.get(key) ?? cell);
-      this.filled = true;
-    }
-    return super.table();
-  }
-
-  override held(): Iterable<unknown> {
-    return this.filled ? super.held() : (this.taken?.values() ?? []);
-  }
-}
 
 export class DataDict extends LazyDict {
   constructor(
@@ -167,34 +131,4 @@ function secretView(data: Data, entry: Entry): Cell {
     return new Sealed(() => content, { standIn });
   };
   return cell instanceof Deferred ? new Once(() => seal(cell.peek(), false)) : seal(cell, true);
-}
-
-class CopiedDict extends LazyDict {
-  constructor(private readonly original: Dict) {
-    super();
-  }
-
-  protected sourceCell(key: string): Cell | undefined {
-    const cell = this.original.cell(key);
-    return cell === undefined ? undefined : copyOf(cell);
-  }
-
-  protected sourceCells(): [Value, Cell][] {
-    return this.original.cells().map(([key, cell]) => [key, copyOf(cell)]);
-  }
-}
-
-/** A rendered variable is kept for all its readers, so each gets a copy that it may change. */
-export function copyOf(cell: Value): Value;
-export function copyOf(cell: Cell): Cell;
-export function copyOf(cell: Cell): Cell {
-  if (typeof cell !== "object") return cell;
-  if (Array.isArray(cell)) return listOf(cellsOf(cell).map((item) => copyOf(item)));
-  if (cell instanceof Dict) return cell.typeName === "dict" ? new CopiedDict(cell) : cell;
-  if (cell instanceof Deferred) return new Once(() => copyOf(cell.peek()));
-  if (isPlainTuple(cell))
-    return new Tuple(listOf(cellsOf(cell.items).map((item) => copyOf(item))));
-  if (!(cell instanceof Sealed) || cell.isText) return cell;
-  const content = copyOf(cell.openQuietly());
-  return new Sealed(() => content, cell.about);
 }

@@ -36,13 +36,13 @@ type CompileArgument = (node: Expression, at: Position) => Evaluate;
 const NOTHING_GIVEN: Given = [[], NO_KEYWORDS];
 
 /** Each argument may be `Sealed`. */
-function compileArguments(node: Arguments, at: Position, compileOne: CompileArgument): (frame: Frame) => Given {
-  const compile = (argument: Expression): Evaluate => {
+function compileArguments(node: Arguments, at: Position, compilePositional: CompileArgument): (frame: Frame) => Given {
+  const compile = (argument: Expression, compileOne: CompileArgument): Evaluate => {
     const evaluate = compileOne(argument, at);
     return at.unit.copiesLiterals ? (frame) => detach(evaluate(frame)) : evaluate;
   };
-  const positional = node.positional.map(compile);
-  const named = node.keywords.map(({ name, value }) => [name, compile(value)] as const);
+  const positional = node.positional.map((argument) => compile(argument, compilePositional));
+  const named = node.keywords.map(({ name, value }) => [name, compile(value, compileStored)] as const);
   const spread = node.spread && compileOpened(node.spread, at);
   const spreadKeywords = node.spreadKeywords && compileOpened(node.spreadKeywords, at);
   if (positional.length + named.length === 0 && !spread && !spreadKeywords) return () => NOTHING_GIVEN;

@@ -13,6 +13,8 @@ export class Sealed extends PyObject {
     readonly about: {
       /** Of an inline `!vault` value. */
       readonly ciphertext?: string;
+      /** Under 2.16, it came through a variable's template, and so counts as plain text but to `vault_base64`. */
+      readonly aliased?: boolean;
       /** Of a text of which only some parts are secret. */
       readonly spans?: readonly Span[];
       /** A value of the same type, where the type is no secret. Tests such as `is mapping` get it instead. */
