@@ -79,6 +79,7 @@ export function gomplate(
     file: fileFunctions(host, () => datasources.hasReadSecret),
     net: { ...netFunctions(host.env), ...lookups },
   };
+  let time: Value | undefined;
   const functions: Members = {
     ...SHARED,
     ...Object.fromEntries(
@@ -86,7 +87,10 @@ export function gomplate(
     ),
     ...datasources.functions(),
     // Finding the local zone is slow, so it waits until a template asks.
-    time: () => new GoRecord("time", timeFunctions(host.env)),
+    time: () => {
+      time ??= new GoRecord("time", timeFunctions(host.env));
+      return time;
+    },
     getenv: env.Getenv,
     tpl: tmpl.Inline,
   };

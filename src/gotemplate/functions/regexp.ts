@@ -1,3 +1,4 @@
+import type { RE2JS } from "re2js";
 import { decode, encode } from "../go/bytes.ts";
 import { ANY, fn, variadic } from "../go/signature.ts";
 import { type GoFunction, nilIfEmpty, stringList, type Value } from "../go/values.ts";
@@ -12,10 +13,13 @@ interface Match {
   readonly groups: ReadonlyMap<string, string>;
 }
 
+const patterns = new Map<string, RE2JS>();
+const MOST_KEPT = 1000;
+
 /** RE2, as in Go: other syntax than JavaScript's, and no pattern can take exponential time. */
 export async function findMatches(pattern: string, text: string, most = -1): Promise<Match[]> {
-  const { RE2JS } = await import("re2js");
-  const compiled = RE2JS.compile(decode(pattern));
+  const compiled = patterns.get(pattern) ?? (await import("re2js")).RE2JS.compile(decode(pattern));
+  if (patterns.size < MOST_KEPT) patterns.set(pattern, compiled);
   const matcher = compiled.matcher(text);
   const numbers = Array.from({ length: compiled.groupCount() + 1 }, (_, index) => index);
   const names = [...numbers, ...Object.keys(compiled.namedGroups())];

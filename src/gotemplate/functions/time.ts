@@ -3,7 +3,7 @@ import { readingOf } from "../go/calendar.ts";
 import { Duration, parseDuration, SECOND, UNITS } from "../go/duration.ts";
 import { ANY, fn, STRING } from "../go/signature.ts";
 import { clampedDuration, GoTime, TIME } from "../go/time.ts";
-import { RFC3339_NANO } from "../go/time-format.ts";
+import { RFC3339, RFC3339_NANO } from "../go/time-format.ts";
 import { parseTime } from "../go/time-parse.ts";
 import { type GoFunction, integerOf, type Members, typeOf, type Value } from "../go/values.ts";
 import { loadZone, localZone, UTC, type Zone } from "../go/zone.ts";
@@ -19,7 +19,7 @@ const LAYOUTS = {
   RFC850: "Monday, 02-Jan-06 15:04:05 MST",
   RFC1123: "Mon, 02 Jan 2006 15:04:05 MST",
   RFC1123Z: "Mon, 02 Jan 2006 15:04:05 -0700",
-  RFC3339: "2006-01-02T15:04:05Z07:00",
+  RFC3339,
   RFC3339Nano: RFC3339_NANO,
   Kitchen: "3:04PM",
   Stamp: "Jan _2 15:04:05",

@@ -44,7 +44,8 @@ function formatNested(value: Value, verb: Verb): string {
   if (Array.isArray(value) || Buffer.isBuffer(value)) return formatList(value, verb);
   const formatted = formatScalar(value, verb);
   if (formatted !== undefined) return formatted;
-  return `%!${verb.letter}(${typeOf(value)}=${formatScalar(integerOf(value) ?? value, { ...verb, letter: "v" })})`;
+  const fallback = { ...verb, letter: "v", flags: verb.flags.replaceAll("#", "") };
+  return `%!${verb.letter}(${typeOf(value)}=${formatScalar(integerOf(value) ?? value, fallback)})`;
 }
 
 function formatList(list: Value[] | Buffer, verb: Verb): string {

@@ -4,6 +4,7 @@ import { MONTHS, type Reading, WEEKDAYS } from "./calendar.ts";
 export const LAYOUT_PART =
   /(January|Jan(?![a-z])|Monday|Mon(?![a-z])|MST|0[1-6]|002|15|2006|__2|_2(?!006)|[1-5]|PM|pm|[-Z]07(?:0000|:00:00|00|:00)?|[.,](?:0+|9+)(?!\d))/;
 
+export const RFC3339 = "2006-01-02T15:04:05Z07:00";
 export const RFC3339_NANO = "2006-01-02T15:04:05.999999999Z07:00";
 
 export function formatTime(reading: Reading, layout: string): string {

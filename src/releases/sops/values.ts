@@ -4,6 +4,7 @@ import { type Collection, type Entry, isCollection, type Leaf, type Tree } from 
 import { tryParseTimestamp } from "../../gotemplate/formats/yaml-read.ts";
 import { bufferOf, decode } from "../../gotemplate/go/bytes.ts";
 import { formatFloat, parseGoFloat } from "../../gotemplate/go/strconv.ts";
+import { RFC3339 } from "../../gotemplate/go/time-format.ts";
 import { GoObject } from "../../gotemplate/go/values.ts";
 import { type EncryptionRule, encryptionRuleOf, type Metadata } from "./metadata.ts";
 
@@ -17,7 +18,7 @@ export async function decryptDocuments(
 ): Promise<Collection[]> {
   const decryption = new Decryption(key, await encryptionRuleOf(metadata), metadata.mac_only_encrypted ?? false);
   const cleartext = documents.map((document) => decryption.collection(document, [], []));
-  const recorded = tryOpen(metadata.mac, metadata.lastmodified, key);
+  const recorded = tryOpen(metadata.mac, tryParseTimestamp(metadata.lastmodified)?.format(RFC3339) ?? "", key);
   if (recorded?.text !== decryption.mac()) {
     throw new Error("its MAC does not match, so it was changed outside sops; restore it, and edit it with `sops edit`");
   }
