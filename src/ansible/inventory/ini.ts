@@ -1,5 +1,5 @@
 import { type Data, type DataMap, DataTuple, type EntryOrigin, setOrigins } from "../../core/data.ts";
-import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { Gatherer, type Origin, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
 import { trySplitWords } from "../../core/words.ts";
 import { tryParseLiteral } from "../python-literal.ts";
@@ -55,7 +55,7 @@ class Assignments {
 class IniReader {
   private readonly undeclared = new Map<string, Undeclared>();
   private readonly sections: { readonly group: Group; readonly variables: Assignments }[] = [];
-  private readonly problems: Problem[] = [];
+  private readonly gatherer = new Gatherer();
   private group: Group;
   /** `undefined` below a broken header, where lines are skipped. */
   private kind: string | undefined = "hosts";
@@ -72,21 +72,13 @@ class IniReader {
     for (const [index, written] of text.split(LINE_BREAK).entries()) {
       const line = strip(written);
       if (line === "" || line.startsWith("#") || line.startsWith(";")) continue;
-      this.gather(() => this.readLine(line, { file: this.file, line: index + 1 }));
+      this.gatherer.attempt(() => this.readLine(line, { file: this.file, line: index + 1 }));
     }
     for (const { group, variables } of this.sections) {
-      for (const map of variables.maps) this.gather(() => this.tree.setGroupVariables(group, map));
+      for (const map of variables.maps) this.gatherer.attempt(() => this.tree.setGroupVariables(group, map));
     }
-    throwIfAny(this.problems);
+    this.gatherer.throwIfAny();
     throwIfAny([...this.undeclared].map(([name, { at }]) => this.undefinedGroup(name, at)));
-  }
-
-  private gather(step: () => void): void {
-    try {
-      step();
-    } catch (error) {
-      this.problems.push(...problemsOf(error));
-    }
   }
 
   private undefinedGroup(name: string, at: Origin): Problem {

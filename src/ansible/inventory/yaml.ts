@@ -1,5 +1,5 @@
 import { type Data, type DataMap, originOf, setOrigins } from "../../core/data.ts";
-import { formatProblem, type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { formatProblem, Gatherer, type Origin, type Problem, SpecwaveError } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { asVariables, isEmpty } from "../data-file.ts";
@@ -19,7 +19,7 @@ export function readYamlInventory(tree: HostTree, document: DataMap): void {
   }
   const reader = new YamlInventoryReader(tree);
   reader.each(document, (name, body, at) => reader.group(name, body, at));
-  throwIfAny(reader.problems);
+  reader.gatherer.throwIfAny();
 }
 
 /** Ansible skips what it does not understand here, and so must we; but a typo can cost a group its hosts. */
@@ -33,18 +33,12 @@ function nameOf(key: Data, kind: string, at: Origin | undefined): string {
 }
 
 class YamlInventoryReader {
-  readonly problems: Problem[] = [];
+  readonly gatherer = new Gatherer();
 
   constructor(private readonly tree: HostTree) {}
 
   each(map: DataMap, read: (key: Data, value: Data, at: Origin | undefined) => void): void {
-    for (const [key, value] of map) {
-      try {
-        read(key, value, originOf(map, key)?.key);
-      } catch (error) {
-        this.problems.push(...problemsOf(error));
-      }
-    }
+    for (const [key, value] of map) this.gatherer.attempt(() => read(key, value, originOf(map, key)?.key));
   }
 
   group(key: Data, body: Data, at: Origin | undefined): Group | undefined {

@@ -91,7 +91,9 @@ function findSpec({ specs }: Estate, path: Path, name: string | undefined): Spec
 function notDefined(estate: Estate, path: readonly string[], host: string, spec: Spec | undefined): Problem {
   const entries = estate.layersOf(spec, host).map((layer) => follow(layer, path));
   const depth = Math.max(...entries.map((entry) => entry.path.length));
-  const siblings = entries.filter((entry) => entry.path.length === depth && !entry.withinSecret).flatMap(childrenOf);
+  const siblings = entries
+    .filter((entry) => entry.path.length === depth && !entry.withinSecret)
+    .flatMap((entry) => childrenOf(entry));
   const meant = nearest(
     path[depth] ?? "",
     siblings.filter((each) => !each.withinSecret).map((each) => each.path.at(-1) ?? ""),

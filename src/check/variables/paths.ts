@@ -52,11 +52,12 @@ export interface Entry {
   readonly withinSecret: boolean;
 }
 
-/** The entries of a map or a list; none for any other value. */
-export function childrenOf({ path, value, at, withinSecret }: Entry): Entry[] {
+/** The entries of a map or a list, or the one named `only`; none for any other value. */
+export function childrenOf({ path, value, at, withinSecret }: Entry, only?: string): Entry[] {
   const container = revealed(value);
   if (!(container instanceof Map || Array.isArray(container))) return [];
-  return [...container.entries()].map(([key, item]) => ({
+  const entries = [...container.entries()].filter(([key]) => only === undefined || String(key) === only);
+  return entries.map(([key, item]) => ({
     path: [...path, String(key)],
     value: item,
     at: originOf(container, key)?.key ?? at,
@@ -70,7 +71,7 @@ export const rootEntry = (value: DataMap): Entry => ({ path: [], value, withinSe
 export function follow(variables: DataMap, path: readonly string[]): Entry {
   let entry = rootEntry(variables);
   for (const step of path) {
-    const next = childrenOf(entry).find((child) => child.path.at(-1) === step);
+    const [next] = childrenOf(entry, step);
     if (!next) break;
     entry = next;
   }

@@ -1,13 +1,8 @@
-import type { Inventory } from "../../ansible/inventory/inventory.ts";
 import { SpecwaveError } from "../../core/errors.ts";
-import { didYouMean } from "../../core/suggest.ts";
 import type { CommandSpec } from "../command.ts";
-import { RENDER_OPTIONS, type RenderOptions } from "../options.ts";
+import { INVENTORY_OPTIONS, type InventoryFlags, oneHost, openAnsible } from "../inventory-options.ts";
 
-interface Options extends RenderOptions {
-  readonly inventory: readonly string[];
-  readonly playbookDir?: string;
-  readonly ansible: "2.16" | "2.20";
+interface Options extends InventoryFlags {
   readonly list?: boolean;
   readonly host?: string;
   readonly graph?: boolean;
@@ -31,56 +26,10 @@ function checkUsage(options: Options, group: string | undefined): void {
   if (fault) throw new SpecwaveError(fault);
 }
 
-async function openInventory(options: Options): Promise<Inventory> {
-  const { loadConfig } = await import("../../ansible/config.ts");
-  const { openKeyring } = await import("../../ansible/vault/keyring.ts");
-  const { loadInventory } = await import("../../ansible/inventory/load.ts");
-  const { parseExtraVars } = await import("../../ansible/extra-vars.ts");
-  const root = process.cwd();
-  const config = loadConfig(root);
-  const keyring = await openKeyring(config, options);
-  const playbookDir = options.playbookDir ?? config.getPath("defaults", "playbook_dir", "ANSIBLE_PLAYBOOK_DIR");
-  const inventory = await loadInventory({
-    root,
-    sources: options.inventory,
-    release: options.ansible,
-    playbookDir,
-    config,
-    keyring,
-  });
-  return inventory.withExtraVars(parseExtraVars(options.extraVars, { root, config, keyring }));
-}
-
-function oneHost(inventory: Inventory, pattern: string): string {
-  const [host, ...others] = inventory.match(pattern);
-  if (host === undefined) {
-    throw new SpecwaveError({
-      message: `the inventory has no host "${pattern}"`,
-      hint: didYouMean(pattern, inventory.hosts),
-    });
-  }
-  if (others.length === 0) return host;
-  throw new SpecwaveError({
-    message: `"${pattern}" matches ${others.length + 1} hosts`,
-    hint: "--host takes one; for several, use --list --limit",
-  });
-}
-
 export const command: CommandSpec<Options> = {
   summary: "show an Ansible inventory's hosts, groups and variables",
   arguments: [{ name: "[group]", description: "with --graph, the group to start from" }],
   options: [
-    {
-      flags: "-i, --inventory <source>",
-      description: "a file, a folder, an executable or hosts with commas (default: ansible.cfg's)",
-      repeatable: true,
-      complete: "file",
-    },
-    {
-      flags: "--playbook-dir <dir>",
-      description: "also read this folder's group_vars and host_vars",
-      complete: "folder",
-    },
     { flags: "--list", description: "print every group, and every host's variables", flagOnly: true },
     { flags: "--host <host>", description: "print one host's variables", flagOnly: true },
     { flags: "--graph", description: "print the groups as a tree", flagOnly: true },
@@ -89,13 +38,7 @@ export const command: CommandSpec<Options> = {
     { flags: "-y, --yaml", description: "print YAML", flagOnly: true },
     { flags: "--export", description: "keep each variable with the group or host that sets it", flagOnly: true },
     { flags: "--vars", description: "with --graph, show variables too", flagOnly: true },
-    {
-      flags: "--ansible <release>",
-      description: "whose behaviour to reproduce",
-      choices: ["2.16", "2.20"],
-      default: "2.20",
-    },
-    ...RENDER_OPTIONS,
+    ...INVENTORY_OPTIONS,
   ],
   examples: [
     "specwave inventory -i inventories/production --graph",
@@ -105,15 +48,16 @@ export const command: CommandSpec<Options> = {
     checkUsage(options, group);
     const { Listing } = await import("../../ansible/inventory/listing.ts");
     const { toJson, toYaml } = await import("../../ansible/dump.ts");
-    const inventory = await openInventory(options);
+    const { openInventory } = await openAnsible(options);
+    const inventory = await openInventory();
     const hosts = new Set(options.limit === undefined ? inventory.hosts : inventory.match(options.limit));
     const listing = new Listing(inventory, { hosts, keepOwners: options.export ?? false });
     if (options.graph) {
       console.log(listing.graph(group ?? "all", { variables: options.vars ?? false }).join("\n"));
       return 0;
     }
-    const whole = (): ReturnType<typeof listing.flat> => (options.yaml ? listing.nested() : listing.flat());
-    const data = options.host ? listing.hostVariables(oneHost(inventory, options.host)) : whole();
+    const host = options.host && oneHost(inventory, options.host);
+    const data = host ? listing.hostVariables(host) : listing[options.yaml ? "nested" : "flat"]();
     process.stdout.write(options.yaml ? toYaml(data) : `${toJson(data, { indent: 4 })}\n`);
     return 0;
   },
