@@ -22,7 +22,7 @@ for (const release of ["2.16", "2.20"]) {
         ),
         "inventory/hosts": "[web]\nweb1 ansible_host=192.0.2.1\n[monitoring]\nmon1\n",
         "vars.yml": `app: { ratio: 1.0e+20, raw: !unsafe "{{ x }}", flags: { a: 1, b: true } }\npw: ${vault("hunter2")}\nday: 2024-01-02`,
-        "templates/e.j2": "{% include 'head.j2' %}{{ service.environments }}",
+        "templates/e.j2": "{% include 'head.j2' %}\n\n{{ service.environments }}",
         "templates/head.j2": "# {{ service.name }} in {{ playbook_dir }}\n",
         "filters.mjs": "export const backwards = (text) => text;",
         "filter_plugins/own.py": PYTHON_FILTER,
