@@ -5,7 +5,6 @@ import { type RunResult, succeeded } from "../deploy/execute.ts";
 import type { Preview, PreviewRequest } from "../deploy/preview.ts";
 import type { DiffReport } from "../deploy/print/diff.ts";
 import { formatResults } from "../deploy/print/results.ts";
-import { loadComponents } from "../deploy/program.ts";
 import { revealChanges } from "../deploy/reveal.ts";
 import { Session, type SessionOptions } from "../deploy/session.ts";
 import { findSource } from "../deploy/source.ts";
@@ -73,10 +72,7 @@ export async function start(options: PreviewOptions, names: readonly string[]): 
   shareVaultPasswords(options);
   const limit =
     options.limit === undefined ? undefined : (await import("../deploy/limit.ts")).resolveLimit(options.limit, plan);
-  const [state] = await Promise.all([
-    reading.then((found) => found ?? createStack(workspace)),
-    workspace.inlineFolder && loadComponents(),
-  ]);
+  const state = (await reading) ?? (await createStack(workspace));
   return {
     workspace,
     state,

@@ -5,7 +5,7 @@ import { describeKey, keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import { recoverState } from "./alter.ts";
 import { removalOf, type UnitChange } from "./changes.ts";
 import { execute, type RunResult } from "./execute.ts";
-import { OUR_RESOURCES } from "./scope.ts";
+import { allUnits } from "./scope.ts";
 import type { Session } from "./session.ts";
 import { dependentsOf, dropEdgesTo, type StackState, type StoredUnit } from "./state.ts";
 
@@ -52,7 +52,7 @@ async function cutLooseEdges(
 
 /** Removes units, each after those that need it. It goes by the state, so it works when the stack no longer builds. */
 export async function down(session: Session, found: StackState, request: DownRequest): Promise<RunResult> {
-  const { stack, inlineFolder } = session.workspace;
+  const { stack } = session.workspace;
   const state = await recoverState(session, found);
   if (state.units.size === 0) return { stack, results: [], unchanged: [], interrupted: false };
   const selection = selectUnits(deployedGraph(state, request.planned), { ...request, direction: "down" });
@@ -65,7 +65,6 @@ export async function down(session: Session, found: StackState, request: DownReq
   await request.review(changes);
 
   await cutLooseEdges(session, state, going);
-  const whole = inlineFolder ? undefined : [OUR_RESOURCES];
   const approve = ({ unit }: { unit: UnitKey }): void => {
     if (!going.has(unit)) throw new SpecwaveError("another run deployed it meanwhile, so it stays");
   };
@@ -73,7 +72,7 @@ export async function down(session: Session, found: StackState, request: DownReq
     session,
     {
       args: ["destroy"],
-      targets: selection.partial ? [...going.values()].flatMap(urnsOf) : whole,
+      targets: selection.partial ? [...going.values()].flatMap(urnsOf) : allUnits(session.workspace, state),
       state,
       supervisor: { approve },
     },

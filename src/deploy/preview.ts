@@ -1,8 +1,6 @@
-import { availableParallelism } from "node:os";
-import type { Handover } from "../components/handover.ts";
-import { type Problem, problemsOf, SpecwaveError, throwIfAny } from "../core/errors.ts";
+import { type Problem, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { log } from "../core/log.ts";
-import type { Plan, PlannedUnit } from "../model/plan.ts";
+import type { Plan } from "../model/plan.ts";
 import { parseUrn } from "../model/resource.ts";
 import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
@@ -10,8 +8,10 @@ import type { Deployed } from "../provider/record.ts";
 import type { Supervisor } from "../provider/resources.ts";
 import { pendingUnits } from "./alter.ts";
 import { collectChanges, type Findings, type UnitChange } from "./changes.ts";
+import { prepareAll } from "./prepare.ts";
 import { findScope, type Scope, type ScopeRequest } from "./scope.ts";
-import { type EngineReport, type EngineRequest, nameProblems, requireSuccess, type Session } from "./session.ts";
+import { type EngineReport, type EngineRequest, requireSuccess, type Session } from "./session.ts";
+import { isSettled } from "./settled.ts";
 import type { StackState } from "./state.ts";
 
 export interface PreviewRequest extends ScopeRequest {
@@ -28,32 +28,8 @@ export interface Preview {
   /** Why `up` would refuse, besides removals. */
   readonly refusals: readonly Problem[];
   readonly findings: Findings;
-  /** Runs the engine on the same things again. */
-  readonly engine: Omit<EngineRequest, "args">;
-  readonly flags: readonly string[];
-}
-
-/** Rendering is mostly other programs' work and waiting for hosts, so more than one for each core. */
-const AT_ONCE = Math.max(16, 2 * availableParallelism());
-
-/** Pulumi checks one resource at a time. This does that work side by side beforehand, and gives all problems at once. */
-async function prepareAll(session: Session, state: StackState, units: readonly PlannedUnit[]): Promise<void> {
-  const queue = units.filter(({ kind }) => kind !== "task");
-  const problems: Problem[] = [];
-  async function work(): Promise<void> {
-    for (let unit = queue.shift(); unit && !session.signal.aborted; unit = queue.shift()) {
-      const [address, stored] = [session.address(keyOf(unit)), state.units.get(keyOf(unit))];
-      try {
-        await session.lifecycle.prepare(address, unit, stored?.wanted);
-        if (stored && !session.options.refresh) await session.lifecycle.owed(address, unit, stored.deployed);
-      } catch (error) {
-        problems.push(...nameProblems(address.unit, problemsOf(error)));
-      }
-    }
-  }
-  await session.interruptibly(() => Promise.all(Array.from({ length: session.options.concurrency || AT_ONCE }, work)));
-  if (session.signal.aborted) throw new SpecwaveError("interrupted; nothing was changed");
-  throwIfAny(problems);
+  /** For running the engine on the same things again. Its `args` are flags, with no operation. */
+  readonly engine: EngineRequest;
 }
 
 /** Looks at each real thing once, so that the update repairs what the preview showed. */
@@ -101,44 +77,55 @@ function inOrder(changes: readonly UnitChange[], { units }: Scope): UnitChange[]
   return changes.toSorted((a, b) => place(a) - place(b));
 }
 
+function warnOfUnregistered({ units }: Scope, { prepared }: Findings): void {
+  const missing = units.map(keyOf).filter((unit) => !prepared.has(unit));
+  if (missing.length === 0) return;
+  const names = missing.map(describeKey).join(", ");
+  log.warn(`the program of Pulumi.yaml does not deploy ${names}; \`new Platform("platform")\` in it would`);
+}
+
+/** Runs `pulumi preview`. Under `--include-needs`, again for each of the user's resources that proves to be needed. */
+async function askEngine(
+  session: Session,
+  engine: EngineRequest,
+  includeNeeds = false,
+  others: readonly string[] = [],
+): Promise<Omit<Preview, "unchanged" | "refusals">> {
+  const findings: Findings = { prepared: new Map(), differences: new Map() };
+  const supervisor: Supervisor = {
+    ...engine.supervisor,
+    checked: ({ unit }, prepared) => void findings.prepared.set(unit, prepared),
+    compared: ({ unit }, difference) => void findings.differences.set(unit, difference),
+  };
+  const report = await session.runEngine({ ...engine, args: ["preview", ...engine.args], supervisor });
+  const missing = tryFindMissing(report);
+  if (missing && !includeNeeds) throw missingNeed(missing);
+  if (missing && !others.includes(missing)) {
+    return askEngine(session, { ...engine, targets: [...(engine.targets ?? []), missing] }, true, [...others, missing]);
+  }
+  requireSuccess(report, session);
+  return { changes: collectChanges(report.steps, findings, engine.state, session.lifecycle), others, findings, engine };
+}
+
 /** Finds what `up` would do, and changes nothing. */
 export async function preview(session: Session, state: StackState, request: PreviewRequest): Promise<Preview> {
   const { plan, build, includeNeeds } = request;
   const scope = findScope(session.workspace, plan, state, request);
   if (session.workspace.inlineFolder) throwIfAny(protectedRemovals(scope, state));
   for (const unit of pendingUnits(state)) session.lifecycle.killed.add(unit);
-  await prepareAll(session, state, scope.units);
-
-  const findings: Findings = { prepared: new Map(), differences: new Map() };
-  const read = refreshOnce(session);
-  const supervisor: Supervisor = {
-    read,
-    checked: ({ unit }, prepared) => void findings.prepared.set(unit, prepared),
-    compared: ({ unit }, difference) => void findings.differences.set(unit, difference),
+  const prepared = await prepareAll(session, state, scope.units);
+  const engine: EngineRequest = {
+    args: session.options.refresh ? ["--refresh"] : [],
+    targets: scope.targets,
+    state,
+    handover: { plan, planDir: session.options.planDir, build, ...scope.unselected },
+    supervisor: { read: refreshOnce(session) },
   };
-  const handover: Handover = { plan, planDir: session.options.planDir, build, ...scope.unselected };
-  const flags = session.options.refresh ? ["--refresh"] : [];
-  const others: string[] = [];
-  while (true) {
-    const engine = { state, handover, supervisor: { read }, targets: scope.targets && [...scope.targets, ...others] };
-    const report = await session.runEngine({ ...engine, args: ["preview", ...flags], supervisor });
-    const missing = tryFindMissing(report);
-    if (missing && !includeNeeds) throw missingNeed(missing);
-    if (missing && !others.includes(missing)) {
-      others.push(missing);
-      continue;
-    }
-    requireSuccess(report, session);
-    const changes = inOrder(collectChanges(report.steps, findings, state, session.lifecycle), scope);
-    const unchanged = [...findings.prepared.keys()].filter((key) => !changes.some(({ unit }) => unit === key));
-    warnOfUnregistered(scope, findings);
-    return { changes, unchanged, others, refusals: adoptionRefusals(session, findings), findings, engine, flags };
-  }
-}
-
-function warnOfUnregistered({ units }: Scope, { prepared }: Findings): void {
-  const missing = units.map(keyOf).filter((unit) => !prepared.has(unit));
-  if (missing.length === 0) return;
-  const names = missing.map(describeKey).join(", ");
-  log.warn(`the program of Pulumi.yaml does not deploy ${names}; \`new Platform("platform")\` in it would`);
+  const found = (await isSettled(session, state, scope, prepared))
+    ? { changes: [], others: [], findings: { prepared, differences: new Map() }, engine }
+    : await askEngine(session, engine, includeNeeds);
+  const { changes, findings } = found;
+  warnOfUnregistered(scope, findings);
+  const unchanged = [...findings.prepared.keys()].filter((key) => !changes.some(({ unit }) => unit === key)).sort();
+  return { ...found, changes: inOrder(changes, scope), unchanged, refusals: adoptionRefusals(session, findings) };
 }

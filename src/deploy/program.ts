@@ -13,10 +13,7 @@ export interface Program {
   close(): void;
 }
 
-export const NO_PROGRAM: Program = { args: [], env: {}, close() {} };
-
-/** Starts loading the Pulumi SDK, which takes about as long as reading the state. */
-export const loadComponents = () => import("../components/platform.ts");
+const NO_PROGRAM: Program = { args: [], env: {}, close() {} };
 
 /** Runs `Platform` in this process, through the Automation API's own language server. */
 async function inlineProgram(
@@ -24,7 +21,7 @@ async function inlineProgram(
   folder: string,
   { plan, planDir, ...unselected }: Handover,
 ): Promise<Program> {
-  const { runPlatform } = await loadComponents();
+  const { runPlatform } = await import("../components/platform.ts");
   const { LanguageServer } = fromSdk<{ LanguageServer: new (run: () => unknown) => object }>("./automation/server");
   const { LanguageRuntimeService } = fromSdk<{ LanguageRuntimeService: object }>("./proto/language_grpc_pb");
   const folders = { root, program: folder, plan: planDir };
@@ -45,6 +42,7 @@ function ownProgram(handover: Handover): Program {
   };
 }
 
-export async function openProgram({ root, inlineFolder }: Workspace, handover: Handover): Promise<Program> {
+export async function openProgram({ root, inlineFolder }: Workspace, handover: Handover | undefined): Promise<Program> {
+  if (!handover) return NO_PROGRAM;
   return inlineFolder === undefined ? ownProgram(handover) : inlineProgram(root, inlineFolder, handover);
 }

@@ -17,8 +17,12 @@ export interface Scope {
   readonly targets?: readonly string[];
 }
 
-/** Every component of ours and all beneath it: in someone's own program, the rest is left alone. */
-export const OUR_RESOURCES = "urn:pulumi:**specwave:index:**";
+/** The targets of a run that selects nothing. Where there may be resources of the user's own, they are left alone. */
+export function allUnits({ inlineFolder }: Workspace, { resources }: StackState): string[] | undefined {
+  const isTheirs = (urn: string): boolean =>
+    !urn.includes("specwave:index:") && !parseUrn(urn).type.startsWith("pulumi:");
+  return inlineFolder && !resources.some(({ urn }) => isTheirs(urn)) ? undefined : ["urn:pulumi:**specwave:index:**"];
+}
 
 const COMPONENTS = { release: "Release", service: "Service", task: "Task" } as const;
 
@@ -64,7 +68,7 @@ export function findScope(
       units: planned,
       leaving,
       unselected: { leftOut: [], retained: [] },
-      targets: workspace.inlineFolder ? undefined : [OUR_RESOURCES],
+      targets: allUnits(workspace, state),
     };
   }
   announceSelection(selection);

@@ -9,11 +9,9 @@ import type { HandlerContext } from "../provider/handler.ts";
 import { closeHandlers } from "../provider/handlers.ts";
 import { Lifecycle } from "../provider/lifecycle.ts";
 import { Resources, type Supervisor } from "../provider/resources.ts";
-import { serveProvider } from "../provider/server.ts";
 import { pulumiError } from "./cli.ts";
 import { runEngine } from "./engine.ts";
 import { logEvent, type RunEvent } from "./events.ts";
-import { NO_PROGRAM, openProgram } from "./program.ts";
 import type { StackState } from "./state.ts";
 import { type Step, StepLog } from "./steps.ts";
 import type { Workspace } from "./workspace.ts";
@@ -107,7 +105,12 @@ export class Session {
     const failures = new Map<UnitKey, readonly Problem[]>();
     const failed = ({ unit }: Address, error: unknown): void => void failures.set(unit, problemsOf(error));
     const stepLog = new StepLog(state, (message) => this.note(message), onStep);
-    const program = handover ? await openProgram(this.workspace, handover) : NO_PROGRAM;
+    // Loaded here: a run that finds nothing to do needs neither gRPC nor the Pulumi SDK.
+    const [{ openProgram }, { serveProvider }] = await Promise.all([
+      import("./program.ts"),
+      import("../provider/server.ts"),
+    ]);
+    const program = await openProgram(this.workspace, handover);
     const provider = await serveProvider(new Resources(this.lifecycle, { ...supervisor, failed }), program);
     const flags = [`--parallel=${this.options.concurrency || UNBOUNDED}`, ...targets.map((urn) => `--target=${urn}`)];
     const attached = [process.env.PULUMI_DEBUG_PROVIDERS, `specwave:${provider.port}`].filter(Boolean).join(",");

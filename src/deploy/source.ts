@@ -43,7 +43,13 @@ function refuseOtherPlan(planDir: string, what: string, built: string, asked: st
   throw new SpecwaveError({ message, hint: "build it again, or add --build" });
 }
 
-async function saved(planDir: string, root: string, asked: StackChoice): Promise<Source> {
+async function saved(planDir: string, root: string, asked: SourceChoice): Promise<Source> {
+  if (asked.build.extraVars?.length) {
+    throw new SpecwaveError({
+      message: "--extra-vars cannot change a plan that is built already",
+      hint: "add --build",
+    });
+  }
   const { readPlan, readPlanfile } = await import("../plan/saved.ts");
   const { plan, file } = readPlanfile(planDir);
   refuseOtherPlan(planDir, "file", file, asked.file);
@@ -80,7 +86,7 @@ export async function findSource(choice: SourceChoice): Promise<Source> {
 
   const { DEFAULT_PLAN_FOLDER, writePlan } = await import("../plan/saved.ts");
   const planDir = named === undefined ? join(target.root, DEFAULT_PLAN_FOLDER) : resolve(named);
-  if (!rebuild) return saved(planDir, target.root, { stack: choice.stack, file: choice.file && target.file });
+  if (!rebuild) return saved(planDir, target.root, { ...choice, file: choice.file && target.file });
   const plan = await writePlan(target, planDir, { ...build, downloadCharts, recipients });
   return { workspace: openWorkspace(target.root, target.name, plan.project), planDir, load: async () => plan };
 }

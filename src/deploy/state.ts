@@ -13,6 +13,7 @@ export interface StoredResource {
   readonly urn: string;
   readonly parent?: string;
   readonly protect?: boolean;
+  readonly initErrors?: readonly string[];
   readonly inputs?: Properties;
   readonly outputs?: Properties;
   dependencies?: string[];

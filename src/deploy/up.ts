@@ -7,6 +7,7 @@ import type { UnitChange } from "./changes.ts";
 import { execute, type RunResult } from "./execute.ts";
 import { type Preview, type PreviewRequest, preview } from "./preview.ts";
 import type { Session } from "./session.ts";
+import { isRecorded } from "./settled.ts";
 import { dependentsOf, type StackState } from "./state.ts";
 import type { Step } from "./steps.ts";
 
@@ -44,15 +45,6 @@ function holdToPreview({ changes, findings }: Preview): Supervisor["approve"] {
   };
 }
 
-/** A partial run can leave an edge out of the state, where `down` would miss it. Recording it changes no unit. */
-function lacksEdges({ findings }: Preview, { units }: StackState): boolean {
-  return [...findings.prepared].some(([unit, prepared]) => {
-    const edges = units.get(unit)?.resource.dependencies ?? [];
-    const urns = prepared?.facts.needs.flatMap((need) => units.get(need.unit)?.resource.urn ?? []) ?? [];
-    return urns.some((urn) => !edges.includes(urn));
-  });
-}
-
 /** A task ends with its command. What Pulumi's Kubernetes provider applies has no last step, and ends with the run. */
 function isLast({ metadata, unit }: Step, { findings }: Preview): boolean {
   const facts = unit && findings.prepared.get(unit)?.facts;
@@ -60,13 +52,13 @@ function isLast({ metadata, unit }: Step, { findings }: Preview): boolean {
   return unit?.startsWith("task:") && facts ? !isOwn : isOwn && facts?.engine !== "kubernetes";
 }
 
-/** Previews, gets consent, and applies exactly what was shown. With nothing to change, the engine runs once. */
+/** Previews, gets consent, and applies exactly what was shown. */
 export async function up(session: Session, found: StackState, request: UpRequest): Promise<RunResult> {
   const state = await recoverState(session, found);
   const planned = await preview(session, state, { ...request, strict: true });
   const { changes, unchanged, findings, engine } = planned;
   if (changes.length > 0) await request.review(planned);
-  else if (!lacksEdges(planned, state)) {
+  else if ([...findings.prepared.values()].every((unit) => !unit || isRecorded(unit.facts, state))) {
     return { stack: session.workspace.stack, results: [], unchanged, interrupted: false };
   }
 
@@ -83,7 +75,7 @@ export async function up(session: Session, found: StackState, request: UpRequest
     (findings.prepared.get(unit) ?? state.units.get(unit)?.deployed)?.facts.needs ?? [];
   return execute(
     session,
-    { ...engine, supervisor, args: ["up", ...planned.flags] },
+    { ...engine, supervisor, args: ["up", ...engine.args] },
     {
       changes,
       unchanged,

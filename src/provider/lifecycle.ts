@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { isPlainObject } from "../core/data.ts";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { PlannedUnit } from "../model/plan.ts";
-import { describeKey, type UnitKey } from "../model/unit.ts";
+import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import { type Address, createContext, type RunSettings } from "./context.ts";
 import { type HandlerContext, PartialFailure, type View } from "./handler.ts";
 import { handlerFor } from "./handlers.ts";
@@ -103,7 +103,7 @@ export class Lifecycle {
     const handler = await handlerFor(facts);
     const context = this.context(address, key);
     const place = await handler.place?.(unit, context);
-    if (place !== undefined) this.claim(place, address.unit);
+    this.claim(place ?? address.unit, address.unit);
     const digest = context.fingerprint(canonical(await handler.essence(unit, context)));
     if (old?.digest === digest) return { unit, facts, key, digest, place, view: old.view };
     const [view, found] = await Promise.all([
@@ -121,8 +121,9 @@ export class Lifecycle {
   }
 
   /** The unit of this run that is the same real thing as one that has left the stack. */
-  heirOf({ place }: Deployed): UnitKey | undefined {
-    return place === undefined ? undefined : this.claims.get(place);
+  heirOf({ place, facts }: Deployed): UnitKey | undefined {
+    // The same unit is its own heir when it moves from one component to another.
+    return this.claims.get(place ?? keyOf(facts));
   }
 
   /** Asked once for each state of a unit, since the answer may take a trip to its hosts. */

@@ -2,6 +2,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import { unwrapSecret, wrapSecret } from "../model/resource.ts";
 import { describeKey, keyOf, type Unit, type UnitKind } from "../model/unit.ts";
 import type { View } from "./handler.ts";
+import { rememberLeaves } from "./secrets.ts";
 
 // How a unit is kept in Pulumi's state. A preview does not print a property whose name starts with `__`.
 
@@ -90,6 +91,7 @@ export function tryReadRecord(properties: Properties): Deployed | undefined {
     });
   }
   const { key, secrets } = JSON.parse(String(unwrapSecret(properties.__secrets)));
+  rememberLeaves(secrets);
   return {
     ...rest,
     facts,

@@ -2,7 +2,7 @@ import { isPlainObject } from "../core/data.ts";
 import { rememberSecret, rememberSecretsOf } from "../core/redact.ts";
 import type { MarkedJson, MarkedText } from "../core/secret.ts";
 
-function rememberLeaves(value: unknown): void {
+export function rememberLeaves(value: unknown): void {
   if (typeof value === "string") rememberSecret(value);
   else if (typeof value === "object" && value !== null) Object.values(value).forEach(rememberLeaves);
 }

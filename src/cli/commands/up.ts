@@ -1,4 +1,5 @@
 import { throwIfAny } from "../../core/errors.ts";
+import type { UnitChange } from "../../deploy/changes.ts";
 import type { Preview } from "../../deploy/preview.ts";
 import type { Session } from "../../deploy/session.ts";
 import { requireConsent } from "../ask.ts";
@@ -19,7 +20,11 @@ async function review(session: Session, preview: Preview, options: Options): Pro
   const { listRemovals, unaskedRemovals } = await import("../../deploy/up.ts");
   // With --json, stdout is for the result alone.
   const print = options.json ? console.error : console.log;
-  print(`${formatDiff(await toReport(session, preview, options), options, useColour())}\n`);
+  const report = await toReport(session, preview, options);
+  // Nobody is going to read the whole of each new unit in the log of an unattended run.
+  const isBrief = ({ action }: UnitChange): boolean => Boolean(options.yes) && ["create", "remove"].includes(action);
+  const changes = report.changes.map((change) => (isBrief(change) ? { ...change, entries: [] } : change));
+  print(`${formatDiff({ ...report, changes }, options, useColour())}\n`);
   throwIfAny([...preview.refusals, ...(options.yes && !options.prune ? unaskedRemovals(preview.changes) : [])]);
   if (options.yes) return;
   const removals = listRemovals(preview.changes);

@@ -81,10 +81,12 @@ export function formatDiff(report: DiffReport, style: DiffStyle, colour: boolean
       line("  ", `${entrySign(entry)} ${entry.name}`),
       ...entryLines(entry, style).map((text) => line("    ", `${text.charAt(0)} ${text.slice(1)}`).trimEnd()),
     ]),
-    "",
   ]);
+  const spaced = blocks.flatMap((block, index) =>
+    block.length > 1 || index === blocks.length - 1 ? [...block, ""] : block,
+  );
   const others = (report.others ?? []).map((urn) => line("", `+ ${urn}: create`));
-  return [...others, ...blocks.flat(), `${report.stack}: ${summarize(report)}`].join("\n");
+  return [...others, ...spaced, `${report.stack}: ${summarize(report)}`].join("\n");
 }
 
 export function diffToJson(report: DiffReport, style: DiffStyle): object {
