@@ -88,7 +88,7 @@ async function compile(file: string, outfile: string, options: ScriptOptions): P
     platform: "node",
     sourcemap: "inline",
     sourcesContent: false,
-    banner: { js: `const require = (await import("node:module")).createRequire(${JSON.stringify(entry)});` },
+    banner: { js: `import { createRequire as _cr } from "node:module"; const require = _cr(${JSON.stringify(entry)});` },
     plugins: [packages(options), ownFiles(options)],
     logLevel: "silent",
   }).catch((error: unknown) => {
