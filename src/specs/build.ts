@@ -97,8 +97,10 @@ function gatherProblems(spec: Spec, readers: ReadonlyMap<string, SpecReader>): P
 /** Renders a spec for each of its hosts, or throws all that is wrong with it. */
 export function buildService(estate: Estate, spec: Spec, options: BuildOptions): BuiltService {
   const readers = new Map<string, SpecReader>();
+  const constants = new Map<string, unknown>();
   const readerOf = (host: string): SpecReader => {
-    const reader = readers.get(host) ?? new SpecReader(spec, options.rendererOf?.(host) ?? estate.scopeOf(spec, host));
+    const reader =
+      readers.get(host) ?? new SpecReader(spec, options.rendererOf?.(host) ?? estate.scopeOf(spec, host), constants);
     readers.set(host, reader);
     return reader;
   };

@@ -1,5 +1,5 @@
-import { originOf } from "../core/data.ts";
-import { type Origin, type Problem, throwIfAny } from "../core/errors.ts";
+import { type DataMap, originOf } from "../core/data.ts";
+import { type Problem, throwIfAny } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { type MarkedText, secretText } from "../core/secret.ts";
 import { trySplitWords } from "../core/words.ts";
@@ -54,11 +54,14 @@ type Setting = keyof typeof SETTINGS;
 /** One host's connection settings. One that is unset or wrong reads as `undefined`. */
 class HostSettings {
   readonly problems: Problem[] = [];
+  private readonly layers: readonly DataMap[];
 
   constructor(
     private readonly estate: Estate,
     readonly host: string,
-  ) {}
+  ) {
+    this.layers = estate.layersOf(undefined, host);
+  }
 
   marked(setting: Setting): MarkedText | undefined {
     const variable = this.find(setting);
@@ -103,15 +106,18 @@ class HostSettings {
     const variable = this.find(setting);
     const { config }: Sources = SETTINGS[setting];
     const name = variable?.name ?? `the ${config?.[1] ?? setting} of services.ssh, ansible.cfg or the environment`;
-    this.problems.push({ at: variable?.at, message: `${name} ${fault}`, hint });
+    this.problems.push({
+      at: variable && originOf(variable.layer, variable.name)?.key,
+      message: `${name} ${fault}`,
+      hint,
+    });
     return undefined;
   }
 
-  private find(setting: Setting): { readonly name: string; readonly at?: Origin } | undefined {
-    const layers = this.estate.layersOf(undefined, this.host);
+  private find(setting: Setting): { readonly name: string; readonly layer: DataMap } | undefined {
     for (const name of SETTINGS[setting].variables) {
-      const layer = layers.findLast((each) => each.has(name));
-      if (layer) return { name, at: originOf(layer, name)?.key };
+      const layer = this.layers.findLast((each) => each.has(name));
+      if (layer) return { name, layer };
     }
     return undefined;
   }

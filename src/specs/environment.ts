@@ -28,7 +28,7 @@ export function variablesOf(reader: SpecReader, field: Field): MarkedText {
   const at = originAt(reader.spec.data, [field])?.value;
   const text =
     typeof written === "string"
-      ? reader.attempt(() => reader.renderer.renderText(written, { at }))
+      ? reader.render((renderer) => renderer.renderText(written, { at }))
       : reader.marked([field]);
   return text ?? plainText("");
 }
@@ -36,7 +36,7 @@ export function variablesOf(reader: SpecReader, field: Field): MarkedText {
 function resourceLines(reader: SpecReader): (MarkedText | string)[] {
   return reader.list(["resources"]).flatMap(({ text: name, path }) => {
     const before = reader.problems.length;
-    const found = reader.attempt(() => reader.renderer.read(["service_resources", name]));
+    const found = reader.render((renderer) => renderer.read(["service_resources", name]));
     const lines = found && tryText(found);
     if (lines) return lines.text === "" || lines.text.endsWith("\n") ? [lines] : [lines, "\n"];
     if (reader.problems.length === before) {

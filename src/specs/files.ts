@@ -48,24 +48,21 @@ function contentOf(reader: SpecReader, root: string, entry: Path): MarkedText | 
   const asItIs = reader.written([...entry, "template"]) === false;
   if (typeof content === "string") {
     const at = originAt(reader.spec.data, contentPath)?.value;
-    return asItIs ? plainText(content) : reader.attempt(() => reader.renderer.renderText(content, { at }));
+    return asItIs ? plainText(content) : reader.render((renderer) => renderer.renderText(content, { at }));
   }
   if (content !== undefined) return reader.marked(contentPath);
   const src = reader.text(srcPath);
   if (src === undefined) return undefined;
   const at = reader.locate(srcPath);
   const source = findSource(root, src, at.file);
-  return reader.attempt(() =>
-    asItIs
-      ? plainText(readText(source, { label: displayPath(root, source), at }))
-      : reader.renderer.renderFile(source, { at }),
-  );
+  if (asItIs) return reader.attempt(() => plainText(readText(source, { label: displayPath(root, source), at })));
+  return reader.render((renderer) => renderer.renderFile(source, { at }));
 }
 
 function pathOf(reader: SpecReader, key: string): string | undefined {
   const entry = ["files", key];
   if (!holdsJinja(key)) return reader.checkName(entry, key, FILE_PATH);
-  const rendered = reader.attempt(() => reader.renderer.evaluate(key, { at: reader.locate(entry) }));
+  const rendered = reader.render((renderer) => renderer.evaluate(key, { at: reader.locate(entry) }));
   const path = rendered && reader.inClear(entry, tryText(rendered) ?? plainText(""));
   return path === undefined ? undefined : reader.checkName(entry, path, FILE_PATH);
 }

@@ -52,7 +52,7 @@ function render(reader: SpecReader, estate: Estate, role: Role, builtIn: () => M
   const template = estate.settings.templates?.[role];
   if (template === undefined) return builtIn();
   const at = originAt(estate.config, ["templates", role])?.value;
-  return reader.attempt(() => reader.renderer.renderFile(resolve(estate.root, template), { at })) ?? plainText("");
+  return reader.render((renderer) => renderer.renderFile(resolve(estate.root, template), { at })) ?? plainText("");
 }
 
 function environmentFiles(reader: SpecReader, estate: Estate, group: string, isCli: boolean): PlannedFile[] {
@@ -68,32 +68,32 @@ function environmentFiles(reader: SpecReader, estate: Estate, group: string, isC
   return [...files, file("secrets", hideValues(secrets), "0640")];
 }
 
+function unitFile(reader: SpecReader, estate: Estate, account: Account, files: readonly PlannedFile[]): PlannedFile {
+  const facts = { ...account, environmentFiles: files.map(({ path }) => path) };
+  const builtIn = (): MarkedText =>
+    reader.shared(`unit as ${account.user}:${account.group}`, () => builtInUnit(reader, facts));
+  const content = render(reader, estate, "unit", builtIn);
+  const path = `/etc/systemd/system/${reader.spec.name}.service`;
+  return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
+}
+
 export function installationOf(reader: SpecReader, estate: Estate): Installation {
   const isCli = reader.flag(["cli"]) ?? false;
-  const account = isCli && reader.written(["security"]) === undefined ? undefined : accountOf(reader);
+  const hasAccount = !isCli || reader.written(["security"]) !== undefined;
+  const account = hasAccount ? reader.shared("account", () => accountOf(reader)) : undefined;
   const files = environmentFiles(reader, estate, account?.group ?? "root", isCli);
-  const beforeRestart = reader.marked(["deploy", "before_restart"]);
-  const probe = probeOf(reader);
-  const installation = {
-    ...(account && { account }),
+  const installation: { -readonly [Key in keyof Installation]: Installation[Key] } = {
     packages: packagesOf(reader),
     files,
-    ...(beforeRestart?.text.trim() && { beforeRestart }),
-    ...(probe && { probe }),
   };
-  if (isCli || account === undefined) return installation;
-  const unit = `${reader.spec.name}.service`;
-  const content = render(reader, estate, "unit", () =>
-    builtInUnit(reader, { ...account, environmentFiles: files.map(({ path }) => path) }),
-  );
-  const path = `/etc/systemd/system/${unit}`;
-  const unitFile: PlannedFile = {
-    role: "unit",
-    path,
-    content,
-    mode: defaultMode(content),
-    owner: "root",
-    group: "root",
-  };
-  return { ...installation, files: [...files, unitFile], unit };
+  if (account) installation.account = account;
+  if (account && !isCli) {
+    installation.files = [...files, unitFile(reader, estate, account, files)];
+    installation.unit = `${reader.spec.name}.service`;
+  }
+  const beforeRestart = reader.marked(["deploy", "before_restart"]);
+  if (beforeRestart?.text.trim()) installation.beforeRestart = beforeRestart;
+  const probe = probeOf(reader);
+  if (probe) installation.probe = probe;
+  return installation;
 }

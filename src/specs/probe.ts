@@ -37,7 +37,8 @@ function typeOf(reader: SpecReader): Probe["type"] {
 
 export function probeOf(reader: SpecReader): Probe | undefined {
   if (reader.written(["deploy", "probe"]) === undefined) return undefined;
-  const type = typeOf(reader);
+  const type = reader.shared("probe type", () => typeOf(reader));
+  const times = reader.shared("probe timing", () => timing(reader));
   const needed = type === "command" ? "command" : "port";
   if (reader.written(field(needed)) === undefined)
     return reader.refuse(field(needed), "is missing", `a ${type} probe needs it`);
@@ -45,12 +46,12 @@ export function probeOf(reader: SpecReader): Probe | undefined {
     const command = reader.marked(field("command"));
     return command?.text.trim() === ""
       ? reader.refuse(field("command"), "is empty")
-      : { type, command: command ?? plainText(""), ...timing(reader) };
+      : { type, command: command ?? plainText(""), ...times };
   }
   const address = reader.text(field("host"))?.replace(/^\[(.*)\]$/, "$1") ?? "127.0.0.1";
   const host = reader.checkName(field("host"), address, HOST_NAME) ?? "";
   const port = reader.whole(field("port"), 1, 65_535) ?? 0;
-  if (type === "tcp") return { type, host, port, ...timing(reader) };
+  if (type === "tcp") return { type, host, port, ...times };
   const path = reader.marked(field("path")) ?? plainText("/");
   if (!/^\/[^\s\p{Cc}]*$/u.test(path.text))
     reader.refuse(
@@ -58,5 +59,5 @@ export function probeOf(reader: SpecReader): Probe | undefined {
       "must start with / and hold no spaces",
       "encode odd characters with the urlencode filter",
     );
-  return { type, host, port, path, ...timing(reader) };
+  return { type, host, port, path, ...times };
 }

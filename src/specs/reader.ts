@@ -38,11 +38,29 @@ export const tryWhole = (text: string): number | undefined =>
  */
 export class SpecReader {
   readonly problems: Problem[] = [];
+  /** How many times it has needed the renderer. */
+  private renders = 0;
 
   constructor(
     readonly spec: Spec,
-    readonly renderer: Renderer,
+    private readonly renderer: Renderer,
+    /** What the readers of this spec found without rendering anything. */
+    private readonly constants = new Map<string, unknown>(),
   ) {}
+
+  /** Works something out once for all hosts, unless a field that it reads holds Jinja. */
+  shared<T>(key: string, work: () => T): T {
+    if (this.constants.has(key)) return this.constants.get(key) as T;
+    const [renders, problems] = [this.renders, this.problems.length];
+    const result = work();
+    if (this.renders === renders && this.problems.length === problems) this.constants.set(key, result);
+    return result;
+  }
+
+  render<T>(work: (renderer: Renderer) => T): T | undefined {
+    this.renders++;
+    return this.attempt(() => work(this.renderer));
+  }
 
   written(path: Path): NonNullable<Data> | undefined {
     return fieldAt(this.spec.data, path);
@@ -72,7 +90,7 @@ export class SpecReader {
     const written = this.written(path);
     if (written === undefined) return undefined;
     if (isLiteral(written)) return { value: written, secret: false };
-    return this.attempt(() => this.renderer.read(["service", ...path]));
+    return this.render((renderer) => renderer.read(["service", ...path]));
   }
 
   /** Text that may hold secrets. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -122,6 +122,12 @@ test("a checkout's line endings are no difference", async () => {
     ".gitattributes": "*.txt text eol=crlf\n",
   };
   assert.deepEqual((await checkJson(repository(files))).verdicts, { api: "IDENTICAL" });
+});
+
+test("the time of a template that has not changed is no difference", async () => {
+  const root = repository({ "specs/api.yml": spec("files: { /x: { src: x.j2 } }"), "x.j2": "{{ template_mtime }}" });
+  utimesSync(join(root, "x.j2"), 1e9, 1e9);
+  assert.deepEqual((await checkJson(root)).verdicts, { api: "IDENTICAL" });
 });
 
 test("a submodule is read at the baseline's commit", async () => {

@@ -8,6 +8,7 @@ import type { Unit } from "../../model/unit.ts";
 import { type BuildOptions, openStack } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
+import { deriveKeysAhead } from "./ahead.ts";
 import { type Checkout, inCopy } from "./checkout.ts";
 import type { Project } from "./project.ts";
 import type { Report, Result } from "./result.ts";
@@ -35,7 +36,9 @@ async function buildOptions({ root }: Project, { vault, extraVars }: CheckOption
 }
 
 async function openTree(target: Target, options: BuildOptions, byAnsible: boolean): Promise<Side> {
-  return { open: await openStack(await loadStack(target), options), within: (work) => work(), byAnsible };
+  const open = await openStack(await loadStack(target), options);
+  if (open.services) deriveKeysAhead(open.services.estate);
+  return { open, within: (work) => work(), byAnsible };
 }
 
 async function openBase(
@@ -83,13 +86,13 @@ function baselineTargets(checkout: Checkout, project: Project): Target[] {
 }
 
 async function checkPairs(
-  pairs: AsyncIterable<StackPair>,
+  pairs: readonly StackPair[],
   options: CheckOptions,
   keep: (unit: Unit) => boolean,
 ): Promise<Result[]> {
   const selection = new Selection(options.names, options.selector);
   const results: Result[] = [];
-  for await (const pair of pairs) {
+  for (const pair of pairs) {
     const specs = pair.tree?.open.services?.estate.specs ?? [];
     const broken = new Set(specs.filter(({ problems }) => problems.length > 0).map(({ name }) => name));
     results.push(
@@ -100,43 +103,42 @@ async function checkPairs(
   return results;
 }
 
+async function openTrees({ targets }: Project, options: BuildOptions, byAnsible: boolean): Promise<Side[]> {
+  const sides: Side[] = [];
+  for (const target of targets) sides.push(await openTree(target, options, byAnsible));
+  return sides;
+}
+
+const nameOf = ({ open }: Side): string => open.stack.target.name;
+
 /** Compares the working tree with a revision's copy. */
 export async function checkRevision(project: Project, checkout: Checkout, options: CheckOptions): Promise<Result[]> {
   const build = await buildOptions(project, options);
   const byAnsible = options.engine === "ansible";
-  async function* pairs(): AsyncGenerator<StackPair> {
-    let baseline: Target[] | undefined;
-    const openBaseOf = async (name: string): Promise<StackPair["base"]> => {
-      await checkout.ready;
-      baseline ??= baselineTargets(checkout, project);
-      const target = baseline.find((each) => each.name === name);
-      return target && openBase(checkout, target, project, build, byAnsible);
-    };
-    for (const target of project.targets) {
-      const tree = await openTree(target, build, byAnsible);
-      yield { name: target.name, tree, base: await openBaseOf(target.name) };
-    }
-    await checkout.ready;
-    baseline ??= baselineTargets(checkout, project);
-    const removed = baseline.filter(({ name }) => !project.targets.some((target) => target.name === name));
-    if (project.missing && removed.length === 0) throw project.missing;
-    for (const { name } of removed) yield { name, base: await openBaseOf(name) };
+  const trees = await openTrees(project, build, byAnsible);
+  await checkout.ready;
+  const baseline = baselineTargets(checkout, project);
+  if (project.missing && baseline.length === 0) throw project.missing;
+  const pairs = new Map<string, StackPair>(trees.map((tree) => [nameOf(tree), { name: nameOf(tree), tree }]));
+  for (const target of baseline) {
+    const base = await openBase(checkout, target, project, build, byAnsible);
+    pairs.set(target.name, { name: target.name, tree: pairs.get(target.name)?.tree, base });
   }
-  return checkPairs(pairs(), options, () => true);
+  return checkPairs([...pairs.values()], options, () => true);
 }
 
 /** Compares the working tree's services as two engines, or two releases of Ansible, render them. */
 export async function checkAgainst(project: Project, against: Against, options: CheckOptions): Promise<Report> {
   if (project.missing) throw project.missing;
   const build = await buildOptions(project, options);
-  async function* pairs(): AsyncGenerator<StackPair> {
-    for (const target of project.targets) {
-      const own = await openTree(target, build, false);
-      if (against === "ansible") yield { name: target.name, base: { ...own, byAnsible: true }, tree: own };
-      else yield { name: target.name, base: own, tree: await openTree(target, { ...build, ansible: against }, false) };
-    }
+  const own = await openTrees(project, build, false);
+  const check = (pairs: readonly StackPair[]): Promise<Result[]> =>
+    checkPairs(pairs, options, ({ kind }) => kind === "service");
+  if (against === "ansible") {
+    const results = await check(own.map((tree) => ({ name: nameOf(tree), base: { ...tree, byAnsible: true }, tree })));
+    return { base: "Ansible's render", tree: "specwave's render", results };
   }
-  const results = await checkPairs(pairs(), options, ({ kind }) => kind === "service");
-  if (against === "ansible") return { base: "Ansible's render", tree: "specwave's render", results };
+  const other = await openTrees(project, { ...build, ansible: against }, false);
+  const results = await check(own.map((base, index) => ({ name: nameOf(base), base, tree: other[index] })));
   return { base: "each stack's own release", tree: `Ansible ${against}'s behaviour`, results };
 }

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { isAbsolute, sep } from "node:path";
+import { existsSync, readFileSync, realpathSync, statSync, utimesSync } from "node:fs";
+import { isAbsolute, join, relative, sep } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { displayPath, watchReads } from "../../core/files.ts";
 import { type Checkout, inCopy } from "./checkout.ts";
@@ -25,6 +25,14 @@ function isStray(checkout: Checkout, path: string, bytes: Buffer): boolean {
   return !existsSync(copy) || !readFileSync(copy).equals(bytes);
 }
 
+/** `ansible_managed` may print a template's time, which a checkout would make differ. */
+function keepTime({ top, folder }: Checkout, path: string, bytes: Buffer): void {
+  if (!isInside(folder, path) || /\.ya?ml$/.test(path)) return;
+  const own = join(top, relative(folder, path));
+  const stats = statSync(own, { throwIfNoEntry: false });
+  if (stats?.isFile() && readFileSync(own).equals(bytes)) utimesSync(path, stats.atime, stats.mtime);
+}
+
 /**
  * Runs `work` from inside the copy, so that a script's relative paths find the baseline's files.
  * `shared` holds the files of the working tree that both sides are meant to read.
@@ -35,6 +43,7 @@ export async function visit<T>(checkout: Checkout, shared: ReadonlySet<string>, 
   const strays = new Set<string>();
   const stopWatching = watchReads((path, bytes) => {
     const real = existsSync(path) ? realpathSync.native(path) : path;
+    keepTime(checkout, real, bytes);
     if (!shared.has(path) && isStray(checkout, real, bytes)) strays.add(displayPath(checkout.top, real));
   });
   process.chdir(mirrored(checkout, cwd));

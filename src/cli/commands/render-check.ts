@@ -96,6 +96,8 @@ export const command: CommandSpec<Options> = {
     "specwave render-check --against ansible -s prod",
   ],
   async run(options, names) {
+    // The run is too short for inlining to pay: it would only hold back the optimised code, and take a core to do it.
+    (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
     const report = await check(options, names);
     console.log(await format(report, options));
     return exitCodeOf(report, options.strict ?? false);
