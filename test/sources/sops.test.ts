@@ -97,6 +97,7 @@ describe("with the real sops", requires("sops", "age-keygen"), () => {
     for (const setting of [
       { SOPS_AGE_KEY_FILE: keyFile },
       { XDG_CONFIG_HOME: home },
+      { ...env, SOPS_AGE_KEY_FILE: join(home, "absent") },
       { SOPS_AGE_KEY_CMD: `cat ${keyFile}`, PATH: toolPath() },
     ]) {
       assert.equal(await decrypt("a.yml.sops", encrypted, setting), "a: 1\n");

@@ -5,7 +5,7 @@ import { FormatError } from "../../gotemplate/formats/yaml-tree.ts";
 import { bufferOf, decode } from "../../gotemplate/go/bytes.ts";
 import type { Environment } from "../../gotemplate/host.ts";
 import { parseSopsFile, type SopsFile, type SopsFormat, writeCleartext } from "./document.ts";
-import { findAgeIdentities, thresholdOf, tryOpenDataKey } from "./keys.ts";
+import { type AgeIdentities, findAgeIdentities, thresholdOf, tryOpenDataKey } from "./keys.ts";
 import { hasOtherKeys, keyGroupsOf, type Metadata, parseMetadata } from "./metadata.ts";
 import { decryptWithProgram } from "./program.ts";
 import { decryptDocuments } from "./values.ts";
@@ -39,10 +39,10 @@ export async function decryptSops(ciphertext: Buffer, format: SopsFormat | "ini"
   if (format === "ini") return decryptWithProgram(ciphertext, format, env);
   const file = parseOrExplain(ciphertext, format);
   const metadata = parseMetadata(file.metadata);
-  const { identities, hasOthers } = findAgeIdentities(env);
-  const key = await tryOpenDataKey(metadata, identities);
+  const found = findAgeIdentities(env);
+  const key = await tryOpenDataKey(metadata, found.identities);
   if (key) return bufferOf(writeCleartext(await decryptDocuments(file.documents, metadata, key), format));
-  if (!hasOthers && !keyGroupsOf(metadata).some(hasOtherKeys)) throw noKeyError(metadata, identities.length);
+  if (!found.hasOthers && !keyGroupsOf(metadata).some(hasOtherKeys)) throw noKeyError(metadata, found);
   const cleartext = await decryptWithProgram(ciphertext, format, env);
   if (format === "binary") rememberSecret(cleartext.toString());
   else parseOrExplain(cleartext, format).documents.forEach(rememberStrings);
@@ -66,9 +66,11 @@ function rememberStrings(tree: Tree): void {
   if (isCollection(tree)) for (const entry of tree.entries) if ("value" in entry) rememberStrings(entry.value);
 }
 
-function noKeyError(metadata: Metadata, found: number): Error {
+function noKeyError(metadata: Metadata, { identities, unreadable }: AgeIdentities): Error {
   const groups = keyGroupsOf(metadata).map(({ age }) => age?.map(({ recipient }) => recipient).join(" or "));
   const needed = groups.length > 1 ? `keys from ${thresholdOf(metadata)} of these groups` : "the key of";
-  const cause = found === 0 ? "no age key was found" : "the age keys that were found do not open it";
-  return new Error(`${cause}; set SOPS_AGE_KEY_FILE or SOPS_AGE_KEY to ${needed}: ${groups.join("; ")}`);
+  const cause = identities.length === 0 ? "no age key was found" : "the age keys that were found do not open it";
+  return new Error(
+    `${[cause, ...unreadable].join("; ")}; set SOPS_AGE_KEY_FILE or SOPS_AGE_KEY to ${needed}: ${groups.join("; ")}`,
+  );
 }

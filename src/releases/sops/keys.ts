@@ -11,6 +11,8 @@ export interface AgeIdentities {
   readonly identities: readonly string[];
   /** There are also identities that only the `sops` program can use: from a command, a plugin or an encrypted file. */
   readonly hasOthers: boolean;
+  /** Why a key file could not be read. It matters only if no other key opens the file. */
+  readonly unreadable: readonly string[];
 }
 
 function defaultKeyFile(env: Environment): string {
@@ -18,23 +20,23 @@ function defaultKeyFile(env: Environment): string {
   return join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), inHome), "sops", "age", "keys.txt");
 }
 
-function readKeyFile(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    // People put the key itself in SOPS_AGE_KEY_FILE by mistake.
-    const name = path.includes("AGE-SECRET-KEY") ? "that SOPS_AGE_KEY_FILE names" : path;
-    throw new Error(`cannot read the key file ${name}: ${causeOf(error).replace(path, name)}`);
-  }
-}
-
 /** From where sops looks: `SOPS_AGE_KEY`, `SOPS_AGE_KEY_FILE` and `sops/age/keys.txt` in the user's config folder. */
 export function findAgeIdentities(env: Environment): AgeIdentities {
-  const files = [env.SOPS_AGE_KEY_FILE ?? "", ...[defaultKeyFile(env)].filter(existsSync)].filter(Boolean);
-  const text = [env.SOPS_AGE_KEY ?? "", ...files.map(readKeyFile)].join("\n").replace(/^\s*#.*/gm, "");
+  const texts = [env.SOPS_AGE_KEY ?? ""];
+  const unreadable: string[] = [];
+  for (const path of [env.SOPS_AGE_KEY_FILE ?? "", ...[defaultKeyFile(env)].filter(existsSync)].filter(Boolean)) {
+    try {
+      texts.push(readFileSync(path, "utf8"));
+    } catch (error) {
+      const isKey = path.includes("AGE-SECRET-KEY");
+      unreadable.push(isKey ? "SOPS_AGE_KEY_FILE holds a key, not a path" : `cannot read ${path}: ${causeOf(error)}`);
+    }
+  }
+  const text = texts.join("\n").replace(/^\s*#.*/gm, "");
   return {
     identities: text.match(/AGE-SECRET-KEY-[A-Z\d-]+/g) ?? [],
     hasOthers: Boolean(env.SOPS_AGE_KEY_CMD) || /AGE-PLUGIN-|AGE ENCRYPTED FILE|age-encryption\.org/.test(text),
+    unreadable,
   };
 }
 
