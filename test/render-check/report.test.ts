@@ -69,6 +69,20 @@ environments: |
   ]);
 });
 
+test("when an override goes, the cause is that override, and many hosts are named as a range", async () => {
+  const files = {
+    "inventory/hosts": "[web]\nweb[01:60].example\nspare\n",
+    "inventory/group_vars/all.yml": "level: info",
+  };
+  const root = repository(
+    { ...files, [VARS]: "level: debug", "specs/api.yml": spec("environments: L={{ level }}") },
+    { [VARS]: "" },
+  );
+  const { stdout } = await check(root);
+  assert.match(stdout, /^DIFF {2}level \(no longer from inventory\/group_vars\/web\.yml:1\)$/m);
+  assert.match(stdout, /^ {2}on 61 hosts: spare, web\[01:60\]\.example$/m);
+});
+
 test("a secret shows as changed, and its value in no format", async () => {
   const api = (literal) =>
     spec(

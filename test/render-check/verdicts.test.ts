@@ -79,7 +79,7 @@ test("all that would be deployed is compared, not only the files' text", async (
   );
   assert.deepEqual(
     results.filter(({ restarts }) => restarts === 0).map(({ unit }) => unit),
-    ["cli", "hook", "probe", "roles"],
+    ["cli", "hook", "probe"],
   );
 });
 

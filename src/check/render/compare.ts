@@ -55,21 +55,25 @@ export function compareParts(before: Parts, after: Parts, host?: string): Differ
 const hostsOf = (unit: PlannedUnit): Map<string, PlannedHost> =>
   new Map(unit.kind === "service" ? unit.hosts.map((host) => [host.name, host]) : []);
 
-/** A probe or a `before_restart` by itself restarts nothing. */
-const causesRestart = ({ part }: Difference): boolean => part !== "settings";
+/** A probe or a `before_restart` by itself restarts nothing, and nor does a package that is no longer listed. */
+const causesRestart = ({ part, added }: Difference): boolean =>
+  part !== "settings" && (part !== "packages" || added.length > 0);
+
+const rolesOf = (unit: PlannedUnit): readonly string[] => (unit.kind === "service" && unit.roles?.names) || [];
 
 export function compareUnits(before: PlannedUnit, after: PlannedUnit): Comparison {
   const [oldHosts, newHosts] = [hostsOf(before), hostsOf(after)];
   const differences = compareParts(partsOfUnit(before), partsOfUnit(after));
   const notes = compareText("rollout", rolloutOf(before), rolloutOf(after));
+  const gainsRole = rolesOf(after).some((role) => !rolesOf(before).includes(role));
   let restarts = 0;
   for (const [name, host] of newHosts) {
     const old = oldHosts.get(name);
-    if (!old || isSame(old, host)) continue;
+    if (!old || (!gainsRole && isSame(old, host))) continue;
     const found = compareParts(partsOfHost(old), partsOfHost(host), name);
     differences.push(...found);
     notes.push(...compareText("connection", addressOf(old), addressOf(host), name));
-    if (host.unit && found.some(causesRestart)) restarts++;
+    if (host.unit && (gainsRole || found.some(causesRestart))) restarts++;
   }
   const addedHosts = [...newHosts.keys()].filter((name) => !oldHosts.has(name));
   const removedHosts = [...oldHosts.keys()].filter((name) => !newHosts.has(name));

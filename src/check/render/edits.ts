@@ -31,41 +31,57 @@ function childOf(parent: Definition | undefined, step: Data): Definition | undef
   return isSecret(data) ? { data: data.reveal(), origin, isSealed: true } : { data, origin, isSealed: parent.isSealed };
 }
 
+const layersOfHost = ({ inventory }: Estate, host: string): readonly DataMap[] =>
+  inventory.hosts.includes(host) ? inventory.layers(host) : [];
+
 function variableOf({ estate, spec, host }: Viewpoint, read: VariableRead): Definition | undefined {
   const [name = ""] = read.path;
-  const other =
-    read.host !== undefined && estate.inventory.groups.get("all")?.includes(read.host)
-      ? estate.inventory.layers(read.host)
-      : [];
-  const layers: readonly DataMap[] =
-    read.host === undefined ? estate.layersOf(spec, host) : [...other, estate.extraVars];
+  const layers =
+    read.host === undefined ? estate.layersOf(spec, host) : [...layersOfHost(estate, read.host), estate.extraVars];
   const layer = layers.findLast((each) => each.has(name));
   return layer && childOf({ data: layer, isSealed: false }, name);
 }
 
 const unsealed = (data: Data | undefined): unknown => (isSecret(data) ? unsealed(data.reveal()) : data);
 
-function causeAt(path: Path, before: Definition | undefined, after: Definition | undefined): Cause {
-  return after
-    ? { name: formatPath(path), at: after.origin?.key }
-    : { name: formatPath(path), at: before?.origin?.key, removed: true };
+/** A path's definition on each side. */
+interface Pair {
+  readonly path: Path;
+  readonly before: Definition | undefined;
+  readonly after: Definition | undefined;
 }
 
-/** The edits at or beneath a definition, following `rest` while both sides are maps. */
-function editsIn(path: Path, rest: Path, before: Definition | undefined, after: Definition | undefined): Cause[] {
+const isEqual = (a: Definition | undefined, b: Definition | undefined): boolean =>
+  isDeepStrictEqual(unsealed(a?.data), unsealed(b?.data));
+
+/** The definitions that differ at or beneath a path, following `rest` while both sides are maps. */
+function editsIn(pair: Pair, rest: Path): Pair[] {
+  const { path, before, after } = pair;
   if (before?.data === after?.data) return [];
   const maps = [before?.data, after?.data].filter((data) => data !== undefined);
   const [next, ...further] = rest;
-  if (
-    maps.every((data) => data instanceof Map) &&
-    !before?.isSealed &&
-    !after?.isSealed &&
-    (next !== undefined || maps.length === 2)
-  ) {
-    const keys = next === undefined ? [...new Set(maps.flatMap((map) => [...map.keys()]))] : [next];
-    return keys.flatMap((key) => editsIn([...path, String(key)], further, childOf(before, key), childOf(after, key)));
-  }
-  return isDeepStrictEqual(unsealed(before?.data), unsealed(after?.data)) ? [] : [causeAt(path, before, after)];
+  const canDescend = !before?.isSealed && !after?.isSealed && (next !== undefined || maps.length === 2);
+  if (!canDescend || !maps.every((data) => data instanceof Map)) return isEqual(before, after) ? [] : [pair];
+  const keys = next === undefined ? [...new Set(maps.flatMap((map) => [...map.keys()]))] : [next];
+  return keys.flatMap((key) =>
+    editsIn({ path: [...path, String(key)], before: childOf(before, key), after: childOf(after, key) }, further),
+  );
+}
+
+/** Whether the baseline had this very definition, beneath one that won. The edit is then that the winner has gone. */
+function wasOutranked({ path, after }: Pair, { estate, host }: Viewpoint, other: string = host): boolean {
+  const layers = [...layersOfHost(estate, other), ...estate.varsFilesOf(host).map(({ data }) => data)];
+  return layers.some((data) => {
+    const found = path.reduce<Definition | undefined>(childOf, { data, isSealed: false });
+    return found?.origin?.key.file === after?.origin?.key.file && isEqual(found, after);
+  });
+}
+
+function toCause(pair: Pair, base: Viewpoint, other: string | undefined): Cause {
+  const { path, before, after } = pair;
+  const name = formatPath(path);
+  if (after && !(before && wasOutranked(pair, base, other))) return { name, at: after.origin?.key };
+  return { name, at: before?.origin?.key, removed: true };
 }
 
 function membershipEdits(
@@ -92,7 +108,8 @@ export function editsBehind(read: VariableRead, base: Viewpoint, tree: Viewpoint
   const [name, ...rest] = read.path;
   if (name === undefined) return [];
   if (name === "groups" || name === "group_names") return membershipEdits(read, base, tree);
-  return editsIn([name], rest, variableOf(base, read), variableOf(tree, read));
+  const edits = editsIn({ path: [name], before: variableOf(base, read), after: variableOf(tree, read) }, rest);
+  return edits.map((pair) => toCause(pair, base, read.host));
 }
 
 /** The edits to fields of the spec itself. */

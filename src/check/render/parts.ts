@@ -55,8 +55,6 @@ function describeValues({ json, secrets }: MarkedJson): MarkedText {
 
 const nameOf = ({ role, path }: PlannedFile): string => (role === "file" ? path : role);
 
-export const isFilePart = (part: string): boolean => /^(\/|environment$|secrets$|unit$)/.test(part);
-
 export function partsOfHost({ name, connection, files, packages, ...settings }: PlannedHost): Parts {
   const permissions = files.map((file) => {
     const { role, path, content, mode, owner, group, ...rest } = file;
@@ -107,8 +105,8 @@ export function partsOfUnit(unit: PlannedUnit): Parts {
     const { kind, id, needs, labels, host, ...task } = unit;
     return new Map([["task", describe({ ...task, host: host?.name })]]);
   }
-  const { kind, id, needs, labels, hosts, serial, autoRollback, protect, adopt, ...rest } = unit;
-  return new Map([["settings", describe(rest)]]);
+  const { kind, id, needs, labels, hosts, serial, autoRollback, protect, adopt, roles, ...rest } = unit;
+  return new Map([["settings", describe({ ...rest, roles: roles?.names })]]);
 }
 
 /** What shapes a rollout without being deployed. */

@@ -18,7 +18,7 @@ export interface Cause {
   /** A variable's dotted path, or a template's file. */
   readonly name: string;
   readonly at?: Origin;
-  /** Set when the working tree no longer has it. `at` is then its place in the baseline. */
+  /** Set when the definition is gone, or no longer applies. `at` is then its place in the baseline. */
   readonly removed?: true;
 }
 

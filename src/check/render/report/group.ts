@@ -1,4 +1,5 @@
 import { formatOrigin, type Problem } from "../../../core/errors.ts";
+import { settingOf } from "../lines.ts";
 import type { Cause, Change, Result, Verdict } from "../result.ts";
 
 /** Who has a change or a failure: for each stack, its units and their hosts. */
@@ -37,6 +38,8 @@ const wordsOf = (line: string): string[] => line.match(/[\p{L}\p{N}]+|./gsu) ?? 
 /** The words that were replaced, so that `a.old.net` and `b.old.net` becoming `*.new.net` count as one edit. */
 function editOf({ removed, added }: Change): readonly unknown[] {
   const [before, after] = [removed[0], added[0]];
+  // One new line of a template may read differently on each host.
+  if (removed.length + added.length === 1) return [removed.length, settingOf(before ?? after ?? "") ?? before ?? after];
   if (before === undefined || after === undefined || removed.length + added.length > 2 || before === after)
     return [removed, added];
   const [old, now] = [wordsOf(before), wordsOf(after)];

@@ -3,6 +3,7 @@ import { countOf, someOf } from "../../../core/prose.ts";
 import { printable } from "../lines.ts";
 import { type Cause, type Change, type Report, type Result, VERDICTS, type Verdict } from "../result.ts";
 import { type Audience, type ChangeGroup, groupChanges, groupFailures, join, type Section } from "./group.ts";
+import { describeHosts } from "./hosts.ts";
 
 // What a report says, whatever its format.
 
@@ -43,7 +44,7 @@ function describeAudience(audience: Audience, limits: Limits): string[] {
   return [...audience].flatMap(([stack, { units, hosts }]) => [
     `${stack}${units.size > 1 ? `, ${units.size} units` : ""}: ${someOf([...units], limits.units)}`,
     ...(hosts.size > 0
-      ? [`on ${hosts.size > 1 ? `${hosts.size} hosts: ` : ""}${someOf([...hosts].sort(), limits.hosts)}`]
+      ? [`on ${hosts.size > 1 ? `${hosts.size} hosts: ` : ""}${describeHosts([...hosts], limits.hosts)}`]
       : []),
   ]);
 }
@@ -83,7 +84,7 @@ function describeEdits({ groups, causes }: Section, limits: Limits): string[] {
 function describeCause({ name, at, removed }: Cause): string {
   const place = at && formatOrigin({ file: at.file, line: at.line });
   if (!place) return name;
-  return removed ? `${name} (removed from ${place})` : `${name} (${place})`;
+  return removed ? `${name} (no longer from ${place})` : `${name} (${place})`;
 }
 
 function changeBlock(verdict: Block["verdict"], section: Section, limits: Limits): Block {
@@ -105,7 +106,7 @@ function hostBlocks(results: readonly Result[], limits: Limits): Block[] {
       ["starts on", result.addedHosts],
       ["is removed from", result.removedHosts],
     ] as const) {
-      const title = hosts?.length ? `${verb} ${someOf(hosts, limits.hosts)}` : undefined;
+      const title = hosts?.length ? `${verb} ${describeHosts(hosts, limits.hosts)}` : undefined;
       if (title) audiences.set(title, join(audiences.get(title) ?? new Map(), result));
     }
   }
