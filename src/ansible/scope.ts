@@ -11,11 +11,12 @@ import { trace } from "../jinja/runtime/trace.ts";
 import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../jinja/values/cell.ts";
 import { Dict } from "../jinja/values/dict.ts";
 import { str } from "../jinja/values/print.ts";
-import { defined, isMissing, type Value } from "../jinja/values/value.ts";
+import { defined, type Value } from "../jinja/values/value.ts";
 import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
 import type { Project } from "./project.ts";
 import { whileRendering } from "./render/file-variables.ts";
 import { Render } from "./render/render.ts";
+import { serialized } from "./render/results.ts";
 import { renderError } from "./report.ts";
 import { Entry } from "./variables/entry.ts";
 import { PLAY_VARIABLES, playHostVariables, RUN_VARIABLES } from "./variables/magic.ts";
@@ -134,15 +135,18 @@ export class Scope {
   }
 
   private isUndefinedAsAWhole(name: string): boolean {
-    const probed = attempt(() => peek(this.variables("probe").resolve(name) ?? null), false);
-    return "result" in probed && isMissing(unsealQuietly(probed.result));
+    const probed = attempt(() => this.variables("probe").firstUndefinedIn(name), false);
+    return "result" in probed && probed.result !== undefined;
   }
 }
 
 function attempt<Result>(job: () => Result, traced: boolean): { result: Result } | { error: unknown } {
   const outer = trace.log;
   trace.log = traced ? [] : undefined;
-  if (spent.calls === 0) spent.steps = 0;
+  if (spent.calls === 0) {
+    spent.steps = 0;
+    serialized.texts = undefined;
+  }
   try {
     return { result: apartFromCaller(job) };
   } catch (error) {

@@ -11,8 +11,10 @@ function toBool(value: Value, release: Release): Value {
 }
 
 function typeDebug(value: Value, release: Release): string {
-  if (release === "2.16")
-    return value instanceof Sealed && value.about.ciphertext ? "AnsibleVaultEncryptedUnicode" : typeName(unseal(value));
+  if (release === "2.16") {
+    if (!(value instanceof Sealed && value.about.ciphertext)) return typeName(unseal(value));
+    return value.about.aliased ? "AnsibleUnsafeText" : "AnsibleVaultEncryptedUnicode";
+  }
   return value instanceof Undefined ? "UndefinedMarker" : typeName(unseal(value));
 }
 

@@ -11,20 +11,27 @@ import type { Place, Source } from "../../jinja/runtime/source.ts";
 import { tolerantly } from "../../jinja/runtime/tolerance.ts";
 import { DEFAULT_SYNTAX } from "../../jinja/syntax/settings.ts";
 import { type Cell, peek, Sealed, unseal } from "../../jinja/values/cell.ts";
-import { Dict } from "../../jinja/values/dict.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { BLANK, type Explanation, type Keywords, type Value } from "../../jinja/values/value.ts";
 import type { LookupContext, TemplateSettings } from "../lookup.ts";
 import type { Project } from "../project.ts";
+import { copyOf } from "../variables/lazy-dict.ts";
 import type { Variables } from "../variables/variables.ts";
 import { currentFile, whileRendering } from "./file-variables.ts";
 import { findGlobal } from "./globals.ts";
-import { evaluatedValue, fileText, nativeValue, serialized, textValue } from "./results.ts";
+import {
+  evaluatedValue,
+  fileText,
+  isSerialized,
+  nativeValue,
+  noteSerialized,
+  serialized,
+  textValue,
+} from "./results.ts";
 import { stringClass } from "./string-class.ts";
 import { holdsJinja, type Prepared, prepare, VALUE_SYNTAX, withSettings } from "./templates.ts";
 
 const SERIALIZERS = /^(?:ansible\.\w+\.)?(?:string|to_json|to_nice_json|to_yaml|to_nice_yaml)$/;
-const LONE_VARIABLE = /^\{\{\s*(\w+)\s*\}\}\n?$/;
 const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
 
 /** One render of one text, with the templates that it includes. */
@@ -39,7 +46,6 @@ export class Render extends Environment implements LookupContext {
 
   private run({ template }: Prepared, place: Place, keepsValues?: boolean): Output {
     const output = new Output(this.release, keepsValues);
-    serialized.text = undefined;
     runTemplate({ template, place }, new TemplateContext(this, true), output);
     return output;
   }
@@ -61,9 +67,9 @@ export class Render extends Environment implements LookupContext {
   /** As the value of a variable is rendered. */
   evaluate(text: string, place: Place, syntax = VALUE_SYNTAX): Value {
     const prepared = prepare(text, syntax, this.release, place);
-    if (!prepared.hasTags && (syntax === VALUE_SYNTAX || this.release === "2.20")) return text;
+    if (!prepared.hasTags) return text;
     if (this.release === "2.20") return nativeValue(this.run(prepared, place), prepared);
-    const name = syntax === VALUE_SYNTAX ? LONE_VARIABLE.exec(text)?.[1] : undefined;
+    const name = prepared.loneVariable;
     const written = name === undefined ? undefined : this.variables.written(name);
     // 2.16 keeps the type of a number, a bool or None only in this one form.
     if (name && (written === null || ["bigint", "number", "boolean"].includes(typeof written))) {
@@ -96,11 +102,13 @@ export class Render extends Environment implements LookupContext {
       const given = input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input;
       return unrolled(super.applyFilter(name, given, args, keywords));
     }
-    if (typeof input === "string" && name.endsWith("type_debug")) return stringClass(input, this.variables);
+    if (typeof input === "string" && name.endsWith("type_debug")) {
+      return isSerialized(input) ? "NativeJinjaText" : stringClass(input, this.variables);
+    }
     const result = super.applyFilter(name, input, args, keywords);
     if (typeof result !== "string") return result;
-    if (SERIALIZERS.test(name)) serialized.text = result;
-    else if (result === serialized.text && !this.find("filter", name).sealed) serialized.text = undefined;
+    if (SERIALIZERS.test(name)) noteSerialized(result);
+    else if (result === input && !this.find("filter", name).sealed) serialized.texts?.delete(result);
     return result;
   }
 
@@ -122,11 +130,8 @@ export class Render extends Environment implements LookupContext {
     return { template: prepare(file.text, syntax, this.release, file, true).template, place: file };
   }
 
-  renderEmbedded(value: Value): Value {
-    if (typeof value === "string") return this.renderValue(value);
-    if (Array.isArray(value)) return value.map((item) => this.renderEmbedded(item));
-    if (!(value instanceof Dict)) return value;
-    return new Dict(value.entries().map(([key, item]) => [key, this.renderEmbedded(item)]));
+  copy(value: Value): Value {
+    return copyOf(value);
   }
 
   get searchPath(): readonly string[] {
@@ -138,12 +143,10 @@ export class Render extends Environment implements LookupContext {
   }
 
   variable(name: string): Value | undefined {
-    let cell: Cell | undefined;
-    const value = tolerantly(() => {
-      cell = this.variables.resolve(name);
-      return peek(cell ?? null);
-    }, undefined);
-    return cell === undefined ? undefined : value;
+    return tolerantly((variables) => {
+      const cell = variables.resolve(name);
+      return cell === undefined ? undefined : peek(cell);
+    }, this.variables);
   }
 
   variableNames(): string[] {

@@ -8,7 +8,7 @@ import { PySet } from "../../jinja/values/collections.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { isInteger } from "../../jinja/values/numbers.ts";
-import { BLANK, Tuple, type Value } from "../../jinja/values/value.ts";
+import { isPlainTuple, type Value } from "../../jinja/values/value.ts";
 import { IntegerSet } from "../filters/hash-order.ts";
 import { tryParseLiteral } from "../python-literal.ts";
 import { copyOf } from "../variables/lazy-dict.ts";
@@ -18,10 +18,17 @@ import { countFinalNewlines, type Prepared } from "./templates.ts";
 // What a render's output becomes: the text of a file, or the value of a variable.
 
 /**
- * Under 2.16, the text that `to_json`, `string` or the like last gave. Ansible gives such text a type of its own, and
- * does not turn it back into a list or a dict when it is all that a variable holds.
+ * Under 2.16, the texts that `to_json`, `string` or the like gave to the template being rendered. Ansible gives such
+ * text a type of its own, and does not turn it back into a list or a dict when it is all that a variable holds.
  */
-export const serialized = { text: undefined as string | undefined };
+export const serialized = { texts: undefined as Set<Value> | undefined };
+
+export const isSerialized = (value: Value): boolean => serialized.texts?.has(value) ?? false;
+
+export function noteSerialized(text: Value): void {
+  serialized.texts ??= new Set();
+  serialized.texts.add(text);
+}
 
 function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepared, release: Release): Printed {
   const missing = finalNewlines - countFinalNewlines(printed.text);
@@ -51,7 +58,7 @@ function isVaultAlias(only: Value | undefined, { finalNewlines }: Prepared): onl
 /** 2.20: a value that stands alone keeps its type. */
 export function nativeValue(output: Output, prepared: Prepared): Value {
   const only = output.only();
-  if (isVaultAlias(only, prepared) || (only !== undefined && !isText(only))) return only === BLANK ? "" : only;
+  if (isVaultAlias(only, prepared) || (only !== undefined && !isText(only))) return only;
   return textValue(withFinalNewlines(output.finish(), prepared, "2.20"));
 }
 
@@ -65,12 +72,8 @@ export function evaluatedValue(output: Output, prepared: Prepared): Value {
     return copyOf(only instanceof Sealed ? Sealed.of(lone) : lone, aliasOf);
 
   const printed = output.finish();
-  const staysText = only !== undefined && printed.text === serialized.text;
-  const literal = staysText ? undefined : tryReadLiteral(printed);
-  if (literal !== undefined) return literal;
-  const whole = withFinalNewlines(printed, prepared, "2.16");
-  serialized.text = staysText ? whole.text : undefined;
-  return textValue(whole);
+  const staysText = only !== undefined && isSerialized(printed.text);
+  return (staysText ? undefined : tryReadLiteral(printed)) ?? textValue(withFinalNewlines(printed, prepared, "2.16"));
 }
 
 /** Still undecrypted; `convert` is applied to its text. */
@@ -90,7 +93,7 @@ function readsBack(cell: Cell, depth: number): boolean {
   if (typeof cell !== "object" || cell === null || cell instanceof Uint8Array || cell instanceof Deferred) return true;
   if (cell instanceof Sealed) return cell.isText || readsBack(cell.openQuietly(), depth);
   if (cell instanceof DataDict && cell.isUntouched) return cell.isLiteral();
-  const items = cell instanceof Dict ? cell.cells().flat(1) : cell instanceof Tuple ? cell.items : cell;
+  const items = cell instanceof Dict ? cell.cells().flat(1) : isPlainTuple(cell) ? cell.items : cell;
   return (
     Array.isArray(items) && depth < DEEPEST && cellsOf(items as Value[]).every((item) => readsBack(item, depth + 1))
   );

@@ -1,7 +1,6 @@
 import { type Data, UnsafeText } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
 import type { Variables } from "../variables/variables.ts";
-import { serialized } from "./results.ts";
 
 function classIn(data: Data, text: string): string | undefined {
   if (data === text) return "AnsibleUnicode";
@@ -19,7 +18,6 @@ function classIn(data: Data, text: string): string | undefined {
  * one counts as loaded from a file if a variable holds the same text.
  */
 export function stringClass(text: string, variables: Variables): string {
-  if (text === serialized.text) return "NativeJinjaText";
   return (
     classIn(
       variables.names().map((name) => variables.written(name) ?? null),

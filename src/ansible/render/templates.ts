@@ -21,6 +21,8 @@ export interface Prepared {
   /** How many `\n` the text ends in. Ansible puts back those that rendering took away. */
   readonly finalNewlines: number;
   readonly hasTags: boolean;
+  /** The name, if the text is just `{{ name }}`. */
+  readonly loneVariable: string | undefined;
 }
 
 export function countFinalNewlines(text: string): number {
@@ -109,6 +111,7 @@ export function prepare(text: string, base: Syntax, release: Release, place: Pla
   const prepared = {
     template: compileTemplate(body, syntax, release, place, skipsHeader ? 1 : 0),
     finalNewlines: countFinalNewlines(body),
+    loneVariable: syntax.variable_start_string === "{{" ? /^\{\{\s*(\w+)\s*\}\}\n?$/.exec(text)?.[1] : undefined,
     hasTags: (skipsHeader && release === "2.20") || starts.some((start) => body.includes(start)),
   };
   cache.set(key, prepared);

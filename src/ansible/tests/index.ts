@@ -78,7 +78,11 @@ export const ANSIBLE_TESTS: BuiltinTable = {
   uri: uriTest(() => true),
   url: uriTest(({ scheme, netloc }) => netloc !== "" || scheme === "file"),
   urn: uriTest(({ scheme }) => scheme === "urn"),
-  vault_encrypted: builtin("", (_, input) => input instanceof Sealed && input.about.ciphertext !== undefined, {
-    sealed: true,
-  }),
+  vault_encrypted: builtin(
+    "",
+    (_, input) => input instanceof Sealed && input.about.ciphertext !== undefined && !input.about.aliased,
+    {
+      sealed: true,
+    },
+  ),
 };

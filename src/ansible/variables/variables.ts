@@ -13,12 +13,12 @@ import { VariablesDict } from "../hostvars.ts";
 import type { Project } from "../project.ts";
 import { currentFile, fileVariable } from "../render/file-variables.ts";
 import { Render } from "../render/render.ts";
-import { serialized } from "../render/results.ts";
+import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
 import { type Container, Entry, formatPath, isTemplateText, type Treatment } from "./entry.ts";
 import { copyOf } from "./lazy-dict.ts";
 import { factHint } from "./magic.ts";
 import { logRead } from "./reads.ts";
-import { containsJinja, viewOf } from "./views.ts";
+import { containsJinja, DataDict, viewOf } from "./views.ts";
 
 /**
  * - `lazy` renders a value when it is read.
@@ -38,7 +38,7 @@ export interface VariablesOptions {
 interface Result {
   readonly value: Value;
   readonly reads: readonly object[];
-  readonly serialized: string | undefined;
+  readonly staysText: boolean;
 }
 
 const RENDERING = Symbol("rendering");
@@ -53,6 +53,8 @@ export class Variables {
   private readonly results = new Map<Container, Map<Data, Result | typeof RENDERING>>();
   /** For each map or list with Jinja inside: whether its first reader would have put up with an undefined one. */
   private tolerated = new Map<string, boolean>();
+
+  private readonly undefinedLeaves = new Map<string, Value | undefined>();
 
   /** `layers` start with the lowest. */
   constructor(
@@ -107,9 +109,15 @@ export class Variables {
     const cell = this.view(name);
     if (cell === undefined) return fileVariable(name, this.project);
     if (this.release === "2.20" || !containsJinja(this.written(name) ?? null)) return cell;
-    if (this.mode !== "lazy") return new Once(() => firstUndefinedIn(cell) ?? peek(cell));
+    if (this.mode !== "lazy") return new Once(() => this.firstUndefinedIn(name) ?? peek(cell));
     if (!this.tolerated.has(name)) this.tolerated.set(name, tolerance.depth > 0);
     return cell;
+  }
+
+  /** The first undefined leaf of a variable. */
+  firstUndefinedIn(name: string): Value | undefined {
+    if (!this.undefinedLeaves.has(name)) this.undefinedLeaves.set(name, firstUndefined(this.view(name) ?? null));
+    return this.undefinedLeaves.get(name);
   }
 
   private special(name: string): Cell | undefined {
@@ -139,9 +147,9 @@ export class Variables {
 
   /** The value of an entry whose text holds Jinja. It is rendered once; if it needs what is undefined, so is it. */
   render(text: string, entry: Entry): Value {
-    const { value, reads, serialized: asText } = this.resultOf(text, entry);
+    const { value, reads, staysText } = this.resultOf(text, entry);
     replay(reads);
-    serialized.text = asText;
+    if (staysText) noteSerialized(value);
     return entry.treatment.forgiving && isMissing(value) ? text : copyOf(value);
   }
 
@@ -154,14 +162,17 @@ export class Variables {
     if (known) return known;
 
     const [mark, fileReads] = [traceMark(), currentFile.reads];
+    const outerTexts = serialized.texts;
+    serialized.texts = undefined;
     results.set(entry.key, RENDERING);
     try {
       const value = apartFromCaller(() => this.renderAnew(text, entry));
-      const result = { value, reads: readsSince(mark), serialized: serialized.text };
+      const result = { value, reads: readsSince(mark), staysText: isSerialized(value) };
       // One that names the file being rendered may differ for the next file.
       if (currentFile.reads === fileReads) results.set(entry.key, result);
       return result;
     } finally {
+      serialized.texts = outerTexts;
       if (results.get(entry.key) === RENDERING) results.delete(entry.key);
     }
   }
@@ -183,14 +194,15 @@ export class Variables {
 }
 
 /** Renders every leaf until one is undefined. */
-function firstUndefinedIn(cell: Cell): Value | undefined {
+function firstUndefined(cell: Cell): Value | undefined {
   const value = peek(cell);
   const content = value instanceof Sealed && !value.isText ? value.openQuietly() : value;
   if (isMissing(content)) return value;
+  if (content instanceof DataDict && !content.containsJinja()) return undefined;
   const isPlainDict = content instanceof Dict && !(content instanceof VariablesDict) && content.typeName === "dict";
   const items = isPlainDict ? content.values() : content;
   for (const item of Array.isArray(items) ? cellsOf(items) : []) {
-    const found = firstUndefinedIn(item);
+    const found = firstUndefined(item);
     if (found) return found;
   }
   return undefined;

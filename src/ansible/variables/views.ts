@@ -53,6 +53,10 @@ export class DataDict extends LazyDict {
     return this.entry.key === "ansible_facts" && typeof key === "string" ? explainMissingFact(key) : undefined;
   }
 
+  containsJinja(): boolean {
+    return containsJinja(this.data);
+  }
+
   /** Whether Python could read it back from its printed form. */
   isLiteral(): boolean {
     return !someLeaf(this.data, NOT_LITERAL);

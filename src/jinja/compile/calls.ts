@@ -5,15 +5,9 @@ import { Namespace } from "../runtime/globals.ts";
 import { detach, detachItems, isLiteral, noteLiteral } from "../runtime/literals.ts";
 import { Macro } from "../runtime/macro.ts";
 import { tolerantly } from "../runtime/tolerance.ts";
-import {
-  type Application,
-  type Arguments,
-  type Expression,
-  type ExpressionOf,
-  walkExpression,
-} from "../syntax/tree.ts";
+import { type Application, type Arguments, type Expression, type ExpressionOf, walk } from "../syntax/tree.ts";
 import { attributeCell, callValue, iterate } from "../values/access.ts";
-import { cellsOf, peek, unseal } from "../values/cell.ts";
+import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unseal } from "../values/cell.ts";
 import { DictView } from "../values/collections.ts";
 import { Dict } from "../values/dict.ts";
 import { str } from "../values/print.ts";
@@ -27,22 +21,22 @@ import {
   Undefined,
   type Value,
 } from "../values/value.ts";
-import { compileOpened, compileStored } from "./expressions.ts";
+import { compileOpened, compileSealed, compileStored } from "./expressions.ts";
 import type { Position } from "./unit.ts";
 
 type Given = readonly [args: readonly Value[], keywords: Keywords];
-type CompileArgument = (node: Expression, at: Position) => Evaluate;
+type CompileArgument = (node: Expression, at: Position, keyword?: string) => Evaluate;
 
 const NOTHING_GIVEN: Given = [[], NO_KEYWORDS];
 
 /** Each argument may be `Sealed`. */
-function compileArguments(node: Arguments, at: Position, compilePositional: CompileArgument): (frame: Frame) => Given {
-  const compile = (argument: Expression, compileOne: CompileArgument): Evaluate => {
-    const evaluate = compileOne(argument, at);
+function compileArguments(node: Arguments, at: Position, compileOne: CompileArgument): (frame: Frame) => Given {
+  const compile = (argument: Expression, keyword?: string): Evaluate => {
+    const evaluate = compileOne(argument, at, keyword);
     return at.unit.copiesLiterals ? (frame) => detach(evaluate(frame)) : evaluate;
   };
-  const positional = node.positional.map((argument) => compile(argument, compilePositional));
-  const named = node.keywords.map(({ name, value }) => [name, compile(value, compileStored)] as const);
+  const positional = node.positional.map((argument) => compile(argument));
+  const named = node.keywords.map(({ name, value }) => [name, compile(value, name)] as const);
   const spread = node.spread && compileOpened(node.spread, at);
   const spreadKeywords = node.spreadKeywords && compileOpened(node.spreadKeywords, at);
   if (positional.length + named.length === 0 && !spread && !spreadKeywords) return () => NOTHING_GIVEN;
@@ -71,34 +65,53 @@ export function compileApplication(
   { name, args }: Application,
   at: Position,
 ): (frame: Frame, input: Evaluate) => Value {
+  const { copiesLiterals } = at.unit;
   if (!at.conditional) at.unit.required.push({ kind, name, tag: at.tag });
-  const given = compileArguments(args, at, compileStored);
+  const given = compileArguments(args, at, compileSealed);
   return (frame, input) => {
     const { environment } = frame.context;
     const tolerant = kind === "test" || environment.find(kind, name).acceptsUndefined;
-    const value = detach(tolerant ? tolerantly(input, frame) : input(frame));
-    const [positional, keywords] = given(frame);
+    const value = tolerant ? tolerantly(input, frame) : input(frame);
+    const [positional, keywords] = tolerant ? tolerantly(given, frame) : given(frame);
+    const passed = copiesLiterals ? detach(value) : value;
     return kind === "test"
-      ? environment.applyTest(name, value, positional, keywords)
-      : environment.applyFilter(name, value, positional, keywords);
+      ? environment.applyTest(name, passed, positional, keywords)
+      : environment.applyFilter(name, passed, positional, keywords);
   };
 }
 
 const LOOKUPS = ["lookup", "query", "q"];
 
-function embedsTemplate(node: Expression): boolean {
-  return node.type === "literal" && typeof node.value === "string" && /\{[{%]/.test(node.value);
+/** The strings written in the template that hold Jinja themselves. */
+function embeddedTemplates({ unit }: Position): string[] {
+  const texts: string[] = [];
+  walk(unit.body, {
+    expression(node) {
+      if (node.type === "literal" && typeof node.value === "string" && /\{[{%]/.test(node.value))
+        texts.push(node.value);
+    },
+  });
+  return texts;
 }
 
-/** Ansible renders Jinja inside a lookup's terms: 2.16 in the whole term, 2.20 in each string as it was written. */
-function compileTerm(node: Expression, at: Position): Evaluate {
+/**
+ * Ansible renders Jinja that is written inside a lookup's terms. 2.16 does so even after it was joined to other text,
+ * and in `template_vars` too.
+ */
+function compileTerm(node: Expression, at: Position, keyword?: string): Evaluate {
   const evaluate = compileStored(node, at);
-  let embeds = false;
-  walkExpression(node, (inner) => {
-    embeds ||= embedsTemplate(inner);
-  });
-  const whole = at.unit.release === "2.16" || ["literal", "list", "dict"].includes(node.type);
-  return embeds && whole ? (frame) => frame.context.environment.renderEmbedded(unseal(evaluate(frame))) : evaluate;
+  const is216 = at.unit.release === "2.16";
+  const written = keyword === undefined || (is216 && keyword === "template_vars") ? embeddedTemplates(at) : [];
+  if (written.length === 0) return evaluate;
+  const isWritten = (text: string): boolean => written.some((each) => (is216 ? text.includes(each) : text === each));
+  const render = (value: Value, environment: Environment): Value => {
+    const inner = (cell: Cell): Cell => (cell instanceof Deferred ? cell : render(cell, environment));
+    if (Array.isArray(value)) return listOf(cellsOf(value).map(inner));
+    if (value instanceof Dict) return new Dict(value.cells().map(([key, cell]) => [key, inner(cell)]));
+    const text = value instanceof Sealed && value.about.ciphertext === undefined ? value.openQuietly() : value;
+    return typeof text === "string" && isWritten(text) ? environment.renderValue(str(value)) : value;
+  };
+  return (frame) => render(evaluate(frame), frame.context.environment);
 }
 
 /** `extra` adds the `caller` of a call block. */

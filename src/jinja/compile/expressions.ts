@@ -68,11 +68,16 @@ export function compileOpened(node: Expression, at: Position): Evaluate {
   return node.type === "literal" ? evaluate : (frame) => unseal(evaluate(frame));
 }
 
-/** For a value that is stored or passed on: it may be undefined, and it keeps its secrecy to itself. */
-export function compileStored(node: Expression, at: Position): Evaluate {
+/** For a value that keeps its secrecy to itself. */
+export function compileSealed(node: Expression, at: Position): Evaluate {
   const evaluate = compileExpression(node, at);
-  const tolerant: Evaluate = (frame) => tolerantly(evaluate, frame);
-  return node.type === "literal" ? evaluate : (frame) => sealedResult(tolerant, frame);
+  return node.type === "literal" ? evaluate : (frame) => sealedResult(evaluate, frame);
+}
+
+/** For a value that is stored or passed on, and so may also be undefined. */
+export function compileStored(node: Expression, at: Position): Evaluate {
+  const evaluate = compileSealed(node, at);
+  return node.type === "literal" ? evaluate : (frame) => tolerantly(evaluate, frame);
 }
 
 export function compileName(name: string, at: Position): Evaluate {

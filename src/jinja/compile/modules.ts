@@ -10,7 +10,7 @@ import { iterate } from "../values/access.ts";
 import { Sealed } from "../values/cell.ts";
 import { str } from "../values/print.ts";
 import { taint } from "../values/taint.ts";
-import { isMissing, Undefined, type Value } from "../values/value.ts";
+import { isMissing, type PyObject, Undefined, type Value } from "../values/value.ts";
 import { compileTarget } from "./assignment.ts";
 import { compileOpened } from "./expressions.ts";
 import { Layout } from "./layout.ts";
@@ -18,7 +18,7 @@ import { compileBody } from "./statements.ts";
 import { inCapture, type Position } from "./unit.ts";
 
 function findTemplate(frame: Frame, named: Value, optional: boolean): Source | undefined {
-  const options = typeof named === "string" ? [named] : iterate(named).filter((name) => !isMissing(name));
+  const options = typeof named === "string" ? [named] : iterate(named ?? []).filter((name) => !isMissing(name));
   const names = options.map(str);
   for (const name of names) {
     const source = frame.context.environment.load(name, frame.source);
@@ -62,13 +62,22 @@ export function compileInclude(node: StatementOf<"include">, at: Position): Exec
   );
 }
 
+function importOnce(source: Source, frame: Frame): PyObject {
+  const { environment } = frame.context;
+  const module = environment.modules?.get(source.template) ?? importModule(source, contextFor(frame, false));
+  environment.modules ??= new Map();
+  environment.modules.set(source.template, module);
+  return module;
+}
+
 export function compileImport(node: StatementOf<"import" | "from">, at: Position): Execute {
   const wanted = node.type === "import" ? [{ name: undefined, as: node.as }] : node.names;
   const targets = wanted.map(({ name, as }) => ({ name, assign: compileTarget({ type: "name", name: as }, at) }));
   return withTemplate(node, at, (source, frame, _, secret) => {
-    const module = importModule(source, contextFor(frame, node.withContext));
+    const module = node.withContext ? importModule(source, contextFor(frame, true)) : importOnce(source, frame);
+    frame.context.imported = new Set([...(frame.context.imported ?? []), ...wanted.map(({ as }) => as)]);
     for (const { name, assign } of targets) {
-      const found = name === undefined ? module : module.attribute(name);
+      const found = name === undefined ? module : module.attribute?.(name);
       const value = found === undefined ? new Undefined(`the imported template does not define '${name}'`) : found;
       assign(frame, secret ? Sealed.of(value) : value);
     }

@@ -3,7 +3,7 @@ import { detach } from "../runtime/literals.ts";
 import { capture } from "../runtime/macro.ts";
 import { inSecretBranch, sealedResult } from "../runtime/secrecy.ts";
 import { located } from "../runtime/source.ts";
-import { readsSince, remember, traceMark } from "../runtime/trace.ts";
+import { readsSince, remember, trace, traceMark } from "../runtime/trace.ts";
 import type { Application, Body, Statement, StatementOf, Tag } from "../syntax/tree.ts";
 import { taint } from "../values/taint.ts";
 import { truthy } from "../values/value.ts";
@@ -59,7 +59,7 @@ function compileStatement(node: Statement, at: Position): Execute {
     case "text":
       return (_, output) => output.write(node.text);
     case "print":
-      return printing(compileExpression(node.value, at), node.tag);
+      return printing(compileExpression(node.value, at), at);
     case "if":
       return compileIf(node, { ...at, conditional: true });
     case "for":
@@ -69,7 +69,7 @@ function compileStatement(node: Statement, at: Position): Execute {
     case "capture":
       return assigning(compileTarget(node.target, at), compileFiltered(node.body, node.filters, at), node.tag);
     case "filterBlock":
-      return printing(compileFiltered(node.body, node.filters, at), node.tag);
+      return printing(compileFiltered(node.body, node.filters, at, inFrame), at);
     case "with":
       return compileWith(node, at);
     case "macro": {
@@ -80,7 +80,7 @@ function compileStatement(node: Statement, at: Position): Execute {
       const caller = compileMacro(node.macro, at);
       return printing(
         compileCall(node.call, at, (frame) => new Map([["caller", caller(frame)]])),
-        node.tag,
+        at,
       );
     }
     case "block":
@@ -95,18 +95,19 @@ function compileStatement(node: Statement, at: Position): Execute {
   }
 }
 
-function printing(evaluate: Evaluate, tag: Tag): Execute {
+function printing(evaluate: Evaluate, { tag, unit: { copiesLiterals } }: Position): Execute {
   return (frame, output) => {
     const from = output.position;
     const mark = traceMark();
     taint.raised = false;
     try {
-      output.print(detach(evaluate(frame)), frame.source, tag);
+      const value = evaluate(frame);
+      output.print(copiesLiterals ? detach(value) : value, frame.source, tag);
     } catch (error) {
       throw located(error, frame.source, tag);
     }
     if (taint.raised) output.markSecret(from);
-    output.markReads(from, readsSince(mark));
+    if (trace.log) output.markReads(from, readsSince(mark));
   };
 }
 
@@ -147,8 +148,8 @@ function compileIf(node: StatementOf<"if">, at: Position): Execute {
 }
 
 /** What a body prints, through filters. The result keeps its secrecy to itself. */
-function compileFiltered(body: Body, filters: readonly Application[], at: Position): Evaluate {
-  const execute = compileScope(body, at, inCapture);
+function compileFiltered(body: Body, filters: readonly Application[], at: Position, enter = inCapture): Evaluate {
+  const execute = compileScope(body, at, enter);
   let evaluate: Evaluate = (frame) => capture(at.unit.release, (output) => execute(frame, output));
   for (const filter of filters) {
     const [input, apply] = [evaluate, compileApplication("filter", filter, at)];

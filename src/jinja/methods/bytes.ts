@@ -1,7 +1,8 @@
+import { domainToASCII } from "node:url";
 import { fail } from "../errors.ts";
 import { escapeCodePoint } from "../values/text.ts";
-import type { Value } from "../values/value.ts";
-import { type MethodTable, method, textArgument } from "./method.ts";
+import { Tuple, type Value } from "../values/value.ts";
+import { type Method, type MethodTable, method, textArgument } from "./method.ts";
 
 type Codec = "utf8" | "ascii" | "latin1" | "utf16" | "utf16le" | "utf16be";
 
@@ -39,8 +40,18 @@ function substitute(character: string, errors: Value): string {
   }
 }
 
+/** Python follows IDNA 2003, which leaves an ASCII label as it is and writes ß as ss. */
+function encodeDomain(domain: string): string {
+  return domain.replace(/[^.]+/g, (label) =>
+    /^[ -~]+$/.test(label)
+      ? label
+      : domainToASCII(label.replaceAll("ß", "ss").replaceAll("ς", "σ")) || fail("this is not a valid domain name"),
+  );
+}
+
 /** Python's `text.encode(encoding, errors)`. */
 export function encodeText(text: string, encoding: Value, errors: Value = "strict"): Uint8Array {
+  if (encoding === "idna") return Buffer.from(encodeDomain(text));
   const codec = codecOf(encoding);
   if (codec === "utf8") return Buffer.from(text);
   if (codec === "utf16be") return Buffer.from(text, "utf16le").swap16();
@@ -78,3 +89,36 @@ export const BYTES_METHODS: MethodTable<Uint8Array> = {
     Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(textArgument(separator)),
   ),
 };
+
+/** The methods of text that do the same to bytes, when each byte is taken as a character. */
+const SHARED_WITH_TEXT =
+  /^(r?split|r?partition|r?find|r?index|count|replace|join|startswith|endswith|remove(pre|suf)fix|[lr]?strip|splitlines|upper|lower)$/;
+
+/** Converts each string, or each run of bytes, inside a value. */
+function mapLeaves(value: Value, convert: (leaf: Value) => Value): Value {
+  if (value instanceof Tuple) return new Tuple(value.items.map((item) => mapLeaves(item, convert)));
+  return Array.isArray(value) ? value.map((item) => mapLeaves(item, convert)) : convert(value);
+}
+
+// Bytes past ASCII go to a private area, where no method takes them for letters or white space.
+const PRIVATE_AREA = 0xe000;
+
+function asText(leaf: Value): Value {
+  if (typeof leaf === "string") fail("a bytes-like object is required, not 'str'");
+  if (!(leaf instanceof Uint8Array)) return leaf;
+  return Array.from(leaf, (byte) => String.fromCharCode(byte < 0x80 ? byte : PRIVATE_AREA + byte)).join("");
+}
+
+const asBytes = (leaf: Value): Value => (typeof leaf === "string" ? Buffer.from(leaf, "latin1") : leaf);
+
+export function onBytes(name: string, { signature, run }: Method<string>): Method | undefined {
+  if (!SHARED_WITH_TEXT.test(name)) return undefined;
+  return {
+    signature,
+    run: (bytes, bound) =>
+      mapLeaves(
+        run(asText(bytes) as string, { ...bound, args: bound.args.map((arg) => mapLeaves(arg, asText)) }),
+        asBytes,
+      ),
+  };
+}

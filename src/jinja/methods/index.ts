@@ -1,36 +1,20 @@
-import { fail } from "../errors.ts";
-import { getItem, length } from "../values/access.ts";
+import { getItem, iterate, length } from "../values/access.ts";
 import { Range } from "../values/collections.ts";
 import { contains } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";
-import { Markup } from "../values/markup.ts";
-import { bitLength, isInteger, isNumber, toRatio } from "../values/numbers.ts";
+import { escapeHtml, Markup, unmark } from "../values/markup.ts";
+import { isInteger, isNumber } from "../values/numbers.ts";
 import { defined, Tuple, type Value } from "../values/value.ts";
-import { BYTES_METHODS } from "./bytes.ts";
+import { BYTES_METHODS, onBytes } from "./bytes.ts";
 import { DICT_METHODS, LIST_METHODS, SEQUENCE_METHODS } from "./containers.ts";
 import { type Method, type MethodTable, method } from "./method.ts";
+import { FLOAT_METHODS, INT_METHODS } from "./numbers.ts";
 import { STRING_METHODS } from "./string.ts";
 
 const CONTAINER_METHODS: MethodTable<Value> = {
   __len__: method("", (container) => BigInt(length(container))),
   __contains__: method("item", contains),
   __getitem__: method("key", (container, key) => defined(getItem(container, key))),
-};
-
-const INT_METHODS: MethodTable<bigint | boolean> = {
-  bit_length: method("", (value) => BigInt(bitLength(BigInt(value)))),
-  bit_count: method("", (value) => BigInt(BigInt(value).toString(2).replace(/[-0]/g, "").length)),
-  as_integer_ratio: method("", (value) => new Tuple([BigInt(value), 1n])),
-  is_integer: method("", () => true),
-  conjugate: method("", (value) => BigInt(value)),
-};
-
-const FLOAT_METHODS: MethodTable<number> = {
-  is_integer: method("", (value) => Number.isInteger(value)),
-  as_integer_ratio: method("", (value) =>
-    Number.isFinite(value) ? new Tuple(toRatio(value)) : fail("cannot convert infinity or NaN to a ratio"),
-  ),
-  conjugate: method("", (value) => value),
 };
 
 type Methods = ReadonlyMap<string, Method<never>>;
@@ -62,15 +46,30 @@ function methodsOf(value: Value): Methods | undefined {
   return isInteger(value) ? tables.int : undefined;
 }
 
+/** Python's other methods take their arguments by position only. */
+export const takesKeywords = (name: string): boolean =>
+  /^(r?split|splitlines|replace|expandtabs|encode|decode|format|hex|sort|update|to_bytes)$/.test(name);
+
 /** The method is to be run on that same value. */
 export function findMethod(value: Value, name: string): Method | undefined {
-  if (!(value instanceof Markup)) return methodsOf(value)?.get(name) as Method | undefined;
-  const found = findMethod(value.text, name);
-  if (!found) return undefined;
+  const found = methodsOf(unmark(value))?.get(name) as Method | undefined;
+  if (value instanceof Markup) return found && onMarkup(name, found, value);
+  const ofText = !found && value instanceof Uint8Array ? findMethod("", name) : undefined;
+  return ofText ? onBytes(name, ofText as Method<string>) : found;
+}
+
+/** What these methods bring into a `Markup` is escaped first. */
+function onMarkup(name: string, { signature, run }: Method, { text }: Markup): Method {
+  const escapes = /^(join|replace|format|[lr]just|center)$/.test(name);
+  const safe = (value: Value): Value => {
+    if (!escapes || isNumber(value)) return value;
+    return name === "join" ? iterate(value).map(escapeHtml) : escapeHtml(value);
+  };
   return {
-    signature: found.signature,
-    run(_, bound) {
-      const result = found.run(value.text, bound);
+    signature,
+    run(_, { args, rest, keywords }) {
+      const named = new Map([...keywords].map(([key, value]) => [key, safe(value)]));
+      const result = run(text, { args: args.map(safe), rest: rest.map(safe), keywords: named });
       return typeof result === "string" ? new Markup(result) : result;
     },
   };

@@ -1,10 +1,19 @@
 import { nearest } from "../../core/suggest.ts";
 import { type Builtin, bindArguments, type Context, type Release } from "../builtin.ts";
+import type { Template } from "../compile/template.ts";
 import { TemplateError } from "../errors.ts";
 import { type Cell, Sealed, unseal } from "../values/cell.ts";
 import { unmark } from "../values/markup.ts";
 import { taint } from "../values/taint.ts";
-import { type Explanation, isMissing, type Keywords, NO_KEYWORDS, Undefined, type Value } from "../values/value.ts";
+import {
+  type Explanation,
+  isMissing,
+  type Keywords,
+  NO_KEYWORDS,
+  type PyObject,
+  Undefined,
+  type Value,
+} from "../values/value.ts";
 import type { Source } from "./source.ts";
 
 export type BuiltinKind = "filter" | "test";
@@ -33,6 +42,9 @@ function admit(builtin: Builtin, value: Value): Value {
 
 /** All that one render needs from outside the template language. */
 export abstract class Environment implements Context {
+  /** The templates imported without context so far. Each runs once. */
+  modules: Map<Template, PyObject> | undefined;
+
   constructor(
     readonly release: Release,
     readonly baseDir: string,
@@ -45,8 +57,10 @@ export abstract class Environment implements Context {
   abstract explainMissing(name: string): Explanation;
   /** The template that `from` includes, imports or extends by this name. */
   abstract load(name: string, from: Source): Source | undefined;
-  /** Renders Jinja that was written inside a string, as Ansible does for the terms of a lookup. */
-  abstract renderEmbedded(value: Value): Value;
+  /** Renders text as the value of a variable. */
+  abstract renderValue(text: string): Value;
+  /** A copy of a value, which changes to it do not reach. */
+  abstract copy(value: Value): Value;
 
   hasFilter(name: string): boolean {
     return this.library.filter.has(name);

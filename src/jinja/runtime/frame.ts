@@ -1,8 +1,10 @@
 import type { Layout } from "../compile/layout.ts";
-import type { Cell } from "../values/cell.ts";
+import { type Cell, peek, Sealed } from "../values/cell.ts";
 import type { Value } from "../values/value.ts";
 import type { Environment } from "./environment.ts";
+import { detach, isLiteral } from "./literals.ts";
 import type { Output } from "./output.ts";
+import { holdsSecret } from "./secrecy.ts";
 import type { Source } from "./source.ts";
 
 export type Evaluate = (frame: Frame) => Value;
@@ -19,6 +21,8 @@ export interface Block {
 export class TemplateContext {
   /** What its top level has assigned. */
   readonly assigned = new Map<string, Cell>();
+  /** Those of them that it imported, and so does not export. */
+  imported: Set<string> | undefined;
   /** Each block's definitions, the most derived first. */
   blocks = new Map<string, { readonly block: Block; readonly source: Source }[]>();
   /** The template named by the `extends` that has just run. */
@@ -28,14 +32,25 @@ export class TemplateContext {
     readonly environment: Environment,
     /** Whether it sees the render's variables, which an import does not by default. */
     private readonly seesVariables: boolean,
-    private readonly inherited?: ReadonlyMap<string, Cell>,
+    private readonly inherited?: Map<string, Cell>,
   ) {}
 
   resolve(name: string, fresh: boolean): Cell | undefined {
     if (this.assigned.has(name)) return this.assigned.get(name);
-    if (this.inherited?.has(name)) return this.inherited.get(name);
+    const inherited = this.inherited?.get(name);
+    if (inherited !== undefined) return this.adopt(name, inherited, fresh);
     const variable = this.seesVariables ? this.environment.resolve(name, fresh) : undefined;
     return variable === undefined ? this.environment.global(name) : variable;
+  }
+
+  /** Ansible treats what an included template inherits as variables, so changing it there changes a copy. */
+  private adopt(name: string, cell: Cell, fresh: boolean): Cell {
+    if (!fresh && !isLiteral(cell)) return cell;
+    const value = peek(cell);
+    const copy = fresh ? this.environment.copy(value) : detach(value);
+    const kept = holdsSecret(value) ? Sealed.of(copy) : copy;
+    if (!fresh) this.inherited?.set(name, kept);
+    return kept;
   }
 
   /** A context that sees all that `frame` does. */

@@ -89,7 +89,7 @@ class Module extends PyObject {
   }
 
   override attribute(name: string): Value | undefined {
-    const cell = name.startsWith("_") ? undefined : this.context.assigned.get(name);
+    const cell = name.startsWith("_") || this.context.imported?.has(name) ? undefined : this.context.assigned.get(name);
     return cell === undefined ? undefined : peek(cell);
   }
   override str(): string {

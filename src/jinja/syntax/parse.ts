@@ -26,6 +26,7 @@ const EXTENSION_HINTS: ReadonlyMap<string, string> = new Map([
 class TemplateParser extends ExpressionParser {
   /** Where the tag being read starts. */
   private tagStart = 0;
+  private openLoops = 0;
   private readonly blockNames = new Set<string>();
 
   /** Parses up to a tag that starts with one of `enders`, and leaves that word to be read. */
@@ -136,9 +137,10 @@ class TemplateParser extends ExpressionParser {
   }
 
   private parseFor(): Statement {
+    this.openLoops++;
     const target = this.parseTarget();
     this.expectSymbol("in");
-    return {
+    const loop: Statement = {
       type: "for",
       target,
       items: this.parseTuple(() => this.parseCondition()),
@@ -148,6 +150,8 @@ class TemplateParser extends ExpressionParser {
       body: this.parseBody(["else", "endfor"]),
       otherwise: this.parseElse("endfor"),
     };
+    this.openLoops--;
+    return loop;
   }
 
   private parseTarget(allowFields = false): Target {
@@ -174,6 +178,7 @@ class TemplateParser extends ExpressionParser {
 
   private parseAssignableName(): string {
     const name = this.expectName();
+    if (name === "loop" && this.openLoops > 0) this.refuse("cannot assign to `loop` inside a loop");
     return CONSTANTS.has(name) ? this.refuse(`cannot assign to ${name}`) : name;
   }
 

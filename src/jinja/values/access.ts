@@ -1,7 +1,7 @@
 import { didYouMean, nearest } from "../../core/suggest.ts";
 import { bindArguments } from "../builtin.ts";
 import { fail } from "../errors.ts";
-import { findMethod, findProperty } from "../methods/index.ts";
+import { findMethod, findProperty, takesKeywords } from "../methods/index.ts";
 import { type Cell, cellsOf, force, listOf } from "./cell.ts";
 import { Range } from "./collections.ts";
 import { Dict } from "./dict.ts";
@@ -50,6 +50,7 @@ export function pythonAttribute(value: Value, name: string): Value | undefined {
   const method = findMethod(value, name);
   if (!method) return findProperty(value, name);
   const call = (given: readonly Value[], keywords: Keywords): Value => {
+    if (keywords.size > 0 && !takesKeywords(name)) fail(`${name}() takes no keyword arguments`);
     const bound = bindArguments(name, method.signature, given, keywords);
     return method.run(value, bound);
   };

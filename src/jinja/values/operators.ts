@@ -1,7 +1,8 @@
 import { fail } from "../errors.ts";
 import { checkListSize, checkTextSize, LIMITS, overLimit } from "../limits.ts";
 import { cellsOf, listOf } from "./cell.ts";
-import { Markup } from "./markup.ts";
+import { Dict } from "./dict.ts";
+import { escapeHtml, Markup } from "./markup.ts";
 import { bitLength, isInteger, isNegative, isNumber, toFloat, toRatio } from "./numbers.ts";
 import { percentFormat } from "./percent.ts";
 import { fractionalPower } from "./transcendental.ts";
@@ -117,7 +118,13 @@ function onSequences(operator: BinaryOperator, a: Value, b: Value): Value | unde
   if (operator === "*" && isInteger(b)) return repeat(a, BigInt(b));
   if (operator === "*" && isInteger(a)) return repeat(b, BigInt(a));
   if (operator === "%" && typeof a === "string") return percentFormat(a, b);
-  return undefined;
+  return operator === "%" && a instanceof Markup ? new Markup(percentFormat(a.text, escapedArguments(b))) : undefined;
+}
+
+function escapedArguments(args: Value): Value {
+  const safe = (value: Value): Value => (isNumber(value) ? value : escapeHtml(value));
+  if (args instanceof Dict) return new Dict(args.entries().map(([key, value]) => [key, safe(value)]));
+  return args instanceof Tuple ? new Tuple(args.items.map(safe)) : safe(args);
 }
 
 function join(a: Value, b: Value): Value | undefined {

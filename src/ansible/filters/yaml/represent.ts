@@ -45,7 +45,7 @@ export class Representer {
     checkListSize(++this.count);
     if (depth > LIMITS.nesting) overLimit("this value is nested too deeply", LIMITS.nesting);
     const sealed = peek(cell);
-    if (sealed instanceof Sealed && sealed.about.ciphertext !== undefined) {
+    if (sealed instanceof Sealed && sealed.about.ciphertext !== undefined && !sealed.about.aliased) {
       return this.scalar("!vault", sealed.about.ciphertext, "|");
     }
     const value = defined(force(sealed));
