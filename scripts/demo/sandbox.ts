@@ -1,17 +1,28 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../../src/core/errors.ts";
+import { shellQuote } from "../../src/core/exec.ts";
 import { packageRoot } from "../../src/core/install.ts";
 import { CLUSTER_TOOLS, type Cluster, startCluster } from "../rig/cluster.ts";
 import { guardFolder } from "../rig/cluster-processes.ts";
 import { startHost, type TestHost } from "../rig/host.ts";
-import { toolPath, tryFindTool } from "../tools/find.ts";
+import { findTool, toolPath, tryFindTool } from "../tools/find.ts";
 
 /** As in stacks/inventories. */
 const HOSTS = { web1: "127.0.0.11", web2: "127.0.0.12", stg1: "127.0.0.21" } as const;
 const SSH_PORT = 2222;
+const LANGUAGE_HOST = "pulumi-language-nodejs";
 const CONTEXT = "specwave-demo";
 
 /** The servers that the example stacks name, and an environment that reaches them and nothing of the user's. */
@@ -40,8 +51,7 @@ function environment(folder: string): NodeJS.ProcessEnv {
   );
   return {
     ...Object.fromEntries(own),
-    // The stand-in language host comes last, for a Pulumi that lacks its own.
-    PATH: [join(folder, "bin"), toolPath(), join(packageRoot(), "scripts", "rig", "bin")].join(delimiter),
+    PATH: [join(folder, "bin"), toolPath()].join(delimiter),
     KUBECONFIG: join(folder, "kubeconfig"),
     DEMO_SSH_CONFIG: join(folder, "ssh_config"),
     PULUMI_HOME: join(folder, "pulumi"),
@@ -51,6 +61,17 @@ function environment(folder: string): NodeJS.ProcessEnv {
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     SPECWAVE_LOG_FORMAT: "console",
   };
+}
+
+/** A Pulumi that lacks its Node.js host gets the stand-in. Unless the two lie side by side, it warns at every step. */
+function fillBin(bin: string): void {
+  mkdirSync(bin);
+  symlinkSync(join(packageRoot(), "bin", "specwave.js"), join(bin, "specwave"));
+  const pulumi = realpathSync(findTool("pulumi"));
+  if (tryFindTool(LANGUAGE_HOST) || existsSync(join(dirname(pulumi), LANGUAGE_HOST))) return;
+  copyFileSync(pulumi, join(bin, "pulumi"));
+  const standIn = shellQuote(join(packageRoot(), "scripts", "rig", "bin", LANGUAGE_HOST));
+  writeFileSync(join(bin, LANGUAGE_HOST), `#!/bin/sh\nexec ${standIn} "$@"\n`, { mode: 0o755 });
 }
 
 async function startClusterIfPossible(): Promise<Cluster> {
@@ -69,8 +90,8 @@ export async function startSandbox(): Promise<Sandbox> {
   const hosts = started.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
   const failure = started.find((each) => each.status === "rejected");
 
-  for (const name of ["state", "bin"]) mkdirSync(join(folder, name));
-  symlinkSync(join(packageRoot(), "bin", "specwave.js"), join(folder, "bin", "specwave"));
+  mkdirSync(join(folder, "state"));
+  fillBin(join(folder, "bin"));
   writeFileSync(join(folder, "kubeconfig"), cluster.status === "fulfilled" ? kubeconfigOf(cluster.value) : "", {
     mode: 0o600,
   });
