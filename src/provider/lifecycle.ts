@@ -141,10 +141,13 @@ export class Lifecycle {
     const entries = compareViews(deployed.view, wanted.view);
     const [before, after] = [describeFacts(deployed.facts), describeFacts(wanted.facts)];
     const unfinished = this.killed.has(address.unit) ? "the last run was killed" : deployed.unfinished;
+    const owed = unit ? await this.owed(address, unit, deployed) : [];
+    // After an edit the handler owes the edit itself, which the entries show better.
+    const isEdited = deployed.digest !== wanted.digest && entries.length > 0;
     const reasons = [
       ...(unfinished ? [unfinished] : []),
       ...(deployed.applied ? ["it was changed by hand"] : []),
-      ...(unit ? await this.owed(address, unit, deployed) : []),
+      ...(isEdited ? [] : owed),
     ];
     if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0) reasons.push(OTHER_SETTINGS);
     const removals = (unit && handler.removals?.(unit, deployed.state)) ?? [];

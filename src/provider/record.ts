@@ -58,9 +58,30 @@ export function describeFacts({ labels, needs, protect }: UnitFacts): string {
     .join("");
 }
 
-function toProperties({ facts, key, digest, view }: Wanted, more: object, secrets?: unknown): Properties {
+/**
+ * Pulumi compares a text that is one YAML document key by key, and prints all of it around the change. With this at
+ * its end, it prints the changed lines. A new entry goes without, and is then printed as YAML and not as one long string.
+ */
+const AS_LINES = "---\n";
+
+const mapView = (view: View, change: (text: string, name: string) => string): View =>
+  Object.fromEntries(Object.entries(view).map(([name, text]) => [name, change(text, name)]));
+
+function writeView({ facts, view }: Wanted, compared: View): View {
+  if (facts.kind !== "release") return view;
+  return mapView(view, (text, name) => (name in compared || text.endsWith(AS_LINES) ? text + AS_LINES : text));
+}
+
+function readView(properties: Properties, { kind }: UnitFacts): View {
+  const view = (properties[VIEW_PROPERTY[kind]] ?? {}) as View;
+  if (kind !== "release") return view;
+  return mapView(view, (text) => (text.endsWith(AS_LINES) ? text.slice(0, -AS_LINES.length) : text));
+}
+
+function toProperties(wanted: Wanted, compared: View, more: object, secrets?: unknown): Properties {
+  const { facts, key, digest } = wanted;
   return {
-    [VIEW_PROPERTY[facts.kind]]: view,
+    [VIEW_PROPERTY[facts.kind]]: writeView(wanted, compared),
     graph: describeFacts(facts),
     __digest: digest,
     // As text: Pulumi then rewrites one string at each step, and hands back the same numbers, nulls and order.
@@ -69,15 +90,15 @@ function toProperties({ facts, key, digest, view }: Wanted, more: object, secret
   };
 }
 
-export function toInputs(wanted: Wanted): Properties {
-  return { ...toProperties(wanted, {}), revision: wanted.digest.slice(0, 8) };
+export function toInputs(wanted: Wanted, old: Wanted | undefined): Properties {
+  return { ...toProperties(wanted, old?.view ?? {}, {}), revision: wanted.digest.slice(0, 8) };
 }
 
 export function toOutputs(deployed: Deployed): Properties {
   const { place, applied, unfinished } = deployed;
   const { secrets, ...state } = deployed.state as { secrets?: unknown };
   const revision = deployed.digest.slice(0, 8) || "none";
-  return { ...toProperties(deployed, { state, place, applied, unfinished }, secrets), revision };
+  return { ...toProperties(deployed, deployed.view, { state, place, applied, unfinished }, secrets), revision };
 }
 
 /** Reads inputs or outputs back. Nothing comes of a resource that is not in the state yet. */
@@ -97,7 +118,7 @@ export function tryReadRecord(properties: Properties): Deployed | undefined {
     facts,
     key,
     digest: String(properties.__digest),
-    view: properties[VIEW_PROPERTY[(facts as UnitFacts).kind]] ?? {},
+    view: readView(properties, facts),
     state: secrets === undefined ? state : { ...state, secrets },
   };
 }

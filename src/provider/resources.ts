@@ -73,12 +73,13 @@ export class Resources {
   async check(urn: string, oldInputs: Properties, inputs: Properties): Promise<Properties> {
     const address = addressOf(urn);
     const unit = tryReadUnit(inputs);
-    const prepared = unit && (await this.lifecycle.prepare(address, unit, tryReadRecord(oldInputs)));
+    const old = tryReadRecord(oldInputs);
+    const prepared = unit && (await this.lifecycle.prepare(address, unit, old));
     this.supervisor.checked?.(address, prepared);
     this.checked.delete(urn);
     if (!prepared) return { [viewProperty(address.unit)]: UNKNOWN, __digest: UNKNOWN };
     this.checked.set(urn, prepared);
-    return toInputs(prepared);
+    return toInputs(prepared, old);
   }
 
   /** Only these paths are printed, so a preview shows the changed lines and nothing else. */
