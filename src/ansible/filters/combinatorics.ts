@@ -36,11 +36,12 @@ function picks(items: Row, size: number, anyOrder: boolean): Row[] {
   let count = 1;
   for (let taken = 0; taken < size; taken++) count *= (items.length - taken) / (anyOrder ? 1 : taken + 1);
   checkListSize(count * size);
+  const indexes = [...items.keys()];
   let rows: number[][] = [[]];
   for (let left = size; left > 0; left--) {
     const mayFollow = (row: number[], index: number): boolean =>
       anyOrder ? !row.includes(index) : index > (row.at(-1) ?? -1) && index + left <= items.length;
-    rows = rows.flatMap((row) => items.flatMap((_, index) => (mayFollow(row, index) ? [[...row, index]] : [])));
+    rows = rows.flatMap((row) => indexes.filter((index) => mayFollow(row, index)).map((index) => [...row, index]));
   }
   return rows.map((row) => row.map((index) => items[index] ?? null));
 }

@@ -2,7 +2,8 @@ import { type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts
 import { fail } from "../../jinja/errors.ts";
 import { needText, wrongType } from "../../jinja/filters/arguments.ts";
 import { needInteger, tryFloat } from "../../jinja/filters/numbers.ts";
-import { isNumber, toFixed, toFloat } from "../../jinja/values/numbers.ts";
+import { formatValue } from "../../jinja/values/format.ts";
+import { isNumber, toFloat } from "../../jinja/values/numbers.ts";
 import { operate } from "../../jinja/values/operators.ts";
 import { str } from "../../jinja/values/print.ts";
 import { decimalLog, fractionalPower, naturalLog } from "../../jinja/values/transcendental.ts";
@@ -36,7 +37,9 @@ function humanReadable(size: number, inBits: boolean, unit: Value): string {
     wanted === undefined ? size >= 1024 ** power : letter === wanted,
   );
   const base = inBits ? "bits" : "Bytes";
-  return found <= 0 ? `${toFixed(size, 2)} ${base}` : `${toFixed(size / 1024 ** found, 2)} ${UNITS[found]}${base[0]}`;
+  return found <= 0
+    ? `${formatValue(size, ".2f")} ${base}`
+    : `${formatValue(size / 1024 ** found, ".2f")} ${UNITS[found]}${base[0]}`;
 }
 
 function isSpeltRight(unit: string, power: number, inBits: boolean, release: Release): boolean {
@@ -57,7 +60,7 @@ function humanToBytes(text: string, defaultUnit: Value, inBits: boolean, release
       `write K, M, G and so on, or K${inBits ? "b" : "B"}`,
     );
   }
-  return needInteger(toFixed(Number(digits) * 1024 ** power, 0), "the size");
+  return needInteger(formatValue(Number(digits) * 1024 ** power, ".0f"), "the size");
 }
 
 export const MATH_FILTERS: BuiltinTable = {

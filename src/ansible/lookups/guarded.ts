@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { causeOf, readText, writeAtomically } from "../../core/files.ts";
 import { rememberSecret } from "../../core/redact.ts";
-import { fail } from "../../jinja/errors.ts";
+import { fail, TemplateError } from "../../jinja/errors.ts";
 import { linesOf } from "../../jinja/filters/text.ts";
 import { checkListSize, LIMITS } from "../../jinja/limits.ts";
 import { iterate } from "../../jinja/values/access.ts";
@@ -41,7 +41,12 @@ const CHARACTER_SETS = new Map(
 function guarded(name: string, deed: string, lookup: Lookup): Lookup {
   return (context, terms, options) => {
     if (context.allows(name)) return lookup(context, terms, options);
-    return fail(`the ${name} lookup ${deed}, which is not allowed here`, `add "${name}" to allowLookups`);
+    // As a limit, so that errors="ignore" cannot turn it into an empty value.
+    throw new TemplateError(
+      `the ${name} lookup ${deed}, which is not allowed here`,
+      "limit",
+      `add ${name} to allow_lookups in the stack's services block (or pass --allow-lookup to \`template\`, or allowLookups to createEngine)`,
+    );
   };
 }
 

@@ -15,5 +15,7 @@ export function tryFindFile(context: LookupContext, subfolder: string, name: str
 
 export function findFile(context: LookupContext, subfolder: string, name: string): string {
   const hint = `put it in ${subfolder}/, beside the template, or in the project's root`;
-  return tryFindFile(context, subfolder, name) ?? fail(`cannot find the file '${name}'`, hint);
+  const path = tryFindFile(context, subfolder, name) ?? fail(`cannot find the file '${name}'`, hint);
+  // A device or a pipe might never end.
+  return tryStat(path)?.isFile() ? path : fail(`'${name}' is not a regular file`);
 }

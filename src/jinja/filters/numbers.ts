@@ -1,6 +1,7 @@
 import { type BuiltinTable, builtin, type Release } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { force } from "../values/cell.ts";
+import { formatValue } from "../values/format.ts";
 import { isNumber, parseFloatText, parseInteger, toFixed, toFloat, toIndex } from "../values/numbers.ts";
 import { operate } from "../values/operators.ts";
 import { divideToEven, TimeDelta } from "../values/timedelta.ts";
@@ -86,7 +87,7 @@ function fileSize(bytes: number, binary: boolean): string {
   const prefixes = binary ? ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei", "Zi", "Yi"] : [..."kMGTPEZY"];
   const limitOf = (index: number): bigint => BigInt(base) ** BigInt(index + 2);
   const index = prefixes.findIndex((prefix, each) => bytes < limitOf(each) || prefix.startsWith("Y"));
-  return `${toFixed((base * bytes) / Number(limitOf(index)), 1)} ${prefixes[index]}B`;
+  return `${formatValue((base * bytes) / Number(limitOf(index)), ".1f")} ${prefixes[index]}B`;
 }
 
 export function absolute(value: Value): Value {

@@ -1,11 +1,11 @@
 // A backtracking matcher. JavaScript's own differs from Python's in what no rewriting of the pattern can mend: groups
 // inside repeats, repeats of nothing, references to unset groups, conditionals, and flags on part of a pattern.
-import { TemplateError } from "../errors.ts";
+import { overLimit } from "../limits.ts";
 import type { Loop, Program, Step } from "./compile.ts";
 import { stepBack } from "./tree.ts";
 
 /** A few seconds of work. Only catastrophic backtracking gets here. */
-const MAX_STEPS = 200_000_000;
+const MAX_STEPS = 100_000_000;
 const MAX_CHOICES = 5_000_000;
 const FAILED = -1;
 const UNSET = -1;
@@ -63,7 +63,7 @@ export class Matcher {
     let at = start;
     for (;;) {
       if (++this.steps > MAX_STEPS || choices.length > MAX_CHOICES) {
-        throw new TemplateError("the regular expression backtracks too much on this text");
+        overLimit("this regular expression takes too many steps on this text", MAX_STEPS);
       }
       if (step.op === "done") {
         if (at >= leastEnd) return at;

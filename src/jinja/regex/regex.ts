@@ -1,3 +1,4 @@
+import { checkTextSize } from "../limits.ts";
 import { compilePattern, type Program } from "./compile.ts";
 import { Matcher } from "./matcher.ts";
 import { parsePattern, type RegexOptions } from "./parse.ts";
@@ -70,6 +71,7 @@ export class Regex {
     for (const { start, end, groups } of matches) {
       result += text.slice(done, start);
       for (const part of parts) result += typeof part === "string" ? part : (groups[part] ?? "");
+      checkTextSize(result.length);
       done = end;
     }
     return { text: result + text.slice(done), count: matches.length };

@@ -1,4 +1,4 @@
-import { TemplateError } from "../errors.ts";
+import { fail } from "../errors.ts";
 
 const SIMPLE_ESCAPES = new Map(Object.entries({ a: 7, b: 8, f: 12, n: 10, r: 13, t: 9, v: 11, "\\": 92 }));
 
@@ -60,6 +60,6 @@ export class Scanner {
 
   fail(cause: string): never {
     const position = Math.min(this.position, this.chars.length);
-    throw new TemplateError(`bad ${this.subject}: ${cause} at position ${position}`);
+    return fail(`bad ${this.subject}: ${cause} at position ${position}`);
   }
 }
