@@ -12,6 +12,7 @@ import { createStack, type StackState, tryReadState } from "../deploy/state.ts";
 import type { Workspace } from "../deploy/workspace.ts";
 import type { ConsentOptions, PreviewOptions } from "./deploy-options.ts";
 import { kubeEnvironment } from "./kube-options.ts";
+import type { StackOptions } from "./options.ts";
 
 // What `diff`, `up` and `down` share. It loads Pulumi, so they import it only when they run.
 
@@ -27,7 +28,7 @@ export function lockSeconds({ lockTimeout = "0" }: ConsentOptions): number {
 /** Runs `work` with the `--kube-*` flags in force, and closes the session's connections after it. */
 export async function inSession<T>(
   workspace: Workspace,
-  options: SessionOptions,
+  options: SessionOptions & StackOptions,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   Object.assign(process.env, kubeEnvironment(options));
@@ -48,7 +49,7 @@ function shareVaultPasswords({ vaultId, vaultPasswordFile }: PreviewOptions): vo
 export interface Start {
   readonly workspace: Workspace;
   readonly state: StackState;
-  readonly session: SessionOptions;
+  readonly session: SessionOptions & StackOptions;
   readonly request: Omit<PreviewRequest, "strict">;
 }
 

@@ -30,7 +30,7 @@ function refuseProtected(going: ReadonlyMap<UnitKey, StoredUnit>): void {
 }
 
 /** A unit's resources, with its component if it stands alone. */
-function urnsOf({ resource, beneath }: StoredUnit): string[] {
+export function urnsOf({ resource, beneath }: StoredUnit): string[] {
   const { urn, parent = "" } = resource;
   const isAlone = /^specwave:index:(Release|Service|Task)$/.test(parseUrn(parent).type);
   return [urn, ...beneath.map((each) => each.urn), ...(isAlone ? [parent] : [])];

@@ -3,13 +3,14 @@ import { describeKey, type UnitKey } from "../model/unit.ts";
 import type { StepEvent } from "../provider/handler.ts";
 
 /** The steps that stand for a whole unit. The rest are its handler's own, between their start and end. */
-export type UnitStep = "create" | "update" | "remove";
+const UNIT_STEPS = ["create", "update", "remove", "roll-back"] as const;
+export type UnitStep = (typeof UNIT_STEPS)[number];
 
 /** One step of one unit. No field holds a secret. */
 export type RunEvent = StepEvent & { readonly unit: UnitKey };
 
 export const isUnitStep = ({ step, host }: RunEvent): boolean =>
-  host === undefined && ["create", "update", "remove"].includes(step);
+  host === undefined && UNIT_STEPS.some((each) => each === step);
 
 /** The default listener: a line for each step. */
 export function logEvent(event: RunEvent): void {

@@ -10,7 +10,7 @@ import type { Step } from "./steps.ts";
 /** How one unit's change ended. */
 export interface UnitResult {
   readonly unit: UnitKey;
-  readonly action: Action;
+  readonly action: Action | "rollback";
   /** `pending`: done, but for some of its hosts. */
   readonly outcome: "done" | "pending" | "failed" | "skipped";
   readonly seconds?: number;

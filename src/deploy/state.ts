@@ -16,8 +16,8 @@ export interface StoredResource {
   readonly initErrors?: readonly string[];
   readonly inputs?: Properties;
   readonly outputs?: Properties;
-  dependencies?: string[];
-  propertyDependencies?: Record<string, string[] | null>;
+  readonly dependencies?: string[];
+  readonly propertyDependencies?: Record<string, string[] | null>;
 }
 
 export interface Export {
@@ -118,21 +118,38 @@ export async function createStack(workspace: Workspace): Promise<StackState> {
   throw pulumiError(workspace, stderr);
 }
 
+function withoutEdgesTo(removed: ReadonlySet<string>, resource: StoredResource): StoredResource {
+  const kept = (urns: readonly string[] | null | undefined): string[] =>
+    (urns ?? []).filter((urn) => !removed.has(urn));
+  const byProperty = Object.entries(resource.propertyDependencies ?? {});
+  return {
+    ...resource,
+    dependencies: kept(resource.dependencies),
+    propertyDependencies: Object.fromEntries(byProperty.map(([name, urns]) => [name, kept(urns)])),
+  };
+}
+
+/** The secrets stay encrypted on the way. */
+async function rewriteResources(
+  workspace: Workspace,
+  rewrite: (resource: StoredResource) => StoredResource | [],
+): Promise<void> {
+  const stack = ["--stack", workspace.stack];
+  const exported: Export = JSON.parse(await pulumi(workspace, ["stack", "export", ...stack]));
+  const deployment = { ...exported.deployment, resources: exported.deployment?.resources?.flatMap(rewrite) };
+  await pulumi(workspace, ["stack", "import", ...stack], { input: JSON.stringify({ ...exported, deployment }) });
+}
+
 /** Drops the edges from what stays to what is about to be removed. Pulumi knows no optional edge, and would refuse. */
-export async function dropEdgesTo(
+export function dropEdgesTo(
   workspace: Workspace,
   removed: ReadonlySet<string>,
   from: ReadonlySet<string>,
 ): Promise<void> {
-  const stack = ["--stack", workspace.stack];
-  const exported: Export = JSON.parse(await pulumi(workspace, ["stack", "export", ...stack]));
-  const kept = (urns: readonly string[] | null | undefined): string[] =>
-    (urns ?? []).filter((urn) => !removed.has(urn));
-  for (const resource of exported.deployment?.resources ?? []) {
-    if (!from.has(resource.urn)) continue;
-    const byProperty = Object.entries(resource.propertyDependencies ?? {});
-    resource.dependencies = kept(resource.dependencies);
-    resource.propertyDependencies = Object.fromEntries(byProperty.map(([name, urns]) => [name, kept(urns)]));
-  }
-  await pulumi(workspace, ["stack", "import", ...stack], { input: JSON.stringify(exported) });
+  return rewriteResources(workspace, (each) => (from.has(each.urn) ? withoutEdgesTo(removed, each) : each));
+}
+
+/** Takes resources out of the state, and the edges to them. Nothing real is deleted. */
+export function dropResources(workspace: Workspace, removed: ReadonlySet<string>): Promise<void> {
+  return rewriteResources(workspace, (each) => (removed.has(each.urn) ? [] : withoutEdgesTo(removed, each)));
 }

@@ -35,7 +35,11 @@ export interface Selection<U extends Unit = Unit> {
 }
 
 /** The unit that a user means by `name`. A release's bare name will do where no other unit has it. */
-export function findUnit<U extends Pick<Unit, "kind" | "id">>(units: readonly U[], name: string): U {
+export function findUnit<U extends Pick<Unit, "kind" | "id">>(
+  units: readonly U[],
+  name: string,
+  absent = "this stack has no unit",
+): U {
   const [, kind, id = ""] = /^(?:(release|service|task):)?(.*)$/s.exec(name) ?? [];
   const candidates = units.filter((unit) => kind === undefined || unit.kind === kind);
   const exact = candidates.filter((unit) => unit.id === (unit.kind === "release" ? normalizeIdentity(id) : id));
@@ -48,7 +52,7 @@ export function findUnit<U extends Pick<Unit, "kind" | "id">>(units: readonly U[
     });
   }
   const ids = candidates.map((unit) => unit.id);
-  throw new SpecwaveError({ message: `this stack has no unit "${name}"`, hint: didYouMean(id, ids) });
+  throw new SpecwaveError({ message: `${absent} "${name}"`, hint: didYouMean(id, ids) });
 }
 
 function nothingMatches(units: readonly Unit[], selector: string): SpecwaveError {

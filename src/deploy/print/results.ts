@@ -1,13 +1,13 @@
 import { describeKey } from "../../model/unit.ts";
-import type { Action } from "../changes.ts";
 import type { RunResult, UnitResult } from "../execute.ts";
 
-const DONE: Readonly<Record<Action, string>> = {
+const DONE: Readonly<Record<UnitResult["action"], string>> = {
   create: "created",
   adopt: "adopted",
   update: "updated",
   remove: "removed",
   rename: "renamed",
+  rollback: "rolled back",
 };
 const ORDER: readonly UnitResult["outcome"][] = ["done", "pending", "skipped", "failed"];
 

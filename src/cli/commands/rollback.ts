@@ -1,0 +1,60 @@
+import type { Session } from "../../deploy/session.ts";
+import { type Deployed, nameOf } from "../../provider/record.ts";
+import { requireConsent } from "../ask.ts";
+import type { CommandSpec } from "../command.ts";
+import { CONSENT_OPTIONS, type ConsentOptions } from "../deploy-options.ts";
+import { KUBE_OPTIONS } from "../kube-options.ts";
+import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
+
+interface Options extends StackOptions, ConsentOptions {
+  readonly to?: number;
+  readonly skipUnreachable?: boolean;
+  readonly json?: boolean;
+}
+
+async function review(session: Session, deployed: Deployed, { to, yes }: Options): Promise<void> {
+  if (yes) return;
+  const { formatHistory } = await import("../../deploy/print/history.ts");
+  const { history } = await import("../../deploy/revisions.ts");
+  console.error(`${formatHistory(await history(session, deployed))}\n`);
+  const goal = to === undefined ? "the last good revision before the current one" : `revision ${to}`;
+  await requireConsent(`Roll ${nameOf(deployed)} of ${session.workspace.stack} back to ${goal}?`);
+}
+
+export const command: CommandSpec<Options> = {
+  summary: "deploy an earlier revision's exact bytes, with no render and no chart",
+  arguments: [{ name: "<unit>", description: "a release or a service", complete: "unit" }],
+  options: [
+    {
+      flags: "--to <revision>",
+      description: "a number from `history` (default: the last good one before the current)",
+      minimum: 0,
+      flagOnly: true,
+    },
+    ...CONSENT_OPTIONS,
+    ...STACK_OPTIONS,
+    { flags: "--skip-unreachable", description: "leave hosts that cannot be reached as they are" },
+    JSON_OPTION,
+    ...KUBE_OPTIONS,
+  ],
+  examples: ["specwave rollback -s prod uploader", "specwave rollback -s prod api@app --to 7 --yes"],
+  async run(options, [name = ""]) {
+    const { finish, inSession, lockSeconds } = await import("../deploy.ts");
+    const { findDeployed, requireState } = await import("../../deploy/deployed.ts");
+    const { waitingForLock } = await import("../../deploy/lock.ts");
+    const { findWorkspace } = await import("../../deploy/open.ts");
+    const { requireRevisions, rollback } = await import("../../deploy/revisions.ts");
+    const seconds = lockSeconds(options);
+    const workspace = await findWorkspace(options);
+    const result = await waitingForLock(workspace, seconds, () =>
+      inSession(workspace, options, async (session) => {
+        const state = await requireState(workspace);
+        const { deployed } = findDeployed(state, name);
+        requireRevisions(deployed);
+        await review(session, deployed, options);
+        return rollback(session, state, deployed, options.to);
+      }),
+    );
+    return finish(result, options);
+  },
+};
