@@ -21,6 +21,9 @@ function baseEnvironment(): Record<string, string | undefined> {
   const cache = join(scratchFolder(), "cache");
   return {
     ...Object.fromEntries(inherited.map((name) => [name, undefined])),
+    // Helm lives for a moment, and by default spends a quarter of it collecting garbage.
+    GOGC: process.env.GOGC ?? "400",
+    GOMEMLIMIT: process.env.GOMEMLIMIT ?? "512MiB",
     HELM_CACHE_HOME: cache,
     HELM_CONTENT_CACHE: join(cache, "content"),
     HELM_REPOSITORY_CACHE: join(cache, "repository"),

@@ -1,5 +1,5 @@
 import { sha256 } from "./chart-digest.ts";
-import { clientFor, hasStatus } from "./kube/client.ts";
+import { clientFor, hasStatus, Unreachable } from "./kube/client.ts";
 import { type KubeContext, NotConfigured, resolveContext } from "./kube/config.ts";
 import { authorityOf, helmConnection } from "./kube/credentials.ts";
 import { namespacePath, type Scope } from "./kube/objects.ts";
@@ -53,6 +53,10 @@ export function tryOpenSite(address: Address): Site | undefined {
     throw error;
   }
 }
+
+/** What a preview or a status can do without, and say so. */
+export const isOutOfReach = (error: unknown): error is Unreachable | NotConfigured =>
+  error instanceof Unreachable || error instanceof NotConfigured;
 
 export function configuredIdentity({ client, context }: Site): ClusterIdentity {
   const authority = authorityOf(context);

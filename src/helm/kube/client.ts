@@ -126,7 +126,8 @@ export class KubeClient {
       method,
       agent: await this.agent,
       headers: {
-        ...headers,
+        // As kubectl, we send no credential in clear.
+        ...(url.protocol === "https:" && headers),
         accept: CONTENT_TYPES.json,
         "content-type": CONTENT_TYPES[type],
         "content-length": payload.length,

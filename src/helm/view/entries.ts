@@ -7,6 +7,8 @@ import { type LikeOptions, maskLike } from "./mask.ts";
 export type Entries = Readonly<Record<string, string>>;
 
 const HOOK = " (hook)";
+/** Below this depth a schema is written on one line, or indentation would be most of it. */
+const CRD_DEPTH = 12;
 
 /** Most of a CRD is prose, and megabytes of it would be rewritten with the state at every step. */
 function withoutDescriptions(node: Json): Json {
@@ -17,8 +19,9 @@ function withoutDescriptions(node: Json): Json {
 }
 
 export function entryText(body: KubeObject): string {
-  const shown = body.kind === "CustomResourceDefinition" ? withoutDescriptions(body) : body;
-  return dump(shown, { sortKeys: true, lineWidth: -1, noRefs: true });
+  const options = { sortKeys: true, lineWidth: -1, noRefs: true };
+  if (body.kind !== "CustomResourceDefinition") return dump(body, options);
+  return dump(withoutDescriptions(body), { ...options, flowLevel: CRD_DEPTH });
 }
 
 export function entryKey({ body, role }: ManifestObject, namespace: string): string {

@@ -9,7 +9,7 @@ import { HelmError } from "../run.ts";
 import { secretLeaves } from "../values.ts";
 import { pairObjects } from "./entries.ts";
 import { hideSecrets, markVarying } from "./mask.ts";
-import { standInValues } from "./stand-ins.ts";
+import { renderStandIns } from "./stand-ins.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "./words.ts";
 
 /** The functions whose result is not decided by their arguments. `keys` and `values` come in any order. */
@@ -41,25 +41,13 @@ export function mayUse({ chart, release }: Pick<RenderJob, "chart" | "release">,
   );
 }
 
-/** The first render with stand-ins that works, else the last one's error. */
-async function renderStandIns(job: RenderJob): Promise<ManifestObject[] | HelmError> {
-  let failure = new HelmError("");
-  for (const values of standInValues(job.release.values)) {
-    try {
-      return await render(job, values);
-    } catch (error) {
-      if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
-      failure = error;
-    }
-  }
-  return failure;
-}
-
 /** A template can put anything made from a secret in its error. Only words that owe nothing to one are kept. */
 async function scrubRenderError(job: RenderJob, error: HelmError): Promise<HelmError> {
-  // The schema's own message quotes values only whole, and the render with stand-ins skips the schema.
+  // The render with stand-ins skips the schema, but the schema's messages have few forms.
   if (error.output.startsWith("values don't meet the specifications of the schema")) {
-    return new HelmError(error.output.replace(/(- at '.*?': )'.*'(?= (does not|is not))/g, "$1the value"));
+    return new HelmError(
+      error.output.replace(/(- at '.*?': )(?:'.*'(?= does not| is not)|(\w+: got )[^,]+)/g, "$1$2[secret]"),
+    );
   }
   const other = await renderStandIns(job);
   const isShared = madeOfWordsIn(() => [other instanceof HelmError ? other.output : "", "execution error at line"]);
@@ -94,7 +82,7 @@ export async function previewRelease(job: RenderJob, options: PreviewOptions): P
   const objects = await renderOrExplain(job, options);
   const [again, standIns] = await Promise.all([
     renderAgain(job, options),
-    hide && hasSecrets(job) ? renderStandIns(job) : objects,
+    hide ? renderStandIns(job, objects) : objects,
   ]);
   const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
   const repeats = again && pairObjects(objects, again);

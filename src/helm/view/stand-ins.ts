@@ -1,4 +1,10 @@
 import type { Json, JsonObject, MarkedJson } from "../../core/secret.ts";
+import { packChart } from "../charts/archive.ts";
+import type { Chart } from "../charts/load.ts";
+import type { ManifestObject } from "../manifest.ts";
+import { type RenderJob, render } from "../render.ts";
+import { HelmError } from "../run.ts";
+import { sessionCache, writeScratch } from "../session.ts";
 import { isUnder, mapLeaves } from "../values.ts";
 
 function otherCharacter(character: string): string {
@@ -25,7 +31,46 @@ function replaceSecrets({ json, secrets }: MarkedJson, changeText: (text: string
   return { json: changed as JsonObject, secrets };
 }
 
-/** Values whose secrets are all different, to try in order. What a chart renders the same with both is not secret. */
-export function standInValues(values: MarkedJson): MarkedJson[] {
-  return [replaceSecrets(values, otherText), replaceSecrets(values, otherTextOfSameShape)];
+const SECRET_LOOKUP = /\blookup\s+"v1"\s+"Secret"/g;
+const blindCharts = sessionCache<Promise<Chart>>();
+
+/** A copy of the chart that finds no Secret in the cluster. Like `lookup`, `omit (dict)` takes two more arguments. */
+function blindChart(chart: Chart): Promise<Chart> {
+  return blindCharts(chart.path, async () => {
+    const files = [...chart.files].map(([path, bytes]) => {
+      const text = bytes.toString("latin1").replace(SECRET_LOOKUP, "omit (dict)");
+      return [path, Buffer.from(text, "latin1")] as const;
+    });
+    const archive = await packChart(new Map(files));
+    return { ...chart, archive, path: writeScratch(".tgz", archive) };
+  });
+}
+
+/** A chart may insist on finding its Secret when it upgrades, or at any time. */
+async function jobsToTry(job: RenderJob): Promise<RenderJob[]> {
+  if (job.mode === "offline" || job.chart.code.search(SECRET_LOOKUP) < 0) return [job];
+  const blind = { ...job, chart: await blindChart(job.chart) };
+  return job.mode === "install" ? [blind, job] : [blind, { ...blind, mode: "install" }, job];
+}
+
+/**
+ * Renders with other values in place of the secrets, and without the Secrets that the chart looks up. What comes out
+ * the same as in the real render, `real`, owes nothing to them. Gives the error if no such render works.
+ */
+export async function renderStandIns(job: RenderJob, real?: ManifestObject[]): Promise<ManifestObject[] | HelmError> {
+  const { values } = job.release;
+  const changes = values.secrets.length > 0 ? [otherText, otherTextOfSameShape] : [otherText];
+  let failure = new HelmError("");
+  for (const attempt of await jobsToTry(job)) {
+    if (real && attempt === job && values.secrets.length === 0) return real;
+    for (const change of changes) {
+      try {
+        return await render(attempt, replaceSecrets(values, change));
+      } catch (error) {
+        if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
+        failure = error;
+      }
+    }
+  }
+  return failure;
 }

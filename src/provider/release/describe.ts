@@ -1,13 +1,12 @@
 import validVersion from "semver/functions/valid.js";
 import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
-import { Unreachable } from "../../helm/kube/client.ts";
-import { NotConfigured } from "../../helm/kube/config.ts";
-import { objectKey } from "../../helm/manifest.ts";
+import { type KubeObject, type ManifestObject, objectKey, valueAt } from "../../helm/manifest.ts";
 import { hasManualChanges } from "../../helm/manual-changes.ts";
 import { HelmError } from "../../helm/run.ts";
-import { openSite, tryOpenSite } from "../../helm/site.ts";
+import { isOutOfReach, openSite, tryOpenSite } from "../../helm/site.ts";
 import { liveObjects, touchedObjects } from "../../helm/upkeep.ts";
-import { fromEntries } from "../../helm/view/entries.ts";
+import { mapLeaves } from "../../helm/values.ts";
+import { fromEntries, pairObjects } from "../../helm/view/entries.ts";
 import { VARIES } from "../../helm/view/mask.ts";
 import { mayUse } from "../../helm/view/preview.ts";
 import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
@@ -60,7 +59,7 @@ async function lookAt(release: PlannedRelease, context: HandlerContext): Promise
     const [records] = await Promise.all([site.store.records(), site.client.call("/version")]);
     return { release, chart, namespace, context, site, records };
   } catch (error) {
-    if (!(error instanceof Unreachable || error instanceof NotConfigured)) throw error;
+    if (!isOutOfReach(error)) throw error;
     return { release, chart, namespace, context, records: [], offline: error.problems[0]?.message };
   }
 }
@@ -72,18 +71,19 @@ async function noteManualChanges({ release, site, records, namespace, context }:
   if (keys.length > 0) context.note(`an upgrade undoes what kubectl changed in ${keys.join(", ")}`);
 }
 
-/** A chart that makes up a password once, and then looks it up, has not changed it. */
-function keepVarying(subject: Subject, wanted: Wanted, previous: View): View {
-  const view = viewOf(subject, wanted.masked);
+/** A chart that makes up a password once, and from then on looks it up, has not changed it. */
+function keepVarying(subject: Subject, { masked }: Wanted, previous: View): readonly ManifestObject[] {
   const record = lastGood(subject.records);
-  if (!record || !mayUse(subject, /\blookup\b/)) return view;
-  const deployed = deployedEntries(subject, record, wanted.masked);
-  const asBefore = deployedEntries(subject, record, fromEntries(previous));
-  const entries = Object.entries(view).map(([key, text]) => {
-    const isSettled = previous[key]?.includes(VARIES) && deployed[key] === text && asBefore[key] === previous[key];
-    return [key, isSettled ? previous[key] : text];
+  if (!record || !mayUse(subject, /\blookup\b/)) return masked;
+  const earlier = pairObjects(masked, fromEntries(previous));
+  const deployed = pairObjects(masked, fromEntries(deployedEntries(subject, record, masked)));
+  return masked.map(({ role, body }, index) => {
+    const kept = mapLeaves(body, (leaf, path) => {
+      const isSettled = valueAt(deployed[index]?.body, ...path) === leaf;
+      return isSettled && valueAt(earlier[index]?.body, ...path) === VARIES ? VARIES : leaf;
+    });
+    return { role, body: kept as KubeObject };
   });
-  return Object.fromEntries(entries);
 }
 
 export async function describe(
@@ -111,7 +111,7 @@ export async function describe(
   if (wanted.allMasked)
     context.note("the chart does not render with stand-ins for its secrets, so every value is masked");
   if (previous) await noteManualChanges(subject);
-  return previous ? keepVarying(subject, wanted, previous) : viewOf(subject, wanted.masked);
+  return viewOf(subject, previous ? keepVarying(subject, wanted, previous) : wanted.masked);
 }
 
 export async function discover(

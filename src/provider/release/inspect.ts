@@ -2,11 +2,10 @@
 import { missingCrds } from "../../helm/crds.ts";
 import { type Drift, findDrift, showDrift } from "../../helm/drift.ts";
 import { actorOf, currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
-import { Unreachable } from "../../helm/kube/client.ts";
 import { objectKey, objectsOfRelease } from "../../helm/manifest.ts";
 import { hasMetadata, metadataIn, tryReadNamespace } from "../../helm/namespace.ts";
 import { findUnready } from "../../helm/readiness.ts";
-import type { Site } from "../../helm/site.ts";
+import { isOutOfReach, type Site } from "../../helm/site.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { entriesLike, entryText, fromEntries, hasMaskedName, pairObjects } from "../../helm/view/entries.ts";
 import type { LikeOptions } from "../../helm/view/mask.ts";
@@ -114,8 +113,8 @@ export async function refresh(
   try {
     findings = await examine(await reachRecorded(state), state);
   } catch (error) {
-    if (!(error instanceof Unreachable)) throw error;
-    context.note(`${error.message}; drift was not looked for`);
+    if (!isOutOfReach(error)) throw error;
+    context.note(`${error.problems[0]?.message}; drift was not looked for`);
     return { state, live: applied };
   }
   // Only an apply can make good a failure or a rollback, however sound the cluster looks.
@@ -136,7 +135,7 @@ export async function status(state: ReleaseState): Promise<UnitStatus> {
     if (latest.status !== "deployed") return { state: "failed", version, detail };
     return { state: troubles.length > 0 ? "drifted" : "deployed", version, detail };
   } catch (error) {
-    if (!(error instanceof Unreachable)) throw error;
+    if (!isOutOfReach(error)) throw error;
     return { state: "unreachable", version: `${state.chart}, revision ${state.revision}`, detail: error.message };
   }
 }

@@ -160,6 +160,17 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
       assert.match((await app.preview({}, { reveal: true }))[app.key("Secret")], new RegExp(CANARY));
     });
 
+    test("what a chart copies from a Secret that it looks up is masked", async () => {
+      const found = '{{ lookup "v1" "Secret" "default" "looked-up" | dig "data" "password" "" | b64dec | upper }}';
+      const app = release({ map: configMap(`url: "db://${found}"\nmode: plain`) });
+      const object = { metadata: { name: "looked-up" }, stringData: { password: CANARY } };
+      await cluster.api.call("POST", "/api/v1/namespaces/default/secrets", object);
+      await app.up();
+      assert.equal((await app.data()).url, `db://${CANARY.toUpperCase()}`);
+      assertNoCanary(app.view, await app.preview(), await app.twin().discover(), await app.refresh());
+      assert.match(app.view[app.key("ConfigMap")], /mode: plain/);
+    });
+
     test("a chart that refuses the stand-ins has every value masked", async () => {
       const check = `{{ if ne (sha1sum .Values.password) (sha1sum (b64dec "${base64(CANARY)}")) }}{{ fail "no" }}{{ end }}`;
       const app = release({ map: check + configMap("a: {{ .Values.password | upper }}\nmode: {{ .Values.mode }}") });
