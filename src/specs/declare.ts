@@ -5,7 +5,6 @@ import type { Path } from "../core/secret.ts";
 import { validate } from "../core/validate.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
 import { labelsSchema, needsSchema } from "../graph/schema.ts";
-import { holdsJinja } from "./fields.ts";
 import { type Renderer, SpecReader } from "./reader.ts";
 import { locate, type Spec } from "./spec.ts";
 
@@ -21,9 +20,7 @@ function rendered(reader: SpecReader, path: Path, written: Data): Data {
     setOrigins(copy, (key) => originOf(written, key));
     return copy;
   }
-  const needsEngine =
-    typeof written === "string" ? holdsJinja(written) : typeof written === "object" && written !== null;
-  return needsEngine ? (reader.text(path) ?? "") : written;
+  return written === null || path.at(-1) === "optional" ? written : (reader.text(path) ?? "");
 }
 
 /** A spec as the graph sees it. Its labels and needs are those that it has on the host of `renderer`. */

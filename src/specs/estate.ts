@@ -90,7 +90,13 @@ function renderName(scope: Scope, text: string, at: Origin): string {
 
 function matchHosts(estate: Estate, spec: Spec): readonly string[] {
   const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
-  const pattern = reader.text(["group"]);
+  const isList = Array.isArray(reader.written(["group"]));
+  const pattern = isList
+    ? reader
+        .list(["group"])
+        .map(({ text }) => text)
+        .join(",")
+    : reader.text(["group"]);
   if (reader.problems.length === 0 && !pattern?.trim())
     reader.refuse(["group"], "is empty", "give an Ansible host pattern");
   throwIfAny(reader.problems);

@@ -16,9 +16,15 @@ export const OWN_KEYS = { patternProperties: { "^x-": {} } };
 
 export const holdsJinja = (text: string): boolean => /\{[{%#]/.test(text);
 
-const jinja = z
+export const jinja = z
   .custom<Jinja>((value) => typeof value === "string" && holdsJinja(value), { params: { expected: "Jinja" } })
   .meta({ type: "string", pattern: "\\{[{%]" });
+
+const quotedNumber = z
+  .custom<`${number}`>((value) => typeof value === "string" && /^[+-]?\d[\d_.]*$/.test(value), {
+    params: { expected: "a number" },
+  })
+  .meta({ type: "string", pattern: "^[+-]?[0-9][0-9_.]*$" });
 
 const tagged = z
   .custom<Secret>((value) => isSecret(value) || value instanceof VaultText || value instanceof UnsafeText, {
@@ -35,11 +41,11 @@ export const textOrNumber = z.union([z.string(), z.number(), tagged]);
 
 export const flag = z.union([z.boolean(), jinja]);
 
-export const whole = z.union([z.int(), jinja]);
+export const whole = z.union([z.int(), quotedNumber, jinja]);
 
-export const seconds = z.union([z.number(), jinja]);
+export const seconds = z.union([z.number(), quotedNumber, jinja]);
 
-export const limit = z.union([z.int(), z.literal("unlimited"), jinja]);
+export const limit = z.union([z.int(), quotedNumber, z.literal("unlimited"), jinja]);
 
 export const names = z.union([z.array(z.string()).readonly(), jinja]);
 

@@ -7,6 +7,7 @@ import type { PlannedFile } from "../model/service.ts";
 import { holdsJinja } from "./fields.ts";
 import { ACCOUNT_NAME, FILE_PATH } from "./names.ts";
 import { type SpecReader, tryText } from "./reader.ts";
+import { tryTyped } from "./spec.ts";
 
 /** The keys of a spec's `files`: paths, before they are rendered. */
 export function fileKeys(reader: SpecReader): string[] {
@@ -17,17 +18,18 @@ export function fileKeys(reader: SpecReader): string[] {
 /** A file that holds a secret is never open to all, unless its spec says so. */
 export const defaultMode = (content: MarkedText): string => (content.secrets.length > 0 ? "0640" : "0644");
 
-/** YAML reads `0644` as 420, which is right, but `440` as 440, which is not. */
+/** Ansible would read `440` as decimal, and YAML `0644` as 420. Only a number that can mean one thing is taken. */
 const LOOKS_LIKE_A_MODE = [400n, 440n, 444n, 500n];
+
+const tryOctal = (text: string): string | undefined =>
+  /^0?[0-7]{3,4}$/.test(text) ? text.padStart(4, "0").slice(-4) : undefined;
 
 function modeOf(reader: SpecReader, path: Path): string | undefined {
   const mode = reader.value(path)?.value;
-  if (typeof mode !== "bigint") {
-    return reader.parsed(path, 'octal digits such as "0640"', (text) =>
-      /^0?[0-7]{3,4}$/.test(text) ? text.padStart(4, "0").slice(-4) : undefined,
-    );
-  }
-  if (mode >= 0o400n && mode <= 0o777n && !LOOKS_LIKE_A_MODE.includes(mode)) return `0${mode.toString(8)}`;
+  if (typeof mode !== "bigint") return reader.parsed(path, 'octal digits such as "0640"', tryOctal);
+  const typed = tryTyped(reader.spec, path);
+  if (typed?.startsWith("0") && tryOctal(typed)) return tryOctal(typed);
+  if (!typed && mode >= 0o400n && mode <= 0o777n && !LOOKS_LIKE_A_MODE.includes(mode)) return `0${mode.toString(8)}`;
   return reader.refuse(path, "is a number, which may be read as decimal", 'put it in quotes, such as "0640"');
 }
 

@@ -56,9 +56,16 @@ class Drafts {
   /** The files that some spec imports. */
   readonly fragments = new Set<string>();
   private readonly done = new Map<string, Draft>();
+  private readonly lines = new Map<string, readonly string[]>();
   private readonly importing: string[] = [];
 
   constructor(private readonly root: string) {}
+
+  readonly linesOf = (file: string): readonly string[] => {
+    const lines = this.lines.get(file) ?? readText(resolve(this.root, file)).split(/\r\n?|\n/);
+    this.lines.set(file, lines);
+    return lines;
+  };
 
   ofFile(file: string, askedAt?: Origin): Draft {
     if (this.importing.includes(file)) {
@@ -122,7 +129,12 @@ function nameOf(spec: Spec, sources: SpecSources): Pick<Spec, "name" | "problems
   }
 }
 
-function finish(draft: Draft, defaults: Draft, fallback: Pick<Spec, "name" | "at">, sources: SpecSources): Spec {
+function finish(
+  draft: Draft,
+  defaults: Draft,
+  fallback: Pick<Spec, "name" | "at" | "linesOf">,
+  sources: SpecSources,
+): Spec {
   const data = deepMerge(deepMerge(new Map([["name", fallback.name]]), defaults.data), draft.data);
   for (const key of ["environments", "secrets"]) if (typeof data.get(key) === "string") markTemplateText(data, key);
   const problems = [...new Set([...defaults.problems, ...draft.problems])];
@@ -134,7 +146,7 @@ function finish(draft: Draft, defaults: Draft, fallback: Pick<Spec, "name" | "at
     });
   }
   const named = nameOf({ ...fallback, data, problems }, sources);
-  return { name: named.name, at: fallback.at, data, problems: [...problems, ...named.problems] };
+  return { ...fallback, name: named.name, data, problems: [...problems, ...named.problems] };
 }
 
 /** One spec for each name. A name that is taken twice fails, and says where. */
@@ -175,12 +187,17 @@ export function loadSpecs(sources: SpecSources): Spec[] {
       : [{ at, message: "a spec written in place needs a name", hint: "add `name:`" }];
     const file = originAt(entry, ["spec_import"])?.key.file ?? at.file;
     const draft = drafts.withImports(entry, file, [...check(serviceSchema, entry, at), ...unnamed]);
-    return [finish(draft, defaults, { name: `unnamed-${index + 1}`, at }, sources)];
+    return [finish(draft, defaults, { name: `unnamed-${index + 1}`, at, linesOf: drafts.linesOf }, sources)];
   });
   // A glob may also catch fragments.
   const specFiles = fromFiles.filter(({ file, draft }) => draft.data.has("group") || !drafts.fragments.has(file));
   const specs = specFiles.map(({ file, draft }) =>
-    finish(draft, defaults, { name: basename(file, extname(file)), at: { file, line: 1 } }, sources),
+    finish(
+      draft,
+      defaults,
+      { name: basename(file, extname(file)), at: { file, line: 1 }, linesOf: drafts.linesOf },
+      sources,
+    ),
   );
   return oneEach([...specs, ...inPlace]);
 }

@@ -7,7 +7,7 @@ import { formatPath } from "../core/validate.ts";
 import { floatRepr } from "../jinja/values/print.ts";
 import { holdsJinja } from "./fields.ts";
 import { type NameRule, refusal } from "./names.ts";
-import { fieldAt, locate, type Spec } from "./spec.ts";
+import { fieldAt, locate, type Spec, tryTyped } from "./spec.ts";
 
 /** What renders one spec for one host: our engine, or a stand-in for it. */
 export type Renderer = Pick<Scope, "read" | "evaluate" | "renderFile" | "renderText">;
@@ -95,6 +95,11 @@ export class SpecReader {
 
   /** Text that may hold secrets. */
   marked(path: Path): MarkedText | undefined {
+    const typed = tryTyped(this.spec, path);
+    return typed === undefined ? this.printed(path) : plainText(typed);
+  }
+
+  private printed(path: Path): MarkedText | undefined {
     const found = this.value(path);
     if (found === undefined || found.value === null) return undefined;
     return (
@@ -135,7 +140,8 @@ export class SpecReader {
 
   /** A field that `parse` accepts; `wanted` says what that is. */
   parsed<T>(path: Path, wanted: string, parse: (text: string) => T | undefined): T | undefined {
-    const text = this.text(path);
+    const printed = this.printed(path);
+    const text = printed && this.inClear(path, printed);
     if (text === undefined) return undefined;
     return parse(text.trim()) ?? this.refuse(path, `must be ${wanted}, but is ${JSON.stringify(text)}`);
   }

@@ -3,6 +3,7 @@ import { needsSchema } from "../graph/schema.ts";
 import {
   commandLine,
   flag,
+  jinja,
   limit,
   names,
   OWN_KEYS,
@@ -15,11 +16,12 @@ import {
   whole,
 } from "./fields.ts";
 
-export const PROBE_TYPES = ["http", "https", "tcp", "command"] as const;
-
 const probe = z.strictObject({
   /** What to try. */
-  type: z.enum(PROBE_TYPES).optional().describe("What to try. Default: command when one is given, else http."),
+  type: z
+    .union([z.enum(["http", "https", "tcp", "command"]), jinja])
+    .optional()
+    .describe("What to try. Default: command when one is given, else http."),
   /** The address to connect to, from the host itself. @default "127.0.0.1" */
   host: z.string().optional().describe("The address to connect to, from the host itself. Default: 127.0.0.1."),
   /** The port to connect to. */
@@ -119,13 +121,15 @@ export const serviceSchema = z
       .string()
       .optional()
       .describe("The name of the unit, the package and the folder in /etc. Default: the file's stem."),
-    /** An Ansible host pattern. Where it matches no host, the service is not in the stack. @example "web:!drained" */
+    /** An Ansible host pattern, or a list of them. Where it matches no host, the service is not in the stack. @example "web:!drained" */
     group: z
-      .string()
+      .union([z.string(), z.array(z.string()).readonly()])
       .optional()
-      .describe("An Ansible host pattern. Where it matches no host, the service is not in the stack."),
+      .describe(
+        "An Ansible host pattern, or a list of them. Where it matches no host, the service is not in the stack.",
+      ),
     /** The unit's description. */
-    description: text.optional().describe("The unit's description."),
+    description: text.nullish().describe("The unit's description."),
     /** Installs the package of the service's name and holds it at this version; or `latest`. */
     version: textOrNumber
       .nullish()

@@ -1,6 +1,8 @@
-import { type Data, type DataMap, originAt } from "../core/data.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type Data, type DataMap, originAt, Timestamp } from "../core/data.ts";
 import type { Origin, Problem } from "../core/errors.ts";
 import type { Path } from "../core/secret.ts";
+import { resolvePlain } from "../core/yaml/scalars.ts";
 
 /** A spec with its fragments and the stack's defaults merged beneath it. Nothing in it is rendered. */
 export interface Spec {
@@ -10,6 +12,8 @@ export interface Spec {
   readonly data: DataMap;
   /** Why it cannot be built on any host. `data` then holds what could be read. */
   readonly problems: readonly Problem[];
+  /** The lines of a file that it was written in. */
+  linesOf(file: string): readonly string[];
 }
 
 /** Where a field was written, or the nearest one above it. */
@@ -24,4 +28,17 @@ export function fieldAt(root: Data, path: Path): NonNullable<Data> | undefined {
     else return undefined;
   }
   return node ?? undefined;
+}
+
+/** What the author typed, where YAML took it for something other than text: `1.10`, `0755`, `no` or `2024-01-02`. */
+export function tryTyped(spec: Spec, path: Path): string | undefined {
+  const data = fieldAt(spec.data, path);
+  const isScalar = data instanceof Timestamp || !["string", "object", "undefined"].includes(typeof data);
+  const at = isScalar ? originAt(spec.data, path)?.value : undefined;
+  if (!at?.line || !at.column || !/\.ya?ml$/.test(at.file)) return undefined;
+  const typed = /^[^\s,\]}]+/.exec(spec.linesOf(at.file)[at.line - 1]?.slice(at.column - 1) ?? "")?.[0];
+  // An alias stands for text elsewhere, and 5_000 is a number to whoever writes it.
+  return typed !== undefined && !typed.includes("_") && isDeepStrictEqual(resolvePlain(typed), data)
+    ? typed
+    : undefined;
 }

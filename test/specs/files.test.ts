@@ -89,6 +89,17 @@ test("a map environment is quoted for systemd", async () => {
   assert.equal(textOf(host, "environment"), 'A="q\\"b\\\\s\n$x %y `z` é"\nB="1.0"\nC="true"\nD=""\nE="{{ raw }}"\n');
 });
 
+test("an unquoted version, label or value stays as it was typed", async () => {
+  const { units } = await planOf({
+    "specs/api.yml": spec(
+      "version: 1.10\nlabels: { v: 1.10 }\nenvironments: { A: 0755, B: no, C: 22:22, D: 2024-01-02, E: 5_000 }",
+    ),
+  });
+  const [{ labels, hosts }] = units;
+  assert.deepEqual([labels, hosts[0].packages], [{ v: "1.10" }, [{ name: "api", version: "1.10" }]]);
+  assert.equal(textOf(hosts[0], "environment"), 'A="0755"\nB="no"\nC="22:22"\nD="2024-01-02"\nE="5000"\n');
+});
+
 test("a user's template gets the service as written", async () => {
   const host = await hostOf("environments: { A: 1 }\nresources: [db]", {
     "stacks/prod.yml": stackWith("templates: { environment: e.j2, unit: u.j2 }"),

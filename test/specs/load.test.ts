@@ -52,6 +52,13 @@ test("a glob may also catch fragments, and ! leaves files out", async () => {
   );
 });
 
+test("a group may be a list, and a number may be quoted", async () => {
+  const { units } = await planOf({
+    "specs/api.yml": "service: { group: [monitoring, web, '!web1'], deploy: { serial: '2' } }",
+  });
+  assert.deepEqual([units[0].hosts.map(({ name }) => name), units[0].serial], [["mon1", "web2"], 2]);
+});
+
 test("x- keys are the user's own, and templates can read them", async () => {
   const host = await hostOf("x-team: media\ndeploy: { x-note: 1 }\nenvironments: \"{{ service['x-team'] }}\"");
   assert.equal(textOf(host, "environment"), "media");
