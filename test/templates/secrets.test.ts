@@ -20,6 +20,7 @@ alias: "{{ pw }}"
 url: "pg://app:{{ pw }}@db/main"
 db: { user: app, password: "{{ pw }}" }
 keys: [public, !vault other]
+lines: " A={{ pw }}\\nB=1\\nC={{ pw }}\\n"
 as_list: "{{ [pw | lower] }}"
 decided: "{% if pw == 'x' %}a{% else %}b{% endif %}"
 `;
@@ -30,6 +31,13 @@ const MASKED = [
   ["only the secret part of another variable", "URL={{ url }}", "URL=pg://app:***@db/main"],
   ["all of a partly secret variable that is changed", "URL={{ url | upper }}", "URL=***"],
   ["a partly secret variable through default", "{{ url | default('') }}", "pg://app:***@db/main"],
+  [
+    "the same parts after trim",
+    "<{{ lines | trim }}> <{{ lines | string }}>",
+    "<A=***\nB=1\nC=***> < A=***\nB=1\nC=***\n>",
+  ],
+  ["the same parts after indent", "{{ lines | indent(2) }}", " A=***\n  B=1\n  C=***\n"],
+  ["all after a trim of other characters", "<{{ lines | trim(' A=H') }}>", "<***\n>"],
   ["a variable that a secret decided", "<{{ decided }}>", "<***>"],
   ["a list made from one", "<{{ as_list[0] }}>", "<***>"],
   ["a printed container", "<{{ db }}> <{{ keys | join }}> {{ keys[0] }}", "<***> <***> public"],

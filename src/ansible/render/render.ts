@@ -106,8 +106,9 @@ export class Render extends Environment implements LookupContext {
       return isSerialized(input) ? "NativeJinjaText" : stringClass(input, this.variables);
     }
     const result = super.applyFilter(name, input, args, keywords);
-    if (typeof result !== "string") return result;
-    if (SERIALIZERS.test(name)) noteSerialized(result);
+    const text = result instanceof Sealed && result.about.spans ? result.openQuietly() : result;
+    if (typeof text !== "string") return result;
+    if (SERIALIZERS.test(name)) noteSerialized(text);
     else if (result === input && !this.find("filter", name).sealed) serialized.texts?.delete(result);
     return result;
   }

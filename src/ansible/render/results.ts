@@ -23,7 +23,9 @@ import { countFinalNewlines, type Prepared } from "./templates.ts";
  */
 export const serialized = { texts: undefined as Set<Value> | undefined };
 
-export const isSerialized = (value: Value): boolean => serialized.texts?.has(value) ?? false;
+export function isSerialized(value: Value): boolean {
+  return serialized.texts?.has(value instanceof Sealed && value.about.spans ? value.openQuietly() : value) ?? false;
+}
 
 export function noteSerialized(text: Value): void {
   serialized.texts ??= new Set();

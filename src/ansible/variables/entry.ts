@@ -30,6 +30,11 @@ export class Entry implements Place {
     return this.treatment.secret ?? false;
   }
 
+  /** The variable that it lies in. */
+  get rootKey(): Data {
+    return this.parent ? this.parent.rootKey : this.key;
+  }
+
   child(container: Container, key: Data): Entry {
     return new Entry(this.variables, container, key, this.treatment, this);
   }

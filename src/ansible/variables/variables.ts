@@ -6,7 +6,7 @@ import { fail, TemplateError } from "../../jinja/errors.ts";
 import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
 import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { Once, readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
-import { type Cell, cellsOf, peek, Sealed } from "../../jinja/values/cell.ts";
+import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { type Explanation, isMissing, Undefined, type Value } from "../../jinja/values/value.ts";
 import { VariablesDict } from "../hostvars.ts";
@@ -52,7 +52,7 @@ export class Variables {
   readonly peer: string | undefined;
   private readonly results = new Map<Container, Map<Data, Result | typeof RENDERING>>();
   /** For each map or list with Jinja inside: whether its first reader would have put up with an undefined one. */
-  private tolerated = new Map<string, boolean>();
+  private tolerated = new Map<Data, boolean>();
 
   private readonly undefinedLeaves = new Map<string, Value | undefined>();
 
@@ -129,7 +129,7 @@ export class Variables {
 
   /** The variables on which 2.16, had it found them undefined as a whole, might have taken another path. */
   doubtful(): string[] {
-    return [...this.tolerated].filter(([, tolerant]) => tolerant).map(([name]) => name);
+    return [...this.tolerated].filter(([, tolerant]) => tolerant).map(([name]) => String(name));
   }
 
   explainMissing(name: string): Explanation {
@@ -149,7 +149,7 @@ export class Variables {
   render(text: string, entry: Entry): Value {
     const { value, reads, staysText } = this.resultOf(text, entry);
     replay(reads);
-    if (staysText) noteSerialized(value);
+    if (staysText) noteSerialized(unsealQuietly(value));
     return entry.treatment.forgiving && isMissing(value) ? text : copyOf(value);
   }
 
@@ -163,6 +163,9 @@ export class Variables {
 
     const [mark, fileReads] = [traceMark(), currentFile.reads];
     const outerTexts = serialized.texts;
+    const outerTolerance = tolerance.depth;
+    // If a leaf is undefined to 2.16, so is its whole variable, and that one has been demanded already.
+    if (this.tolerated.get(entry.rootKey) === false) tolerance.depth = 0;
     serialized.texts = undefined;
     results.set(entry.key, RENDERING);
     try {
@@ -173,6 +176,7 @@ export class Variables {
       return result;
     } finally {
       serialized.texts = outerTexts;
+      tolerance.depth = outerTolerance;
       if (results.get(entry.key) === RENDERING) results.delete(entry.key);
     }
   }
@@ -186,7 +190,10 @@ export class Variables {
       const site = error.sites.at(-1);
       const path = entry.path();
       if (site) site.variable ??= formatPath(this.peer === undefined ? path : ["hostvars", this.peer, ...path]);
-      if (error.kind === "undefined") return error.secret ? Sealed.of(Undefined.from(error)) : Undefined.from(error);
+      // 2.20 also puts off any other failure until the value is used.
+      if (error.kind === "undefined" || (this.release === "2.20" && error.kind !== "limit" && !error.cause)) {
+        return error.secret ? Sealed.of(Undefined.from(error)) : Undefined.from(error);
+      }
       if (this.mode === "probe" && error.kind !== "limit") return "";
       throw error;
     }

@@ -17,6 +17,7 @@ import {
   type Keywords,
   NO_KEYWORDS,
   PyFunction,
+  rejectFailure,
   typeName,
   Undefined,
   type Value,
@@ -133,6 +134,8 @@ export function compileCall(node: ExpressionOf<"call">, at: Position, extra?: (f
 /** 2.20 calls nothing that has an undefined argument, and unrolls a view of a dict. */
 function invokeGuarded(target: Value, args: readonly Value[], keywords: Keywords): Value {
   const missing = isMissing(target) ? target : firstMissing(args, keywords);
+  // Ansible skips the call for a failed argument too, but ours may have failed only for want of a filter.
+  if (missing) rejectFailure(missing);
   if (missing) return missing;
   try {
     const result = callValue(target, args, keywords);

@@ -11,10 +11,12 @@ import {
   type Keywords,
   NO_KEYWORDS,
   type PyObject,
+  rejectFailure,
   Undefined,
   type Value,
 } from "../values/value.ts";
 import type { Source } from "./source.ts";
+import { tryKeepSpans } from "./spans.ts";
 
 export type BuiltinKind = "filter" | "test";
 export type Library = Readonly<Record<BuiltinKind, ReadonlyMap<string, Builtin>>>;
@@ -83,7 +85,13 @@ export abstract class Environment implements Context {
   }
 
   applyFilter(name: string, input: Value, args: readonly Value[] = [], keywords = NO_KEYWORDS): Value {
-    return this.apply(name, this.find("filter", name), input, args, keywords);
+    const filter = this.find("filter", name);
+    // A user's filter of the same name takes `*`, and may do anything.
+    const mayKeepSpans = input instanceof Sealed && !filter.signature.takesRest;
+    const kept = mayKeepSpans
+      ? tryKeepSpans(name, input, (text) => this.apply(name, filter, text, args, keywords))
+      : undefined;
+    return kept ?? this.apply(name, filter, input, args, keywords);
   }
 
   applyTest(name: string, input: Value, args: readonly Value[] = [], keywords = NO_KEYWORDS): Value {
@@ -93,6 +101,7 @@ export abstract class Environment implements Context {
 
   private apply(name: string, builtin: Builtin, given: Value, givenArgs: readonly Value[], named: Keywords): Value {
     const input = admit(builtin, given);
+    if (builtin.acceptsUndefined) rejectFailure(input);
     const args = givenArgs.map((value) => admit(builtin, value));
     const keywords = named.size > 0 ? new Map([...named].map(([key, value]) => [key, admit(builtin, value)])) : named;
     if (this.release === "2.20" && !builtin.acceptsUndefined) {

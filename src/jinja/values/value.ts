@@ -1,4 +1,4 @@
-import { type ErrorSite, TemplateError } from "../errors.ts";
+import { type ErrorKind, type ErrorSite, TemplateError } from "../errors.ts";
 
 /**
  * Python's values: `null` is None, a `bigint` an int, a `number` a float, a `Uint8Array` bytes and an array a list.
@@ -52,6 +52,8 @@ export class Undefined extends PyObject {
   /** Where it arose, when that is another template than the one which uses it. */
   sites: readonly ErrorSite[] = [];
   secret = false;
+  /** Another kind makes it a failure that was put off, which not even `default` accepts. */
+  kind: ErrorKind = "undefined";
 
   /** Most are never reported, so the words may be put off. */
   constructor(private readonly explain: string | (() => Explanation)) {
@@ -62,12 +64,13 @@ export class Undefined extends PyObject {
     const value = new Undefined(() => error);
     value.sites = error.sites;
     value.secret = error.secret;
+    value.kind = error.kind;
     return value;
   }
 
   fail(): never {
     const why: Explanation = typeof this.explain === "string" ? { message: this.explain } : this.explain();
-    const error = new TemplateError(why.message, "undefined", why.hint);
+    const error = new TemplateError(why.message, this.kind, why.hint);
     error.quotesNoValue = why.quotesNoValue ?? false;
     error.sites = this.sites.map((site) => ({ ...site }));
     error.secret = this.secret;
@@ -140,6 +143,11 @@ export const BLANK: Undefined = new Blank("an inline `if` with no `else` was fal
 
 /** Undefined, and not the harmless `BLANK`. */
 export const isMissing = (value: unknown): value is Undefined => value instanceof Undefined && value !== BLANK;
+
+/** Throws if the value stands for a failure other than being undefined. */
+export function rejectFailure(value: Value): void {
+  if (value instanceof Undefined && value.kind !== "undefined") value.fail();
+}
 
 export class Tuple extends PyObject {
   readonly typeName: string = "tuple";
