@@ -1,8 +1,13 @@
 // The Helm commands that change a release. Each waits for readiness, Jobs included.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { SpecwaveError } from "../core/errors.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import type { Labels } from "../model/unit.ts";
 import { annotatedChart, type Chart } from "./charts/load.ts";
-import { helmFlags, runHelm } from "./run.ts";
+import { liveObjects } from "./kube/objects.ts";
+import { type KubeObject, objectKey } from "./manifest.ts";
+import { HelmError, helmFlags, runHelm } from "./run.ts";
 import type { Site } from "./site.ts";
 import { helmValues } from "./values.ts";
 
@@ -18,8 +23,10 @@ const NO_TIMEOUT_SECONDS = 24 * 60 * 60;
 const APPLY = ["--server-side=true", "--force-conflicts"];
 const WAIT = ["--wait", "--wait-for-jobs"];
 
-function common({ namespace }: Site, { timeoutSeconds }: Policy): string[] {
-  return helmFlags({ namespace, timeout: `${timeoutSeconds || NO_TIMEOUT_SECONDS}s` });
+const secondsOf = ({ timeoutSeconds }: Policy): number => timeoutSeconds || NO_TIMEOUT_SECONDS;
+
+function common({ namespace }: Site, policy: Policy): string[] {
+  return helmFlags({ namespace, timeout: `${secondsOf(policy)}s` });
 }
 
 export interface Deployment {
@@ -61,7 +68,27 @@ export async function helmRollback(site: Site, policy: Policy, to: Rollback, sig
   await runHelm(["rollback", ...all, "--", site.name, String(to.revision)], { env: site.helmEnv(), signal });
 }
 
-export async function helmUninstall(site: Site, policy: Policy, signal?: AbortSignal): Promise<void> {
+/** Helm's watch sometimes ends before its time, and then calls an object that is still going an error. */
+const GAVE_UP_EARLY = /^uninstallation completed with 1 error\(s\): (resource \S+ still exists\..*\s*)+$/;
+
+/** Ends when the `objects` that Helm deleted are gone. */
+export async function helmUninstall(
+  site: Site,
+  policy: Policy,
+  objects: readonly KubeObject[],
+  signal: AbortSignal,
+): Promise<void> {
+  const deadline = Date.now() + secondsOf(policy) * 1000;
   const flags = helmFlags({ cascade: policy.deletePropagation.toLowerCase(), wait: true, "ignore-not-found": true });
-  await runHelm(["uninstall", ...common(site, policy), ...flags, "--", site.name], { env: site.helmEnv(), signal });
+  try {
+    await runHelm(["uninstall", ...common(site, policy), ...flags, "--", site.name], { env: site.helmEnv(), signal });
+  } catch (error) {
+    if (!(error instanceof HelmError && GAVE_UP_EARLY.test(error.output))) throw error;
+  }
+  for (let going = objects; ; await sleep(250)) {
+    going = (await liveObjects(site, going)).filter(({ metadata }) => metadata.deletionTimestamp);
+    if (going.length === 0) return;
+    const keys = going.map((object) => objectKey(object, site.namespace));
+    if (signal.aborted || Date.now() > deadline) throw new SpecwaveError(`still being deleted: ${keys.join(", ")}`);
+  }
 }

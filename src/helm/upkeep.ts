@@ -1,7 +1,7 @@
 // What Helm leaves undone around an upgrade or an uninstall.
 import type { Policy } from "./commands.ts";
 import { lastGood, manifestOf } from "./history.ts";
-import { ownerOf, type Scope, tryObject } from "./kube/objects.ts";
+import { liveObjects, ownerOf, type Scope, tryObject } from "./kube/objects.ts";
 import { isMap, type KubeObject, objectKey, parseObjects, splitManifest, valueAt } from "./manifest.ts";
 import { handFieldsToHelm } from "./manual-changes.ts";
 import type { Site } from "./site.ts";
@@ -12,11 +12,6 @@ export function touchedObjects({ namespace }: Scope, records: readonly ReleaseRe
   const first = lastGood(records)?.revision ?? 0;
   const recent = records.filter(({ revision, status }) => revision >= first && status !== "uninstalled");
   return [...new Map(recent.flatMap(manifestOf).map((object) => [objectKey(object, namespace), object])).values()];
-}
-
-export async function liveObjects(scope: Scope, objects: readonly KubeObject[]): Promise<KubeObject[]> {
-  const found = await Promise.all(objects.map((object) => tryObject(scope, object)));
-  return found.filter((live) => live !== undefined);
 }
 
 /** Helm would delete an object that another release has adopted since. Once the records do not list it, it is safe. */

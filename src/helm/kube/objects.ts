@@ -43,6 +43,12 @@ export async function tryObject(
   return path === undefined ? undefined : scope.client.tryCall(path, request);
 }
 
+/** Those of `objects` that exist, as the cluster has them. */
+export async function liveObjects(scope: Scope, objects: readonly KubeObject[]): Promise<KubeObject[]> {
+  const found = await Promise.all(objects.map((object) => tryObject(scope, object)));
+  return found.filter((live) => live !== undefined);
+}
+
 /** A server-side apply, as Helm makes it. */
 export function applyAsHelm(scope: Scope, body: KubeObject, { dryRun = false } = {}): Promise<KubeObject | undefined> {
   const query = { fieldManager: "helm", force: "true", ...(dryRun && { dryRun: "All" }) };

@@ -1,10 +1,11 @@
 import validVersion from "semver/functions/valid.js";
 import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
+import { liveObjects } from "../../helm/kube/objects.ts";
 import { type KubeObject, type ManifestObject, objectKey, valueAt } from "../../helm/manifest.ts";
 import { hasManualChanges } from "../../helm/manual-changes.ts";
 import { HelmError } from "../../helm/run.ts";
 import { isOutOfReach, openSite, tryOpenSite } from "../../helm/site.ts";
-import { liveObjects, touchedObjects } from "../../helm/upkeep.ts";
+import { touchedObjects } from "../../helm/upkeep.ts";
 import { mapLeaves } from "../../helm/values.ts";
 import { fromEntries, pairObjects } from "../../helm/view/entries.ts";
 import { VARIES } from "../../helm/view/mask.ts";

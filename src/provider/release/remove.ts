@@ -25,7 +25,7 @@ export async function uninstall(step: Omit<Step, "name">, policy: Policy): Promi
   await runStep({ ...step, name: "uninstall" }, async (signal) => {
     // First, since the uninstall takes with it the records that list them.
     await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)) }, policy);
-    await helmUninstall(site, policy, signal);
+    await helmUninstall(site, policy, before, signal);
     return undefined;
   });
 }

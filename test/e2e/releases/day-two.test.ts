@@ -1,12 +1,22 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { rmSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { findTool } from "../../../scripts/tools/find.ts";
 import { chartFiles, configMap, DEPLOYMENT, EXTRA, job, MESSAGE, secretObject } from "../../support/charts.ts";
-import { changedLines, changes, eventually, RELEASE_TOOLS, TestRelease, useCluster } from "../../support/releases.ts";
+import { tempProject } from "../../support/project.ts";
+import {
+  changedLines,
+  changes,
+  eventually,
+  RELEASE_TOOLS,
+  setEnv,
+  TestRelease,
+  useCluster,
+} from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
 
 describe("a deployed release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }, () => {
@@ -130,6 +140,32 @@ describe("a deployed release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     await assert.rejects(app.up({ sets: { jobTag: "fail" } }));
     await app.down();
     assert.equal(await app.data("extra"), undefined);
+  });
+
+  test("an uninstall waits for its objects to go, even when Helm gives up early", async () => {
+    const app = release({ MESSAGE });
+    await app.up();
+    const path = `/api/v1/namespaces/${app.namespace}/configmaps/app`;
+    await cluster.api.call("PATCH", path, { metadata: { finalizers: ["test/hold"] } });
+    const complaint =
+      "resource ConfigMap/x/app still exists. status: Terminating, message: Resource scheduled for deletion";
+    const script = `#!/bin/sh
+case "$*" in "uninstall --namespace=${app.namespace} "*) ;; *) exec ${findTool("helm")} "$@" ;; esac
+${findTool("helm")} uninstall app -n ${app.namespace}
+echo "Error: uninstallation completed with 1 error(s): ${complaint}" >&2; exit 1`;
+    const folder = tempProject();
+    writeFileSync(join(folder, "helm"), script, { mode: 0o755 });
+    const restore = setEnv({ PATH: folder + delimiter + process.env.PATH });
+    let isDone = false;
+    const removal = app.down().finally(() => {
+      isDone = true;
+      restore();
+    });
+    await eventually(async () => (await app.revisions()).length === 0);
+    await sleep(1000);
+    assert.equal(isDone, false);
+    await cluster.api.call("PATCH", path, { metadata: { finalizers: null } });
+    await removal;
   });
 
   for (const autoRollback of [false, true]) {
