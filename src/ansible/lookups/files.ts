@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { fail } from "../../jinja/errors.ts";
+import { fail, TemplateError } from "../../jinja/errors.ts";
 import { needDict, needText } from "../../jinja/filters/arguments.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { str } from "../../jinja/values/print.ts";
 import { stripEnd, stripStart } from "../../jinja/values/text.ts";
-import type { Value } from "../../jinja/values/value.ts";
+import { Undefined, type Value } from "../../jinja/values/value.ts";
 import { baseName, dirName, joinPath } from "../filters/paths.ts";
 import { flatten } from "../filters/structures.ts";
 import { globFiles } from "../glob.ts";
@@ -29,7 +29,16 @@ const template: Lookup = (context, terms, keywords) => {
   const syntax = new Map([...keywords].filter(([name]) => /^(?:variable|comment)_(?:start|end)_string$/.test(name)));
   if (context.release !== "2.16") syntax.set("trim_blocks", options.boolean("trim_blocks", true));
   const settings = { variables, syntax, convertData: options.boolean("convert_data", true) };
-  return textTerms(terms).map((name) => context.renderFile(findFile(context, "templates", name), settings));
+  return textTerms(terms).map((name) => {
+    try {
+      return context.renderFile(findFile(context, "templates", name), settings);
+    } catch (error) {
+      // In 2.20 a template that needs an undefined variable is itself undefined, so `default` can step in.
+      if (context.release !== "2.16" && error instanceof TemplateError && error.kind === "undefined")
+        return Undefined.from(error);
+      throw error;
+    }
+  });
 };
 
 /** Only the last part of the pattern may hold wildcards, and the first folder with a match is the only one used. */
