@@ -109,8 +109,9 @@ id sshd >/dev/null 2>&1 || useradd --system --home-dir /run/sshd sshd
 usermod -p '*' -s /bin/sh root
 id deploy >/dev/null 2>&1 || useradd -m -p '*' -s /bin/sh deploy
 
-# The unit path hides the distribution's units, so that none of them start.
+# These paths hide the distribution's units and generators, so that none of them start.
 exec env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin container=test \
+  SYSTEMD_GENERATOR_PATH=/run/none SYSTEMD_ENVIRONMENT_GENERATOR_PATH=/run/none \
   SYSTEMD_UNIT_PATH=/etc/systemd/system:/run/systemd/transient:/run/units \
   unshare --net sh -c 'ip link set lo up && exec "$@"' sh \
   setpriv --bounding-set -sys_time,-sys_module,-sys_boot,-sys_rawio,-mknod,-syslog,-audit_control,-audit_read \

@@ -62,6 +62,10 @@ export function rememberSecretsIn({ files, beforeRestart, probe }: Deployment): 
   const values = variables.filter(({ isSecret }) => isSecret).map(({ value }) => value);
   for (const secret of [...written, ...written.map(decodeEnvValue), ...values]) {
     rememberSecret(secret);
-    for (const [, password = ""] of secret.matchAll(/:\/\/[^\s:/@]*:([^\s@]+)@/g)) rememberSecret(password);
+    for (const password of passwordsInUrls(secret)) rememberSecret(password);
   }
+}
+
+export function passwordsInUrls(text: string): string[] {
+  return [...text.matchAll(/:\/\/[^\s:/@]*:([^\s@]+)@/g)].map(([, password = ""]) => password);
 }

@@ -1,17 +1,24 @@
 import { scanEnvFile } from "../core/env-file.ts";
+import { redact } from "../core/redact.ts";
 import { concatText, type MarkedText, plainText, type Span, secretText } from "../core/secret.ts";
-import { type HostFile, isEnvFile } from "./deployment.ts";
+import { type HostFile, isEnvFile, passwordsInUrls } from "./deployment.ts";
+
+const READABLE_BY_ALL = 0o004;
 
 /**
  * Marks the secrets in text that was found on a host, going by the file that should be there.
  * Nothing says where such text came from, so a line is shown only when its counterpart is known to be public.
  */
-export function markLike(text: string, known: HostFile): MarkedText {
+export function markLike(text: string, mode: string, known: HostFile): MarkedText {
   if (text === known.content.text) return known.content;
   if (isEnvFile(known)) return markVariables(text, known);
-  if (known.content.secrets.length === 0) return plainText(text);
+  const isPublic = known.content.secrets.length === 0 && (Number.parseInt(mode, 8) & READABLE_BY_ALL) !== 0;
   const lines = piecesOf(known.content, lineSpans(known.content.text));
-  return markPieces(text, lineSpans(text), (line) => lines.get(line) ?? secretText(line));
+  return markPieces(
+    text,
+    lineSpans(text),
+    (line) => lines.get(line) ?? (isPublic && looksPublic(line) ? plainText(line) : secretText(line)),
+  );
 }
 
 function markVariables(text: string, { role, content }: HostFile): MarkedText {
@@ -22,9 +29,12 @@ function markVariables(text: string, { role, content }: HostFile): MarkedText {
     const name = nameOf(entry);
     const same = entries.get(entry);
     if (same || name === undefined) return same ?? secretText(entry);
-    return publicNames.has(name) ? plainText(entry) : concatText([name, secretText(entry.slice(name.length))]);
+    if (publicNames.has(name) && looksPublic(entry)) return plainText(entry);
+    return concatText([name, secretText(entry.slice(name.length))]);
   });
 }
+
+const looksPublic = (text: string): boolean => redact(text) === text && passwordsInUrls(text).length === 0;
 
 /** With its `=`. The last line of some base64 has nothing but padding after it, and is no variable. */
 const nameOf = (entry: string): string | undefined => /^[A-Za-z_]\w*=(?=[^=\r])/.exec(entry)?.[0];

@@ -4,7 +4,7 @@ import type { LogFields } from "../core/log.ts";
 import { redact, rememberSecret } from "../core/redact.ts";
 import type { Connection } from "../model/service.ts";
 import { shellFor } from "./pool.ts";
-import type { Script } from "./script.ts";
+import { type Script, withoutReport } from "./script.ts";
 import { type RemoteShell, type ScriptResult, ShellError } from "./shell.ts";
 
 export interface HostEvent extends LogFields {
@@ -55,7 +55,7 @@ export class Host {
   /** Gives the script's output. `what` completes "cannot …" when it fails. */
   async run(what: string, script: Script): Promise<string> {
     const { code, output } = await this.tryRun(script);
-    if (code !== 0) throw this.error(`cannot ${what} (exit ${code})`, { notes: excerpt(output) });
+    if (code !== 0) throw this.error(`cannot ${what} (exit ${code})`, { notes: excerpt(withoutReport(output)) });
     return output;
   }
 
@@ -119,7 +119,8 @@ export async function timeStep<T>(
     context.event({ ...subject, outcome: "ok", seconds: seconds() });
     return result;
   } catch (error) {
-    const detail = error instanceof SpecwaveError ? error.problems[0]?.message : undefined;
+    const detail =
+      error instanceof SpecwaveError ? error.problems[0]?.message.replace(`${subject.host}: `, "") : undefined;
     context.event({ ...subject, outcome: "failed", seconds: seconds(), detail });
     throw error;
   }

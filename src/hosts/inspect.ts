@@ -58,6 +58,8 @@ export async function resolveLatest(host: Host, deployment: Deployment, found: P
   }));
 }
 
+export const hasAnything = ({ files, unit }: Observation): boolean => files.size > 0 || unit?.isRunning === true;
+
 export const hasContent = (file: HostFile, found: FoundFile | undefined): boolean =>
   found?.bytes.equals(bytesOf(file)) ?? false;
 
@@ -72,7 +74,7 @@ export function asFound(deployment: Deployment, found: Observation): Deployment 
     const { bytes, mode, owner, group } = real;
     const text = bytes.toString();
     const content = Buffer.from(text).equals(bytes)
-      ? { content: markLike(text, file), base64: undefined }
+      ? { content: markLike(text, mode, file), base64: undefined }
       : { content: plainText(`(${bytes.length} bytes, not text)\n`), base64: bytes.toString("base64") };
     return [{ ...file, mode, owner, group, ...content }];
   });

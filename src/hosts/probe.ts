@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Probe } from "../model/service.ts";
 import { type Deployment, environmentOf } from "./deployment.ts";
 import { excerpt, type Host } from "./host.ts";
-import { parseReport, type Script, sh, timeLimit, userCommand } from "./script.ts";
+import { parseReport, type Script, sh, timeLimit, userCommand, withoutReport } from "./script.ts";
 import { readUnit, reportUnit, type UnitState, unitIn } from "./systemd.ts";
 
 /** `systemctl restart` succeeds for a program that crashes at once. With no probe, it must last this long. */
@@ -62,7 +62,7 @@ export async function checkOnce(host: Host, deployment: Deployment): Promise<Ver
   const faults = [probeFault, unit && faultOf(unit, state)].filter(Boolean);
   return {
     fault: faults.join(", and ") || undefined,
-    output: excerpt(output.replace(/\n@unit .*\n$/, "")),
+    output: excerpt(withoutReport(output)),
     isFinal: state?.activity === "failed" || (code === NO_TOOL && probe?.type !== "command"),
   };
 }

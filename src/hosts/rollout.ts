@@ -41,7 +41,7 @@ function batchesOf({ goals, batchSize }: Rollout): Goal[][] {
 export async function rollOut(rollout: Rollout, context: RunContext): Promise<RolloutResult> {
   const outcomes = new Map<string, HostOutcome>();
   for (const batch of batchesOf(rollout).filter((goals) => goals.length > 0)) {
-    if (context.signal.aborted) return { outcomes, problems: [{ message: "interrupted between two batches" }] };
+    if (context.signal.aborted) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
     const updates = batch.map((goal) => new HostUpdate(goal, rollout.stamp));
     const problems = await updateBatch(updates, rollout.roles, context);
     for (const { host } of batch) outcomes.set(host.name, problems.length > 0 ? "failed" : "deployed");
@@ -50,9 +50,24 @@ export async function rollOut(rollout: Rollout, context: RunContext): Promise<Ro
     if (!context.signal.aborted) {
       problems.push(...(await onEach(updates, (update) => giveUp(update, rollout.autoRollback, outcomes))));
     }
-    return { outcomes, problems };
+    return { outcomes, problems: [...problems, whereItStopped(rollout, outcomes)] };
   }
   return { outcomes, problems: [] };
+}
+
+const FATES = new Map<HostOutcome | undefined, string>([
+  ["deployed", "updated"],
+  ["restored", "back on the last good revision"],
+  ["failed", "left as it stands"],
+  [undefined, "not touched"],
+]);
+
+function whereItStopped({ goals }: Rollout, outcomes: ReadonlyMap<string, HostOutcome>): Problem {
+  const notes = [...FATES].flatMap(([outcome, fate]) => {
+    const names = goals.map(({ host }) => host.name).filter((name) => outcomes.get(name) === outcome);
+    return names.length > 0 ? `${fate}: ${names.join(", ")}` : [];
+  });
+  return { message: "the rollout stopped", notes };
 }
 
 /** No host of a batch restarts until all of them are ready to. */
@@ -69,12 +84,9 @@ async function updateBatch(updates: HostUpdate[], roles: Roles | undefined, cont
 async function giveUp(update: HostUpdate, restore: boolean, outcomes: Map<string, HostOutcome>): Promise<void> {
   const { host } = update.goal;
   try {
-    const { isUntouched, restored } = await update.fail(restore);
-    if (isUntouched) outcomes.delete(host.name);
-    else if (restore && restored === undefined) host.context.note(`${host.name} has no good revision to go back to`);
-    if (restored === undefined) return;
-    outcomes.set(host.name, "restored");
-    host.context.note(`${host.name} is back on revision ${restored}`);
+    const outcome = await update.fail(restore);
+    if (outcome === "untouched") outcomes.delete(host.name);
+    else outcomes.set(host.name, outcome);
   } catch (error) {
     const notes = problemsOf(error).flatMap(({ message, notes = [] }) => [message, ...notes]);
     const message = restore ? "its last good revision could not be restored" : "the failure could not be recorded";

@@ -66,6 +66,9 @@ export function report(key: string, command: Script): Script {
   return sh`printf '\n@%s ' ${key}; { ${command}; } | base64 -w 0; echo`;
 }
 
+/** The rest of the output. A report may hold a secret file in base64, which no mask would catch. */
+export const withoutReport = (output: string): string => output.replace(/^@\S+ [A-Za-z0-9+/=]*/gm, "");
+
 export function parseReport(output: string): Map<string, Buffer> {
   const lines = output.matchAll(/^@(\S+) (.*)$/gm);
   return new Map([...lines].map(([, key = "", value = ""]) => [key, Buffer.from(value, "base64")]));

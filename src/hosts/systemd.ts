@@ -6,12 +6,13 @@ export interface UnitState {
   readonly activity: string;
   readonly isRunning: boolean;
   readonly isEnabled: boolean;
+  readonly needsReload: boolean;
   readonly crashes: number;
   /** It changes with every start of the process. */
   readonly invocation: string;
 }
 
-const PROPERTIES = "ActiveState,SubState,UnitFileState,NRestarts,InvocationID,Type,Result,LoadState";
+const PROPERTIES = "ActiveState,SubState,UnitFileState,NRestarts,InvocationID,Type,Result,LoadState,NeedDaemonReload";
 
 export const reportUnit = (unit: string): Script => report("unit", sh`systemctl show -p ${PROPERTIES} -- ${unit}`);
 
@@ -28,6 +29,7 @@ export function unitIn(answers: ReadonlyMap<string, Buffer>): UnitState | undefi
     activity: unit.SubState?.startsWith("auto-restart") ? "restarting" : unit.ActiveState,
     isRunning: unit.ActiveState === "active" || unit.ActiveState === "reloading" || hasDoneItsWork,
     isEnabled: unit.LoadState === "loaded" && unit.UnitFileState !== "disabled",
+    needsReload: unit.NeedDaemonReload !== "no",
     crashes: Number(unit.NRestarts ?? 0),
     invocation: unit.InvocationID ?? "",
   };

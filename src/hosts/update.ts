@@ -1,4 +1,3 @@
-import type { SpecwaveError } from "../core/errors.ts";
 import type { PlannedPackage } from "../model/service.ts";
 import {
   change,
@@ -11,9 +10,7 @@ import {
   staleClaims,
 } from "./converge.ts";
 import { type Deployment, digestOf, environmentOf, rememberSecretsIn } from "./deployment.ts";
-import { excerpt } from "./host.ts";
-import { asFound, inspect } from "./inspect.ts";
-import { awaitHealth } from "./probe.ts";
+import { asFound, hasAnything, inspect } from "./inspect.ts";
 import {
   claimed,
   claimsOf,
@@ -27,8 +24,8 @@ import {
   storeRevision,
   withEntry,
 } from "./record.ts";
-import { lockService, type Script, sh, userCommand } from "./script.ts";
-import { loadUnit, recentLog, restartUnit } from "./systemd.ts";
+import { lockService, type Script, userCommand } from "./script.ts";
+import { startAndProbe } from "./start.ts";
 
 /** What all hosts of one rollout record about it. */
 export type RevisionStamp = Pick<RevisionEntry, "number" | "time" | "user" | "commit" | "rollout" | "rollbackTo">;
@@ -78,22 +75,22 @@ export class HostUpdate {
     await host.step("commit", () => this.#store(record));
   }
 
-  /** Records the failure. With `restore`, it brings back the last good revision and gives its number. */
-  async fail(restore: boolean): Promise<{ isUntouched: boolean; restored?: number }> {
+  /** Records the failure. With `restore`, it brings back the last good revision, if there is one. */
+  async fail(restore: boolean): Promise<"untouched" | "failed" | "restored"> {
     const { host } = this.goal;
     this.#record = await readRecord(host, lockService(host.service));
-    if (this.#record?.current !== this.stamp.number) return { isUntouched: true };
+    if (this.#record?.current !== this.stamp.number) return "untouched";
     const before = this.goal.found.record;
     const good = entryOf(this.#record, before ? before.good : FOUND);
     const failed = { ...this.#recordWith("failed"), good: good?.number };
     await this.#store({ ...failed, restartOwed: failed.restartOwed || this.needsRestart });
-    if (!restore || !good) return { isUntouched: false };
+    if (!restore || !good) return "failed";
 
     await host.step("restore", async () => {
       const claims = claimsOf(await this.#restore(good));
       await this.#store({ ...failed, claims, current: good.number, restartOwed: false });
     });
-    return { isUntouched: false, restored: good.number };
+    return "restored";
   }
 
   /** The record goes first, so that whatever happens next, the restart is known to be owed. */
@@ -101,7 +98,7 @@ export class HostUpdate {
     const { host, deployment, found } = this.goal;
     const scripts = [storeRevision(host.service, this.stamp.number, deployment)];
     let base = found.record ?? { owner: "", host: "", claims: [], current: FOUND, restartOwed: false, revisions: [] };
-    if (!found.record && (found.files.size > 0 || found.unit?.isRunning) && this.needsRestart) {
+    if (!found.record && hasAnything(found) && this.needsRestart) {
       const original = { ...asFound(deployment, found), unit: found.unit?.isRunning ? deployment.unit : undefined };
       const snapshot = { ...original, beforeRestart: undefined, probe: undefined, roles: [] };
       rememberSecretsIn(snapshot);
@@ -165,28 +162,4 @@ function hasNewsForProcess(goal: Goal): boolean {
     claimed("file", staleClaims(goal)).length > 0 ||
     (lastRoles !== undefined && goal.deployment.roles.some((role) => !lastRoles.includes(role)))
   );
-}
-
-async function startAndProbe(goal: Goal, restart: boolean): Promise<void> {
-  const { host, deployment, found } = goal;
-  const { unit, probe } = deployment;
-  const failure = async (message: string, output: readonly string[]): Promise<SpecwaveError> =>
-    host.error(message, { notes: [...output, ...(unit ? await recentLog(host, unit, found.time) : [])] });
-
-  const enable = !found.unit?.isEnabled;
-  const wroteUnit = filesToWrite(goal).some(({ role }) => role === "unit");
-  if (unit && restart) {
-    await host.step("restart", async () => {
-      const script = sh`${[lockService(host.service), loadUnit(unit, { enable }), restartUnit(unit)]}`;
-      const { code, output } = await host.tryRun(script);
-      if (code !== 0) throw await failure(`cannot restart ${unit}`, excerpt(output));
-    });
-  } else if (unit && (enable || wroteUnit)) {
-    await change(host, `load ${unit}`, loadUnit(unit, { enable }));
-  }
-  if (!probe && !(unit && restart)) return;
-  await host.step("probe", async () => {
-    const { fault, output } = await awaitHealth(host, deployment, restart);
-    if (fault) throw await failure(fault, output);
-  });
 }

@@ -1,6 +1,6 @@
 import { type Problem, throwIfAny } from "../../core/errors.ts";
 import { change, type Goal, packagesToInstall } from "../../hosts/converge.ts";
-import { digestOf, isMember, rememberSecretsIn } from "../../hosts/deployment.ts";
+import { isMember, rememberSecretsIn } from "../../hosts/deployment.ts";
 import { conflicts, differences } from "../../hosts/differences.ts";
 import { Host } from "../../hosts/host.ts";
 import { inspect, resolveLatest } from "../../hosts/inspect.ts";
@@ -13,7 +13,7 @@ import { isInLimit, survey } from "./reach.ts";
 import { removeFrom, surveyLeavers } from "./remove.ts";
 import { newStamp, nextNumber } from "./revisions.ts";
 import { fingerprintOf, type HostState, hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
-import { checkNames, type WantedHost, wantedHosts } from "./wanted.ts";
+import { checkNames, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
 
 /** Looks at every host, rolls out to those that differ, and then removes the service from the hosts that left it. */
 export async function apply(
@@ -38,7 +38,7 @@ export async function apply(
   const settled = goals.filter((goal) => isSettled(goal, before.get(goal.host.name), context));
   throwIfAny(await onEach(settled, keep));
   const changing = goals.filter((goal) => !settled.includes(goal));
-  const rollout = digestOf(wanted.map(({ name, deployment }) => [name, deployment]));
+  const rollout = rolloutDigest(wanted);
   const number = nextNumber(rollout, { records: goals.map(({ found }) => found.record), changing }, state, context);
   const { serial, autoRollback, roles } = service;
   const batchSize = batchSizeOf(serial, service.hosts.filter(isMember).length);
@@ -47,9 +47,10 @@ export async function apply(
   const outcomes = new Map([...result.outcomes, ...settled.map(({ host }) => [host.name, "deployed"] as const)]);
   const removal = await removeFrom(result.problems.length > 0 ? [] : leaving, context, { onlyUnderItsName: true });
 
-  const begun = { number, rollout: result.problems.length > 0 ? undefined : context.fingerprint(rollout) };
+  const fingerprint = context.fingerprint(rollout);
+  const begun = { number, rollout: result.problems.length > 0 ? undefined : fingerprint };
   const revision = result.outcomes.size > 0 ? begun : state?.revision;
-  const after = stateOf({ name: service.id, serial, autoRollback, revision }, [
+  const after = stateOf({ name: service.id, serial, autoRollback, wanted: fingerprint, revision }, [
     ...wanted.map((host) => hostAfter(host, before.get(host.name), outcomes.get(host.name), context)),
     ...leavers.filter(({ name }) => !removal.removed.has(name)),
   ]);

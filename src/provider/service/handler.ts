@@ -1,4 +1,3 @@
-import { digestOf } from "../../hosts/deployment.ts";
 import { closeConnections } from "../../hosts/pool.ts";
 import type { PlannedService } from "../../model/service.ts";
 import type { UnitHandler } from "../handler.ts";
@@ -10,14 +9,13 @@ import { history } from "./revisions.ts";
 import { rollback } from "./rollback.ts";
 import type { ServiceState } from "./state.ts";
 import { viewOf } from "./view.ts";
-import { checkNames, removedHosts, wantedHosts } from "./wanted.ts";
+import { checkNames, removedHosts, rolloutDigest, wantedHosts } from "./wanted.ts";
 
 export { removedHosts, type ServiceState };
 
 export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
   async essence(service) {
-    const hosts = wantedHosts(service).map(({ name, deployment }) => ({ name, deployment }));
-    return digestOf({ hosts, serial: service.serial, autoRollback: service.autoRollback });
+    return [rolloutDigest(wantedHosts(service)), service.serial, service.autoRollback];
   },
   async describe(service, _previous, context) {
     checkNames(service);

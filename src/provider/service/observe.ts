@@ -1,7 +1,7 @@
 import { type Deployment, rememberSecretsIn } from "../../hosts/deployment.ts";
 import { conflicts, differences } from "../../hosts/differences.ts";
 import { Host, Unreachable } from "../../hosts/host.ts";
-import { asFound, inspect, type Observation } from "../../hosts/inspect.ts";
+import { asFound, hasAnything, inspect, type Observation } from "../../hosts/inspect.ts";
 import { checkOnce } from "../../hosts/probe.ts";
 import { entryOf, type RevisionEntry, readRecord, readRevision } from "../../hosts/record.ts";
 import { packagesAt } from "../../hosts/update.ts";
@@ -23,7 +23,7 @@ export async function discover(
     rememberSecretsIn(wanted.deployment);
     try {
       const found = await inspect(new Host(wanted, service.id, context), wanted.deployment);
-      return found.files.size > 0 ? [{ ...wanted, found }] : [];
+      return hasAnything(found) ? [{ ...wanted, found }] : [];
     } catch (error) {
       context.note(`${summarize(error)}; whatever it has already is not shown`);
       return [];

@@ -6,18 +6,22 @@ import type { Connection, PlannedService } from "../../model/service.ts";
 import type { HandlerContext } from "../handler.ts";
 import { isInLimit, summarize } from "./reach.ts";
 import { fingerprintOf, type HostState, hostsOf, type ServiceState } from "./state.ts";
-import { removedHosts, type WantedHost, wantedHosts } from "./wanted.ts";
+import { removedHosts, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
 
-/** Why hosts need an apply, a line for each reason. Only `version: latest` makes it connect. */
+/** Why hosts need an apply, besides any edit: the view shows that. Only `version: latest` makes it connect. */
 export async function owed(service: PlannedService, state: ServiceState, context: HandlerContext): Promise<string[]> {
   const known = new Map(hostsOf(state).map((host) => [host.name, host]));
+  const wanted = wantedHosts(service);
+  const isEdited = state.wanted !== context.fingerprint(rolloutDigest(wanted));
   const reasons = await Promise.all(
-    wantedHosts(service).map(async (host) => {
-      const reason = reasonInState(host, known.get(host.name), context) ?? (await upgrade(service.id, host, context));
-      return { name: host.name, reason };
+    wanted.map(async (host) => {
+      const before = known.get(host.name);
+      const isBehind = !isEdited && before?.applied !== fingerprintOf(host.deployment, context);
+      const reason = troubleOf(before) ?? (isBehind ? "pending" : newRoute(before, host));
+      return { name: host.name, reason: reason ?? (await upgrade(service.id, host, context)) };
     }),
   );
-  const leaving = removedHosts(service, state).map((name) => ({ name, reason: "to be removed" }));
+  const leaving = isEdited ? [] : removedHosts(service, state).map((name) => ({ name, reason: "to be removed" }));
   const hostsByReason = new Map<string, string[]>();
   for (const { name, reason } of [...reasons, ...leaving]) {
     if (reason) hostsByReason.set(reason, [...(hostsByReason.get(reason) ?? []), name]);
@@ -25,10 +29,14 @@ export async function owed(service: PlannedService, state: ServiceState, context
   return [...hostsByReason].map(([reason, hosts]) => `${hosts.join(", ")}: ${reason}`);
 }
 
-function reasonInState(host: WantedHost, known: HostState | undefined, context: HandlerContext): string | undefined {
+function troubleOf(known: HostState | undefined): string | undefined {
   const { kind, detail } = known?.trouble ?? {};
-  if (kind) return detail ? `${kind} (${detail})` : kind;
-  if (known?.applied !== fingerprintOf(host.deployment, context)) return "pending";
+  if (kind === "pending") return undefined;
+  return detail ? `${kind} (${detail})` : kind;
+}
+
+function newRoute(known: HostState | undefined, host: WantedHost): string | undefined {
+  if (!known) return undefined;
   const way = (connection: Connection): string =>
     digestOf({ ...connection, becomePassword: connection.becomePassword?.text });
   return way(known.connection) === way(host.connection) ? undefined : "reached in a new way, which restarts nothing";

@@ -26,6 +26,8 @@ export interface ServiceState {
   readonly name: string;
   readonly serial: PlannedService["serial"];
   readonly autoRollback: boolean;
+  /** The fingerprint of what the last apply wanted on all hosts. */
+  readonly wanted: string;
   /** The last revision, and the fingerprint of its rollout if that may be carried on. */
   readonly revision?: { readonly number: number; readonly rollout?: string };
   /** In the order of the rollout. Last come those that left the service and still have it. */
@@ -36,7 +38,7 @@ export interface ServiceState {
 
 /** A state for these hosts, whose connections may hold passwords. */
 export function stateOf(
-  { name, serial, autoRollback, revision }: Omit<ServiceState, "format" | "hosts">,
+  { name, serial, autoRollback, wanted, revision }: Omit<ServiceState, "format" | "hosts">,
   hosts: readonly HostState[],
 ): ServiceState {
   const passwords = hosts.flatMap(({ name, connection: { becomePassword } }) =>
@@ -44,7 +46,9 @@ export function stateOf(
   );
   const inClear = hosts.map((host) => ({ ...host, connection: { ...host.connection, becomePassword: undefined } }));
   const secrets = passwords.length > 0 ? Object.fromEntries(passwords) : undefined;
-  return JSON.parse(JSON.stringify({ format: FORMAT, name, serial, autoRollback, revision, hosts: inClear, secrets }));
+  return JSON.parse(
+    JSON.stringify({ format: FORMAT, name, serial, autoRollback, wanted, revision, hosts: inClear, secrets }),
+  );
 }
 
 /** The hosts of a state, with their passwords. Every reader of a state starts here. */
@@ -91,7 +95,8 @@ export function hostAfter(
   if (outcome === "deployed") return { name, connection, applied, has };
   const kept = { ...before, name, connection };
   if (outcome === undefined) {
-    return kept.applied === applied ? kept : { ...kept, trouble: kept.trouble ?? { kind: "pending" } };
+    if (kept.trouble && kept.trouble.kind !== "pending") return kept;
+    return { ...kept, trouble: kept.applied === applied ? undefined : { kind: "pending" } };
   }
   const detail = outcome === "restored" ? "its last good revision is back" : undefined;
   return { ...kept, has: kept.has === "service" ? kept.has : has, trouble: { kind: "failed", detail } };

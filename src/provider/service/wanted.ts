@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { throwIfAny } from "../../core/errors.ts";
-import { type Deployment, deploymentOf, isMember } from "../../hosts/deployment.ts";
+import { type Deployment, deploymentOf, digestOf, isMember } from "../../hosts/deployment.ts";
 import { whyNotAPackage } from "../../hosts/packages.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
 import { hostsOf, type ServiceState } from "./state.ts";
@@ -14,6 +14,9 @@ export interface WantedHost {
 export function wantedHosts(service: PlannedService): WantedHost[] {
   return service.hosts.map((host) => ({ ...host, deployment: deploymentOf(service, host) }));
 }
+
+export const rolloutDigest = (hosts: readonly WantedHost[]): string =>
+  digestOf(hosts.map(({ name, deployment }) => [name, deployment]));
 
 /** The hosts that an apply would take the service, or its files, away from. */
 export function removedHosts(service: PlannedService, state: ServiceState): string[] {

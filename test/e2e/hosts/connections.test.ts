@@ -81,7 +81,7 @@ describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
     const moved = new Deployed();
     await moved.up(asRoot);
     const pid = await pidOf(host, "moved");
-    assert.equal(await serviceHandler.essence(asDeploy), await serviceHandler.essence(asRoot));
+    assert.deepEqual(await serviceHandler.essence(asDeploy), await serviceHandler.essence(asRoot));
     await moved.up(asDeploy);
     assert.equal(await pidOf(host, "moved"), pid);
     assert.equal(moved.state.hosts[0].connection.user, "deploy");

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { findTool } from "../../../scripts/tools/find.ts";
+import { concatText, secretText } from "../../../src/core/secret.ts";
 import { serviceHandler } from "../../../src/provider/service/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { tempProject } from "../../support/project.ts";
@@ -76,6 +77,18 @@ describe("adoption, ownership and removal", needsHost, () => {
     assert.deepEqual(await versionsOn([host], "other"), ["1"]);
     await other.rollback();
     await assertOriginal();
+  });
+
+  test("text found on a host is shown only where it cannot be secret", async () => {
+    await deployByHand("wary", "V=0\nURL=db://app:hidden1@db\nCOPY=hidden2\n");
+    await host.write("/etc/wary/open", "same\nplain\n");
+    await host.write("/etc/wary/closed", "same\nhidden3\n", "0600");
+    const files = ["open", "closed"].map((name) => plannedFile(`/etc/wary/${name}`, "same\n"));
+    const secrets = concatText(["T=", secretText("hidden2"), "\n"]);
+    const service = plannedService("wary", [host], { env: "V=1\nURL=db://db\nCOPY=c\n", secrets, files });
+    const shown = JSON.stringify(await serviceHandler.discover(service, handlerContext()));
+    assert.match(shown, /V=0.*URL=\[secret.*COPY=\[secret.*same.nplain.*same.n\[secret/);
+    assert.doesNotMatch(shown, /hidden/);
   });
 
   test("a file that someone else wrote is not overwritten unasked, and comes back when the rollout fails", async () => {

@@ -63,6 +63,7 @@ describe("rollouts", needsHost, () => {
     const canary = new Deployed();
     await canary.up(plannedService("canary", hosts, { serial: 4 }));
     const next = plannedService("canary", hosts, { env: "V=2\n", serial: 4 });
+    assert.deepEqual(await canary.owed(next), [], "an edit speaks for itself");
     await canary.up(next, { limit: ["web2"] });
     assert.deepEqual(await versionsOn(hosts, "canary"), ["1", "2", "1", "1"]);
     const status = await canary.status();
@@ -80,13 +81,25 @@ describe("rollouts", needsHost, () => {
     assert.deepEqual(await canary.history(), ["1 deployed", "2 deployed"]);
   });
 
+  test("a canary that is taken back leaves no host pending", async () => {
+    const pair = hosts.slice(0, 2);
+    const doubted = new Deployed();
+    await doubted.up(plannedService("doubted", pair));
+    for (const env of ["V=2\n", "V=1\n"])
+      await doubted.up(plannedService("doubted", pair, { env }), { limit: ["web1"] });
+    assert.equal((await doubted.status()).state, "deployed");
+  });
+
   test("a failed probe stops after the first batch, which gets its files back; the rest are never touched", async () => {
     const shaky = new Deployed();
     await shaky.up(plannedService("shaky", hosts, { serial: 4 }));
     const untouched = await pidsOf(hosts.slice(2), "shaky");
     const files = [plannedFile("/etc/shaky/new.conf", "new")];
     const bad = plannedService("shaky", hosts, { env: "V=2\nBROKEN=1\n", serial: 2, files });
-    await assert.rejects(shaky.up(bad), /web1: the probe failed \(exit 1\)\nweb2: the probe failed/);
+    await assert.rejects(
+      shaky.up(bad),
+      /web1: the probe failed \(exit 1\)\nweb2: the probe failed.*back on the last good revision: web1, web2\n {2}not touched: web3, web4/s,
+    );
 
     assert.deepEqual(await versionsOn(hosts, "shaky"), ["1", "1", "1", "1"]);
     assert.equal(await hosts[0].run("ls -A /etc/shaky; cat /etc/shaky/environment"), "environment\nV=1\n");
@@ -142,6 +155,19 @@ describe("rollouts", needsHost, () => {
     assert.equal(await pidOf(host, "migrated"), pid);
   });
 
+  test("an edited unit takes effect, also when the run that wrote it failed before the restart", async () => {
+    const [host] = hosts;
+    const running = (seconds, more) => plannedService("edited", [host], { start: `/bin/sleep ${seconds}`, ...more });
+    const commandLine = async () => host.run(`cat /proc/${await pidOf(host, "edited")}/cmdline`);
+    const edited = new Deployed();
+    await edited.up(running(1000));
+    await edited.up(running(2000));
+    assert.match(await commandLine(), /2000/);
+    await assert.rejects(edited.up(running(3000, { beforeRestart: "false", autoRollback: false })));
+    await edited.up(running(3000));
+    assert.match(await commandLine(), /3000/);
+  });
+
   test("a new probe or file mode restarts nothing", async () => {
     const [host] = hosts;
     const calm = new Deployed();
@@ -157,7 +183,7 @@ describe("rollouts", needsHost, () => {
     const start = "/bin/sh -c 'echo no such database; exit 3'";
     await assert.rejects(
       new Deployed().up(plannedService("crashing", [hosts[0]], { start, probe: null })),
-      /web1: crashing.service is failed\n.*log: no such database/s,
+      /web1: (crashing.service is failed|cannot restart crashing.service)\n.*log: no such database/s,
     );
   });
 
