@@ -67,3 +67,12 @@ export const CONSENT_OPTIONS: readonly OptionSpec[] = [
   YES_OPTION,
   { flags: "--lock-timeout <duration>", description: "how long to wait for another run's lock, such as 5m" },
 ];
+
+export interface MetricsOptions extends StackOptions {
+  readonly metrics?: string;
+}
+export const METRICS_OPTION: OptionSpec = {
+  flags: "--metrics <file>",
+  description: "write the run's outcome and timings in Prometheus's text format",
+  complete: "file",
+};

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { tryParseDuration } from "../core/fields.ts";
+import type { RunEvent } from "../deploy/events.ts";
 import { type RunResult, succeeded } from "../deploy/execute.ts";
 import type { Preview, PreviewRequest } from "../deploy/preview.ts";
 import type { DiffReport } from "../deploy/print/diff.ts";
@@ -13,6 +14,7 @@ import type { Workspace } from "../deploy/workspace.ts";
 import type { ConsentOptions, PreviewOptions } from "./deploy-options.ts";
 import { kubeEnvironment } from "./kube-options.ts";
 import type { StackOptions } from "./options.ts";
+import { showProgress } from "./progress.ts";
 
 // What `diff`, `up` and `down` share. It loads Pulumi, so they import it only when they run.
 
@@ -25,15 +27,23 @@ export function lockSeconds({ lockTimeout = "0" }: ConsentOptions): number {
   throw new SpecwaveError(`--lock-timeout takes a duration such as 90s or 5m, not "${lockTimeout}"`);
 }
 
-/** Runs `work` with the `--kube-*` flags in force, and closes the session's connections after it. */
+/** Runs `work` with the `--kube-*` flags in force and its steps shown, and closes the session's connections after it. */
 export async function inSession<T>(
   workspace: Workspace,
   options: SessionOptions & StackOptions,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   Object.assign(process.env, kubeEnvironment(options));
-  const session = new Session(workspace, options);
-  return work(session).finally(() => session.close());
+  const progress = showProgress();
+  const onEvent = (event: RunEvent): void => {
+    progress.take(event);
+    options.onEvent?.(event);
+  };
+  const session = new Session(workspace, { ...options, onEvent });
+  return work(session).finally(() => {
+    progress.stop();
+    return session.close();
+  });
 }
 
 /** `deploy.roles` runs ansible-playbook, which needs the same vault passwords. */

@@ -1,13 +1,22 @@
 import type { UnitChange } from "../../deploy/changes.ts";
+import type { Listener } from "../../deploy/events.ts";
+import type { RunResult } from "../../deploy/execute.ts";
 import type { Workspace } from "../../deploy/workspace.ts";
 import { describeKey, type Unit } from "../../model/unit.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
-import { CONSENT_OPTIONS, type ConsentOptions, RUN_OPTIONS, type RunOptions } from "../deploy-options.ts";
+import {
+  CONSENT_OPTIONS,
+  type ConsentOptions,
+  METRICS_OPTION,
+  type MetricsOptions,
+  RUN_OPTIONS,
+  type RunOptions,
+} from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
 import { UNITS_ARGUMENT } from "../options.ts";
 
-type Options = RunOptions & ConsentOptions;
+type Options = RunOptions & ConsentOptions & MetricsOptions;
 
 async function open(options: Options): Promise<{ workspace: Workspace; planned?: readonly Unit[] }> {
   const plan = options.plan ?? options.output;
@@ -24,30 +33,34 @@ async function review(changes: readonly UnitChange[], stack: string, { yes }: Op
   await requireConsent(`Remove ${changes.length === 1 ? "this" : `these ${changes.length} units`} from ${stack}?`);
 }
 
+async function remove(names: readonly string[], options: Options, onEvent: Listener): Promise<RunResult> {
+  const { inSession, lockSeconds } = await import("../deploy.ts");
+  const { down } = await import("../../deploy/down.ts");
+  const { waitingForLock } = await import("../../deploy/lock.ts");
+  const { readState } = await import("../../deploy/state.ts");
+  const { selector, includeNeeds } = options;
+  const seconds = lockSeconds(options);
+  const { workspace, planned } = await open(options);
+  return waitingForLock(workspace, seconds, () =>
+    inSession(workspace, { ...options, onEvent }, async (session) =>
+      down(session, await readState(workspace), {
+        names,
+        selector,
+        includeNeeds,
+        planned,
+        review: (changes) => review(changes, workspace.stack, options),
+      }),
+    ),
+  );
+}
+
 export const command: CommandSpec<Options> = {
   summary: "remove what is deployed, each unit before those that it needs",
   arguments: [UNITS_ARGUMENT],
-  options: [...CONSENT_OPTIONS, ...RUN_OPTIONS, ...KUBE_OPTIONS],
+  options: [...CONSENT_OPTIONS, ...RUN_OPTIONS, METRICS_OPTION, ...KUBE_OPTIONS],
   examples: ["specwave down -s stg", "specwave down -s stg --yes -l tier=db --include-needs"],
   async run(options, names) {
-    const { finish, inSession, lockSeconds } = await import("../deploy.ts");
-    const { down } = await import("../../deploy/down.ts");
-    const { waitingForLock } = await import("../../deploy/lock.ts");
-    const { readState } = await import("../../deploy/state.ts");
-    const { selector, includeNeeds } = options;
-    const seconds = lockSeconds(options);
-    const { workspace, planned } = await open(options);
-    const result = await waitingForLock(workspace, seconds, () =>
-      inSession(workspace, options, async (session) =>
-        down(session, await readState(workspace), {
-          names,
-          selector,
-          includeNeeds,
-          planned,
-          review: (changes) => review(changes, workspace.stack, options),
-        }),
-      ),
-    );
-    return finish(result, options);
+    const { measured } = await import("../metrics.ts");
+    return measured("down", options, (onEvent) => remove(names, options, onEvent));
   },
 };

@@ -1,12 +1,14 @@
+import type { Listener } from "../../deploy/events.ts";
+import type { RunResult } from "../../deploy/execute.ts";
 import type { Session } from "../../deploy/session.ts";
 import { type Deployed, nameOf } from "../../provider/record.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
-import { CONSENT_OPTIONS, type ConsentOptions } from "../deploy-options.ts";
+import { CONSENT_OPTIONS, type ConsentOptions, METRICS_OPTION, type MetricsOptions } from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
 import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
 
-interface Options extends StackOptions, ConsentOptions {
+interface Options extends StackOptions, ConsentOptions, MetricsOptions {
   readonly to?: number;
   readonly skipUnreachable?: boolean;
   readonly json?: boolean;
@@ -19,6 +21,25 @@ async function review(session: Session, deployed: Deployed, { to, yes }: Options
   console.error(`${formatHistory(await history(session, deployed))}\n`);
   const goal = to === undefined ? "the last good revision before the current one" : `revision ${to}`;
   await requireConsent(`Roll ${nameOf(deployed)} of ${session.workspace.stack} back to ${goal}?`);
+}
+
+async function goBack(name: string, options: Options, onEvent: Listener): Promise<RunResult> {
+  const { inSession, lockSeconds } = await import("../deploy.ts");
+  const { findDeployed, requireState } = await import("../../deploy/deployed.ts");
+  const { waitingForLock } = await import("../../deploy/lock.ts");
+  const { findWorkspace } = await import("../../deploy/open.ts");
+  const { requireRevisions, rollback } = await import("../../deploy/revisions.ts");
+  const seconds = lockSeconds(options);
+  const workspace = await findWorkspace(options);
+  return waitingForLock(workspace, seconds, () =>
+    inSession(workspace, { ...options, onEvent }, async (session) => {
+      const state = await requireState(workspace);
+      const { deployed } = findDeployed(state, name);
+      requireRevisions(deployed);
+      await review(session, deployed, options);
+      return rollback(session, state, deployed, options.to);
+    }),
+  );
 }
 
 export const command: CommandSpec<Options> = {
@@ -35,26 +56,12 @@ export const command: CommandSpec<Options> = {
     ...STACK_OPTIONS,
     { flags: "--skip-unreachable", description: "leave hosts that cannot be reached as they are" },
     JSON_OPTION,
+    METRICS_OPTION,
     ...KUBE_OPTIONS,
   ],
   examples: ["specwave rollback -s prod uploader", "specwave rollback -s prod api@app --to 7 --yes"],
   async run(options, [name = ""]) {
-    const { finish, inSession, lockSeconds } = await import("../deploy.ts");
-    const { findDeployed, requireState } = await import("../../deploy/deployed.ts");
-    const { waitingForLock } = await import("../../deploy/lock.ts");
-    const { findWorkspace } = await import("../../deploy/open.ts");
-    const { requireRevisions, rollback } = await import("../../deploy/revisions.ts");
-    const seconds = lockSeconds(options);
-    const workspace = await findWorkspace(options);
-    const result = await waitingForLock(workspace, seconds, () =>
-      inSession(workspace, options, async (session) => {
-        const state = await requireState(workspace);
-        const { deployed } = findDeployed(state, name);
-        requireRevisions(deployed);
-        await review(session, deployed, options);
-        return rollback(session, state, deployed, options.to);
-      }),
-    );
-    return finish(result, options);
+    const { measured } = await import("../metrics.ts");
+    return measured("rollback", options, (onEvent) => goBack(name, options, onEvent));
   },
 };

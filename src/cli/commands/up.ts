@@ -1,15 +1,25 @@
 import { throwIfAny } from "../../core/errors.ts";
+import { log } from "../../core/log.ts";
 import type { UnitChange } from "../../deploy/changes.ts";
+import type { Listener } from "../../deploy/events.ts";
+import type { RunResult } from "../../deploy/execute.ts";
 import type { Preview } from "../../deploy/preview.ts";
 import type { Session } from "../../deploy/session.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
-import { CONSENT_OPTIONS, type ConsentOptions, PREVIEW_OPTIONS, type PreviewOptions } from "../deploy-options.ts";
+import {
+  CONSENT_OPTIONS,
+  type ConsentOptions,
+  METRICS_OPTION,
+  type MetricsOptions,
+  PREVIEW_OPTIONS,
+  type PreviewOptions,
+} from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
 import { UNITS_ARGUMENT } from "../options.ts";
 import { runDiff } from "./diff.ts";
 
-interface Options extends PreviewOptions, ConsentOptions {
+interface Options extends PreviewOptions, ConsentOptions, MetricsOptions {
   readonly prune?: boolean;
   readonly dryRun?: boolean;
 }
@@ -32,6 +42,23 @@ async function review(session: Session, preview: Preview, options: Options): Pro
   await requireConsent(`${warning}Apply these changes to ${session.workspace.stack}?`);
 }
 
+async function deploy(names: readonly string[], options: Options, onEvent: Listener): Promise<RunResult> {
+  const { inSession, lockSeconds, start } = await import("../deploy.ts");
+  const { waitingForLock } = await import("../../deploy/lock.ts");
+  const { readState } = await import("../../deploy/state.ts");
+  const { up } = await import("../../deploy/up.ts");
+  const seconds = lockSeconds(options);
+  const { workspace, state, session: settings, request } = await start(options, names);
+  return waitingForLock(workspace, seconds, (isFirst) =>
+    inSession(workspace, { ...settings, onEvent }, async (session) =>
+      up(session, isFirst ? state : await readState(workspace), {
+        ...request,
+        review: (preview) => review(session, preview, options),
+      }),
+    ),
+  );
+}
+
 export const command: CommandSpec<Options> = {
   summary: "deploy a stack, each unit after those that it needs",
   arguments: [UNITS_ARGUMENT],
@@ -40,25 +67,14 @@ export const command: CommandSpec<Options> = {
     { flags: "--prune", description: "with --yes, also remove the units and hosts that have left the stack" },
     { flags: "--dry-run", description: "only show what would change" },
     ...PREVIEW_OPTIONS,
+    METRICS_OPTION,
     ...KUBE_OPTIONS,
   ],
   examples: ["specwave up -s prod", "specwave up -s prod --yes uploader --limit web1", "specwave up --plan plan --yes"],
   async run(options, names) {
+    if (options.dryRun && options.metrics) log.warn("--dry-run deploys nothing, so the metrics file stays as it is");
     if (options.dryRun) return runDiff(options, names, true);
-    const { finish, inSession, lockSeconds, start } = await import("../deploy.ts");
-    const { waitingForLock } = await import("../../deploy/lock.ts");
-    const { readState } = await import("../../deploy/state.ts");
-    const { up } = await import("../../deploy/up.ts");
-    const seconds = lockSeconds(options);
-    const { workspace, state, session: settings, request } = await start(options, names);
-    const result = await waitingForLock(workspace, seconds, (isFirst) =>
-      inSession(workspace, settings, async (session) =>
-        up(session, isFirst ? state : await readState(workspace), {
-          ...request,
-          review: (preview) => review(session, preview, options),
-        }),
-      ),
-    );
-    return finish(result, options);
+    const { measured } = await import("../metrics.ts");
+    return measured("up", options, (onEvent) => deploy(names, options, onEvent));
   },
 };
