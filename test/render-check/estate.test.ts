@@ -93,7 +93,9 @@ async function plainRender(root, stack) {
   const failing = new Set([...stderr.matchAll(/^ {2}service ([\w-]+), host/gm)].map(([, name]) => name));
   if (failing.size > 0) {
     const { stdout } = await specwave(root, ["graph", "-s", stack, "--json"]);
-    const rest = services.filter((name) => !failing.has(name) && stdout.includes(`"service:${name}"`));
+    const rest = JSON.parse(stdout)
+      .units.map(({ id }) => id)
+      .filter((name) => !failing.has(name));
     if (rest.length > 0) assert.equal((await specwave(root, ["render", "-s", stack, "--out", out, ...rest])).code, 0);
   } else assert.equal(stderr, "");
   const files = Object.entries(readTree(out));

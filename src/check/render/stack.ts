@@ -52,6 +52,8 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
   const buildBase = await batchBuilder(base, units, check);
   const results: Result[] = [];
   for (let start = 0; start < units.length; start += BATCH) {
+    // Lets Ctrl-C through, and the vault keys that other threads have derived.
+    await setImmediate();
     const batch = units.slice(start, start + BATCH);
     const [after, before] = [await buildTree(batch), await buildBase(batch)];
     for (const [index, unit] of batch.entries()) {
@@ -66,8 +68,6 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
         }),
       );
     }
-    // Lets Ctrl-C through.
-    await setImmediate();
   }
   if (!tree && base && "problems" in base) {
     results.push({
