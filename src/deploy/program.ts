@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Handover } from "../components/handover.ts";
+import { SpecwaveError } from "../core/errors.ts";
 import { HANDOVER_FUNCTION, HANDOVER_VARIABLE, wrapSecret } from "../model/resource.ts";
 import { fromSdk, listen } from "../provider/grpc.ts";
 import type { ServerHooks } from "../provider/server.ts";
@@ -10,6 +11,8 @@ export interface Program {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly invoke?: ServerHooks["invoke"];
+  /** What went wrong in a program that ran in this process. Pulumi would add a stack trace to it. */
+  readonly errors?: readonly SpecwaveError[];
   close(): void;
 }
 
@@ -25,9 +28,17 @@ async function inlineProgram(
   const { LanguageServer } = fromSdk<{ LanguageServer: new (run: () => unknown) => object }>("./automation/server");
   const { LanguageRuntimeService } = fromSdk<{ LanguageRuntimeService: object }>("./proto/language_grpc_pb");
   const folders = { root, program: folder, plan: planDir };
-  const server = new LanguageServer(async () => plan && runPlatform({ plan, folders, unselected }));
+  const errors: SpecwaveError[] = [];
+  const server = new LanguageServer(async () => {
+    try {
+      if (plan) await runPlatform({ plan, folders, unselected });
+    } catch (error) {
+      if (error instanceof SpecwaveError) errors.push(error);
+      throw error;
+    }
+  });
   const { port, close } = await listen(LanguageRuntimeService, server);
-  return { args: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"], env: {}, close };
+  return { args: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"], env: {}, errors, close };
 }
 
 /** The project's own program, which Pulumi starts. It asks for the run through the provider. */

@@ -129,7 +129,7 @@ export class Session {
     const error = explained
       ? undefined
       : pulumiError(this.workspace, [...stepLog.printed, ...others, output].join("\n"));
-    return { steps: stepLog.steps, failures, error };
+    return { steps: stepLog.steps, failures, error: program.errors?.[0] ?? error };
   }
 
   close(): Promise<void> {

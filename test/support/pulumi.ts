@@ -9,7 +9,9 @@ export const PULUMI = process.env.SPECWAVE_TEST_PULUMI || "pulumi";
 
 /** PATH with that CLI first. The stand-in language host comes last, so a real one is preferred. */
 export function pulumiPath() {
-  return [dirname(findTool(PULUMI)), toolPath(), join(ROOT, "scripts", "rig", "bin")].join(delimiter);
+  // The SDK's folder has the plugin of dynamic providers, which an official Pulumi has beside it.
+  const missing = [join(ROOT, "scripts", "rig", "bin"), join(ROOT, "node_modules", "@pulumi", "pulumi")];
+  return [dirname(findTool(PULUMI)), toolPath(), ...missing].join(delimiter);
 }
 
 /** Runs bare `pulumi` on the state that specwave keeps in the project. */
