@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { FAILSAFE_SCHEMA, load, YAMLException } from "js-yaml";
+import { FAILSAFE_SCHEMA, loadAll, YAMLException } from "js-yaml";
 import { isPlainObject } from "../../core/data.ts";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { displayPath, readBytes } from "../../core/files.ts";
@@ -50,7 +50,7 @@ function readFiles(root: string, chart: string): Map<string, Buffer> {
 export function parseChartYaml(bytes: Buffer | undefined, file: string): Record<string, unknown> {
   if (!bytes) return {};
   try {
-    const parsed = load(bytes.toString(), { schema: FAILSAFE_SCHEMA, json: true });
+    const [parsed] = loadAll(bytes.toString(), { schema: FAILSAFE_SCHEMA, json: true });
     return isPlainObject(parsed) ? parsed : {};
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { load, YAMLException } from "js-yaml";
+import { loadAll, YAMLException } from "js-yaml";
 import { isPlainObject } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { causeOf } from "../../core/files.ts";
@@ -76,7 +76,7 @@ export function readPrivate(path: string): Buffer {
 
 function parseKubeconfig(text: string, file: string): Record<string, unknown> {
   try {
-    const parsed = text.trim() === "" ? {} : load(text, { json: true });
+    const parsed = loadAll(text, { json: true })[0] ?? {};
     if (isPlainObject(parsed)) return parsed;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;

@@ -9,7 +9,7 @@ import {
   relabel,
   revisionLabels,
 } from "../../helm/history.ts";
-import type { ReleaseRecord } from "../../helm/storage/store.ts";
+import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import {
   deleteLeftovers,
   dropOldSecretKeys,
@@ -53,9 +53,16 @@ export async function restore(step: Step, policy: Policy, to: Rollback): Promise
   return newestRecord(step);
 }
 
-/** By default the good revision before the newest one. */
+/** The last good revision before the newest. A repair is a copy, and going back to its original would undo nothing. */
+function previousRevision(records: readonly ReleaseRecord[]): ReleaseRecord | undefined {
+  const [latest, earlier] = [records.at(-1), records.slice(0, -1)];
+  if (latest?.status !== "deployed") return lastGood(earlier);
+  const { manifest } = decodeRecord(latest);
+  return lastGood(earlier.filter((record) => decodeRecord(record).manifest !== manifest)) ?? lastGood(earlier);
+}
+
 function chooseRevision(name: string, records: readonly ReleaseRecord[], to: number | undefined): ReleaseRecord {
-  const chosen = to === undefined ? lastGood(records.slice(0, -1)) : records.find(({ revision }) => revision === to);
+  const chosen = to === undefined ? previousRevision(records) : records.find(({ revision }) => revision === to);
   if (chosen) return chosen;
   const kept = records.map(({ revision }) => revision).join(", ");
   throw new SpecwaveError({

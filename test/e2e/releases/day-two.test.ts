@@ -124,6 +124,16 @@ describe("a deployed release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     assert.deepEqual(app.state.owed, ["it was rolled back to revision 1"]);
   });
 
+  test("rollback goes past the revision that a repair copied", async () => {
+    const app = release({ MESSAGE });
+    await app.apply();
+    await app.apply({ sets: { message: "two" } });
+    await app.kubectl("delete", "configmap/app");
+    await app.apply({ sets: { message: "two" } }, { refresh: true });
+    await app.rollback();
+    assert.deepEqual([await app.data(), (await app.revisions()).at(-1)], [{ message: "hello" }, "4 deployed"]);
+  });
+
   test("after a failed first install, the next one runs the install hooks and removes what it no longer has", async () => {
     const app = release({ MESSAGE, EXTRA, hook: job("post-install") });
     await assert.rejects(app.up({ sets: { extra: true, jobTag: "fail" } }), /post-install/);
