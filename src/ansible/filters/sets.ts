@@ -52,7 +52,7 @@ function setFilter(operation: Operation): Builtin {
     const [a, b] = [iterate(first), iterate(second)];
     if (a.every(isInteger) && b.every(isInteger)) return new IntegerSet(a)[operation](new IntegerSet(b)).items();
     if (a.every(isHashable) && b.every(isHashable)) return uniqueBy(select(operation, a, b, withinSet));
-    return unique([...select(operation, a, b, (items) => (item) => contains([...items], item))], true, null);
+    return unique([...select(operation, a, b, (items) => (item) => contains(items === a ? first : second, item))], true, null);
   });
 }
 

@@ -9,7 +9,7 @@ import {
   refuseMissing,
   wrongType,
 } from "../../jinja/filters/arguments.ts";
-import { needInteger } from "../../jinja/filters/numbers.ts";
+import { toIndex } from "../../jinja/values/numbers.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
 import { iterate } from "../../jinja/values/access.ts";
 import { type Cell, force, listOf, peek } from "../../jinja/values/cell.ts";
@@ -104,7 +104,7 @@ export const STRUCTURE_FILTERS: BuiltinTable = {
   flatten: builtin("levels?, skip_nulls?", (_, input, levels = null, skipNulls = true) =>
     flatten(
       input,
-      levels === null ? Number.POSITIVE_INFINITY : Number(needInteger(levels, "levels")),
+      levels === null ? Number.POSITIVE_INFINITY : toIndex(levels),
       truthy(skipNulls),
     ),
   ),

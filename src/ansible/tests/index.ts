@@ -53,6 +53,8 @@ function uriTest(holds: (parts: ReturnType<typeof splitUrl>) => boolean): Builti
   });
 }
 
+const isVaultValue = (value: Value): boolean => value instanceof Sealed && value.about.ciphertext !== undefined;
+
 const subset = builtin("b", (_, input, other) => isSubset(input, other));
 const superset = builtin("b", (_, input, other) => isSubset(other, input));
 const nan = builtin("", (_, input) => Number.isNaN(defined(input)));
@@ -80,7 +82,7 @@ export const ANSIBLE_TESTS: BuiltinTable = {
   urn: uriTest(({ scheme }) => scheme === "urn"),
   vault_encrypted: builtin(
     "",
-    (_, input) => input instanceof Sealed && input.about.ciphertext !== undefined && !input.about.aliased,
+    (_, input) => isVaultValue(defined(input)) && !input.about.aliased,
     {
       sealed: true,
     },
