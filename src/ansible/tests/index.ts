@@ -53,7 +53,8 @@ function uriTest(holds: (parts: ReturnType<typeof splitUrl>) => boolean): Builti
   });
 }
 
-const isVaultValue = (value: Value): boolean => value instanceof Sealed && value.about.ciphertext !== undefined;
+const isVaultValue = (value: Value): boolean =>
+  value instanceof Sealed && value.about.ciphertext !== undefined && !value.about.aliased;
 
 const subset = builtin("b", (_, input, other) => isSubset(input, other));
 const superset = builtin("b", (_, input, other) => isSubset(other, input));
@@ -80,11 +81,7 @@ export const ANSIBLE_TESTS: BuiltinTable = {
   uri: uriTest(() => true),
   url: uriTest(({ scheme, netloc }) => netloc !== "" || scheme === "file"),
   urn: uriTest(({ scheme }) => scheme === "urn"),
-  vault_encrypted: builtin(
-    "",
-    (_, input) => isVaultValue(defined(input)) && !input.about.aliased,
-    {
-      sealed: true,
-    },
-  ),
+  vault_encrypted: builtin("", (_, input) => isVaultValue(defined(input)), {
+    sealed: true,
+  }),
 };
