@@ -1,6 +1,7 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { type ExecOptions, type ExecResult, exec } from "../core/exec.ts";
 import { log } from "../core/log.ts";
+import { MASK } from "../core/secret.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Another run holds the stack's lock, or held it when it was killed. */
@@ -28,14 +29,26 @@ function tryFindHolders(output: string): string[] | undefined {
 const HINTS: readonly (readonly [RegExp, string])[] = [
   [/incorrect passphrase/, "set PULUMI_CONFIG_PASSPHRASE as it was when this stack was first deployed"],
   [/passphrase must be set/, "the state's secrets are encrypted with it; everyone who shares the state needs the same"],
+  [
+    /ACCESS_TOKEN must be set/,
+    "Pulumi takes a URL that it does not know for Pulumi Cloud's: postgres:// needs a recent Pulumi",
+  ],
   [/pulumi-language-nodejs/, "this project has a program of its own, which needs a Pulumi with its Node.js host"],
 ];
+
+/** Pulumi quotes its backend's URL, and does not always hide the password. */
+const hidePasswords = (text: string): string =>
+  text.replace(/(:\/\/[^\s:/@]*:)\S+(?=@)/g, `$1${MASK}`).replace(/([?&]\w*password=)[^\s&"]+/g, `$1${MASK}`);
 
 /** What Pulumi printed on failing, as an error for the user. */
 export function pulumiError({ stack }: Workspace, output: string): SpecwaveError {
   const holders = tryFindHolders(output);
   if (holders) return new Locked(stack, holders);
-  const message = `pulumi: ${output.trim().replace(/^error: /gm, "") || "it ended without saying why"}`;
+  const message = `pulumi: ${
+    hidePasswords(output)
+      .trim()
+      .replace(/^error: /gm, "") || "it ended without saying why"
+  }`;
   return new SpecwaveError({ message, hint: HINTS.find(([pattern]) => pattern.test(output))?.[1] });
 }
 

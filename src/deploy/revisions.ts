@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { formatProblem, problemsOf, SpecwaveError } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
 import { keyOf } from "../model/unit.ts";
@@ -35,11 +36,19 @@ async function goBack(
   const { handler, context } = await openHandler(session, deployed);
   try {
     const { state, view } = await handler.rollback(deployed.state, to, context, deployed.applied ?? deployed.view);
+    // A service that is at that revision already.
+    if (isDeepStrictEqual(state, deployed.state)) return { record: deployed };
     return { record: { ...deployed, state, view, digest: "", applied: undefined, unfinished: undefined } };
   } catch (failure) {
     if (!(failure instanceof PartialFailure)) return { record: deployed, failure };
     return { record: { ...deployed, state: failure.state, digest: "", unfinished: "the last apply failed" }, failure };
   }
+}
+
+async function describeLatest(session: Session, deployed: Deployed): Promise<string | undefined> {
+  // The rollback is done, and must be recorded whatever becomes of this.
+  const latest = (await history(session, deployed).catch(() => [])).at(-1);
+  return latest && `revision ${latest.number}, ${latest.outcome}`;
 }
 
 /** Deploys an earlier revision under the stack's lock. It renders nothing and needs no chart. */
@@ -65,7 +74,9 @@ export async function rollback(
     const { record, failure } = await goBack(session, { ...deployed, unfinished }, to);
     const seconds = Math.round(performance.now() - start) / 1000;
     session.emit({ unit, step: "roll-back", outcome: failure ? "failed" : "ok", seconds });
-    const detail = failure ? redact(problemsOf(failure).map(formatProblem).join("\n")) : undefined;
+    const detail = failure
+      ? redact(problemsOf(failure).map(formatProblem).join("\n"))
+      : await describeLatest(session, record);
     results.push({ unit, action: "rollback", outcome: failure ? "failed" : "done", seconds, detail });
     return record;
   }).catch((error: unknown) => {

@@ -54,7 +54,8 @@ function withLastRun(status: UnitStatus, { deployed }: StoredUnit, isInProgress:
   const { unfinished, digest, facts } = deployed;
   // A release's handler names its own rollbacks.
   const rolledBack = digest === "" && facts.kind === "service" ? "it was rolled back" : undefined;
-  const remark = isInProgress ? IN_PROGRESS : (unfinished ?? rolledBack);
+  // A rollback that is under way bears the mark of a killed run.
+  const remark = isInProgress || unfinished === "the last run was killed" ? IN_PROGRESS : (unfinished ?? rolledBack);
   if (!remark) return status;
   const detail = [remark, status.detail ?? []].flat().join("; ");
   if (status.state !== "deployed" || remark === rolledBack) return { ...status, detail };

@@ -16,7 +16,8 @@ const verdict = ({ outcome, action }: UnitResult): string => (outcome === "done"
 function summarize({ results, unchanged, interrupted }: RunResult): string {
   const verdicts = results.map(verdict);
   const counts = [...new Set(verdicts)].map((word) => `${verdicts.filter((each) => each === word).length} ${word}`);
-  const parts = [...(counts.length > 0 ? counts : ["no changes"]), `${unchanged.length} unchanged`];
+  const rest = results[0]?.action === "rollback" ? [] : [`${unchanged.length} unchanged`];
+  const parts = [...(counts.length > 0 ? counts : ["no changes"]), ...rest];
   return `${interrupted ? "interrupted; " : ""}${parts.join(", ")}`;
 }
 
