@@ -9,7 +9,7 @@ import { readState, type StackState } from "./state.ts";
 export type Alteration = (unit: UnitKey, deployed: Deployed) => Promise<Deployed | undefined>;
 
 /** No resource has this URN, and Pulumi does not mind a wildcard that matches nothing. */
-export const NO_TARGET = "urn:pulumi:**::specwave:none:None::*";
+const NO_TARGET = "urn:pulumi:**::specwave:none:None::*";
 
 /**
  * Rewrites units' records under the stack's lock, on any backend, with no program and no stack file.

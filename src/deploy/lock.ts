@@ -1,18 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { log } from "../core/log.ts";
-import { NO_TARGET } from "./alter.ts";
 import { Locked, pulumi, pulumiError, tryPulumi } from "./cli.ts";
 import type { Workspace } from "./workspace.ts";
 
 const POLL_MS = 1000;
 
-/** Who holds the stack's lock. Pulumi tells only those who try to take it, so this tries with a run that does nothing. */
+const ABSENT_TARGET = "urn:pulumi:none::none::specwave:none:None::none";
+
+/**
+ * Who holds the stack's lock. Pulumi tells only those who try to take it, and its newer previews do not try.
+ * So this is a refresh of a resource that is not there, which takes the lock and fails before it writes.
+ */
 export async function findLockHolders(workspace: Workspace): Promise<readonly string[]> {
-  const probe = ["refresh", "--preview-only", "--skip-pending-creates", `--target=${NO_TARGET}`];
+  const probe = ["refresh", "--yes", "--skip-pending-creates", `--target=${ABSENT_TARGET}`];
   const { code, stdout, stderr } = await tryPulumi(workspace, [...probe, "--stack", workspace.stack]);
-  if (code === 0) return [];
   const error = pulumiError(workspace, stderr || stdout);
   if (error instanceof Locked) return error.holders;
+  if (code === 0 || stdout.includes("Previewing refresh")) return [];
   throw error;
 }
 

@@ -50,7 +50,8 @@ async function shareState(t, env, password) {
   assert.match((await json(second, "status")).units[0].detail, /a run is working on it, or was killed/);
   await second.fails("forget api --yes", HOLDER);
   assert.match((await second.ok("unlock --yes")).stdout, /locked by \S+@\S+ \(pid \d+.*The lock is released/s);
-  await second.service(api("4")).ok("up --yes");
+  assert.equal((await first.ok("unlock")).stdout, "dev is not locked.\n");
+  assert.match((await second.service(api("4")).ok("up --yes")).text, /recovering from a run that was killed/);
   assert.deepEqual(await versionsOn([host], "api"), ["4"]);
 
   await first.ok("rollback api --yes");

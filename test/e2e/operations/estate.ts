@@ -30,7 +30,7 @@ export class Estate extends Project {
 export const GATE = "touch /tmp/waiting; until [ -e /tmp/open ]; do sleep 0.2; done; rm /tmp/waiting";
 
 export async function json(project, line) {
-  return JSON.parse(project.plain((await project.ok(`${line} --json`)).stdout));
+  return JSON.parse(project.plain((await project.ok(`${line.trim()} --json`)).stdout));
 }
 
 /** The samples of a metrics file that promtool accepts, by series. */
