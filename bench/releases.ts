@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { dump } from "js-yaml";
 import { startCluster } from "../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../scripts/tools/find.ts";
 import { exec } from "../src/core/exec.ts";
@@ -70,7 +71,7 @@ function helmfile(helmDefaults: object, args: readonly string[]): Contender {
     const entries = releases.map(({ name, needs }) => {
       return { name, namespace, chart: CHART, needs: needs.map((need) => `${namespace}/${need}`) };
     });
-    writeAtomically(join(folder, "helmfile.yaml"), JSON.stringify({ helmDefaults, releases: entries }));
+    writeAtomically(join(folder, "helmfile.yaml"), dump({ helmDefaults, releases: entries }));
     return () => run(findTool("helmfile"), ["sync", ...args], folder);
   };
 }

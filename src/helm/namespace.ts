@@ -3,7 +3,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { hasStatus } from "./kube/client.ts";
 import { namespacePath } from "./kube/objects.ts";
-import { type KubeObject, valueAt } from "./manifest.ts";
+import { type KubeObject, listAt, valueAt } from "./manifest.ts";
 import type { Site } from "./site.ts";
 import { kubernetesStore } from "./storage/kubernetes.ts";
 
@@ -72,12 +72,39 @@ export async function ensureNamespace(
   await client.call(namespacePath(namespace), { method: "PATCH", type: "merge", body });
 }
 
+const TELLTALE_KINDS = {
+  "/api/v1": ["configmaps", "secrets", "services", "persistentvolumeclaims"],
+  "/apis/apps/v1": ["deployments", "statefulsets", "daemonsets"],
+  "/apis/batch/v1": ["cronjobs"],
+};
+
+/** The release that a live object is part of, unless it was left behind on purpose. */
+function tenantOf(object: KubeObject): string[] {
+  const { annotations = {}, deletionTimestamp } = object.metadata;
+  if (deletionTimestamp || annotations["helm.sh/resource-policy"] === "keep") return [];
+  const managers = listAt(object, "metadata", "managedFields").map((entry) => String(valueAt(entry, "manager")));
+  if (managers.some((manager) => manager.startsWith("pulumi-kubernetes"))) return ["one that Pulumi manages"];
+  return [annotations["meta.helm.sh/release-name"] ?? []].flat();
+}
+
+/** A release under the `kubernetes` engine, or with its history in some database, shows only by its objects. */
+async function otherReleases(site: Site): Promise<string[]> {
+  const stores = [site.store, kubernetesStore(site, "secret"), kubernetesStore(site, "configmap")];
+  const paths = Object.entries(TELLTALE_KINDS).flatMap(([base, kinds]) => {
+    return kinds.map((kind) => `${base}/namespaces/${encodeURIComponent(site.namespace)}/${kind}`);
+  });
+  const found = await Promise.all([
+    ...stores.map((store) => store.neighbours()),
+    ...paths.map(async (path) => (await site.client.call<{ items: KubeObject[] }>(path)).items.flatMap(tenantOf)),
+  ]);
+  return [...new Set(found.flat())].filter((name) => name !== site.name).sort();
+}
+
 /** Deletes the namespace and waits for it to go. If it must stay, gives the reason. */
 export async function deleteNamespace(site: Site, signal: AbortSignal): Promise<string | undefined> {
   if (/^(default|kube-(system|public|node-lease))$/.test(site.namespace)) return "Kubernetes itself needs it";
-  const stores = [site.store, kubernetesStore(site, "secret"), kubernetesStore(site, "configmap")];
-  const others = new Set((await Promise.all(stores.map((store) => store.neighbours()))).flat());
-  if (others.size > 0) return `other releases live there: ${[...others].sort().join(", ")}`;
+  const others = await otherReleases(site);
+  if (others.length > 0) return `other releases live there: ${others.join(", ")}`;
   await site.client.call(namespacePath(site.namespace), { method: "DELETE" }).catch((error: unknown) => {
     if (!hasStatus(error, 404, 409)) throw error;
   });

@@ -13,6 +13,13 @@ export type Scrubber = (text: string) => string;
 /** A message may quote a part of a secret. Shorter words than this are parts of anything. */
 const SHORTEST_PART = 4;
 
+/** The words of our own reports and of Helm's, which a chart's scripts are likely to hold too. */
+const isReportWord = madeOfWordsIn(() => [
+  "resource not ready status message still exists timed out failed complete bound of updated old serving",
+  "pod container event exit code restarts Running Pending Failed Error the is in to a",
+  Array.from({ length: 100 }, (_, count) => count).join(" "),
+]);
+
 function linesOf(node: Json): string[] {
   const lines: string[] = [];
   mapLeaves(node, (leaf) => lines.push(...String(leaf).split("\n")));
@@ -25,7 +32,7 @@ function scrubber(hidden: readonly string[], isPublic: (word: string) => boolean
   const all = hidden.join("\n");
   const words = new Set(all.match(WORD));
   const isSecret = (word: string): boolean =>
-    (word.length < SHORTEST_PART ? words.has(word) : all.includes(word)) && !isPublic(word);
+    (word.length < SHORTEST_PART ? words.has(word) : all.includes(word)) && !isPublic(word) && !isReportWord(word);
   return (text) => {
     const parts = redact(text).split(MASK);
     return parts.map((part) => part.replace(WORD, (word) => (isSecret(word) ? MASK : word))).join(MASK);

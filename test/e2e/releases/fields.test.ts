@@ -138,6 +138,15 @@ describe("a release's fields", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     assert.equal(await namespaceOf(app), undefined);
   });
 
+  test("namespace.delete spares a namespace where a release of the kubernetes engine has objects", async () => {
+    const app = release({ MESSAGE });
+    await app.up({ namespace: { delete: true } });
+    await app.kubectl("create", "configmap", "theirs", "--from-literal=a=b", "--field-manager=pulumi-kubernetes-1a2b");
+    await app.down();
+    assert.match(app.notes.at(-1), /other releases live there: one that Pulumi manages/);
+    assert.equal((await namespaceOf(app)).status.phase, "Active");
+  });
+
   test("a timeout ends the wait, with the pods' status and events", async () => {
     const app = release({ DEPLOYMENT });
     const error = await app.up({ timeout: "8s", sets: { tag: "fail" } }).catch((caught) => caught);
