@@ -15,10 +15,10 @@ const paint = (style: Style | undefined, text: string): string =>
 /** Breaks a list after its commas. */
 function wrap(list: string): string[] {
   const lines: string[] = [];
-  for (const item of list.split(/(?<=,) /)) {
+  for (const item of list.split(/(?<=,)/)) {
     const last = lines.at(-1);
-    if (last !== undefined && last.length + item.length < WIDTH) lines[lines.length - 1] = `${last} ${item}`;
-    else lines.push(last === undefined ? item : `  ${item}`);
+    if (last !== undefined && last.length + item.length < WIDTH) lines[lines.length - 1] = last + item;
+    else lines.push(last === undefined ? item : `  ${item.trimStart()}`);
   }
   return lines;
 }
