@@ -9,11 +9,12 @@ const GROUPS: Readonly<Record<string, readonly OptionSpec[]>> = {
   "Cluster flags": KUBE_OPTIONS,
 };
 
-function optionRow({ flags, description, choices, default: fallback, repeatable }: OptionSpec): string[] {
+function optionRow({ flags, description, choices, default: fallback, repeatable, flagOnly }: OptionSpec): string[] {
   const remarks = [
     choices?.map((choice) => `\`${choice}\``).join(", "),
     fallback && `default \`${fallback}\``,
     repeatable && "repeatable",
+    flagOnly && "has no variable",
   ];
   return [`\`${flags}\``, [description, ...remarks].filter(Boolean).join("; ")];
 }
