@@ -3,10 +3,17 @@ import type { Data } from "../../core/data.ts";
 import type { Estate } from "../../specs/estate.ts";
 
 const EXPRESSION = /\{\{.*?\}\}/gs;
+const NAME = /(?<![.\w])\w+/g;
 
-function expressionsIn(data: Data | undefined): string[] {
+function expressionsIn(data: Data): string[] {
   if (typeof data === "string") return data.includes("{{") ? (data.match(EXPRESSION) ?? []) : [];
   return data instanceof Map || Array.isArray(data) ? [...data.values()].flatMap(expressionsIn) : [];
+}
+
+/** The variables that some data seems to need in clear. */
+function namesIn(data: Data): string[] {
+  const expressions = [...new Set(expressionsIn(data))].filter((text) => !text.includes("vault_base64"));
+  return expressions.join().match(NAME) ?? [];
 }
 
 /**
@@ -15,16 +22,14 @@ function expressionsIn(data: Data | undefined): string[] {
  */
 export function deriveKeysAhead(estate: Estate): void {
   const { inventory, keyring, specs } = estate;
-  const layers = [...new Set(inventory.hosts.flatMap((host) => inventory.layers(host))), estate.varsOf()];
-  const sources = [
-    estate.varsOf(),
-    ...specs.map(({ data }) => data),
-    ...layers.map((layer) => layer.get("service_resources")),
-  ];
-  const expressions = [...new Set(sources.flatMap(expressionsIn))].filter((text) => !text.includes("vault_base64"));
-  const names = new Set(expressions.join().match(/(?<![.\w])\w+/g));
-  const values = layers.flatMap((layer) =>
-    [...layer].filter(([name]) => names.has(String(name))).map(([, value]) => value),
-  );
-  void keyring.deriveAhead(values.flatMap(vaultTextsIn));
+  const definitions = new Map<Data, Data[]>();
+  for (const layer of new Set([estate.varsOf(), ...inventory.hosts.flatMap((host) => inventory.layers(host))])) {
+    for (const [name, value] of layer) {
+      if (!definitions.has(name)) definitions.set(name, []);
+      definitions.get(name)?.push(value);
+    }
+  }
+  const names = new Set(["service_resources", ...namesIn(specs.map(({ data }) => data))]);
+  for (const name of names) for (const next of namesIn(definitions.get(name) ?? null)) names.add(next);
+  void keyring.deriveAhead([...names].flatMap((name) => vaultTextsIn(definitions.get(name) ?? null)));
 }
