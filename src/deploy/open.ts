@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { tryFindProgram } from "../core/exec.ts";
+import { readBytes } from "../core/files.ts";
 import { findProgramRoot, tryFindProjectFile } from "../model/program.ts";
 import { findTarget, listTargets, type Target, tryFindRoot } from "../plan/target.ts";
 import { pulumi } from "./cli.ts";
@@ -25,6 +27,13 @@ export async function tryOpenBareProgram({ stack, file }: StackChoice): Promise<
   return { ...workspace, stack: stack ?? (await pulumi(workspace, ["stack", "--show-name"])).trim() };
 }
 
+/** A plain top-level `project` in the text of a stack file that does not load. */
+function trySpotProject({ root, file, kind }: Target): string | undefined {
+  const indent = kind === "typescript" ? " {0,2}" : "";
+  const line = new RegExp(`^${indent}project: *["']?([\\w.-]+)["']?,?[ \\r]*(#.*|//.*)?$`, "m");
+  return line.exec(readBytes(join(root, file), { label: file }).toString())?.[1];
+}
+
 /** The stack's `project`, which names its state. A stack file that no longer loads must not keep anyone from it. */
 async function findProject(target: Target): Promise<string | undefined> {
   if (tryFindProjectFile(target.root)) return undefined;
@@ -33,7 +42,7 @@ async function findProject(target: Target): Promise<string | undefined> {
     const project = (await loadStack(target)).data.get("project");
     return typeof project === "string" ? project : undefined;
   } catch {
-    return tryRecallProject(target.root, target.name);
+    return tryRecallProject(target.root, target.name) ?? trySpotProject(target);
   }
 }
 

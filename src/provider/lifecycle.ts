@@ -149,7 +149,9 @@ export class Lifecycle {
       ...(deployed.applied ? ["it was changed by hand"] : []),
       ...(isEdited ? [] : owed),
     ];
-    if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0) reasons.push(OTHER_SETTINGS);
+    if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0) {
+      reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS);
+    }
     const removals = (unit && handler.removals?.(unit, deployed.state)) ?? [];
     return { entries, reasons, removals, graph: before === after ? undefined : { name: "graph", before, after } };
   }

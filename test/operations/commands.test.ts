@@ -28,6 +28,23 @@ test("a stack that does not load still leaves metrics, through a link", requires
   assert.ok(lstatSync(join(dir, "link")).isSymbolicLink());
 });
 
+test(
+  "a new checkout whose stack does not load looks for the state of its own project",
+  requires("pulumi"),
+  async () => {
+    const dir = tempProject({
+      "stacks/a.yml": "vars:\n  project: other\nproject: shop # ours\r\nreleases: [",
+      "stacks/b.ts": 'export default {\n  project: "shop",\n  releases: {\n',
+    });
+    for (const stack of ["a", "b"]) {
+      assert.match(
+        (await specwave(dir, ["status", "-s", stack])).stderr,
+        /no state for the stack . of the project shop/,
+      );
+    }
+  },
+);
+
 test("a metrics path that cannot be written stops the run first", async () => {
   const dir = tempProject({ "stacks/dev.yml": "{}" });
   for (const path of ["stacks", "stacks/dev.yml/run.prom"]) {
