@@ -2,7 +2,7 @@ import { fail } from "../../../jinja/errors.ts";
 
 export type Version = 4 | 6;
 
-export const bitsOf = (version: Version): number => (version === 4 ? 32 : 128);
+const bitsOf = (version: Version): number => (version === 4 ? 32 : 128);
 const ones = (count: number): bigint => (1n << BigInt(count)) - 1n;
 
 /** An address and the length of its network's prefix. */
