@@ -51,7 +51,7 @@ const STEPS: Readonly<Record<Action, UnitStep>> = {
 
 /** Turns the engine's steps into one start and one end for each unit. */
 class Progress {
-  private readonly started = new Map<UnitKey, number>();
+  readonly started = new Map<UnitKey, number>();
   readonly ended = new Map<UnitKey, { outcome: "ok" | "failed"; seconds: number }>();
 
   constructor(
@@ -105,8 +105,9 @@ function conclude(
   }
   const blocked = blockers(unit, execution, report);
   const isCutShort = session.signal.aborted || report.error !== undefined;
-  // A change that waited on unknown values may turn out to be none.
-  if (progress.ended.get(unit)?.outcome === "ok" || (blocked.length === 0 && !isCutShort)) {
+  // An update that waited on unknown values may turn out to be none.
+  const wasReached = progress.started.has(unit) || action === "update";
+  if (progress.ended.get(unit)?.outcome === "ok" || (wasReached && blocked.length === 0 && !isCutShort)) {
     const detail = execution.pending.get(unit)?.join("; ") || undefined;
     return { unit, action, outcome: detail ? "pending" : "done", seconds: progress.end(change, "ok"), detail };
   }

@@ -142,12 +142,10 @@ export class Lifecycle {
     const [before, after] = [describeFacts(deployed.facts), describeFacts(wanted.facts)];
     const unfinished = this.killed.has(address.unit) ? "the last run was killed" : deployed.unfinished;
     const owed = unit ? await this.owed(address, unit, deployed) : [];
-    // After an edit the handler owes the edit itself, which the entries show better.
-    const isEdited = deployed.digest !== wanted.digest && entries.length > 0;
     const reasons = [
       ...(unfinished ? [unfinished] : []),
       ...(deployed.applied ? ["it was changed by hand"] : []),
-      ...(isEdited ? [] : owed),
+      ...owed,
     ];
     if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0) {
       reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS);
