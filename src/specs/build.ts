@@ -68,7 +68,7 @@ function buildHost(
   const installation = isOwn ? installationOf(reader, estate) : { packages: [], files: [] };
   const files: PlannedFile[] = [...installation.files];
   for (const key of keys) {
-    const file = extraFile(reader, estate.root, key, installation.account?.group);
+    const file = extraFile(reader, estate, key, installation.account?.group);
     if (file) addFile(reader, files, key, file);
   }
   return { ...installation, files };

@@ -1,5 +1,6 @@
 import { originAt } from "../core/data.ts";
-import { concatText, type MarkedText, plainText } from "../core/secret.ts";
+import type { Origin } from "../core/errors.ts";
+import { concatText, type MarkedText, type Path, plainText, secretText } from "../core/secret.ts";
 import { assignment, whyUnfit } from "./env-file.ts";
 import { VARIABLE_NAME } from "./names.ts";
 import { type SpecReader, tryText } from "./reader.ts";
@@ -8,29 +9,45 @@ import { type SpecReader, tryText } from "./reader.ts";
 
 type Field = "environments" | "secrets";
 
-function fromMap(reader: SpecReader, field: Field, keys: readonly string[]): MarkedText {
-  const lines = keys.map((key) => {
-    const path = [field, key];
-    const name = reader.checkName(path, key, VARIABLE_NAME);
-    const value = reader.marked(path) ?? plainText("");
-    const fault = whyUnfit(key, value.text);
-    if (fault)
-      reader.refuse(path, `${fault}, so systemd would not start the service`, "put the value in one of `files`");
-    return name === undefined ? "" : assignment(name, value);
+function lineOf(reader: SpecReader, path: Path, key: string, value: MarkedText = plainText("")): MarkedText | string {
+  const name = reader.checkName(path, key, VARIABLE_NAME);
+  const fault = whyUnfit(key, value.text);
+  if (fault) reader.refuse(path, `${fault}, so systemd would not start the service`, "put the value in one of `files`");
+  return name === undefined ? "" : assignment(name, value);
+}
+
+/** The lines of a map that one expression gives, as in `environments: "{{ settings }}"`. */
+function tryRenderedMap(reader: SpecReader, field: Field, text: string, at?: Origin): MarkedText | undefined {
+  const found = reader.render((renderer) => renderer.evaluate(text.trim(), { at }));
+  if (!(found?.value instanceof Map)) return undefined;
+  const isWhollySecret = found.secret && found.secretPaths.every((path) => path.length === 0);
+  const lines = [...found.value].map(([name, value]) => {
+    const key = String(name);
+    // In a secret map even the names are secret, so no message may quote one.
+    const path = isWhollySecret ? [field] : [field, key];
+    if (isWhollySecret && !VARIABLE_NAME.pattern.test(key))
+      return reader.refuse(path, "has a key that is not valid", VARIABLE_NAME.hint) ?? "";
+    const secret = found.secretPaths.some(([first]) => first === key);
+    const shown =
+      tryText({ value: value ?? "", secret }) ??
+      reader.refuse(path, "holds a list, a map or a date", "turn it into text");
+    return lineOf(reader, path, key, shown);
   });
-  return concatText(lines);
+  return isWhollySecret ? secretText(concatText(lines).text) : concatText(lines);
 }
 
 /** A text as it renders, or a map with each value quoted for systemd. */
 export function variablesOf(reader: SpecReader, field: Field): MarkedText {
   const written = reader.written([field]);
-  if (written instanceof Map) return fromMap(reader, field, [...written.keys()].map(String));
+  if (written instanceof Map) {
+    const keys = [...written.keys()].map(String);
+    return concatText(keys.map((key) => lineOf(reader, [field, key], key, reader.marked([field, key]))));
+  }
+  if (typeof written !== "string") return reader.marked([field]) ?? plainText("");
   const at = originAt(reader.spec.data, [field])?.value;
-  const text =
-    typeof written === "string"
-      ? reader.render((renderer) => renderer.renderText(written, { at }))
-      : reader.marked([field]);
-  return text ?? plainText("");
+  const rendered = reader.render((renderer) => renderer.renderText(written, { at })) ?? plainText("");
+  const mayBeMap = rendered.text.startsWith("{") && written.startsWith("{{");
+  return (mayBeMap && tryRenderedMap(reader, field, written, at)) || rendered;
 }
 
 function resourceLines(reader: SpecReader): (MarkedText | string)[] {

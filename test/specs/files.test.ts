@@ -89,6 +89,17 @@ test("a map environment is quoted for systemd", async () => {
   assert.equal(textOf(host, "environment"), 'A="q\\"b\\\\s\n$x %y `z` é"\nB="1.0"\nC="true"\nD=""\nE="{{ raw }}"\n');
 });
 
+test("a map that one expression gives is quoted too, under both releases", async () => {
+  for (const release of ["2.16", "2.20"]) {
+    const host = await hostOf("environments: \"{{ settings | combine({'C': 3}) }}\"", {
+      "stacks/prod.yml": stackWith(`ansible: "${release}"`),
+      "inventory/group_vars/all.yml": `settings: { A: a b, B: ${vault("hunter2")} }`,
+    });
+    assert.equal(textOf(host, "environment"), 'A="a b"\nB="hunter2"\nC="3"\n');
+    assert.doesNotMatch(maskText(fileOf(host, "environment").content), /hunter2/);
+  }
+});
+
 test("an unquoted version, label or value stays as it was typed", async () => {
   const { units } = await planOf({
     "specs/api.yml": spec(

@@ -31,11 +31,11 @@ test("a spec lies over its fragments, in order, and they over the stack's defaul
 
 test("ports holds every spec's ports, even of one that is not in the stack", async () => {
   const files = {
-    "specs/api.yml": spec("environments: '{{ ports }}'"),
+    "specs/api.yml": spec("environments: 'P={{ ports }}'"),
     "specs/auth.yml": "service: { group: nowhere, ports: { http: 81 } }",
   };
   const { units, absent } = await planOf(files);
-  assert.equal(textOf(units[0].hosts[0], "environment"), "{'api': {}, 'auth': {'http': 81}}");
+  assert.equal(textOf(units[0].hosts[0], "environment"), "P={'api': {}, 'auth': {'http': 81}}");
   assert.deepEqual(absent, ["auth"]);
 });
 

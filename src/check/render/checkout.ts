@@ -16,6 +16,12 @@ export interface Checkout {
 
 const tryStat = (path: string): ReturnType<typeof lstatSync> | undefined => lstatSync(path, { throwIfNoEntry: false });
 
+/** False where the revision has a file or a link in place of one of the path's folders. */
+function hasRoomFor(folder: string, path: string): boolean {
+  const parent = dirname(path);
+  return parent === "." || (hasRoomFor(folder, parent) && (tryStat(join(folder, parent))?.isDirectory() ?? true));
+}
+
 /** Gives the copy a file or folder of the working tree, where the revision has none. */
 function lend(source: string, target: string): void {
   const [mine, theirs] = [tryStat(source), tryStat(target)];
@@ -68,7 +74,7 @@ async function writeRevision(job: Job): Promise<void> {
   if (existsSync(join(folder, ".gitmodules"))) await writeSubmodules(job);
   for (const path of ignored.split("\0").filter(Boolean)) {
     const name = path.replace(/\/$/, "");
-    lend(join(repository, name), join(folder, name));
+    if (hasRoomFor(folder, name)) lend(join(repository, name), join(folder, name));
   }
 }
 

@@ -1,3 +1,4 @@
+import { rememberSecretsOf } from "../../core/redact.ts";
 import type { Unit } from "../../model/unit.ts";
 import { type CauseFinder, causeFinder } from "./causes.ts";
 import { type Comparison, compareParts, compareUnits, type Difference, isSame } from "./compare.ts";
@@ -27,6 +28,8 @@ function toChanges(
   showSecrets: boolean,
   causesOf: CauseFinder = () => [],
 ): Change[] {
+  // What has just become a secret, or ceased to be one, stays hidden on the other side too.
+  for (const { removed, added } of differences) for (const line of [...removed, ...added]) rememberSecretsOf(line);
   const changes = new Map<string, Change & { hosts: string[] }>();
   for (const difference of differences) {
     const shown = { part: difference.part, ...showHunk(difference, showSecrets), causes: causesOf(difference) };

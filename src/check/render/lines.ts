@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { redact, rememberSecretsOf } from "../../core/redact.ts";
+import { redact } from "../../core/redact.ts";
 import { type MarkedText, maskText } from "../../core/secret.ts";
 import { sliceText } from "../../specs/marked.ts";
 
@@ -70,8 +70,6 @@ export const printable = (text: string): string =>
 
 /** A hunk as a report may show it. */
 export function showHunk({ removed, added }: Hunk, reveal: boolean): { removed: string[]; added: string[] } {
-  // What is secret on one side only, having just moved into the vault, stays hidden on the other.
-  for (const line of [...removed, ...added]) rememberSecretsOf(line);
   const show = (line: Line): string => {
     const text = reveal ? line.text : redact(maskText(line));
     return text.endsWith("\n") ? printable(text.slice(0, -1)) : `${printable(text)} (no line break at the end)`;

@@ -58,7 +58,7 @@ class Exchange {
       markLike(this.ask(spec, host, source, at), tryOurs(render), hasSecrets);
     const value = (data: Data, at: Origin | undefined, name: string, own: Evaluated | undefined): Evaluated => {
       const json = parseJson(this.ask(spec, host, { value: data }, at));
-      const unknown = hasSecrets && MAY_BE_SECRET.test(name);
+      const unknown = hasSecrets && (MAY_BE_SECRET.test(name) || json instanceof Map);
       const marked = typeof json === "string" ? markLike(json, own?.marked, own?.secret ?? unknown) : undefined;
       return { value: json, marked, secret: own?.secret ?? unknown, secretPaths: [] };
     };
