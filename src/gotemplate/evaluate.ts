@@ -5,18 +5,19 @@ import { type Argument, bindArguments, tryFindMember } from "./go/signature.ts";
 import { type GoFunction, isTrue, lengthOf, type Members, membersOf, typeOf, type Value } from "./go/values.ts";
 import { checkLimit, LimitError } from "./limits.ts";
 import { type Command, type Operand, type Pipeline, TemplateError } from "./syntax.ts";
+import type { Binding, Taint } from "./taint.ts";
 
-export interface Variable {
+export interface Variable extends Binding {
   readonly name: string;
-  value: Value;
 }
 
 /** What a pipeline is evaluated in. */
 export interface Scope {
-  readonly dot: Value;
+  readonly dot: Binding;
   /** Innermost last. */
   readonly variables: Variable[];
   readonly functions: Members;
+  readonly taint: Taint;
   readonly spend: (steps: number) => void;
 }
 
@@ -26,8 +27,9 @@ export async function evaluate(pipeline: Pipeline, scope: Scope): Promise<Value>
     value = await runCommand(command, index === 0 ? [] : [{ value, constant: false }], scope);
   }
   for (const name of pipeline.variables) {
-    if (pipeline.assigns) findVariable(name, scope, pipeline.offset).value = value;
-    else scope.variables.push({ name, value });
+    const binding = scope.taint.bind(value);
+    if (pipeline.assigns) Object.assign(findVariable(name, scope, pipeline.offset), binding);
+    else scope.variables.push({ name, ...binding });
   }
   return value;
 }
@@ -79,8 +81,8 @@ function readTerm(term: Operand, args: readonly Argument[], scope: Scope): Value
   if (term.kind === "function") return callee ? invoke(term.name, callee, args, scope, term.offset) : null;
   if (args.length > 0) throw quotingNoValue("this is not a function, but has arguments", term.offset);
   if (term.kind === "group") return evaluate(term.pipeline, scope);
-  if (term.kind === "variable") return findVariable(term.name, scope, term.offset).value;
-  return term.kind === "dot" ? scope.dot : term.value;
+  if (term.kind === "variable") return scope.taint.read(findVariable(term.name, scope, term.offset));
+  return term.kind === "dot" ? scope.taint.read(scope.dot) : term.value;
 }
 
 function readKey(receiver: Value, key: string, offset: number): Value {
@@ -116,6 +118,7 @@ async function invoke(
     const result = await callee.call(bindArguments(callee, args));
     checkLimit(typeof result === "string" || Buffer.isBuffer(result) ? "bytes" : "items", lengthOf(result) ?? 0);
     scope.spend(1 + stepsFor(result));
+    scope.taint.noteCall(name);
     return result;
   } catch (error) {
     if (error instanceof LimitError) throw quotingNoValue(error.message, offset);

@@ -1,3 +1,4 @@
+import type { Span } from "../core/secret.ts";
 import { evaluate, findVariable, type Scope } from "./evaluate.ts";
 import { decode } from "./go/bytes.ts";
 import { show } from "./go/format.ts";
@@ -14,11 +15,18 @@ import {
 import { checkLimit, LimitError } from "./limits.ts";
 import { type FunctionCheck, isBlank, parseTemplate } from "./parser.ts";
 import { type Control, type Node, type Pipeline, TemplateError } from "./syntax.ts";
+import type { Taint } from "./taint.ts";
 
 type Jump = "break" | "continue" | undefined;
 
+export interface Output {
+  bytes: string;
+  /** What each action that used a secret printed. */
+  readonly secrets: Span[];
+}
+
 interface Frame extends Scope {
-  readonly output: { bytes: string };
+  readonly output: Output;
 }
 
 /** One rendering: the templates that it has defined, and the work that it has done. */
@@ -30,6 +38,7 @@ export class Execution {
   constructor(
     private readonly functions: () => Members,
     private readonly checkFunction: FunctionCheck,
+    private readonly taint: Taint,
   ) {}
 
   /** Parses `source` as the template `name`, and adds what it defines. */
@@ -49,15 +58,24 @@ export class Execution {
     });
   }
 
+  /** Runs a template for a function, whose result is secret if a part of it is. */
   async run(body: readonly Node[], dot: Value): Promise<string> {
-    const output = { bytes: "" };
-    const variables = [{ name: "$", value: dot }];
+    const { raised } = this.taint;
+    const { bytes, secrets } = await this.print(body, dot);
+    this.taint.raised = raised || secrets.length > 0;
+    return bytes;
+  }
+
+  async print(body: readonly Node[], value: Value, output: Output = { bytes: "", secrets: [] }): Promise<Output> {
+    const { taint, spend } = this;
+    const dot = taint.bind(value);
+    const variables = [{ name: "$", ...dot }];
     checkLimit("depth", this.depth++);
     // Waiting here unwinds JavaScript's stack, so that recursion reaches the limit before it overflows.
     await null;
-    await this.walk(body, { dot, variables, output, functions: this.functions(), spend: this.spend });
+    await this.walk(body, { dot, variables, output, functions: this.functions(), taint, spend });
     this.depth--;
-    return output.bytes;
+    return output;
   }
 
   private readonly spend = (steps: number): void => {
@@ -86,15 +104,15 @@ export class Execution {
   private async step(node: Exclude<Node, { kind: "text" | "break" | "continue" }>, frame: Frame): Promise<Jump> {
     this.spend(1);
     const declared = frame.variables.length;
+    this.taint.raised = false;
     const value = node.pipeline ? await evaluate(node.pipeline, frame) : null;
-    if (node.kind === "template") return write(frame, await this.run(this.find(node.name, node.offset), value));
-    if (node.kind === "action") {
-      return node.pipeline.variables.length > 0 ? undefined : write(frame, value === null ? "<no value>" : show(value));
-    }
+    if (node.kind === "template")
+      return void (await this.print(this.find(node.name, node.offset), value, frame.output));
+    if (node.kind === "action") return node.pipeline.variables.length > 0 ? undefined : writeValue(frame, value);
     let jump: Jump;
     if (node.kind === "range") jump = await this.range(node, value, frame);
     else if (!isTrue(value)) jump = await this.walk(node.otherwise, frame);
-    else jump = await this.walk(node.body, node.kind === "with" ? { ...frame, dot: value } : frame);
+    else jump = await this.walk(node.body, node.kind === "with" ? { ...frame, dot: this.taint.bind(value) } : frame);
     frame.variables.length = declared;
     return jump;
   }
@@ -103,13 +121,16 @@ export class Execution {
     const declared = frame.variables.length;
     const variables = pipeline.variables.map((name) => findVariable(name, frame, pipeline.offset));
     const [forItem, forKey] = variables.reverse();
+    const secret = this.taint.raised;
     let empty = true;
     for (const [key, item] of entriesOf(collection, pipeline)) {
       empty = false;
       this.spend(1);
-      if (forKey) forKey.value = key;
-      if (forItem) forItem.value = item;
-      const jump = await this.walk(body, { ...frame, dot: item });
+      const dot = { value: item, secret };
+      // As in a sops file, the keys of a secret map are names.
+      if (forKey) Object.assign(forKey, { value: key, secret: false });
+      if (forItem) Object.assign(forItem, dot);
+      const jump = await this.walk(body, { ...frame, dot });
       frame.variables.length = declared;
       if (jump === "break") break;
     }
@@ -122,6 +143,13 @@ export class Execution {
 function write({ output }: Frame, bytes: string): undefined {
   output.bytes += bytes;
   checkLimit("bytes", output.bytes.length);
+}
+
+function writeValue(frame: Frame, value: Value): undefined {
+  const { output, taint } = frame;
+  const start = output.bytes.length;
+  write(frame, value === null ? "<no value>" : show(value));
+  if (taint.raised && output.bytes.length > start) output.secrets.push([start, output.bytes.length]);
 }
 
 function* entriesOf(collection: Value, { variables, offset }: Pipeline): Iterable<readonly [Value, Value]> {

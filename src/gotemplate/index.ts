@@ -8,5 +8,5 @@ export type { GoTemplateOptions };
  * @example await renderGoTemplate('replicas: [[ getenv "REPLICAS" "2" ]]', { env: { REPLICAS: "5" } })
  */
 export async function renderGoTemplate(text: string, options: GoTemplateOptions = {}): Promise<string> {
-  return (await renderMarked(text, options)).text;
+  return (await renderMarked(text, options)).content.text;
 }

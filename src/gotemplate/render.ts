@@ -1,14 +1,15 @@
 import { type Problem, SpecwaveError } from "../core/errors.ts";
-import { type MarkedText, plainText, secretText } from "../core/secret.ts";
+import { type MarkedText, plainText, type Span, secretText } from "../core/secret.ts";
 import type { Content } from "./datasources/content.ts";
 import { readDatasource } from "./datasources/read.ts";
-import { Execution } from "./execute.ts";
+import { Execution, type Output } from "./execute.ts";
 import { Datasources } from "./functions/datasource.ts";
 import { checkFunction, gomplate } from "./functions/index.ts";
 import { decode, isUtf8 } from "./go/bytes.ts";
 import type { Members } from "./go/values.ts";
 import type { Environment } from "./host.ts";
 import { TemplateError } from "./syntax.ts";
+import { Taint } from "./taint.ts";
 
 export interface GoTemplateOptions {
   /**
@@ -34,31 +35,52 @@ export interface RenderOptions extends GoTemplateOptions {
   readonly readUrl?: (url: string) => Promise<Content>;
 }
 
+export interface Rendering {
+  readonly content: MarkedText;
+  /** The parts that were printed from a secret. The rest is only chosen by one, at most. */
+  readonly printedSecrets: readonly Span[];
+}
+
 /** Renders a template. If it is secret or reads a secret, all of its output is secret and its errors quote no value. */
-export async function renderMarked(source: string, options: RenderOptions = {}): Promise<MarkedText> {
+export async function renderMarked(source: string, options: RenderOptions = {}): Promise<Rendering> {
   const host = { baseDir: options.baseDir ?? process.cwd(), env: options.env ?? process.env };
+  const taint = new Taint();
   const datasources = new Datasources(
     options.datasources ?? new Map(),
     options.readUrl ?? ((url) => readDatasource(url, host)),
+    taint,
   );
   datasources.hasReadSecret = options.secret ?? false;
   const execution = new Execution(
     (): Members => functions,
     (name, offset) => checkFunction(functions, name, offset),
+    taint,
   );
   const { functions, context } = gomplate(host, execution, datasources, options.file);
   try {
-    const bytes = await execution.run(execution.define("", source), context);
-    if (!isUtf8(bytes)) {
+    const output = await execution.print(execution.define("", source), context);
+    if (!isUtf8(output.bytes)) {
       const hint =
         "strings.Trunc and slice count bytes, and can cut a character in two; encode binary data with base64.Encode";
       throw new SpecwaveError({ at: { file: options.file ?? "template" }, message: "the output is not UTF-8", hint });
     }
-    return (datasources.hasReadSecret ? secretText : plainText)(decode(bytes));
+    const content = (datasources.hasReadSecret ? secretText : plainText)(decode(output.bytes));
+    return { content, printedSecrets: spansInText(output) };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
     throw new SpecwaveError(problemOf(error, source, options, datasources.hasReadSecret));
   }
+}
+
+/** Offsets in bytes as offsets in characters. */
+function spansInText({ bytes, secrets }: Output): Span[] {
+  let [done, length] = [0, 0];
+  const advance = (offset: number): number => {
+    length += decode(bytes.slice(done, offset)).length;
+    done = offset;
+    return length;
+  };
+  return secrets.map(([start, end]) => [advance(start), advance(end)]);
 }
 
 function problemOf(error: TemplateError, source: string, options: RenderOptions, hasReadSecret: boolean): Problem {

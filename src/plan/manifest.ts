@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import { diffLines } from "diff";
-import { type DataMap, mapAt } from "../core/data.ts";
-import { type Origin, SpecwaveError } from "../core/errors.ts";
+import type { DataMap } from "../core/data.ts";
+import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
-import { plainText, secret } from "../core/secret.ts";
+import { plainText } from "../core/secret.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { resolvePlain } from "../gotemplate/formats/yaml-scalar.ts";
+import { scramble, secretKeys } from "../releases/sources/printed.ts";
 import { renderManifest } from "../releases/sources/template.ts";
+import { hideSets, refuseExposedSecrets } from "./manifest-secrets.ts";
 import { normalize } from "./normalize.ts";
 import { manifestSchema } from "./schema.ts";
 import { requireMap, type Stack } from "./stack.ts";
@@ -36,32 +38,18 @@ function relocator(template: string, rendered: string): (origin: Origin) => Orig
   };
 }
 
-/** A manifest that read a secret may have put it in any value. Names and labels cannot be hidden; `sets` can. */
-function hideSets(data: DataMap): void {
-  for (const release of [mapAt(data, "Release"), ...mapAt(data, "releases").values()]) {
-    const sets = release instanceof Map ? mapAt(release, "sets") : new Map();
-    const hide = (map: DataMap): void => {
-      for (const [key, value] of map) {
-        // Maps stay open, so that they still merge with their defaults.
-        if (value instanceof Map) hide(value);
-        else map.set(key, secret(value));
-      }
-    };
-    hide(sets);
-  }
-}
-
 /** Reads a nelmwave manifest: rendered first if it is a template, then parsed as Go parses YAML. */
 export async function loadManifest(target: Target): Promise<Stack> {
   const { root, file } = target;
   const template = readText(join(root, file), { label: file });
-  const { text, secrets } = /\.(tpl|tmpl)$/.test(file)
+  const { content, printedSecrets } = /\.(tpl|tmpl)$/.test(file)
     ? await renderManifest(template, { root, file })
-    : plainText(template);
+    : { content: plainText(template), printedSecrets: [] };
+  const { text } = content;
   const relocate = relocator(template, text);
-  const parse = (resolve: (scalar: string) => ReturnType<typeof resolvePlain>): DataMap => {
+  const parse = (yaml: string, resolve: typeof resolvePlain = (scalar) => scalar): DataMap => {
     try {
-      return requireMap(parseYaml(text, { file, strict: true, resolvePlain: resolve }), file, "give it `releases`");
+      return requireMap(parseYaml(yaml, { file, strict: true, resolvePlain: resolve }), file, "give it `releases`");
     } catch (error) {
       if (!(error instanceof SpecwaveError)) throw error;
       throw new SpecwaveError(
@@ -69,7 +57,13 @@ export async function loadManifest(target: Target): Promise<Stack> {
       );
     }
   };
-  const data = normalize(manifestSchema, parse(resolvePlain), { written: parse((scalar) => scalar), relocate });
-  if (secrets.length > 0) hideSets(data);
+  const written = parse(text);
+  if (printedSecrets.length > 0) {
+    const printed = { text, secrets: printedSecrets };
+    refuseExposedSecrets(written, parse(scramble(printed)), relocate);
+    throwIfAny(secretKeys(printed, (line) => relocate({ file, line })));
+  }
+  const data = normalize(manifestSchema, parse(text, resolvePlain), { written, relocate });
+  if (content.secrets.length > 0) hideSets(data);
   return { target, data, at: { file } };
 }

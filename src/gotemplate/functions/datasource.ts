@@ -7,6 +7,7 @@ import { bufferOf, decode, encode } from "../go/bytes.ts";
 import { fn, STRING, variadic } from "../go/signature.ts";
 import { type GoMap, type Members, stringList, typeOf, type Value } from "../go/values.ts";
 import { checkLimit } from "../limits.ts";
+import type { Taint } from "../taint.ts";
 import { mergeMaps } from "./coll.ts";
 import { firstDocument, readRows } from "./data.ts";
 
@@ -44,6 +45,7 @@ export class Datasources {
   constructor(
     private readonly earlier: ReadonlyMap<string, Content>,
     private readonly readUrl: (url: string) => Promise<Content>,
+    private readonly taint: Taint,
   ) {}
 
   functions(): Members {
@@ -86,8 +88,14 @@ export class Datasources {
     const content = earlier
       ? { ...earlier, mediaType: mediaTypeOf(name) }
       : await this.fetch(this.urlOf(name), subpath, depth);
-    if (content.secret) this.hasReadSecret = true;
+    this.note(content);
     return content;
+  }
+
+  private note({ secret }: Content): void {
+    if (!secret) return;
+    this.hasReadSecret = true;
+    this.taint.raised = true;
   }
 
   private urlOf(name: string): string {
@@ -114,7 +122,7 @@ export class Datasources {
       const content = await (this.names().includes(part)
         ? this.read(part, "", depth + 1)
         : this.fetch(part, "", depth + 1));
-      if (content.secret) this.hasReadSecret = true;
+      this.note(content);
       const value = await parse(content);
       if (!(value instanceof Map)) throw new Error(`merge: takes maps, not ${typeOf(value)}`);
       maps.push(value);

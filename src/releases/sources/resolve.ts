@@ -1,13 +1,15 @@
-import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { log } from "../../core/log.ts";
 import { type MarkedJson, type MarkedText, plainText, secretText } from "../../core/secret.ts";
 import { describeUrl } from "../../gotemplate/datasources/address.ts";
 import { type Content, MissingError } from "../../gotemplate/datasources/content.ts";
+import type { Rendering } from "../../gotemplate/render.ts";
 import type { PlannedSource } from "../../model/release.ts";
 import { SourceCache } from "./cache.ts";
 import { type NamedSource, nameSources, type SourceRef } from "./names.ts";
 import { isTemplate, mayBeEncrypted, openSource, type SourceOptions } from "./open.ts";
+import { secretKeys } from "./printed.ts";
 import { renderManifest } from "./template.ts";
 import { mergeValues, parseValues, type Values } from "./values.ts";
 
@@ -82,9 +84,15 @@ async function tryResolve(
   if (content.isFolder) throw new SpecwaveError({ message: `${file} is a folder`, hint: "list the files in it" });
   const text = decodeText(content.bytes, file);
   if (!isTemplate(src)) return content.secret ? secretText(text) : plainText(text);
-  const output = await renderManifest(text, { ...options, file, secret: content.secret, datasources });
-  if (list === "values" && mayBeEncrypted(output.text)) await refuseCiphertext(output.text, file);
-  return output;
+  const rendering = await renderManifest(text, { ...options, file, secret: content.secret, datasources });
+  if (list === "values") await checkOutput(rendering, file);
+  return rendering.content;
+}
+
+async function checkOutput({ content: { text }, printedSecrets }: Rendering, file: string): Promise<void> {
+  if (mayBeEncrypted(text)) await refuseCiphertext(text, file);
+  const problems = secretKeys({ text, secrets: printedSecrets }, (line) => ({ file, line }));
+  throwIfAny(problems.map((problem) => ({ ...problem, notes: ["the line is that of the template's output"] })));
 }
 
 async function refuseCiphertext(text: string, file: string): Promise<void> {
