@@ -28,6 +28,8 @@ export interface Preview {
   /** In clear. */
   readonly objects: readonly ManifestObject[];
   readonly masked: readonly ManifestObject[];
+  /** The names of objects that are made from a secret, in clear. Messages name objects, so these are redacted. */
+  readonly secretNames: readonly string[];
   /** The chart does not render with stand-ins, so every value is masked. */
   readonly allMasked: boolean;
 }
@@ -93,5 +95,9 @@ export async function previewRelease(job: RenderJob, options: PreviewOptions): P
     const stable = repeats ? markVarying(body, repeats[index]?.body, isPublic) : body;
     return { role, body: hide ? hideSecrets(stable, twins[index]?.body, { hide, isPublic }) : stable };
   });
-  return { objects, masked, allMasked: standIns instanceof SpecwaveError };
+  const secretNames = objects.flatMap(({ body }, index) => {
+    return masked[index]?.body.metadata.name.includes("[secret") && hasSecrets(job) ? body.metadata.name : [];
+  });
+  for (const name of secretNames) rememberSecret(name);
+  return { objects, masked, secretNames, allMasked: standIns instanceof SpecwaveError };
 }

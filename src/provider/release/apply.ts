@@ -17,8 +17,8 @@ import { settledRecords } from "./recover.ts";
 import { uninstall } from "./remove.ts";
 import { restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
-import { addressOf, checkCluster, checkFormat, FORMAT, type ReleaseState } from "./state.ts";
-import { chartOf, deployedView, viewOf, wantedCrds, wantedOf } from "./wanted.ts";
+import { acceptState, addressOf, checkCluster, FORMAT, type ReleaseState } from "./state.ts";
+import { chartOf, deployedView, type Subject, viewOf, wantedCrds, wantedOf } from "./wanted.ts";
 
 /** Under another driver Helm would find no history, and start again at revision 1 without a word. */
 function checkDriver(state: ReleaseState, site: Site, records: readonly ReleaseRecord[]): void {
@@ -54,15 +54,13 @@ function checkConsent({ release, records, previous, context }: Rollout, upToDate
 async function nextState(release: PlannedRelease, site: Site, context: HandlerContext): Promise<ReleaseState> {
   const { name, timeoutSeconds, historyLimit, deletePropagation, removeManualChanges, namespace } = release;
   const chart = await chartOf(release, context);
-  const { url, secretUrl } = site.driver;
   return {
     format: FORMAT,
     name,
     namespace: site.namespace,
     context: release.context,
     cluster: await clusterIdentity(site),
-    driverURL: url,
-    secrets: secretUrl === undefined ? undefined : { driverURL: secretUrl },
+    driverURL: site.driver.url,
     revision: 0,
     chart: `${chart.name} ${chart.version}`,
     inputs: context.fingerprint(await revisionInputs(release, context)),
@@ -76,6 +74,18 @@ async function nextState(release: PlannedRelease, site: Site, context: HandlerCo
     deletePropagation,
     removeManualChanges,
     owed: [],
+  };
+}
+
+/** Adds what must be encrypted, and what earlier revisions make secret. */
+async function withSecrets(subject: Subject, next: ReleaseState, previous?: ReleaseState): Promise<ReleaseState> {
+  const isNew = hasSecrets(subject) && (previous?.inputs !== next.inputs || !previous?.hadSecrets);
+  const names = new Set([...(previous?.secrets?.names ?? []), ...(isNew ? (await wantedOf(subject)).secretNames : [])]);
+  const driverURL = subject.site?.driver.secretUrl;
+  return {
+    ...next,
+    secrets: driverURL || names.size > 0 ? { driverURL, names: [...names] } : undefined,
+    hadSecrets: next.hadSecrets || previous?.hadSecrets === true,
   };
 }
 
@@ -108,15 +118,15 @@ async function attempt(
 ): Promise<ReleaseState> {
   const site = openSite(addressOf(release));
   if (previous) {
-    checkFormat(previous);
+    acceptState(previous);
     await checkCluster(previous, site);
   }
-  const wanted = await nextState(release, site, context);
-  const next = { ...wanted, hadSecrets: wanted.hadSecrets || previous?.hadSecrets === true };
+  const planned = await nextState(release, site, context);
   const records = await settledRecords(site, release.timeoutSeconds, context);
   if (previous) checkDriver(previous, site, records);
   const chart = await chartOf(release, context);
-  const rollout: Rollout = { release, chart, namespace: site.namespace, site, records, context, previous, next };
+  const subject = { release, chart, namespace: site.namespace, site, records, context };
+  const rollout: Rollout = { ...subject, previous, next: await withSecrets(subject, planned, previous) };
   const upToDate = await isUpToDate(rollout);
   checkConsent(rollout, upToDate);
 

@@ -65,10 +65,16 @@ async function lookAt(release: PlannedRelease, context: HandlerContext): Promise
   }
 }
 
-async function noteManualChanges({ release, site, records, namespace, context }: Subject): Promise<void> {
+async function noteManualChanges(
+  { release, site, records, namespace, context }: Subject,
+  previous: View,
+): Promise<void> {
   if (!site || !release.removeManualChanges) return;
   const edited = (await liveObjects(site, touchedObjects(site, records))).filter(hasManualChanges);
-  const keys = edited.map((object) => objectKey(object, namespace));
+  // A name that the view does not have in clear may be made from a secret.
+  const keys = edited.map((object) =>
+    objectKey(object, namespace) in previous ? objectKey(object, namespace) : object.kind,
+  );
   if (keys.length > 0) context.note(`an upgrade undoes what kubectl changed in ${keys.join(", ")}`);
 }
 
@@ -111,7 +117,7 @@ export async function describe(
   if (wanted.missingKind) context.note(`the cluster has no kind ${wanted.missingKind} yet; rendered by helm template`);
   if (wanted.allMasked)
     context.note("the chart does not render with stand-ins for its secrets, so every value is masked");
-  if (previous) await noteManualChanges(subject);
+  if (previous) await noteManualChanges(subject, previous);
   return viewOf(subject, previous ? keepVarying(subject, wanted, previous) : wanted.masked);
 }
 

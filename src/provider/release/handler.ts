@@ -7,7 +7,7 @@ import { describe, discover, essence } from "./describe.ts";
 import { history, refresh, status } from "./inspect.ts";
 import { forget, remove } from "./remove.ts";
 import { rollback } from "./rollback.ts";
-import { addressOf, checkConfiguredPlace, checkFormat, type ReleaseState } from "./state.ts";
+import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from "./state.ts";
 
 export type { ReleaseState } from "./state.ts";
 
@@ -18,7 +18,7 @@ async function place(release: PlannedRelease): Promise<string> {
 }
 
 function owed(release: PlannedRelease, state: ReleaseState): readonly string[] {
-  checkFormat(state);
+  acceptState(state);
   const site = tryOpenSite(addressOf(release));
   if (!site) return state.owed;
   checkConfiguredPlace(state, site);

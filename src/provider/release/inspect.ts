@@ -1,4 +1,5 @@
 // Looks at a deployed release with nothing but its state.
+import { redact } from "../../core/redact.ts";
 import { missingCrds } from "../../helm/crds.ts";
 import { type Drift, findDrift, showDrift } from "../../helm/drift.ts";
 import { actorOf, currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
@@ -80,7 +81,7 @@ async function examine(site: Site, state: ReleaseState): Promise<Findings> {
     ...lostCrds.map((name) => `${crdKey(name)} was deleted by hand`),
     ...(namespace ? [`Namespace/${site.namespace} was changed by hand`] : []),
   ];
-  return { latest, good, drifts, lostCrds, namespace, troubles };
+  return { latest, good, drifts, lostCrds, namespace, troubles: troubles.map(redact) };
 }
 
 function liveView(state: ReleaseState, findings: Findings, applied: View, context: HandlerContext): View {

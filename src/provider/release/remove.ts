@@ -1,4 +1,5 @@
 import { SpecwaveError } from "../../core/errors.ts";
+import { redact } from "../../core/redact.ts";
 import { helmUninstall, type Policy } from "../../helm/commands.ts";
 import { currentLife, ownershipOf, stampOwner } from "../../helm/history.ts";
 import { objectKey } from "../../helm/manifest.ts";
@@ -9,7 +10,7 @@ import { deleteLeftovers, prepareObjects, touchedObjects } from "../../helm/upke
 import type { HandlerContext } from "../handler.ts";
 import { settledRecords } from "./recover.ts";
 import { recordedScrubber } from "./scrub.ts";
-import { checkFormat, type ReleaseState, reachRecorded } from "./state.ts";
+import { acceptState, type ReleaseState, reachRecorded } from "./state.ts";
 import { runStep, type Step } from "./steps.ts";
 
 /** A namespace that one release wants deleted goes when the last release in it does. */
@@ -20,7 +21,7 @@ export async function uninstall(step: Omit<Step, "name">, policy: Policy): Promi
   const records = await site.store.records();
   const before = touchedObjects(site, records);
   const taken = await prepareObjects(site, records, { removeManualChanges: false });
-  const keys = taken.map((object) => objectKey(object, site.namespace));
+  const keys = taken.map((object) => redact(objectKey(object, site.namespace)));
   if (keys.length > 0) context.note(`left alone, as other releases have adopted them: ${keys.join(", ")}`);
   await runStep({ ...step, name: "uninstall" }, async (signal) => {
     // First, since the uninstall takes with it the records that list them.
@@ -61,7 +62,7 @@ export async function forget(
   host: string | undefined,
   context: HandlerContext,
 ): Promise<ReleaseState | undefined> {
-  checkFormat(state);
+  acceptState(state);
   if (host !== undefined) return state;
   try {
     const { store } = await reachRecorded(state);

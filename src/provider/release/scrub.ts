@@ -20,9 +20,15 @@ const isReportWord = madeOfWordsIn(() => [
   Array.from({ length: 100 }, (_, count) => count).join(" "),
 ]);
 
+/** The maps whose keys a chart chooses. */
+const FREE_MAPS = /^(data|stringData|binaryData|\w*[lL]abels|annotations|\w*[sS]elector)$/;
+
 function linesOf(node: Json): string[] {
   const lines: string[] = [];
-  mapLeaves(node, (leaf) => lines.push(...String(leaf).split("\n")));
+  mapLeaves(node, (leaf, path) => {
+    if (FREE_MAPS.test(String(path.at(-2)))) lines.push(String(path.at(-1)));
+    return lines.push(...String(leaf).split("\n"));
+  });
   return lines;
 }
 
@@ -48,11 +54,11 @@ export async function scrubberOf(subject: Subject): Promise<Scrubber> {
   return scrubber(hidden, madeOfPublicWords(release, chart, namespace));
 }
 
-/** Without the values, any field of a release that had secrets may hold one, but for the names of its objects. */
+/** Without the values, any field of a release that had secrets may hold one, but for names that are not known to. */
 export function recordedScrubber({ hadSecrets }: ReleaseState, records: readonly ReleaseRecord[]): Scrubber {
   const objects = records.flatMap((record) => objectsOfRelease(decodeRecord(record)));
   const suspect = objects.filter(({ body }) => hadSecrets || body.kind === "Secret");
   const names = objects.map(({ body }) => [body.apiVersion, body.kind, body.metadata.name, body.metadata.namespace]);
-  const isName = madeOfWordsIn(() => [names.join(" ")]);
+  const isName = madeOfWordsIn(() => [redact(names.join(" "))]);
   return scrubber(linesIn(suspect), isName);
 }

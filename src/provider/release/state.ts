@@ -1,4 +1,5 @@
 import { SpecwaveError } from "../../core/errors.ts";
+import { rememberSecret } from "../../core/redact.ts";
 import type { Policy } from "../../helm/commands.ts";
 import type { CrdDigests } from "../../helm/crds.ts";
 import {
@@ -24,7 +25,8 @@ export interface ReleaseState extends Policy {
   readonly cluster: ClusterIdentity;
   /** Without its password. */
   readonly driverURL: string;
-  readonly secrets?: { readonly driverURL: string };
+  /** A `driverURL` with its password, and the names of objects that were made from a secret. */
+  readonly secrets?: { readonly driverURL?: string; readonly names?: readonly string[] };
   readonly revision: number;
   /** `name version`, with a range resolved. */
   readonly chart: string;
@@ -45,7 +47,9 @@ export function addressOf({ name, namespaceName, context, driverURL }: PlannedRe
   return { name, namespace: namespaceName, context, driverURL: driverURL.text };
 }
 
-export function checkFormat({ format, name }: ReleaseState): void {
+/** The first thing to do with a stored state. */
+export function acceptState({ format, name, secrets }: ReleaseState): void {
+  for (const each of secrets?.names ?? []) rememberSecret(each);
   if (format <= FORMAT) return;
   throw new SpecwaveError({
     message: `the state of ${name} was written by a newer specwave`,
@@ -84,7 +88,7 @@ export function recordedAddress({ name, namespace, context, driverURL, secrets }
 
 /** The release that the state describes, once it is certain that we are talking to its cluster. */
 export async function reachRecorded(state: ReleaseState): Promise<Site> {
-  checkFormat(state);
+  acceptState(state);
   const site = openSite(recordedAddress(state));
   await checkCluster(state, site);
   return site;

@@ -1,6 +1,7 @@
 // Runs Helm as a step that the user can follow, and explains its failure.
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { redact } from "../../core/redact.ts";
 import { Unreachable } from "../../helm/kube/client.ts";
 import { type KubeObject, objectKey, objectsOfRelease } from "../../helm/manifest.ts";
 import { explainUnready, findUnready, isAwaited } from "../../helm/readiness.ts";
@@ -70,7 +71,8 @@ function hintFor(output: string): string | undefined {
 async function explain(step: Step, error: unknown): Promise<readonly Problem[]> {
   const { name, site, context } = step;
   if (context.signal.aborted) return [{ message: `the ${name} was interrupted`, hint: "run the command again" }];
-  if (!(error instanceof HelmError)) return problemsOf(error);
+  if (!(error instanceof HelmError))
+    return problemsOf(error).map((each) => ({ ...each, message: redact(each.message) }));
   let scrub: Scrubber;
   try {
     scrub = await step.scrubber();
@@ -99,7 +101,7 @@ export async function runStep(step: Step, work: (signal: AbortSignal) => Promise
   });
   try {
     const detail = await work(stop.signal);
-    context.event({ step: name, outcome: "ok", seconds: seconds(), detail });
+    context.event({ step: name, outcome: "ok", seconds: seconds(), detail: detail && redact(detail) });
   } catch (error) {
     context.event({ step: name, outcome: "failed", seconds: seconds() });
     throw new SpecwaveError(await explain(step, lost ?? error));

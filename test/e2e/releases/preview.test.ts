@@ -3,11 +3,12 @@ import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { freePorts } from "../../../scripts/rig/cluster-processes.ts";
+import { exec } from "../../../src/core/exec.ts";
 import { secret } from "../../../src/core/secret.ts";
 import { scratchFolder } from "../../../src/helm/session.ts";
 import { releaseHandler as handler } from "../../../src/provider/release/handler.ts";
 import { chartFiles, configMap, DEPLOYMENT, MESSAGE, secretObject, widget, widgetCrd } from "../../support/charts.ts";
-import { tempProject, writeFiles } from "../../support/project.ts";
+import { ROOT, tempProject, writeFiles } from "../../support/project.ts";
 import { changes, RELEASE_TOOLS, spyOnHelm, TestRelease, useCluster, withEnv } from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
 
@@ -189,6 +190,7 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
         { map: configMap("a: b").replace(/^data:/m, '  labels: { a: "-{{ .Values.password | upper }}" }\ndata:') },
         /Invalid value/,
       ],
+      "a key's": [{ map: configMap('"{{ .Values.password | upper }}!": a') }, /data\[\[secret\]!\]: Invalid value/],
       "the schema's": [
         { MESSAGE },
         /password/,
@@ -203,6 +205,25 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
         assertNoCanary(error.message, error.problems, error.stack, app.events, app.state && (await app.history()));
       });
     }
+
+    test("an object's name that is made from a secret is in no event, status or state, in a later process too", async () => {
+      const named = DEPLOYMENT.replace(
+        "name: {{ .Release.Name }}",
+        "name: app-{{ .Values.password | trunc 10 | lower }}",
+      );
+      const [app, name] = [release({ named }), `app-${CANARY.slice(0, 10).toLowerCase()}`];
+      await app.up(fields(CANARY));
+      await app.kubectl("scale", `deployment/${name}`, "--replicas=2");
+      const live = await app.refresh();
+      const script = `import { releaseHandler } from "./src/provider/release/handler.ts";
+        console.log(JSON.stringify(await releaseHandler.status(${JSON.stringify(app.state)})));`;
+      const args = ["--import", "tsx", "--input-type=module"];
+      const { stdout: status } = await exec(process.execPath, args, { cwd: ROOT, input: script });
+      assert.match(status, /Deployment\/test-\d+\/\[secret\] was changed by hand/);
+      await app.up(fields(CANARY));
+      const shown = JSON.stringify([app.events, app.notes, app.view, live, status, { ...app.state, secrets: null }]);
+      assert.ok(!shown.includes(name.slice(4)), shown);
+    });
 
     test("an old secret is shown by neither adoption, drift nor rollback", async () => {
       const app = release({
