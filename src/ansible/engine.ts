@@ -63,17 +63,23 @@ export class Engine {
 
   /** @example engine.registerFilter("twice", (text: string, gap = " ") => text + gap + text) */
   registerFilter(name: string, filter: Plugin, options?: RegisterOptions): void {
-    this.plugins.register("filter", name, filter, options);
+    this.register("filter", name, filter, options);
   }
 
   /** @example engine.registerTest("privileged", (port: number) => port < 1024) */
   registerTest(name: string, test: Plugin, options?: RegisterOptions): void {
-    this.plugins.register("test", name, test, options);
+    this.register("test", name, test, options);
   }
 
   /** The function gets the terms, and returns an array with a result for each. */
   registerLookup(name: string, lookup: Plugin, options?: RegisterOptions): void {
-    this.plugins.register("lookup", name, lookup, options);
+    this.register("lookup", name, lookup, options);
+  }
+
+  private register(...args: Parameters<Plugins["register"]>): void {
+    this.plugins.register(...args);
+    // What was rendered with the one that it replaces must not be reused.
+    this.shared = undefined;
   }
 }
 

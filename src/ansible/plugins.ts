@@ -12,6 +12,7 @@ import { fromJavaScript, toJavaScript } from "./javascript.ts";
 import type { Lookup } from "./lookup.ts";
 import { LOOKUPS } from "./lookups/index.ts";
 import { ANSIBLE_TESTS } from "./tests/index.ts";
+import { outside } from "./variables/sharing.ts";
 
 /**
  * A filter, a test or a lookup of the user's. It gets ordinary JavaScript values: a filter's or a test's input, the
@@ -42,6 +43,7 @@ function builtins(jinja: BuiltinTable, ansible: BuiltinTable, release: Release):
 }
 
 function callPlugin(name: string, plugin: Plugin, args: readonly Value[], keywords: Keywords): Value {
+  outside.reads++;
   const given = [...args, ...(keywords.size > 0 ? [new Dict(keywords)] : [])].map(toJavaScript);
   try {
     return fromJavaScript(plugin(...(given as never[])));

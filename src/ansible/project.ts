@@ -6,8 +6,10 @@ import { Passing, type Place } from "../jinja/runtime/source.ts";
 import type { EngineOptions } from "./engine.ts";
 import { type HostSource, HostVars, VariablesDict } from "./hostvars.ts";
 import type { Plugins } from "./plugins.ts";
+import type { Mode } from "./variables/eager.ts";
 import { hostLayers, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
-import { type Mode, Variables } from "./variables/variables.ts";
+import { SharedResults } from "./variables/sharing.ts";
+import { Variables } from "./variables/variables.ts";
 import { isVault } from "./vault/cipher.ts";
 import { VaultPasswordError } from "./vault/errors.ts";
 
@@ -26,12 +28,14 @@ export interface TextFile extends Place {
   readonly text: string;
 }
 
-/** What all scopes of an engine share: its settings, the files read so far, and each host's entry in `hostvars`. */
+/** What all scopes of an engine share: its settings, the files read and results made so far, and each host's entry in `hostvars`. */
 export class Project {
   readonly release: Release;
   readonly hosts: HostSource;
   /** The layers over all others. */
   readonly topLayers: readonly DataMap[];
+  /** Apart, since a value read through `hostvars` cannot itself use `hostvars`. */
+  readonly shared = { scopes: new SharedResults(), peers: new SharedResults() };
   private readonly files = new Map<string, TextFile>();
   private readonly layersByHost = new Map<string, readonly DataMap[]>();
   private readonly hostvarsByMode = new Map<string, HostVars>();

@@ -18,10 +18,11 @@ import { whileRendering } from "./render/file-variables.ts";
 import { Render } from "./render/render.ts";
 import { serialized } from "./render/results.ts";
 import { renderError } from "./report.ts";
+import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
 import { PLAY_VARIABLES, playHostVariables, RUN_VARIABLES } from "./variables/magic.ts";
 import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
-import { type Mode, Variables } from "./variables/variables.ts";
+import { Variables } from "./variables/variables.ts";
 import { viewOf } from "./variables/views.ts";
 
 export type { Evaluated } from "./evaluated.ts";

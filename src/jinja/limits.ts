@@ -8,7 +8,7 @@ export const LIMITS = {
   items: 5_000_000,
   /** Bits in one integer. */
   intBits: 100_000,
-  /** Loop passes and macro calls in one render. */
+  /** Loop passes and calls in one render; a list or a dict that is copied or printed counts as 50. */
   steps: 20_000_000,
   /** Macros, includes and variables inside one another. */
   calls: 250,
@@ -33,9 +33,13 @@ export function checkListSize(length: number | bigint): void {
 /** What the render under way has used. */
 export const spent = { steps: 0, calls: 0 };
 
-export function countStep(): void {
-  if (++spent.steps > LIMITS.steps) overLimit("this render takes too many loop passes and calls", LIMITS.steps);
+export function countStep(weight = 1): void {
+  spent.steps += weight;
+  if (spent.steps > LIMITS.steps) overLimit("this render takes too many steps", LIMITS.steps);
 }
+
+/** For a list or a dict that is copied or printed. A few that hold each other twice unfold into billions. */
+export const countContainer = (): void => countStep(50);
 
 /** Runs a macro, an include or a variable's template one level deeper. */
 export function descend<Result>(run: () => Result): Result {

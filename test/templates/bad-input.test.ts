@@ -161,6 +161,10 @@ const RUNAWAYS = [
   ["an int that squares", "{% set n = namespace(i=9) %}{% for i in range(99) %}{% set n.i = n.i * n.i %}{% endfor %}"],
   ["variables that double", "{{ v0 }}", `${chain(60, (next) => `{{ ${next} }}{{ ${next} }}`)}v60: abc`],
   ["lists that double", "={{ v0 }}", `${chain(60, (next) => `{{ [${next}, ${next}] }}`)}v60: abc`],
+  [
+    "a local list that doubles",
+    "{% set n = namespace(l=[]) %}{% for i in range(60) %}{% set n.l = [n.l, n.l] %}{% endfor %}={{ n.l }}",
+  ],
   ["a huge output", "{% for i in range(999) %}{{ 'a' * 10 ** 6 }}{% endfor %}"],
   ["deep brackets", `{{ ${"(".repeat(5000)}1${")".repeat(5000)} }}`],
   ["deep blocks", "{% if 1 %}".repeat(5000)],

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import fc from "fast-check";
 import { createEngine, parseYaml } from "../../src/ansible/index.ts";
 import { markTemplateText } from "../../src/ansible/scope.ts";
 import { tempProject } from "../support/project.ts";
@@ -190,4 +191,58 @@ test("a trace goes into a service's text and into hostvars", async () => {
     ["1", "a"],
     ["10.0.0.1", "web1.example.com:ansible_host"],
   ]);
+});
+
+const SHARED_VARS = `
+zone_domain: "{{ zone }}.{{ domain | default('lan') }}"
+url: "https://{{ zone_domain }}/{{ conf.path | upper }}"
+alias: "{{ conf }}"
+through_alias: "{{ alias.path }}"
+by_name: "{{ vars['zone'] }}{{ lookup('vars', 'zone') }}"
+optional: "{{ maybe is defined }}{{ failing | default('-') }}"
+failing: "{{ maybe.x }}"
+peers: "{{ groups.all | map('extract', hostvars, 'zone_domain') | join(',') }}"
+`;
+const SHARED_TEMPLATE =
+  "{{ url }} {{ alias.path }} {{ through_alias | lower }} {{ by_name }} {{ optional }} {{ peers | length }} " +
+  "{% for z in [zone] %}{{ z | upper }}{{ url | length }}{% endfor %} {{ conf.path | default('none') }} {% include 'i.j2' %}";
+
+test("scopes that share results render what separate engines do, whatever differs between them", async () => {
+  const files = {
+    "hosts.yml": 'all: {hosts: {a: {zone: eu}, b: {zone: eu}, c: {zone: us}}, vars: {zone_domain: "{{ zone }}"}}',
+    "i.j2": "{{ zone | title }}",
+  };
+  const layer = fc.subarray([
+    "zone: ap",
+    "domain: 1",
+    "domain: 1.0",
+    "maybe: {x: m}",
+    "maybe: {}",
+    'conf: {path: "{{ inventory_hostname }}"}',
+    'conf: {path: q, bad: "{{ nope }}"}',
+  ]);
+  const scopes = fc.array(fc.tuple(fc.constantFrom("a", "b", "c"), layer), { minLength: 60, maxLength: 60 });
+  for (const ansible of RELEASES) {
+    const shared = await engineWith(files, { ansible });
+    for (const [host, texts] of fc.sample(scopes, { seed: 4, numRuns: 1 })[0]) {
+      const options = {
+        host,
+        layers: [SHARED_VARS, 'conf: {path: "{{ zone }}"}', ...texts].map((text) => parseYaml(text)),
+      };
+      const alone = await engineWith(files, { ansible });
+      assert.deepEqual(
+        shared.scope(options).renderText(SHARED_TEMPLATE),
+        alone.scope(options).renderText(SHARED_TEMPLATE),
+      );
+    }
+  }
+});
+
+test("what is random is drawn anew for each scope", () => {
+  const engine = createEngine();
+  const layers = [parseYaml('n: "{{ (10 ** 15) | random }}"\nv: "x{{ n }}"')];
+  for (const template of ["{{ v }}", "{{ v | upper }}", "{{ [10 ** 15] | map('random') | join }}"]) {
+    const [first, second] = [1, 2].map(() => engine.scope({ layers }).renderText(template).text);
+    assert.notEqual(first, second);
+  }
 });

@@ -10,6 +10,7 @@ import { OMIT } from "../../jinja/values/omit.ts";
 import { str } from "../../jinja/values/print.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { defined, type Keywords, PyFunction, truthy, Undefined, type Value } from "../../jinja/values/value.ts";
+import { outside } from "../variables/sharing.ts";
 import type { Render } from "./render.ts";
 
 const SHARED: ReadonlyMap<string, Value> = new Map([
@@ -31,6 +32,7 @@ const SHARED: ReadonlyMap<string, Value> = new Map([
 ]);
 
 export function findGlobal(name: string, render: Render): Value | undefined {
+  if (/^(lookup|query|q|now)$/.test(name)) outside.reads++;
   if (name === "lookup" || name === "query" || name === "q") {
     return new PyFunction(name, (args, keywords) => callLookup(render, args, keywords, name !== "lookup"));
   }

@@ -16,6 +16,7 @@ import { BLANK, type Explanation, type Keywords, type Value } from "../../jinja/
 import type { LookupContext, TemplateSettings } from "../lookup.ts";
 import type { Project } from "../project.ts";
 import { copyOf } from "../variables/lazy-dict.ts";
+import { outside } from "../variables/sharing.ts";
 import type { Variables } from "../variables/variables.ts";
 import { currentFile, whileRendering } from "./file-variables.ts";
 import { findGlobal } from "./globals.ts";
@@ -32,6 +33,8 @@ import { stringClass } from "./string-class.ts";
 import { holdsJinja, type Prepared, prepare, VALUE_SYNTAX, withSettings } from "./templates.ts";
 
 const SERIALIZERS = /^(?:ansible\.\w+\.)?(?:string|to_json|to_nice_json|to_yaml|to_nice_yaml)$/;
+/** Their results may differ from call to call. */
+const UNSTEADY = /(?:^|\.)(?:random|shuffle|password_hash|vault|strftime)$/;
 const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
 
 /** One render of one text, with the templates that it includes. */
@@ -88,6 +91,10 @@ export class Render extends Environment implements LookupContext {
     return view;
   }
 
+  share(expression: object, evaluate: (environment: Environment) => Value): Value {
+    return this.variables.rendered.ofExpression(expression, () => evaluate(new Render(this.variables)));
+  }
+
   global(name: string): Value | undefined {
     return findGlobal(name, this);
   }
@@ -97,6 +104,7 @@ export class Render extends Environment implements LookupContext {
   }
 
   override applyFilter(name: string, input: Value, args?: readonly Value[], keywords?: Keywords): Value {
+    if (UNSTEADY.test(name)) outside.reads++;
     if (this.release === "2.20") {
       // To its `default`, what `a if false` gives is not undefined.
       const given = input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input;

@@ -1,5 +1,6 @@
 import { type MarkedText, plainText } from "../../core/secret.ts";
 import type { Release } from "../../jinja/builtin.ts";
+import { countContainer } from "../../jinja/limits.ts";
 import type { Output, Printed } from "../../jinja/runtime/output.ts";
 import { unrolled } from "../../jinja/runtime/printed.ts";
 import { TracedText, trace } from "../../jinja/runtime/trace.ts";
@@ -95,6 +96,7 @@ function readsBack(cell: Cell, depth: number): boolean {
   if (typeof cell !== "object" || cell === null || cell instanceof Uint8Array || cell instanceof Deferred) return true;
   if (cell instanceof Sealed) return cell.isText || readsBack(cell.openQuietly(), depth);
   if (cell instanceof DataDict && cell.isUntouched) return cell.isLiteral();
+  countContainer();
   const items = cell instanceof Dict ? cell.cells().flat(1) : isPlainTuple(cell) ? cell.items : cell;
   return (
     Array.isArray(items) && depth < DEEPEST && cellsOf(items as Value[]).every((item) => readsBack(item, depth + 1))

@@ -1,3 +1,4 @@
+import { countContainer } from "../../jinja/limits.ts";
 import { Once } from "../../jinja/runtime/trace.ts";
 import { type Cell, cellsOf, Deferred, listOf, Sealed } from "../../jinja/values/cell.ts";
 import { Dict, type HashKey } from "../../jinja/values/dict.ts";
@@ -64,6 +65,7 @@ class CopiedDict extends LazyDict {
  */
 export function copyOf(value: Value, changeVault?: (vault: Sealed) => Sealed): Value {
   if (typeof value !== "object") return value;
+  if (Array.isArray(value) || value instanceof Dict) countContainer();
   const copy = (cell: Cell): Cell =>
     cell instanceof Deferred ? new Once(() => copyOf(cell.peek(), changeVault)) : copyOf(cell, changeVault);
   const copyInner = (cell: Cell): Cell =>

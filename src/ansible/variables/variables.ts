@@ -2,30 +2,20 @@ import type { Data, DataMap } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
 import type { Release } from "../../jinja/builtin.ts";
-import { fail, TemplateError } from "../../jinja/errors.ts";
-import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
 import { tolerance } from "../../jinja/runtime/tolerance.ts";
-import { Once, readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
-import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
-import { Dict } from "../../jinja/values/dict.ts";
-import { type Explanation, isMissing, Undefined, type Value } from "../../jinja/values/value.ts";
+import { Once, trace } from "../../jinja/runtime/trace.ts";
+import { type Cell, peek } from "../../jinja/values/cell.ts";
+import type { Explanation, Value } from "../../jinja/values/value.ts";
 import { VariablesDict } from "../hostvars.ts";
 import type { Project } from "../project.ts";
-import { currentFile, fileVariable } from "../render/file-variables.ts";
-import { Render } from "../render/render.ts";
-import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
-import { type Container, Entry, formatPath, isTemplateText, type Treatment } from "./entry.ts";
-import { copyOf } from "./lazy-dict.ts";
+import { fileVariable } from "../render/file-variables.ts";
+import { firstUndefined, type Mode } from "./eager.ts";
+import { Entry, type Treatment } from "./entry.ts";
 import { factHint } from "./magic.ts";
 import { logRead } from "./reads.ts";
-import { containsJinja, DataDict, viewOf } from "./views.ts";
-
-/**
- * - `lazy` renders a value when it is read.
- * - `eager` is 2.16 to the letter: reading a variable renders all of it, and one undefined leaf makes it undefined.
- * - `probe` is `eager` with no decrypting, no commands and no errors, to find out cheaply whether that would matter.
- */
-export type Mode = "lazy" | "eager" | "probe";
+import { RenderedValues } from "./rendered.ts";
+import { type Need, outside } from "./sharing.ts";
+import { containsJinja, viewOf } from "./views.ts";
 
 export interface VariablesOptions {
   readonly mode: Mode;
@@ -33,28 +23,24 @@ export interface VariablesOptions {
   readonly peer?: string;
   /** Values over all layers: the `template_vars` of a lookup. */
   readonly overrides?: ReadonlyMap<string, Value>;
+  /** For each map or list with Jinja inside: whether its first reader would have put up with an undefined one. */
+  readonly tolerated?: Map<Data, boolean>;
 }
 
-interface Result {
-  readonly value: Value;
-  readonly reads: readonly object[];
-  readonly staysText: boolean;
-}
-
-const RENDERING = Symbol("rendering");
 const PLAIN: Treatment = {};
 const NO_LAYER: DataMap = new Map();
 
-/** Layers of variables, and the values rendered from them so far. */
+/** Layers of variables, as a template finds them by name. */
 export class Variables {
   readonly release: Release;
   readonly mode: Mode;
   readonly peer: string | undefined;
-  private readonly results = new Map<Container, Map<Data, Result | typeof RENDERING>>();
-  /** For each map or list with Jinja inside: whether its first reader would have put up with an undefined one. */
-  private tolerated = new Map<Data, boolean>();
-
-  private readonly undefinedLeaves = new Map<string, Value | undefined>();
+  readonly rendered: RenderedValues;
+  /** The variables looked up for the result being worked out, if any is. */
+  needs: Need[] | undefined;
+  private readonly tolerated: Map<Data, boolean>;
+  private readonly winners = new Map<string, DataMap>();
+  private undefinedLeaves: Map<string, Value | undefined> | undefined;
 
   /** `layers` start with the lowest. */
   constructor(
@@ -65,40 +51,61 @@ export class Variables {
     this.release = project.release;
     this.mode = options.mode;
     this.peer = options.peer;
+    this.tolerated = options.tolerated ?? new Map();
+    const shares = this.mode === "lazy" && !options.overrides;
+    this.rendered = new RenderedValues(
+      this,
+      shares ? project.shared[this.peer === undefined ? "scopes" : "peers"] : undefined,
+    );
   }
 
   withOverrides(values: ReadonlyMap<string, Value>): Variables {
     const overrides = new Map([...(this.options.overrides ?? []), ...values]);
-    return Object.assign(new Variables(this.project, this.layers, { ...this.options, overrides }), {
-      tolerated: this.tolerated,
-    });
+    return new Variables(this.project, this.layers, { ...this.options, overrides, tolerated: this.tolerated });
   }
 
   names(): string[] {
+    outside.reads++;
     const names = new Set(this.layers.flatMap((layer) => [...layer.keys()]));
     return [...names, ...(this.options.overrides?.keys() ?? [])].filter((name) => typeof name === "string");
   }
 
-  private layerOf(name: string): DataMap | undefined {
-    for (let index = this.layers.length - 1; index >= 0; index--) {
-      if (this.layers[index]?.has(name)) return this.layers[index];
-    }
-    return undefined;
+  private layerOf(name: string): DataMap {
+    const known = this.winners.get(name);
+    if (known) return known;
+    let index = this.layers.length - 1;
+    while (index >= 0 && !this.layers[index]?.has(name)) index--;
+    const layer = (index >= 0 && this.layers[index]) || NO_LAYER;
+    this.winners.set(name, layer);
+    return layer;
+  }
+
+  /** Whether a result that was made from this variable elsewhere would come out the same here. */
+  readonly holds = ({ name, data }: Need): boolean => Object.is(this.layerOf(name).get(name), data);
+
+  /** Notes that the result being worked out depends on a variable. */
+  need(need: Need): void {
+    if (need.tolerant !== undefined && !this.tolerated.has(need.name)) this.tolerated.set(need.name, need.tolerant);
+    if (!this.needs) return;
+    for (const known of this.needs) if (known.name === need.name && known.tolerant === need.tolerant) return;
+    this.needs.push(need);
   }
 
   /** A variable as it was written. */
   written(name: string): Data | undefined {
-    const data = this.options.overrides?.has(name) ? undefined : this.layerOf(name)?.get(name);
+    const data = this.options.overrides?.has(name) ? undefined : this.layerOf(name).get(name);
     return isSecret(data) ? data.reveal() : data;
   }
 
   /** A new view of a variable from the layers. */
-  view(name: string, treatment = PLAIN): Cell | undefined {
+  view(name: string, treatment = PLAIN, tolerant?: boolean): Cell | undefined {
     const override = this.options.overrides?.get(name);
     if (override !== undefined) return override;
     const layer = this.layerOf(name);
-    if (layer) return viewOf(layer.get(name) ?? null, new Entry(this, layer, name, treatment));
-    if (trace.log) logRead(new Entry(this, NO_LAYER, name, treatment), "missing");
+    const data = layer.get(name);
+    this.need({ name, data, tolerant });
+    if (data !== undefined) return viewOf(data, new Entry(this, layer, name, treatment));
+    if (trace.log) logRead(new Entry(this, layer, name, treatment), "missing");
     return undefined;
   }
 
@@ -106,18 +113,10 @@ export class Variables {
   resolve(name: string): Cell | undefined {
     const special = this.special(name);
     if (special !== undefined) return special;
-    const cell = this.view(name);
+    const canFailWhole = this.release === "2.16" && containsJinja(this.written(name) ?? null);
+    const cell = this.view(name, PLAIN, canFailWhole ? tolerance.depth > 0 : undefined);
     if (cell === undefined) return fileVariable(name, this.project);
-    if (this.release === "2.20" || !containsJinja(this.written(name) ?? null)) return cell;
-    if (this.mode !== "lazy") return new Once(() => this.firstUndefinedIn(name) ?? peek(cell));
-    if (!this.tolerated.has(name)) this.tolerated.set(name, tolerance.depth > 0);
-    return cell;
-  }
-
-  /** The first undefined leaf of a variable. */
-  firstUndefinedIn(name: string): Value | undefined {
-    if (!this.undefinedLeaves.has(name)) this.undefinedLeaves.set(name, firstUndefined(this.view(name) ?? null));
-    return this.undefinedLeaves.get(name);
+    return canFailWhole && this.mode !== "lazy" ? new Once(() => this.firstUndefinedIn(name) ?? peek(cell)) : cell;
   }
 
   private special(name: string): Cell | undefined {
@@ -127,9 +126,23 @@ export class Variables {
     return hasHostvars ? this.project.hostvars(this.mode, trace.log !== undefined) : undefined;
   }
 
+  /** The first undefined leaf of a variable. */
+  firstUndefinedIn(name: string): Value | undefined {
+    this.undefinedLeaves ??= new Map();
+    if (!this.undefinedLeaves.has(name)) this.undefinedLeaves.set(name, firstUndefined(this.view(name) ?? null));
+    return this.undefinedLeaves.get(name);
+  }
+
+  /** Whether 2.16 would have failed by now if this variable had an undefined leaf. */
+  isDemanded(name: Data): boolean {
+    return this.tolerated.get(name) === false;
+  }
+
   /** The variables on which 2.16, had it found them undefined as a whole, might have taken another path. */
   doubtful(): string[] {
-    return [...this.tolerated].filter(([, tolerant]) => tolerant).map(([name]) => String(name));
+    const names: string[] = [];
+    for (const [name, tolerant] of this.tolerated) if (tolerant) names.push(String(name));
+    return names;
   }
 
   explainMissing(name: string): Explanation {
@@ -144,73 +157,4 @@ export class Variables {
   decrypt(ciphertext: string, entry: Entry): string {
     return this.mode === "probe" ? "" : this.project.decrypt(ciphertext, entry.origin());
   }
-
-  /** The value of an entry whose text holds Jinja. It is rendered once; if it needs what is undefined, so is it. */
-  render(text: string, entry: Entry): Value {
-    const { value, reads, staysText } = this.resultOf(text, entry);
-    replay(reads);
-    if (staysText) noteSerialized(unsealQuietly(value));
-    return entry.treatment.forgiving && isMissing(value) ? text : copyOf(value);
-  }
-
-  private resultOf(text: string, entry: Entry): Result {
-    const results = this.results.get(entry.container) ?? new Map<Data, Result | typeof RENDERING>();
-    this.results.set(entry.container, results);
-    const known = results.get(entry.key);
-    if (known === RENDERING)
-      fail(`'${formatPath(entry.path())}' needs its own value`, "give one of the variables another name");
-    if (known) return known;
-
-    const [mark, fileReads] = [traceMark(), currentFile.reads];
-    const outerTexts = serialized.texts;
-    const outerTolerance = tolerance.depth;
-    // If a leaf is undefined to 2.16, so is its whole variable, and that one has been demanded already.
-    if (this.tolerated.get(entry.rootKey) === false) tolerance.depth = 0;
-    serialized.texts = undefined;
-    results.set(entry.key, RENDERING);
-    try {
-      const value = apartFromCaller(() => this.renderAnew(text, entry));
-      const result = { value, reads: readsSince(mark), staysText: isSerialized(value) };
-      // One that names the file being rendered may differ for the next file.
-      if (currentFile.reads === fileReads) results.set(entry.key, result);
-      return result;
-    } finally {
-      serialized.texts = outerTexts;
-      tolerance.depth = outerTolerance;
-      if (results.get(entry.key) === RENDERING) results.delete(entry.key);
-    }
-  }
-
-  private renderAnew(text: string, entry: Entry): Value {
-    try {
-      const render = new Render(this);
-      return isTemplateText(entry) ? render.textOf(text, entry) : render.evaluate(text, entry);
-    } catch (error) {
-      if (!(error instanceof TemplateError)) throw error;
-      const site = error.sites.at(-1);
-      const path = entry.path();
-      if (site) site.variable ??= formatPath(this.peer === undefined ? path : ["hostvars", this.peer, ...path]);
-      // 2.20 also puts off any other failure until the value is used.
-      if (error.kind === "undefined" || (this.release === "2.20" && error.kind !== "limit" && !error.cause)) {
-        return error.secret ? Sealed.of(Undefined.from(error)) : Undefined.from(error);
-      }
-      if (this.mode === "probe" && error.kind !== "limit") return "";
-      throw error;
-    }
-  }
-}
-
-/** Renders every leaf until one is undefined. */
-function firstUndefined(cell: Cell): Value | undefined {
-  const value = peek(cell);
-  const content = value instanceof Sealed && !value.isText ? value.openQuietly() : value;
-  if (isMissing(content)) return value;
-  if (content instanceof DataDict && !content.containsJinja()) return undefined;
-  const isPlainDict = content instanceof Dict && !(content instanceof VariablesDict) && content.typeName === "dict";
-  const items = isPlainDict ? content.values() : content;
-  for (const item of Array.isArray(items) ? cellsOf(items) : []) {
-    const found = firstUndefined(item);
-    if (found) return found;
-  }
-  return undefined;
 }

@@ -98,7 +98,7 @@ export function viewOf(data: Data, entry: Entry): Cell {
 function untracedView(data: Data, entry: Entry): Cell {
   if (typeof data === "string") {
     const renders = !entry.treatment.raw && (holdsJinja(data) || isTemplateText(entry));
-    return renders ? new Once(() => entry.variables.render(data, entry)) : data;
+    return renders ? new Once(() => entry.variables.rendered.ofEntry(data, entry)) : data;
   }
   if (typeof data !== "object" || data === null) return fromData(data);
   const is216 = entry.variables.release === "2.16";

@@ -1,4 +1,5 @@
 import { checkTextSize } from "../limits.ts";
+import { isDictMethod } from "../methods/index.ts";
 import type { Evaluate, Frame } from "../runtime/frame.ts";
 import { isLiteral, noteLiteral } from "../runtime/literals.ts";
 import { holdsSecret, sealedResult } from "../runtime/secrecy.ts";
@@ -114,7 +115,12 @@ function compileAccess(node: ExpressionOf<"attribute" | "item" | "slice">, at: P
   if (node.type === "attribute") {
     const { name } = node;
     if (name.startsWith("_")) return (frame) => privateAttribute(object(frame), name, frame.context.environment);
-    return (frame) => peek(attributeCell(object(frame), name));
+    if (isDictMethod(name)) return (frame) => peek(attributeCell(object(frame), name));
+    return (frame) => {
+      const owner = object(frame);
+      const entry = owner instanceof Dict ? owner.cell(name) : undefined;
+      return peek(entry === undefined ? attributeCell(owner, name) : entry);
+    };
   }
   if (node.type === "item") {
     const key = compileOpened(node.key, at);

@@ -42,6 +42,11 @@ export class Layout {
     return outer && { depth: outer.depth + 1, index: outer.index };
   }
 
+  /** Whether the name is never assigned in this frame or around it. */
+  isVariable(name: string): boolean {
+    return !this.assigned.has(name) && (this.parent?.isVariable(name) ?? true);
+  }
+
   /** The slot to read a name from. */
   load(name: string): Reference {
     return this.find(name) ?? { depth: 0, index: this.add(name, "context") };

@@ -15,6 +15,7 @@ import { Layout } from "./layout.ts";
 import { compileFor } from "./loops.ts";
 import { compileMacro } from "./macros.ts";
 import { compileBlock, compileExtends, compileImport, compileInclude } from "./modules.ts";
+import { compileShared } from "./shared.ts";
 import { inCapture, inFrame, type Position } from "./unit.ts";
 
 /** The body's layout must have been scanned. */
@@ -59,7 +60,7 @@ function compileStatement(node: Statement, at: Position): Execute {
     case "text":
       return (_, output) => output.write(node.text);
     case "print":
-      return printing(compileExpression(node.value, at), at);
+      return printing(compileShared(node.value, at), at);
     case "if":
       return compileIf(node, { ...at, conditional: true });
     case "for":

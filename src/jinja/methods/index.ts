@@ -46,6 +46,8 @@ function methodsOf(value: Value): Methods | undefined {
   return isInteger(value) ? tables.int : undefined;
 }
 
+export const isDictMethod = (name: string): boolean => Object.hasOwn(DICT_METHODS, name);
+
 /** Python's other methods take their arguments by position only. */
 export const takesKeywords = (name: string): boolean =>
   /^(r?split|splitlines|replace|expandtabs|encode|decode|format|hex|sort|update|to_bytes)$/.test(name);

@@ -55,6 +55,8 @@ export abstract class Environment implements Context {
 
   /** A variable. With `fresh`, changes that the template made to it earlier do not show. */
   abstract resolve(name: string, fresh: boolean): Cell | undefined;
+  /** The value of an expression that reads only variables. It may come from another render that had the same. */
+  abstract share(expression: object, evaluate: (fresh: Environment) => Value): Value;
   abstract global(name: string): Value | undefined;
   abstract explainMissing(name: string): Explanation;
   /** The template that `from` includes, imports or extends by this name. */

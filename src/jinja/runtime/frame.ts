@@ -27,6 +27,8 @@ export class TemplateContext {
   blocks = new Map<string, { readonly block: Block; readonly source: Source }[]>();
   /** The template named by the `extends` that has just run. */
   parent: Source | undefined;
+  /** Whether a template has handed over to its parent, which then sees what the first assigned. */
+  extended = false;
 
   constructor(
     readonly environment: Environment,
@@ -34,6 +36,11 @@ export class TemplateContext {
     private readonly seesVariables: boolean,
     private readonly inherited?: Map<string, Cell>,
   ) {}
+
+  /** Whether every name that a frame does not assign is a variable of the render, or a global. */
+  get seesOnlyVariables(): boolean {
+    return this.seesVariables && !this.inherited && this.blocks.size === 0 && !this.extended;
+  }
 
   resolve(name: string, fresh: boolean): Cell | undefined {
     if (this.assigned.has(name)) return this.assigned.get(name);

@@ -28,6 +28,7 @@ export function runTemplate(source: Source, context: TemplateContext, output: Ou
     template.execute(frame, output);
     const { parent } = context;
     context.parent = undefined;
+    context.extended ||= parent !== undefined;
     if (parent) runTemplate(parent, context, output);
   };
   const from = output.position;

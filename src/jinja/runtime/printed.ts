@@ -1,5 +1,6 @@
 import type { Release } from "../builtin.ts";
 import { fail } from "../errors.ts";
+import { countContainer } from "../limits.ts";
 import { decodeBytes } from "../methods/bytes.ts";
 import { DictView, Range } from "../values/collections.ts";
 import { Dict } from "../values/dict.ts";
@@ -14,6 +15,7 @@ export function unrolled(value: Value): Value {
 
 /** 2.20 prints what a variable could hold: lists for tuples, and nothing for `omit`. */
 export function storable(value: Value): Value {
+  if (Array.isArray(value) || value instanceof Dict) countContainer();
   if (Array.isArray(value)) return value.filter((item) => item !== OMIT).map(storable);
   if (isPlainTuple(value)) return storable([...value.items]);
   if (!(value instanceof Dict)) return value;

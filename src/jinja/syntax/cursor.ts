@@ -43,6 +43,14 @@ export class Cursor extends nunjucks.Parser<Token, Expression> {
     return this.source.at(this.source.index);
   }
 
+  /** nunjucks' own takes the token and puts it back, which is most of the time that parsing takes. */
+  override skipValue(type: string, value: string): boolean {
+    const token = this.peekToken();
+    if (token.value !== value || token.type !== type) return false;
+    this.nextToken();
+    return true;
+  }
+
   protected atOperator(value: string): boolean {
     return isToken(this.peekToken(), "operator", value);
   }

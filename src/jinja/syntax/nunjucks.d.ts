@@ -12,7 +12,6 @@ declare module "nunjucks/src/parser.js" {
     constructor(tokens: { nextToken(): Token });
     nextToken(): Token;
     peekToken(): Token;
-    skip(type: string): boolean;
     skipValue(type: string, value: string): boolean;
     skipSymbol(name: string): boolean;
     /** Goes through `and` and `not`, then calls `parseIn`. */

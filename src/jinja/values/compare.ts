@@ -1,4 +1,5 @@
 import { fail } from "../errors.ts";
+import { countStep } from "../limits.ts";
 import { Dict } from "./dict.ts";
 import { isInteger, isNumber } from "./numbers.ts";
 import { compareText } from "./text.ts";
@@ -11,6 +12,7 @@ export function equals(a: Value, b: Value): boolean {
   if (a instanceof PyObject && a.equals) return a.equals(b);
   if (b instanceof PyObject && b.equals) return b.equals(a);
   if (a === b) return true;
+  countStep();
   if (Array.isArray(a)) return Array.isArray(b) && sameItems(a, b);
   if (a instanceof Tuple) return b instanceof Tuple && sameItems(a.items, b.items);
   if (a instanceof Dict) return b instanceof Dict && sameEntries(a, b);

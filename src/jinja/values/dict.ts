@@ -22,7 +22,8 @@ export function hashKey(value: Value): HashKey {
 /** Python's dict. `get`, `values` and `entries` render what they return; `cell` and `cells` do not. */
 export class Dict extends PyObject {
   readonly typeName: string = "dict";
-  private readonly stored = new Map<HashKey, Cell>();
+  /** Made when first needed: most views of variables are only looked into. */
+  private stored: Map<HashKey, Cell> | undefined;
   /** The keys that differ from their hash keys. */
   private originals: Map<HashKey, Value> | undefined;
 
@@ -36,11 +37,13 @@ export class Dict extends PyObject {
 
   /** Every entry. A lazy dict overrides this to fill itself first. */
   protected table(): Map<HashKey, Cell> {
+    this.stored ??= new Map();
     return this.stored;
   }
 
   protected store(key: Value, cell: Cell): void {
     const hash = hashKey(key);
+    this.stored ??= new Map();
     if (hash !== key && !this.stored.has(hash)) {
       this.originals ??= new Map();
       this.originals.set(hash, key);
@@ -117,6 +120,6 @@ export class Dict extends PyObject {
     return this.has(key);
   }
   override held(): Iterable<unknown> {
-    return this.stored.values();
+    return this.stored?.values() ?? [];
   }
 }

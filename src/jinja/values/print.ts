@@ -1,5 +1,5 @@
 import { fail } from "../errors.ts";
-import { checkTextSize } from "../limits.ts";
+import { checkTextSize, countContainer } from "../limits.ts";
 import { Sealed } from "./cell.ts";
 import { Dict } from "./dict.ts";
 import { escapeCodePoint } from "./text.ts";
@@ -11,6 +11,7 @@ export const MAX_INT_DIGITS = 4300;
 /** As Python's `str`. */
 export function str(value: Value): string {
   if (typeof value === "string") return value;
+  if (typeof value === "bigint") return intRepr(value);
   if (value instanceof Sealed) return str(value.open());
   return value instanceof PyObject && value.str ? value.str() : repr(value);
 }
@@ -44,6 +45,7 @@ const printing = new Set<object>();
 
 function inside(container: object, printItems: () => string[]): string {
   if (printing.has(container)) return "...";
+  countContainer();
   printing.add(container);
   try {
     const items = printItems();

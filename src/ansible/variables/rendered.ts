@@ -1,0 +1,123 @@
+import type { Data } from "../../core/data.ts";
+import { fail, TemplateError } from "../../jinja/errors.ts";
+import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
+import { tolerance } from "../../jinja/runtime/tolerance.ts";
+import { readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
+import { Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
+import { isMissing, Undefined, type Value } from "../../jinja/values/value.ts";
+import { currentFile } from "../render/file-variables.ts";
+import { Render } from "../render/render.ts";
+import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
+import { type Container, type Entry, formatPath, isTemplateText } from "./entry.ts";
+import { copyOf } from "./lazy-dict.ts";
+import { type Need, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
+import type { Variables } from "./variables.ts";
+
+const RENDERING = Symbol("rendering");
+
+/** What has been rendered from one set of variables, or can be taken over from another. */
+export class RenderedValues {
+  private readonly results = new Map<Container, Map<Data, Result | typeof RENDERING>>();
+
+  constructor(
+    private readonly variables: Variables,
+    private readonly shared: SharedResults | undefined,
+  ) {}
+
+  /** The value of an entry whose text holds Jinja. It is rendered once; if it needs what is undefined, so is it. */
+  ofEntry(text: string, entry: Entry): Value {
+    const value = this.use(this.resultOf(text, entry));
+    return entry.treatment.forgiving && isMissing(value) ? text : copyOf(value);
+  }
+
+  /** The value of an expression that reads only variables. `evaluate` must look each of them up anew. */
+  ofExpression(expression: object, evaluate: () => Value): Value {
+    return this.use(this.obtain(expression, null, evaluate));
+  }
+
+  /** Passes on to the reader all that working the result out would have. */
+  private use({ value, needs, reads, staysText }: Result): Value {
+    replay(reads);
+    if (staysText) noteSerialized(unsealQuietly(value));
+    if (!needs || !standsAlone(value)) outside.reads++;
+    for (const need of needs ?? []) this.variables.need(need);
+    return value;
+  }
+
+  private resultOf(text: string, entry: Entry): Result {
+    const { container, key } = entry;
+    const results = this.results.get(container) ?? new Map<Data, Result | typeof RENDERING>();
+    const known = results.get(key);
+    if (known === RENDERING)
+      fail(`'${formatPath(entry.path())}' needs its own value`, "give one of the variables another name");
+    if (known) return known;
+
+    const fileReads = currentFile.reads;
+    const outerTolerance = tolerance.depth;
+    // If a leaf is undefined to 2.16, so is its whole variable, and that one has been demanded already.
+    if (outerTolerance > 0 && this.variables.isDemanded(entry.rootKey)) tolerance.depth = 0;
+    this.results.set(container, results.set(key, RENDERING));
+    let result: Result | undefined;
+    try {
+      result = this.obtain(container, key, () => apartFromCaller(() => this.renderAnew(text, entry)));
+      return result;
+    } finally {
+      tolerance.depth = outerTolerance;
+      // One that names the file being rendered may differ for the next file.
+      if (result && currentFile.reads === fileReads) results.set(key, result);
+      else results.delete(key);
+    }
+  }
+
+  /** What `tolerant` says of each need holds only where the whole is not tolerated, so only there is it shared. */
+  private obtain(owner: object, key: Data, evaluate: () => Value): Result {
+    const shared = tolerance.depth === 0 && !trace.log ? this.shared : undefined;
+    const found = shared?.find(owner, key, this.variables.holds);
+    if (found) return found;
+    const result = this.workOut(evaluate);
+    if (result.needs && standsAlone(result.value)) shared?.add(owner, key, result);
+    return result;
+  }
+
+  private workOut(evaluate: () => Value): Result {
+    const { variables } = this;
+    const outerNeeds = variables.needs;
+    const outerTexts = serialized.texts;
+    const mark = traceMark();
+    const outsideReads = outside.reads + currentFile.reads;
+    const needs: Need[] = [];
+    variables.needs = needs;
+    serialized.texts = undefined;
+    try {
+      const value = evaluate();
+      const isPure = outside.reads + currentFile.reads === outsideReads;
+      return { value, needs: isPure ? needs : undefined, reads: readsSince(mark), staysText: isSerialized(value) };
+    } catch (error) {
+      // The reader may carry on, with no record of what the failure depended on.
+      outside.reads++;
+      throw error;
+    } finally {
+      variables.needs = outerNeeds;
+      serialized.texts = outerTexts;
+    }
+  }
+
+  private renderAnew(text: string, entry: Entry): Value {
+    try {
+      const render = new Render(this.variables);
+      return isTemplateText(entry) ? render.textOf(text, entry) : render.evaluate(text, entry);
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error;
+      const { peer, release, mode } = this.variables;
+      const site = error.sites.at(-1);
+      const path = entry.path();
+      if (site) site.variable ??= formatPath(peer === undefined ? path : ["hostvars", peer, ...path]);
+      // 2.20 also puts off any other failure until the value is used.
+      if (error.kind === "undefined" || (release === "2.20" && error.kind !== "limit" && !error.cause)) {
+        return error.secret ? Sealed.of(Undefined.from(error)) : Undefined.from(error);
+      }
+      if (mode === "probe" && error.kind !== "limit") return "";
+      throw error;
+    }
+  }
+}
