@@ -13,7 +13,7 @@ import type { ServiceSpec, ServicesConfig } from "../specs/schema.ts";
 import { buildConfig } from "./build.ts";
 import { asRunError, DeferredComponent } from "./deferred.ts";
 import { tryGetHandover } from "./handover.ts";
-import { type DeepInput, isKnownNow, whenKnown } from "./inputs.ts";
+import { type DeepInput, isKnownNow, neverRendered, whenKnown } from "./inputs.ts";
 import { programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
 
 /** These shape the graph, so a preview must know them. */
@@ -100,7 +100,8 @@ abstract class UnitComponent extends DeferredComponent {
       const needed = needs.flatMap(({ unit }) => (leftOut.includes(unit) ? [] : (siblings.get(unit) ?? [])));
       const registered = await Promise.all(needed.map((sibling) => sibling.#register()));
       const { needs: _, ...fields } = this.#args;
-      const planned = whenKnown(fields, (known) => this.#build(known as Fields, needs).catch(asRunError));
+      const adapt = this.#head.kind === "service" ? neverRendered : (leaf: unknown) => leaf;
+      const planned = whenKnown(fields, adapt, (known) => this.#build(known as Fields, needs).catch(asRunError));
       return registerUnit(this.#head, planned, registered, programFolders(), {
         parent: this,
         dependsOn: this.dependsOn,

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isPlainObject } from "../core/data.ts";
+import { isPlainObject, UnsafeText } from "../core/data.ts";
 import { type Secret, secret } from "../core/secret.ts";
 
 type Later<T> = pulumi.Output<T> | Promise<T>;
@@ -35,21 +35,31 @@ function findPending(value: unknown): unknown[] {
 
 export const isKnownNow = (value: unknown): boolean => findPending(value).length === 0;
 
-function markLeaves(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(markLeaves);
-  if (!isPlainObject(value)) return value === undefined || value === null ? value : secret(value);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, markLeaves(item)]));
+function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change));
+  if (!isPlainObject(value)) return value === undefined || value === null ? value : change(value);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change)]));
 }
 
+/** An Output is data. A generated password may well hold `{#`, which Jinja would take for a comment. */
+export const neverRendered = (leaf: unknown): unknown =>
+  typeof leaf === "string" && /\{[{%#]/.test(leaf) ? new UnsafeText(leaf) : leaf;
+
 /**
- * Calls `use` once every Output in `args` is known. A secret Output becomes a marked secret, and the rest stays
- * readable: `pulumi.output(args)` would make all of it secret.
+ * Calls `use` once every Output in `args` is known, with `adapt` applied to their values. A secret Output becomes a
+ * marked secret, and the rest stays readable: `pulumi.output(args)` would make all of it secret.
  */
-export function whenKnown(args: unknown, use: (args: unknown) => Promise<string>): pulumi.Output<string> {
+export function whenKnown(
+  args: unknown,
+  adapt: (leaf: unknown) => unknown,
+  use: (args: unknown) => Promise<string>,
+): pulumi.Output<string> {
   const outputs = findPending(args).map((pending) => pulumi.output(pending));
   return pulumi.all(outputs).apply(async (values) => {
     const hidden = await Promise.all(outputs.map((output) => pulumi.isSecret(output)));
-    const known = values.map((value, index) => (hidden[index] ? markLeaves(value) : value));
+    const known = values.map((value, index) =>
+      mapLeaves(value, (leaf) => (hidden[index] ? secret(adapt(leaf)) : adapt(leaf))),
+    );
     return use(replacePending(args, () => known.shift()));
   });
 }

@@ -79,7 +79,7 @@ describe("a database, an API and a service, one step after another", { ...needsC
 
   test("the state holds neither the project's path nor specwave's", () => {
     // Pulumi itself notes which line of code made each resource, and never compares it.
-    const stored = project.stored().replace(/"sourcePosition": .*|"stackTrace": \[[^\]]*/g, "");
+    const stored = project.stored().replace(/"sourcePosition": ?"[^"]*"/g, "");
     for (const path of [project.dir, ROOT]) assert.ok(!stored.includes(path), path);
   });
 
