@@ -41,7 +41,10 @@ async function run(request: LanguageProto.RunRequest): Promise<LanguageProto.Run
     PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(request.getConfigsecretkeysList()),
     PULUMI_NODEJS_TYPESCRIPT: options.typescript === false ? undefined : "true",
   };
-  const [code] = await once(spawn(process.execPath, args, { cwd, env, stdio: "inherit" }), "exit");
+  const program = spawn(process.execPath, args, { cwd, env, stdio: "inherit" });
+  // A program whose engine was killed would retry for ever.
+  process.on("exit", () => program.kill("SIGKILL"));
+  const [code] = await once(program, "exit");
   if (code === 0) return new proto.RunResponse();
   return new proto.RunResponse().setBail(code === REPORTED).setError(code === REPORTED ? "" : `exit code ${code}`);
 }
