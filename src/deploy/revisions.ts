@@ -27,28 +27,33 @@ export async function history(session: Session, deployed: Deployed): Promise<rea
   return handler.history(deployed.state, context);
 }
 
-/** The record to keep, whether or not it worked. An empty digest has the next `diff` show the way forward. */
-async function goBack(
-  session: Session,
-  deployed: Deployed,
-  to: number | undefined,
-): Promise<{ record: Deployed; failure?: unknown }> {
-  const { handler, context } = await openHandler(session, deployed);
-  try {
-    const { state, view } = await handler.rollback(deployed.state, to, context, deployed.applied ?? deployed.view);
-    // A service that is at that revision already.
-    if (isDeepStrictEqual(state, deployed.state)) return { record: deployed };
-    return { record: { ...deployed, state, view, digest: "", applied: undefined, unfinished: undefined } };
-  } catch (failure) {
-    if (!(failure instanceof PartialFailure)) return { record: deployed, failure };
-    return { record: { ...deployed, state: failure.state, digest: "", unfinished: "the last apply failed" }, failure };
-  }
+/** How a rollback ended, and the record to keep whether or not it worked. */
+interface Attempt extends Pick<UnitResult, "outcome" | "detail"> {
+  readonly record: Deployed;
 }
 
-async function describeLatest(session: Session, deployed: Deployed): Promise<string | undefined> {
-  // The rollback is done, and must be recorded whatever becomes of this.
-  const latest = (await history(session, deployed).catch(() => [])).at(-1);
-  return latest && `revision ${latest.number}, ${latest.outcome}`;
+/** Only for the report, so its failure must not keep a rollback from being made or recorded. */
+const tryFindLatest = async (session: Session, deployed: Deployed): Promise<Revision | undefined> =>
+  (await history(session, deployed).catch(() => [])).at(-1);
+
+function failedAttempt(deployed: Deployed, error: unknown): Attempt {
+  const detail = redact(problemsOf(error).map(formatProblem).join("\n"));
+  if (!(error instanceof PartialFailure)) return { outcome: "failed", detail, record: deployed };
+  const record: Deployed = { ...deployed, state: error.state, digest: "", unfinished: "the last apply failed" };
+  return { outcome: "failed", detail, record };
+}
+
+async function goBack(session: Session, deployed: Deployed, to: number | undefined): Promise<Attempt> {
+  const { handler, context } = await openHandler(session, deployed);
+  const before = await tryFindLatest(session, deployed);
+  const { state, view } = await handler.rollback(deployed.state, to, context, deployed.applied ?? deployed.view);
+  // With no digest, the next `diff` shows the way forward.
+  const rolledBack = { ...deployed, state, view, digest: "", applied: undefined, unfinished: undefined };
+  const record = isDeepStrictEqual(state, deployed.state) ? deployed : rolledBack;
+  const after = await tryFindLatest(session, record);
+  if (!after) return { outcome: "done", record };
+  const made = `revision ${after.number}, ${after.outcome}`;
+  return { outcome: "done", record, detail: after.number === before?.number ? "it had that revision already" : made };
 }
 
 /** Deploys an earlier revision under the stack's lock. It renders nothing and needs no chart. */
@@ -71,13 +76,13 @@ export async function rollback(
   await alterUnits(session, state, [unit], async (_unit, deployed) => {
     const start = performance.now();
     session.emit({ unit, step: "roll-back", outcome: "started" });
-    const { record, failure } = await goBack(session, { ...deployed, unfinished }, to);
+    const unmarked = { ...deployed, unfinished };
+    const { record, outcome, detail } = await goBack(session, unmarked, to).catch((error) =>
+      failedAttempt(unmarked, error),
+    );
     const seconds = Math.round(performance.now() - start) / 1000;
-    session.emit({ unit, step: "roll-back", outcome: failure ? "failed" : "ok", seconds });
-    const detail = failure
-      ? redact(problemsOf(failure).map(formatProblem).join("\n"))
-      : await describeLatest(session, record);
-    results.push({ unit, action: "rollback", outcome: failure ? "failed" : "done", seconds, detail });
+    session.emit({ unit, step: "roll-back", outcome: outcome === "done" ? "ok" : "failed", seconds });
+    results.push({ unit, action: "rollback", outcome, seconds, detail });
     return record;
   }).catch((error: unknown) => {
     if (!session.signal.aborted || results.length === 0) throw error;

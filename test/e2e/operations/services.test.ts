@@ -93,6 +93,7 @@ describe("a service's week, one day after another", { ...needsHost, ...requires(
     await project.fails("rollback api --to 3 --yes", /revision 3 of service api never worked/);
     const { text } = await project.ok("rollback api --yes --log-level debug");
     assert.match(text, /^rolled back +service api +revision 4, rollback to 1/m);
+    assert.match((await project.ok("rollback api --to 1 --yes")).text, /it had that revision already/);
     assert.deepEqual(await files(), firstFiles);
     assert.deepEqual(await versionsOn(hosts, "api"), ["1", "1", "1", "1"]);
     assert.match((await project.ok("status")).stdout, /^service api +deployed$.*^service api: it was rolled back$/ms);
