@@ -55,15 +55,12 @@ export function maskText({ text, secrets }: MarkedText, standIn: (secret: string
 // A user's stack may load another copy of this module than the CLI's, so `instanceof` would not do.
 const SECRET = Symbol.for("specwave.secret");
 
-/** A value that the user marked as secret. It prints as `[secret]`. */
+/** A value that the user marked as secret. */
 export interface Secret<T = string> {
   readonly reveal: () => T;
 }
 
-/**
- * Marks a value as secret: it is masked in previews and logs, and encrypted in plans and state.
- * @example sets: { "db.password": secret(process.env.DB_PASSWORD ?? "") }
- */
+/** Marks a value as secret, so that it and all that is made from it are masked. */
 export function secret<T>(value: T): Secret<T> {
   return Object.assign(Object.create({ [SECRET]: true, toString: () => MASK, toJSON: () => MASK }), {
     reveal: () => value,

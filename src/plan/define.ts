@@ -1,3 +1,5 @@
+import { SpecwaveError } from "../core/errors.ts";
+import { secret as mark, type Secret } from "../core/secret.ts";
 import type { ServiceSpec } from "../specs/schema.ts";
 import type { StackConfig } from "./schema.ts";
 
@@ -31,4 +33,18 @@ export function defineStack(config: StackConfig): StackConfig {
  */
 export function defineService(spec: ServiceSpec): ServiceSpec {
   return remember(spec, defineService);
+}
+
+function refuseAsText(): never {
+  throw new SpecwaveError("a secret cannot be a part of a text; make the text first, and pass all of it to secret()");
+}
+
+/**
+ * Marks a value as secret: it is masked in previews and logs, and encrypted in plans and state.
+ * @example sets: { "db.url": secret(`postgres://app:${process.env.DB_PASSWORD}@db/main`) }
+ */
+export function secret<T>(value: T): Secret<T> {
+  // Joined into a URL or a JSON document, its mask would be deployed in its place.
+  const guards = { [Symbol.toPrimitive]: { value: refuseAsText }, toJSON: { value: refuseAsText } };
+  return Object.defineProperties(mark(value), guards);
 }

@@ -108,6 +108,20 @@ test("a script that does not compile, or throws, is reported at its line", async
   assert.deepEqual(thrown, ["lib.ts:4 this script failed: no region"]);
 });
 
+test("a secret that a script joins into a text is an error, not a mask deployed as the password", async () => {
+  const stackWith = (value) => ({
+    "stacks/prod.ts": `import { defineStack, secret } from "specwave";
+const password = secret("hunter2");
+const url = ${value};
+export default defineStack({ releases: { api: { chart: { name: "./chart" }, sets: { url } } } });`,
+  });
+  for (const value of ['"pg://app:" + password', '["app", password].join(":")', "JSON.stringify({ password })"]) {
+    assert.match((await problemsOf(stackWith(value)))[0], /^stacks\/prod.ts:3 .*a secret cannot be a part of a text/);
+  }
+  const [{ values }] = (await planOf(stackWith("{ password }"))).units;
+  assert.deepEqual(values, { json: { url: { password: "hunter2" } }, secrets: [["url", "password"]] });
+});
+
 test("a script knows where it lies, and may await", async () => {
   const plan = await planOf({
     "stacks/tag": "v7",

@@ -68,3 +68,18 @@ test("a file in the way of a folder stops render before it changes anything", as
   assert.deepEqual([code, readTree(join(root, "out"))], [1, { "db@data": "mine" }]);
   assert.match(stderr, /out\/db@data is in the way/);
 });
+
+test("a thousand hosts each list every peer's address", async () => {
+  const addresses = Array.from({ length: 1000 }, (_, index) => `127.0.${Math.floor(index / 250)}.${(index % 250) + 1}`);
+  const peers = "{% for peer in groups.web %}{{ hostvars[peer].address }},{% endfor %}";
+  const root = project({
+    "inventory/hosts": `[web]\n${addresses.map((address, index) => `web${index} ip=${address}\n`).join("")}`,
+    "inventory/group_vars/all.yml": 'address: "{{ ip }}:7000"\n',
+    "specs/api.yml": spec(`environments: "PEERS=${peers}"`),
+  });
+  const { code, stderr } = await render(root);
+  assert.equal(code, 0, stderr);
+  const environments = Object.entries(readTree(join(root, "out"))).filter(([path]) => path.endsWith("/environment"));
+  const expected = `PEERS=${addresses.map((address) => `${address}:7000,`).join("")}`;
+  assert.equal(environments.filter(([, text]) => text.trim() === expected).length, 1000);
+});
