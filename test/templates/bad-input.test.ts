@@ -3,6 +3,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { createEngine, parseYaml, RenderError } from "../../src/ansible/index.ts";
 import { readCases } from "../support/jsonl.ts";
+import { tempProject } from "../support/project.ts";
 import { engineWith, failure, RELEASES, scopeOf } from "./support.ts";
 
 const messageOf = (template, vars = "", options = {}) =>
@@ -192,11 +193,13 @@ test("a chain of a hundred variables and a macro a hundred deep are well within 
   assert.equal(scope.renderText(template).text, "end");
 });
 
+const ENGINES = RELEASES.map((ansible) => createEngine({ ansible, baseDir: tempProject() }));
+
 /** Renders or is refused with a diagnosis; anything else is a crash. */
 function survives(template, vars) {
-  for (const ansible of RELEASES) {
+  for (const engine of ENGINES) {
     try {
-      assert.equal(typeof createEngine({ ansible, baseDir: import.meta.dirname }).render(template, vars), "string");
+      assert.equal(typeof engine.render(template, vars), "string");
     } catch (error) {
       if (!(error instanceof RenderError) || error.cause) throw error.cause ?? error;
     }

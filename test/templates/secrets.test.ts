@@ -135,6 +135,14 @@ test("only what is read is decrypted, and vault_base64 decrypts nothing", () => 
   }
 });
 
+test("under 2.16 a vault value becomes plain text, or the dict that it spells, by passing through a variable", () => {
+  const vars = `pw: !vault abc\njson: !vault '{"a": 1}'\nalias: "{{ pw }}"\nparsed: "{{ json }}"\nd: {k: !vault abc}\ncopy: "{{ d }}"`;
+  const render = (template) => scopeOf(vars, { ansible: "2.16" }).renderText(template).text;
+  assert.equal(render("{{ pw is string }} {{ alias is string }} {{ parsed is mapping }}"), "False True True");
+  assert.equal(render("{{ json }} {{ parsed }} {{ copy | to_yaml }}"), `{"A": 1} {'A': 1} {k: ABC}\n`);
+  assert.match(render("{{ d | to_yaml }}"), /!vault/);
+});
+
 test("no error quotes a secret, however it was changed", () => {
   const broken = [
     "{{ db[pw | lower] }}",

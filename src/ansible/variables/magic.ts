@@ -56,7 +56,7 @@ export function hostLayers(host: string, hosts: HostSource): DataMap[] {
   const file = hosts.inventoryFile?.(host);
   const source = new Map<Data, Data>([
     ["inventory_file", file === undefined ? null : new UnsafeText(file)],
-    ["inventory_dir", file === undefined ? null : new UnsafeText(dirname(file))],
+    ["inventory_dir", file === undefined ? "None" : new UnsafeText(dirname(file))],
   ]);
   const names = new Map<Data, Data>([
     ["inventory_hostname", host],

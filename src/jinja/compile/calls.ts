@@ -1,14 +1,14 @@
 import { fail } from "../errors.ts";
-import { type BuiltinKind, type Environment, firstMissing, undefinedResult } from "../runtime/environment.ts";
+import type { BuiltinKind, Environment } from "../runtime/environment.ts";
 import type { Evaluate, Frame } from "../runtime/frame.ts";
 import { Namespace } from "../runtime/globals.ts";
-import { detach, detachItems, isLiteral, noteLiteral } from "../runtime/literals.ts";
+import { invokeGuarded } from "../runtime/guarded-call.ts";
+import { detach } from "../runtime/literals.ts";
 import { Macro } from "../runtime/macro.ts";
 import { tolerantly } from "../runtime/tolerance.ts";
 import { type Application, type Arguments, type Expression, type ExpressionOf, walk } from "../syntax/tree.ts";
 import { attributeCell, callValue, iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unseal } from "../values/cell.ts";
-import { DictView } from "../values/collections.ts";
 import { Dict } from "../values/dict.ts";
 import { str } from "../values/print.ts";
 import {
@@ -17,7 +17,6 @@ import {
   type Keywords,
   NO_KEYWORDS,
   PyFunction,
-  rejectFailure,
   typeName,
   Undefined,
   type Value,
@@ -129,27 +128,6 @@ export function compileCall(node: ExpressionOf<"call">, at: Position, extra?: (f
     const opened = all.size > 0 ? new Map([...all].map(([name, value]) => [name, unseal(value)])) : all;
     return invoke(target, args.map(unseal), opened);
   };
-}
-
-/** 2.20 calls nothing that has an undefined argument, and unrolls a view of a dict. */
-function invokeGuarded(target: Value, args: readonly Value[], keywords: Keywords): Value {
-  const missing = isMissing(target) ? target : firstMissing(args, keywords);
-  // Ansible skips the call for a failed argument too, but ours may have failed only for want of a filter.
-  if (missing) rejectFailure(missing);
-  if (missing) return missing;
-  try {
-    const result = callValue(target, args, keywords);
-    if (result instanceof DictView) return listOfView(result);
-    return target instanceof PyFunction && target.name === "copy" ? detachItems(result) : detach(result);
-  } catch (error) {
-    return undefinedResult(error, "2.20");
-  }
-}
-
-function listOfView(view: DictView): Value {
-  const items = view.iterate() as Value[];
-  if (!isLiteral(view.dict)) return items;
-  return detachItems(view.typeName === "dict_items" ? view.dict.pairs().map(noteLiteral) : items);
 }
 
 /** `value._name`. 2.20 allows only an item. 2.16 allows all of Python, of which old roles use `__class__.__name__`. */
