@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { type Builtin, type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { decodeBytes, encodeText } from "../../jinja/methods/bytes.ts";
+import { BinaryText } from "../../jinja/values/binary-text.ts";
 import { str } from "../../jinja/values/print.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
 
@@ -13,8 +15,16 @@ const HASH_NAMES = new Map(Object.entries({ blake2b: "blake2b512", blake2s: "bla
 const HASHES =
   /^(?:md5|sha-?(?:1|224|256|384|512)|sha3-(?:224|256|384|512)|sha512-(?:224|256)|blake2b512|blake2s256|ripemd160|sm3)$/;
 
-export const bytesOf = (value: Value): Buffer =>
-  value instanceof Uint8Array ? Buffer.from(value) : Buffer.from(str(value));
+const namesUtf8 = (encoding: Value): boolean => /^utf[-_]?8$/i.test(needText(encoding, "the encoding"));
+
+function bytesOf(value: Value): Buffer {
+  if (value instanceof BinaryText) return Buffer.from(value.bytes);
+  return value instanceof Uint8Array ? Buffer.from(value) : Buffer.from(str(value));
+}
+
+function textOf(bytes: Buffer, encoding: Value): Value {
+  return namesUtf8(encoding) && !isUtf8(bytes) ? new BinaryText(bytes) : decodeBytes(bytes, encoding);
+}
 
 function hexDigest(value: Value, hashType: string): string {
   const name = HASH_NAMES.get(hashType) ?? hashType.toLowerCase().replace("_", "-");
@@ -23,7 +33,7 @@ function hexDigest(value: Value, hashType: string): string {
 }
 
 function encodeBase64(value: Value, encoding: Value, urlSafe: boolean): string {
-  const bytes = value instanceof Uint8Array ? value : encodeText(str(value), encoding);
+  const bytes = value instanceof Uint8Array || namesUtf8(encoding) ? value : encodeText(str(value), encoding);
   const text = bytesOf(bytes).toString("base64");
   return urlSafe ? text.replaceAll("+", "-").replaceAll("/", "_") : text;
 }
@@ -59,7 +69,7 @@ export const ENCODING_FILTERS: BuiltinTable = {
     encodeBase64(input, encoding, truthy(urlSafe)),
   ),
   b64decode: builtin("encoding?, urlsafe?", ({ release }, input, encoding = "utf-8", urlSafe = false) =>
-    decodeBytes(decodeBase64(bytesOf(input).toString(), truthy(urlSafe), release), encoding),
+    textOf(decodeBase64(bytesOf(input).toString(), truthy(urlSafe), release), encoding),
   ),
   hash: builtin("hashtype?", (_, input, hashType = "sha1") => hexDigest(input, needText(hashType, "the hash type"))),
   checksum: digestFilter("sha1"),

@@ -4,6 +4,7 @@ import { defined } from "../../jinja/values/value.ts";
 import { COMBINATORIC_FILTERS } from "./combinatorics.ts";
 import { passwordHash } from "./crypt/password-hash.ts";
 import { DATE_FILTERS } from "./dates.ts";
+import { DESERIALIZING_FILTERS } from "./deserialize.ts";
 import { ENCODING_FILTERS } from "./encoding.ts";
 import { ADDRESS_FILTERS } from "./ip/index.ts";
 import { compileQuery } from "./jmespath/query.ts";
@@ -28,6 +29,7 @@ export const ANSIBLE_FILTERS: BuiltinTable = {
   ...ADDRESS_FILTERS,
   ...COMBINATORIC_FILTERS,
   ...DATE_FILTERS,
+  ...DESERIALIZING_FILTERS,
   ...ENCODING_FILTERS,
   ...LOGIC_FILTERS,
   ...MATH_FILTERS,

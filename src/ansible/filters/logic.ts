@@ -1,5 +1,6 @@
 import { type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
+import { Group } from "../../jinja/filters/sorting.ts";
 import { Sealed, unseal } from "../../jinja/values/cell.ts";
 import { equals } from "../../jinja/values/compare.ts";
 import { str } from "../../jinja/values/print.ts";
@@ -12,6 +13,7 @@ function toBool(value: Value, release: Release): Value {
 
 function typeDebug(value: Value, release: Release): string {
   if (release === "2.16") {
+    if (value instanceof Group) return "_GroupTuple";
     if (!(value instanceof Sealed && value.about.ciphertext)) return typeName(unseal(value));
     return value.about.aliased ? "AnsibleUnsafeText" : "AnsibleVaultEncryptedUnicode";
   }

@@ -6,7 +6,7 @@ import { formatValue } from "../../jinja/values/format.ts";
 import { isNumber, toFloat } from "../../jinja/values/numbers.ts";
 import { operate } from "../../jinja/values/operators.ts";
 import { str } from "../../jinja/values/print.ts";
-import { decimalLog, fractionalPower, naturalLog } from "../../jinja/values/transcendental.ts";
+import { decimalLog, naturalLog } from "../../jinja/values/transcendental.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
 
 const UNITS = "BKMGTPEZY";
@@ -20,15 +20,11 @@ function logarithm(value: Value, log: (x: number) => number = naturalLog): numbe
   return number <= 0 ? fail("only a positive number has a logarithm") : log(number);
 }
 
-function power(base: number, exponent: number): Value {
-  return base > 0 && exponent % 1 ? fractionalPower(base, exponent) : operate("**", base, exponent);
-}
-
 function root(value: Value, degree: Value): Value {
   const number = needNumber(value);
   if (degree === 2n || degree === 2)
     return number < 0 ? fail("a negative number has no square root") : Math.sqrt(number);
-  return power(number, toFloat(operate("/", 1, tryFloat(degree) ?? needNumber(degree))));
+  return operate("**", number, toFloat(operate("/", 1, tryFloat(degree) ?? needNumber(degree))));
 }
 
 function humanReadable(size: number, inBits: boolean, unit: Value): string {
@@ -67,7 +63,7 @@ export const MATH_FILTERS: BuiltinTable = {
   log: builtin("base?", (_, input, base = Math.E) =>
     base === 10n || base === 10 ? logarithm(input, decimalLog) : operate("/", logarithm(input), logarithm(base)),
   ),
-  pow: builtin("y", (_, input, exponent) => power(needNumber(input), needNumber(exponent))),
+  pow: builtin("y", (_, input, exponent) => operate("**", needNumber(input), needNumber(exponent))),
   root: builtin("base?", (_, input, degree = 2n) => root(input, degree)),
   human_readable: builtin("isbits?, unit?", (_, input, inBits = false, unit = null) =>
     humanReadable(needNumber(input), truthy(inBits), unit),

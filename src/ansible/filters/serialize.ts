@@ -1,16 +1,13 @@
-import type { Data } from "../../core/data.ts";
-import { SpecwaveError } from "../../core/errors.ts";
-import { parseAllYaml, parseJson, parseYaml } from "../../core/yaml/load.ts";
 import { type BuiltinTable, builtin, type Call, type Release } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { dumpJson, type JsonOptions, jsonKey } from "../../jinja/filters/json.ts";
 import { needInteger } from "../../jinja/filters/numbers.ts";
 import { iterate } from "../../jinja/values/access.ts";
-import { fromData } from "../../jinja/values/convert.ts";
 import { Moment } from "../../jinja/values/datetime.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { toFloat } from "../../jinja/values/numbers.ts";
+import { repr } from "../../jinja/values/print.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
 import { Options } from "../options.ts";
 import { asPlainData } from "./plain-data.ts";
@@ -20,7 +17,7 @@ import { Representer } from "./yaml/represent.ts";
 const JSON_OPTIONS =
   "indent sort_keys separators ensure_ascii allow_nan skipkeys check_circular vault_to_text preprocess_unsafe";
 const YAML_OPTIONS =
-  "indent sort_keys width default_style default_flow_style canonical explicit_start explicit_end line_break encoding";
+  "indent sort_keys width default_style default_flow_style canonical explicit_start explicit_end line_break encoding version";
 
 function forJson(given: Value, release: Release): Value {
   const value = asPlainData(given, release);
@@ -57,6 +54,12 @@ function styleOf(given: Value): ScalarStyle {
   return given === "'" || given === '"' || given === "|" || given === ">" ? given : "plain";
 }
 
+function versionOf(given: Value): string | undefined {
+  if (given === null) return undefined;
+  const version = iterate(given).map(repr).join(".");
+  return version === "1.1" || version === "1.2" ? version : fail("the YAML version must be (1, 1) or (1, 2)");
+}
+
 function toYaml({ release }: Call, input: Value, options: Options): string {
   const number = (name: string): number | undefined =>
     options.get(name) === null ? undefined : Number(needInteger(toFloat(options.get(name)), name));
@@ -73,28 +76,11 @@ function toYaml({ release }: Call, input: Value, options: Options): string {
     width: number("width"),
     lineBreak: lineBreak === "\r" || lineBreak === "\r\n" ? lineBreak : "\n",
 
+    version: versionOf(options.get("version")),
     canonical: options.flag("canonical", false),
     explicitStart: options.flag("explicit_start", false),
     explicitEnd: options.flag("explicit_end", false),
   });
-}
-
-function load(format: string, parse: () => Data): Value {
-  try {
-    return fromData(parse());
-  } catch (error) {
-    const [problem] = error instanceof SpecwaveError ? error.problems : [];
-    if (!problem) throw error;
-    return fail(
-      `the text is not valid ${format}, at its line ${problem.at?.line ?? 1}: ${problem.message}`,
-      problem.hint,
-    );
-  }
-}
-
-/** What is not text passes through. */
-function loadYaml(input: Value, parse: (text: string) => Data): Value {
-  return typeof input === "string" ? load("YAML", () => parse(input)) : input;
 }
 
 export const SERIALIZING_FILTERS: BuiltinTable = {
@@ -104,7 +90,7 @@ export const SERIALIZING_FILTERS: BuiltinTable = {
     return toJson(call, input, new Options([...call.keywords, ...Object.entries(fixed)], JSON_OPTIONS));
   }),
   to_yaml: builtin("**", (call, input) => toYaml(call, input, new Options(call.keywords, YAML_OPTIONS)), {
-    sealed: true,
+    sealed: true, markup: true,
   }),
   to_nice_yaml: builtin(
     "indent?, **",
@@ -112,11 +98,6 @@ export const SERIALIZING_FILTERS: BuiltinTable = {
       const defaults = { indent, default_flow_style: false };
       return toYaml(call, input, new Options([...Object.entries(defaults), ...call.keywords], YAML_OPTIONS));
     },
-    { sealed: true },
-  ),
-  from_json: builtin("", (_, input) => load("JSON", () => parseJson(needText(input)))),
-  from_yaml: builtin("", (_, input) => loadYaml(input, (text) => parseYaml(text, { json: false }))),
-  from_yaml_all: builtin("", ({ release }, input) =>
-    input === null && release !== "2.16" ? [] : loadYaml(input, parseAllYaml),
+    { sealed: true, markup: true },
   ),
 };

@@ -1,5 +1,5 @@
 import { type Builtin, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
-import { TemplateError } from "../../jinja/errors.ts";
+import { fail, TemplateError } from "../../jinja/errors.ts";
 import { cellsIn, keyReader } from "../../jinja/filters/arguments.ts";
 import { uniqueBy } from "../../jinja/filters/sorting.ts";
 import { iterate } from "../../jinja/values/access.ts";
@@ -27,8 +27,11 @@ function unique(input: Value, caseSensitive: Value, attribute: Value): Value[] {
   try {
     return uniqueBy(cellsIn(input), keyReader(attribute, caseSensitive));
   } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
     const hasPlainMeaning = caseSensitive !== false && attribute === null;
-    if (!(error instanceof TemplateError) || error.kind !== "other" || !hasPlainMeaning) throw error;
+    // Ansible turns it into an error that `default` does not rescue.
+    if (error.kind === "undefined" && !hasPlainMeaning) fail(`unique cannot compare the items: ${error.message}`);
+    if (error.kind !== "other" || !hasPlainMeaning) throw error;
     return uniqueByEquality(iterate(input));
   }
 }

@@ -12,7 +12,7 @@ import {
 import { toIndex } from "../../jinja/values/numbers.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
 import { iterate } from "../../jinja/values/access.ts";
-import { type Cell, force, listOf, peek } from "../../jinja/values/cell.ts";
+import { type Cell, cellsOf, force, listOf, peek } from "../../jinja/values/cell.ts";
 import { Range } from "../../jinja/values/collections.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { repr } from "../../jinja/values/print.ts";
@@ -22,13 +22,19 @@ import { combine } from "./combine.ts";
 export const isList = (value: Value): boolean =>
   Array.isArray(value) || value instanceof Tuple || value instanceof Range;
 
-export function flatten(list: Value, levels: number, skipNulls: boolean): Value[] {
+/** 2.20 reads the members of a list or a dict when it compares it with None. */
+function refuseMissingMembers(item: Value): void {
+  const members = item instanceof Dict ? item.values() : item;
+  if (Array.isArray(members)) cellsOf(members).map(peek).forEach(refuseMissing);
+}
+
+export function flatten(list: Value, levels: number, skipNulls: boolean, check?: (item: Value) => void): Value[] {
   const flat: Cell[] = [];
   const add = (items: Value, depth: number): void => {
     if (depth > LIMITS.nesting) overLimit("this list holds itself, or is nested too deeply", LIMITS.nesting);
     for (const cell of cellsIn(items)) {
       const item = defined(force(cell));
-
+      if (skipNulls) check?.(item);
       if (skipNulls && (item === null || item === "None" || item === "null")) continue;
       if (isList(item) && depth < levels) add(item, depth + 1);
       else checkListSize(flat.push(cell));
@@ -101,11 +107,11 @@ export const STRUCTURE_FILTERS: BuiltinTable = {
   items2dict: builtin("key_name?, value_name?", (_, input, keyName = "key", valueName = "value") =>
     itemsToDict(input, keyName, valueName),
   ),
-  flatten: builtin("levels?, skip_nulls?", (_, input, levels = null, skipNulls = true) =>
+  flatten: builtin("levels?, skip_nulls?", ({ release }, input, levels = null, skipNulls = true) =>
     flatten(
       input,
       levels === null ? Number.POSITIVE_INFINITY : toIndex(levels),
-      truthy(skipNulls),
+      truthy(skipNulls), release === "2.16" ? undefined : refuseMissingMembers
     ),
   ),
   extract: builtin("container, morekeys?", (_, key, container, moreKeys = null) => {

@@ -46,7 +46,8 @@ function urlDecode(text: string): string {
 
 export const URL_FILTERS: BuiltinTable = {
   urlsplit: builtin("query?, alias?", (_, input, part = "") => {
-    const parts = describeUrl(needText(input));
+    // Python splits None as it does an empty URL.
+    const parts = describeUrl(input === null && truthy(part) ? "" : needText(input));
     if (!truthy(part)) return parts;
     return parts.has(part)
       ? (parts.get(part) ?? null)

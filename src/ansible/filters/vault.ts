@@ -6,14 +6,10 @@ import { taint } from "../../jinja/values/taint.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
 import { encryptVault, isVault, parseEnvelope, tryDecrypt } from "../vault/cipher.ts";
 
-function encrypt(text: string, password: string, salt: Value, label: string, wrap: boolean): Value {
-  const ciphertext = encryptVault(
-    text,
-    password,
-    label,
-    salt === null ? undefined : Buffer.from(needText(salt, "the salt")),
-  );
-  return wrap ? new Sealed(() => text, { ciphertext }) : ciphertext;
+function encrypt(text: string, password: string, salt: Value, label: string, wrap: boolean): string {
+  // The object that Ansible makes is broken: 2.20 prints the password for it.
+  if (wrap) fail("wrap_object=true is not supported", "write `!vault |` in the template, and indent the text below it");
+  return encryptVault(text, password, label, salt === null ? undefined : Buffer.from(needText(salt, "the salt")));
 }
 
 /** Text that is not a vault passes through. */

@@ -2,6 +2,7 @@ import { fail } from "../../jinja/errors.ts";
 import { cellsIn, needDict, needText, refuseMissing, wrongType } from "../../jinja/filters/arguments.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
 import { type Cell, cellsOf, force, listOf, peek } from "../../jinja/values/cell.ts";
+import { Range } from "../../jinja/values/collections.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { repr } from "../../jinja/values/print.ts";
 import { Tuple, type Value } from "../../jinja/values/value.ts";
@@ -14,6 +15,20 @@ import type { Lookup, LookupContext, LookupTable } from "../lookup.ts";
 /** Opens the lists among the items, one level deep. */
 function spread(cells: readonly Cell[]): Value[] {
   return listOf(cells.flatMap((cell) => (isList(force(cell)) ? cellsIn(force(cell)) : [cell])));
+}
+
+/** 2.20 does not count a range as a list here. */
+function spreadTerms({ release }: LookupContext, terms: readonly Value[]): Value[] {
+  const items = spread(terms.map((term) => (release !== "2.16" && term instanceof Range ? [term] : term)));
+  cellsOf(items).map(peek).forEach(refuseMissing);
+  return items;
+}
+
+/** 2.16 hands a lookup its ranges as lists. */
+function withoutRanges(cell: Cell): Cell {
+  if (cell instanceof Range) return [...cell.iterate()];
+  const holdsRange = Array.isArray(cell) && cellsOf(cell).some((item) => item instanceof Range);
+  return holdsRange ? listOf(cellsOf(cell).map(withoutRanges)) : cell;
 }
 
 /** 2.16 takes a lone string or number for a list of one. */
@@ -93,9 +108,9 @@ const dict: Lookup = (_, terms) =>
   });
 
 export const LIST_LOOKUPS: LookupTable = {
-  list: (_, terms) => [...terms],
-  items: (_, terms) => spread(terms),
-  indexed_items: (_, terms) => spread(terms).map((item, index) => new Tuple([BigInt(index), item])),
+  list: ({ release }, terms) => (release === "2.16" ? listOf(terms.map(withoutRanges)) : [...terms]),
+  items: spreadTerms,
+  indexed_items: (context, terms) => spreadTerms(context, terms).map((item, index) => new Tuple([BigInt(index), item])),
   dict,
   random_choice: (_, terms) => (terms.length === 0 ? [] : [choose(terms, seeded(null))]),
   nested,

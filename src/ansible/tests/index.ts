@@ -25,7 +25,7 @@ function matches(
   const regex = regexOf(pattern, release, ignoreCase, multiline);
   if (how === "match") return regex.matchesStart(str(input));
   if (how === "fullmatch") return regex.matchesWhole(str(input));
-  return how === "search"
+  return how === "search" || (how === "findall" && release === "2.16")
     ? regex.search(str(input)) !== undefined
     : fail("match_type must be search, match or fullmatch");
 }

@@ -1,5 +1,6 @@
 // Tests of a task's registered result.
 import { type Builtin, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
+import { fail } from "../../jinja/errors.ts";
 import { needDict } from "../../jinja/filters/arguments.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";
@@ -23,6 +24,7 @@ function flag(result: Dict, name: string, whenAbsent = false): boolean {
 
 function anyItemChanged(result: Dict): boolean {
   const items = result.get("results");
+  if (Array.isArray(items) && items.length === 0) fail("the result has no 'changed', and its 'results' are empty");
   return (
     Array.isArray(items) &&
     items[0] instanceof Dict &&

@@ -12,7 +12,7 @@ export class JsonReader {
 
   constructor(
     private readonly source: Source,
-    private readonly strict: boolean,
+    private readonly options: { readonly strict?: boolean; readonly markers?: boolean } = {},
   ) {}
 
   /** `undefined` when the text is not JSON. */
@@ -96,8 +96,8 @@ export class JsonReader {
       map.set(key, value);
     }
     this.source.locateMap(map, keys, offsets);
-    if (this.strict) refuseRepeatedKeys(map);
-    return decodeMarkers(map);
+    if (this.options.strict) refuseRepeatedKeys(map);
+    return this.options.markers ? decodeMarkers(map) : map;
   }
 
   private valueStart(): number {

@@ -42,10 +42,18 @@ export function parseAllYaml(text: string, options: Omit<YamlOptions, "json"> = 
   return composerOf(text, options).documents({ single: false });
 }
 
+interface JsonOptions extends Pick<YamlOptions, "file"> {
+  /**
+   * Reads `{"__ansible_vault": …}` and `{"__ansible_unsafe": …}` as the values that they stand for.
+   * @default true
+   */
+  readonly markers?: boolean;
+}
+
 /** Loads JSON and nothing else, with Python's types. */
-export function parseJson(text: string, { file = UNNAMED }: Pick<YamlOptions, "file"> = {}): Data {
+export function parseJson(text: string, { file = UNNAMED, markers = true }: JsonOptions = {}): Data {
   const source = new Source(text, file);
-  const reader = new JsonReader(source, false);
+  const reader = new JsonReader(source, { markers });
   const data = reader.tryRead();
   if (data !== undefined) return data;
   throw source.error(reader.offset, "invalid JSON", "check the quotes, commas and brackets here");
@@ -53,7 +61,7 @@ export function parseJson(text: string, { file = UNNAMED }: Pick<YamlOptions, "f
 
 function parseDocument(text: string, options: YamlOptions): Data {
   const { file = UNNAMED, strict = false, json = true } = options;
-  const data = json ? new JsonReader(new Source(text, file), strict).tryRead() : undefined;
+  const data = json ? new JsonReader(new Source(text, file), { strict, markers: true }).tryRead() : undefined;
   return data === undefined ? (composerOf(text, options).documents({ single: true })[0] ?? null) : data;
 }
 

@@ -1,5 +1,4 @@
 import { type BuiltinTable, builtin } from "../builtin.ts";
-import { repr } from "../values/print.ts";
 import { HTML_FILTERS } from "./html.ts";
 import { NUMBER_FILTERS } from "./numbers.ts";
 import { prettyPrint } from "./pprint.ts";
@@ -16,8 +15,5 @@ export const JINJA_FILTERS: BuiltinTable = {
   ...SEQUENCE_FILTERS,
   ...SORTING_FILTERS,
   ...TEXT_FILTERS,
-  // 2.20's lists and dicts are subclasses, which Python's pprint neither sorts nor wraps.
-  pprint: builtin("", ({ release }, input) =>
-    release === "2.16" || typeof input === "string" ? prettyPrint(input) : repr(input),
-  ),
+  pprint: builtin("", ({ release }, input) => prettyPrint(input, release)),
 };

@@ -1,4 +1,5 @@
 // Python's `pprint.pformat`.
+import type { Release } from "../builtin.ts";
 import { callMethod, iterate, length } from "../values/access.ts";
 import { compare } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";
@@ -19,14 +20,19 @@ function sortedEntries(dict: Dict): [Value, Value][] {
 const bracketsOf = (value: Value[] | Tuple): [string, string] =>
   Array.isArray(value) ? ["[", "]"] : ["(", value.items.length === 1 ? ",)" : ")"];
 
-function oneLine(value: Value): string {
+/** 2.20's lists and dicts are subclasses, which Python's pprint neither sorts nor wraps. */
+const isOpaque = (value: Value, release: Release): boolean =>
+  release !== "2.16" && (value instanceof Dict || Array.isArray(value));
+
+function oneLine(value: Value, release: Release): string {
+  if (isOpaque(value, release)) return repr(value);
   if (value instanceof Dict) {
     return `{${sortedEntries(value)
-      .map(([key, item]) => `${oneLine(key)}: ${oneLine(item)}`)
+      .map(([key, item]) => `${oneLine(key, release)}: ${oneLine(item, release)}`)
       .join(", ")}}`;
   }
   if (!Array.isArray(value) && !(value instanceof Tuple)) return repr(value);
-  return bracketsOf(value).join(iterate(value).map(oneLine).join(", "));
+  return bracketsOf(value).join(iterate(value).map((item) => oneLine(item, release)).join(", "));
 }
 
 /** The literals that a long string is written as: a line each, or as many words as fit. */
@@ -57,28 +63,28 @@ function layOutText(text: string, column: number, reserved: number): string {
 }
 
 /** `reserved` is the length of the brackets that will follow on the last line. */
-function layOut(value: Value, column: number, reserved: number): string {
-  const flat = oneLine(value);
-  if (length(flat) <= WIDTH - column - reserved) return flat;
+function layOut(value: Value, column: number, reserved: number, release: Release): string {
+  const flat = oneLine(value, release);
+  if (isOpaque(value, release) || length(flat) <= WIDTH - column - reserved) return flat;
   if (typeof value === "string") return layOutText(value, column, reserved);
   const separator = `,\n${" ".repeat(column + 1)}`;
   if (value instanceof Dict) {
     const members = sortedEntries(value).map(([key, item], index) => {
-      const label = `${oneLine(key)}: `;
-      return label + layOut(item, column + 1 + length(label), index === value.size - 1 ? reserved + 1 : 1);
+      const label = `${oneLine(key, release)}: `;
+      return label + layOut(item, column + 1 + length(label), index === value.size - 1 ? reserved + 1 : 1, release);
     });
     return `{${members.join(separator)}}`;
   }
   if (!Array.isArray(value) && !(value instanceof Tuple)) return flat;
   const [open, close] = bracketsOf(value);
   const items = iterate(value).map((item, index, all) =>
-    layOut(item, column + 1, index === all.length - 1 ? reserved + close.length : 1),
+    layOut(item, column + 1, index === all.length - 1 ? reserved + close.length : 1, release),
   );
   return open + items.join(separator) + close;
 }
 
-export function prettyPrint(value: Value): string {
+export function prettyPrint(value: Value, release: Release): string {
   // `repr` refuses a value that holds itself or is too large.
   repr(value);
-  return layOut(value, 0, 0);
+  return layOut(value, 0, 0, release);
 }

@@ -5,7 +5,7 @@ import { length, pythonAttribute } from "../values/access.ts";
 import { type Cell, force, listOf, peek } from "../values/cell.ts";
 import { isNumber, toFloat, toIndex } from "../values/numbers.ts";
 import { str } from "../values/print.ts";
-import { truthy, typeName, Undefined, type Value } from "../values/value.ts";
+import { isMissing, truthy, typeName, Undefined, type Value } from "../values/value.ts";
 import { attributeReader, cellsIn, moving, needDict, needText } from "./arguments.ts";
 
 function endOf(input: Value, index: 0 | -1): Value {
@@ -56,8 +56,10 @@ const count = builtin("", (_, input) => BigInt(length(input)));
 
 const orDefault = builtin(
   "default_value?, boolean?",
-  (_, input, fallback = "", evenIfFalse = false) =>
-    input instanceof Undefined || (truthy(evenIfFalse) && !truthy(input)) ? fallback : input,
+  ({ release }, input, fallback = "", evenIfFalse = false) => {
+    if (release !== "2.16" && isMissing(evenIfFalse)) fail("the second argument of default is undefined");
+    return input instanceof Undefined || (truthy(evenIfFalse) && !truthy(input)) ? fallback : input;
+  },
   { acceptsUndefined: true, sealed: true, markup: true },
 );
 

@@ -41,7 +41,9 @@ function truncate(input: Value, most: number, killWords: boolean, end: string, l
 }
 
 export const TEXT_FILTERS: BuiltinTable = {
-  string: textFilter("", (text) => text),
+  string: builtin("", ({ release }, input) => (input instanceof Markup && release !== "2.16" ? input : str(input)), {
+    markup: true,
+  }),
   lower: textFilter("", (text) => text.toLowerCase()),
   upper: textFilter("", (text) => text.toUpperCase()),
   capitalize: textFilter("", (text) => callMethod(text, "capitalize")),

@@ -1,4 +1,6 @@
-import { type Builtin, type BuiltinTable, builtin } from "../builtin.ts";
+import { type Builtin, type BuiltinTable, builtin, type Release } from "../builtin.ts";
+import { fail, TemplateError } from "../errors.ts";
+import { needText } from "../filters/arguments.ts";
 import { callMethod, isIterable } from "../values/access.ts";
 import { Range } from "../values/collections.ts";
 import { compare, contains, equals } from "../values/compare.ts";
@@ -7,25 +9,41 @@ import { Markup } from "../values/markup.ts";
 import { isNumber } from "../values/numbers.ts";
 import { operate } from "../values/operators.ts";
 import { str } from "../values/print.ts";
-import { defined, PyObject, Tuple, Undefined, type Value } from "../values/value.ts";
+import { defined, isMissing, PyObject, Tuple, typeName, Undefined, type Value } from "../values/value.ts";
+
+/** Python's operators take no keyword, so this is a name that none can spell. */
+const OPERAND = "value to compare with";
 
 const kind = (holds: (value: Value) => boolean): Builtin => builtin("", (_, value) => holds(value));
 
 function ordering(holds: (order: number) => boolean): Builtin {
-  return builtin("b", (_, value, other) => holds(compare(value, other)));
+  return builtin(OPERAND, (_, value, other) => holds(compare(value, other)));
 }
 
 function isSequence(value: Value): boolean {
-  return typeof value === "string" || [Array, Uint8Array, Tuple, Dict, Range].some((type) => value instanceof type);
+  return typeName(value) === "str" || [Array, Uint8Array, Tuple, Dict, Range].some((type) => value instanceof type);
 }
 
-/** Python keeps one copy of each small int, and none of other numbers. */
-function isSameObject(a: Value, b: Value): boolean {
-  return a === b && typeof a !== "number" && (typeof a !== "bigint" || (a >= -5n && a <= 256n));
+/** Whether equal strings or numbers are one object depends on where Python got them, but for 2.16's small ints. */
+function isSameObject(a: Value, b: Value, release: Release): boolean {
+  if (a !== b) return false;
+  if (typeof a === "object" || typeof a === "boolean") return true;
+  if (release === "2.16" && typeof a === "bigint" && a >= -5n && a <= 256n) return true;
+  return fail("sameas is not supported on equal strings or numbers", "compare them with ==");
 }
 
-const eq = builtin("b", (_, value, other) => equals(value, other));
-const ne = builtin("b", (_, value, other) => !equals(value, other));
+/** `is filter` and `is test`. 2.16 never answers no. */
+function nameTest(what: "filter" | "test"): Builtin {
+  return builtin("", ({ context, release }, input) => {
+    const name = needText(input, `a ${what}'s name`);
+    const known = what === "filter" ? context.hasFilter(name) : context.hasTest(name);
+    if (!known && release === "2.16") throw new TemplateError(`no ${what} named '${name}'`, "syntax");
+    return known;
+  });
+}
+
+const eq = builtin(OPERAND, (_, value, other) => equals(value, other));
+const ne = builtin(OPERAND, (_, value, other) => !equals(value, other));
 const gt = ordering((order) => order > 0);
 const ge = ordering((order) => order >= 0);
 const lt = ordering((order) => order < 0);
@@ -41,21 +59,22 @@ export const JINJA_TESTS: BuiltinTable = {
   integer: kind((value) => typeof value === "bigint"),
   float: kind((value) => typeof value === "number"),
   number: kind(isNumber),
-  string: kind((value) => typeof value === "string"),
+  string: kind((value) => typeName(value) === "str"),
   mapping: kind((value) => value instanceof Dict),
   sequence: kind(isSequence),
   iterable: kind((value) => isIterable(defined(value))),
   callable: kind((value) => value instanceof PyObject && value.call !== undefined),
-  escaped: builtin("", (_, value) => value instanceof Markup, { markup: true }),
+  // An undefined value has every attribute, `__html__` too.
+  escaped: builtin("", (_, value) => value instanceof Markup || isMissing(value), { markup: true }),
   lower: builtin("", (_, value) => callMethod(str(value), "islower")),
   upper: builtin("", (_, value) => callMethod(str(value), "isupper")),
   odd: kind((value) => equals(operate("%", value, 2n), 1n)),
   even: kind((value) => equals(operate("%", value, 2n), 0n)),
   divisibleby: builtin("num", (_, value, divisor) => equals(operate("%", value, divisor), 0n)),
-  sameas: builtin("other", (_, value, other) => isSameObject(value, other)),
+  sameas: builtin("other", ({ release }, value, other) => isSameObject(value, other, release)),
   in: builtin("seq", (_, value, container) => contains(container, value)),
-  filter: builtin("", ({ context }, name) => context.hasFilter(str(name))),
-  test: builtin("", ({ context }, name) => context.hasTest(str(name))),
+  filter: nameTest("filter"),
+  test: nameTest("test"),
   ...{ "==": eq, eq, equalto: eq, "!=": ne, ne },
   ...{ ">": gt, gt, greaterthan: gt, ">=": ge, ge },
   ...{ "<": lt, lt, lessthan: lt, "<=": le, le },

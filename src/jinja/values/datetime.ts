@@ -20,6 +20,7 @@ import {
 } from "../time/calendar.ts";
 import { strftime } from "../time/strftime.ts";
 import { TimeDelta } from "./timedelta.ts";
+import { TimeZone } from "./timezone.ts";
 import { type BinaryOperator, PyFunction, PyObject, Tuple, type Value } from "./value.ts";
 
 const FIELDS = {
@@ -32,6 +33,10 @@ type Kind = keyof typeof FIELDS;
 /** How many characters of `HH:MM:SS.ffffff` each `timespec` keeps. */
 const PRECISIONS = new Map(Object.entries({ hours: 2, minutes: 5, seconds: 8, milliseconds: 12, microseconds: 15 }));
 const DAYS_BEFORE_1970 = 719_163;
+
+/** Python has these. Left undefined, they would let `default` hide that we do not. */
+const UNSUPPORTED =
+  /^(astimezone|(utc)?timetuple|timetz|dst|fold|min|max|resolution|today|(utc)?now|combine|strptime|(utc)?fromtimestamp|fromordinal|fromiso(format|calendar))$/;
 
 const asText = (value: Value | undefined): string => (typeof value === "string" ? value : fail("expected a string"));
 
@@ -63,8 +68,7 @@ export class Moment extends PyObject {
     const { second, microsecond, offset } = this.fields;
     const shown: unknown[] = FIELDS[this.typeName].map((name) => this.fields[name]);
     if (this.typeName !== "date" && microsecond === 0) shown.length -= second === 0 ? 2 : 1;
-    if (offset === 0) shown.push("tzinfo=datetime.timezone.utc");
-    else if (offset) shown.push(`tzinfo=datetime.timezone(${new TimeDelta(BigInt(offset) * SECOND).repr()})`);
+    if (offset !== undefined) shown.push(`tzinfo=${new TimeZone(offset).repr()}`);
     return `datetime.${this.typeName}(${shown.join(", ")})`;
   }
 
@@ -74,7 +78,7 @@ export class Moment extends PyObject {
 
   private zoneName(): string {
     const { offset } = this.fields;
-    return offset === undefined ? "" : `UTC${offset ? formatOffset(offset, ":") : ""}`;
+    return offset === undefined ? "" : new TimeZone(offset).str();
   }
 
   private strftime(format: string): string {
@@ -85,6 +89,10 @@ export class Moment extends PyObject {
   override attribute(name: string): Value | undefined {
     const field = FIELDS[this.typeName].find((each) => each === name);
     if (field) return BigInt(this.fields[field]);
+    if (name === "tzinfo" && this.typeName !== "date") {
+      return this.fields.offset === undefined ? null : new TimeZone(this.fields.offset);
+    }
+    if (UNSUPPORTED.test(name)) fail(`${this.typeName}.${name} is not supported`);
     const method = this.methods().get(name);
     if (!method) return undefined;
     const [parameters, run] = method;
@@ -129,8 +137,9 @@ export class Moment extends PyObject {
       if (given !== undefined)
         fields[name] = typeof given === "bigint" ? Number(given) : fail(`${name} must be an int`);
     }
-    if (args[names.length] === null) fields.offset = undefined;
-    else if (args[names.length] !== undefined) fail("tzinfo can only be replaced by None");
+    const zone = args[names.length];
+    if (zone === null) fields.offset = undefined;
+    else if (zone !== undefined) fields.offset = zone instanceof TimeZone ? zone.offset : fail("tzinfo is no time zone");
     return new Moment(this.typeName, fields);
   }
 

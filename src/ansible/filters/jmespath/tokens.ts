@@ -19,7 +19,7 @@ export function badQuery(cause: string, offset: number): never {
 }
 
 function tryJson(text: string): Value | undefined {
-  const data = new JsonReader(new Source(text, "query"), false).tryRead();
+  const data = new JsonReader(new Source(text, "query")).tryRead();
   return data === undefined ? undefined : fromData(data);
 }
 

@@ -33,6 +33,8 @@ export interface MappingNode extends BaseNode {
 export type YamlNode = ScalarNode | SequenceNode | MappingNode;
 
 export interface EmitOptions extends Partial<Layout> {
+  /** For a `%YAML` directive. */
+  readonly version?: string;
   readonly canonical?: boolean;
   readonly explicitStart?: boolean;
   readonly explicitEnd?: boolean;
@@ -67,7 +69,11 @@ class Emitter {
 
   document(root: YamlNode): string {
     const { out, options } = this;
-    if (options.explicitStart || options.canonical) out.word("---");
+    if (options.version) {
+      out.word(`%YAML ${options.version}`);
+      out.startLine();
+    }
+    if (options.explicitStart || options.canonical || options.version) out.word("---");
     if (options.canonical) out.startLine();
     this.node(root, "item");
     out.startLine();

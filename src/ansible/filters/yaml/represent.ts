@@ -7,6 +7,7 @@ import { Range } from "../../../jinja/values/collections.ts";
 import { sorted } from "../../../jinja/values/compare.ts";
 import { Moment } from "../../../jinja/values/datetime.ts";
 import { Dict } from "../../../jinja/values/dict.ts";
+import { Markup } from "../../../jinja/values/markup.ts";
 import { isNumber } from "../../../jinja/values/numbers.ts";
 import { floatRepr } from "../../../jinja/values/print.ts";
 import { defined, Tuple, typeName, type Value } from "../../../jinja/values/value.ts";
@@ -50,7 +51,7 @@ export class Representer {
     }
     const value = defined(force(sealed));
     const known = this.seen.get(value);
-    if (!known) return this.fresh(value, depth);
+    if (!known || (value instanceof Tuple && value.items.length === 0)) return this.fresh(value, depth);
     known.anchor ??= `id${String(++this.anchors).padStart(3, "0")}`;
     return known;
   }
@@ -62,7 +63,7 @@ export class Representer {
   }
 
   private fresh(given: Value, depth: number): YamlNode {
-    const value = given instanceof Range ? given : asPlainData(given, this.options.release);
+    const value = given instanceof Range || given instanceof Markup ? given : asPlainData(given, this.options.release);
     if (typeof value === "string") return this.scalar("!!str", value);
     if (typeof value === "number") return this.scalar("!!float", floatText(value));
     if (typeof value === "bigint") return this.scalar("!!int", String(value));
