@@ -90,7 +90,8 @@ export const SERIALIZING_FILTERS: BuiltinTable = {
     return toJson(call, input, new Options([...call.keywords, ...Object.entries(fixed)], JSON_OPTIONS));
   }),
   to_yaml: builtin("**", (call, input) => toYaml(call, input, new Options(call.keywords, YAML_OPTIONS)), {
-    sealed: true, markup: true,
+    sealed: true,
+    markup: true,
   }),
   to_nice_yaml: builtin(
     "indent?, **",

@@ -55,7 +55,11 @@ function setFilter(operation: Operation): Builtin {
     const [a, b] = [iterate(first), iterate(second)];
     if (a.every(isInteger) && b.every(isInteger)) return new IntegerSet(a)[operation](new IntegerSet(b)).items();
     if (a.every(isHashable) && b.every(isHashable)) return uniqueBy(select(operation, a, b, withinSet));
-    return unique([...select(operation, a, b, (items) => (item) => contains(items === a ? first : second, item))], true, null);
+    return unique(
+      [...select(operation, a, b, (items) => (item) => contains(items === a ? first : second, item))],
+      true,
+      null,
+    );
   });
 }
 

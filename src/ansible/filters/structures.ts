@@ -7,14 +7,15 @@ import {
   needText,
   peekItem,
   refuseMissing,
+  refuseMissingMembers,
   wrongType,
 } from "../../jinja/filters/arguments.ts";
-import { toIndex } from "../../jinja/values/numbers.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
 import { iterate } from "../../jinja/values/access.ts";
-import { type Cell, cellsOf, force, listOf, peek } from "../../jinja/values/cell.ts";
+import { type Cell, force, listOf, peek } from "../../jinja/values/cell.ts";
 import { Range } from "../../jinja/values/collections.ts";
 import { Dict } from "../../jinja/values/dict.ts";
+import { toIndex } from "../../jinja/values/numbers.ts";
 import { repr } from "../../jinja/values/print.ts";
 import { defined, Tuple, truthy, type Value } from "../../jinja/values/value.ts";
 import { combine } from "./combine.ts";
@@ -22,12 +23,7 @@ import { combine } from "./combine.ts";
 export const isList = (value: Value): boolean =>
   Array.isArray(value) || value instanceof Tuple || value instanceof Range;
 
-/** 2.20 reads the members of a list or a dict when it compares it with None. */
-function refuseMissingMembers(item: Value): void {
-  const members = item instanceof Dict ? item.values() : item;
-  if (Array.isArray(members)) cellsOf(members).map(peek).forEach(refuseMissing);
-}
-
+/** `check` sees each item that Ansible compares with None, which reads its members. */
 export function flatten(list: Value, levels: number, skipNulls: boolean, check?: (item: Value) => void): Value[] {
   const flat: Cell[] = [];
   const add = (items: Value, depth: number): void => {
@@ -108,10 +104,8 @@ export const STRUCTURE_FILTERS: BuiltinTable = {
     itemsToDict(input, keyName, valueName),
   ),
   flatten: builtin("levels?, skip_nulls?", ({ release }, input, levels = null, skipNulls = true) =>
-    flatten(
-      input,
-      levels === null ? Number.POSITIVE_INFINITY : toIndex(levels),
-      truthy(skipNulls), release === "2.16" ? undefined : refuseMissingMembers
+    flatten(input, levels === null ? Number.POSITIVE_INFINITY : toIndex(levels), truthy(skipNulls), (item) =>
+      refuseMissingMembers(item, release),
     ),
   ),
   extract: builtin("container, morekeys?", (_, key, container, moreKeys = null) => {

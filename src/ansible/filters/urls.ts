@@ -38,6 +38,12 @@ function describeUrl(url: string): Dict {
   return new Dict(Object.entries<Value>(parts));
 }
 
+/** Python splits None as it does empty bytes. */
+function describeNone(): Dict {
+  const parts = describeUrl("").entries();
+  return new Dict(parts.map(([name, part]) => [name, part === "" ? new Uint8Array() : part]));
+}
+
 function urlDecode(text: string): string {
   return text
     .replaceAll("+", " ")
@@ -46,8 +52,7 @@ function urlDecode(text: string): string {
 
 export const URL_FILTERS: BuiltinTable = {
   urlsplit: builtin("query?, alias?", (_, input, part = "") => {
-    // Python splits None as it does an empty URL.
-    const parts = describeUrl(input === null && truthy(part) ? "" : needText(input));
+    const parts = input === null && truthy(part) ? describeNone() : describeUrl(needText(input));
     if (!truthy(part)) return parts;
     return parts.has(part)
       ? (parts.get(part) ?? null)

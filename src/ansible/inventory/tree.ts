@@ -3,7 +3,7 @@ import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { markSecret } from "../data-file.ts";
 
 export const ALL = "all";
-export const UNGROUPED = "ungrouped";
+const UNGROUPED = "ungrouped";
 const PRIORITY = "ansible_group_priority";
 
 /** The variables that one place gives to a group or a host. */

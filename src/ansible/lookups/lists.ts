@@ -1,5 +1,12 @@
 import { fail } from "../../jinja/errors.ts";
-import { cellsIn, needDict, needText, refuseMissing, wrongType } from "../../jinja/filters/arguments.ts";
+import {
+  cellsIn,
+  needDict,
+  needText,
+  refuseMissing,
+  refuseMissingMembers,
+  wrongType,
+} from "../../jinja/filters/arguments.ts";
 import { checkListSize, LIMITS, overLimit } from "../../jinja/limits.ts";
 import { type Cell, cellsOf, force, listOf, peek } from "../../jinja/values/cell.ts";
 import { Range } from "../../jinja/values/collections.ts";
@@ -20,7 +27,7 @@ function spread(cells: readonly Cell[]): Value[] {
 /** 2.20 does not count a range as a list here. */
 function spreadTerms({ release }: LookupContext, terms: readonly Value[]): Value[] {
   const items = spread(terms.map((term) => (release !== "2.16" && term instanceof Range ? [term] : term)));
-  cellsOf(items).map(peek).forEach(refuseMissing);
+  refuseMissingMembers(items, release);
   return items;
 }
 

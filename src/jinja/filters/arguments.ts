@@ -1,4 +1,4 @@
-import { type Builtin, builtin } from "../builtin.ts";
+import { type Builtin, builtin, type Release } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { itemCell, iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Deferred, force, peek, unseal } from "../values/cell.ts";
@@ -28,12 +28,17 @@ export const cellsIn = (value: Value): readonly Cell[] => cellsOf(iterate(value)
 export function moving(part: "items" | "entries", parameters: string, run: Builtin["run"]): Builtin {
   return builtin(parameters, (call, input, ...args) => {
     for (const source of [input, ...call.rest]) {
-      const items = part === "entries" && source instanceof Dict ? source.values() : source;
-      const cells = Array.isArray(items) ? cellsOf(items) : [];
-      for (const cell of cells) if (call.release !== "2.16" || cell instanceof Deferred) refuseMissing(peek(cell));
+      if (part === "entries" || Array.isArray(source)) refuseMissingMembers(source, call.release);
     }
     return run(call, input, ...args);
   });
+}
+
+/** Fails on an undefined item of a list or value of a dict. */
+export function refuseMissingMembers(container: Value, release: Release): void {
+  const members = container instanceof Dict ? container.values() : container;
+  const cells = Array.isArray(members) ? cellsOf(members) : [];
+  for (const cell of cells) if (release !== "2.16" || cell instanceof Deferred) refuseMissing(peek(cell));
 }
 
 export function refuseMissing(value: Value): void {

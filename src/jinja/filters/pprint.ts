@@ -32,7 +32,11 @@ function oneLine(value: Value, release: Release): string {
       .join(", ")}}`;
   }
   if (!Array.isArray(value) && !(value instanceof Tuple)) return repr(value);
-  return bracketsOf(value).join(iterate(value).map((item) => oneLine(item, release)).join(", "));
+  return bracketsOf(value).join(
+    iterate(value)
+      .map((item) => oneLine(item, release))
+      .join(", "),
+  );
 }
 
 /** The literals that a long string is written as: a line each, or as many words as fit. */

@@ -139,7 +139,8 @@ export class Moment extends PyObject {
     }
     const zone = args[names.length];
     if (zone === null) fields.offset = undefined;
-    else if (zone !== undefined) fields.offset = zone instanceof TimeZone ? zone.offset : fail("tzinfo is no time zone");
+    else if (zone !== undefined)
+      fields.offset = zone instanceof TimeZone ? zone.offset : fail("tzinfo is no time zone");
     return new Moment(this.typeName, fields);
   }
 

@@ -83,7 +83,8 @@ export class Representer {
       return this.options.release === "2.16" ? this.remember(value, node) : node;
     }
     if (value instanceof Dict) return this.mapping(value, depth);
-    if ((value instanceof Tuple && value.typeName === "tuple") || Array.isArray(value)) return this.sequence(value, depth);
+    if ((value instanceof Tuple && value.typeName === "tuple") || Array.isArray(value))
+      return this.sequence(value, depth);
     return fail(`a ${typeName(value)} cannot be written as YAML`);
   }
 
