@@ -29,6 +29,8 @@ export interface EngineOptions {
   readonly allowLookups?: readonly string[];
   /** `ansible_managed` of ansible.cfg. */
   readonly ansibleManaged?: string;
+  /** Allow `{% do … %}`, as `jinja2_extensions = jinja2.ext.do` does. */
+  readonly doTag?: boolean;
 }
 
 /** Variables: what `parseYaml` gives for a mapping or for an empty text, or a plain object. */

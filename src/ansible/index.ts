@@ -12,6 +12,7 @@ export type { Inventory } from "./inventory/inventory.ts";
 export { type InventoryOptions, loadInventory } from "./inventory/load.ts";
 export type { Plugin, RegisterOptions } from "./plugins.ts";
 export type { Evaluated, OutputRead, Rendered, RenderOptions, Scope, ScopeOptions, VariableRead } from "./scope.ts";
+export { engineSettings } from "./settings.ts";
 export { loadVarsFile, type VarsFile } from "./vars-file.ts";
 export { encryptVault } from "./vault/cipher.ts";
 export { VaultPasswordError } from "./vault/errors.ts";

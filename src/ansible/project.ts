@@ -3,9 +3,11 @@ import type { Origin } from "../core/errors.ts";
 import { displayPath, readText } from "../core/files.ts";
 import type { Release } from "../jinja/builtin.ts";
 import { Passing, type Place } from "../jinja/runtime/source.ts";
+import { DEFAULT_SYNTAX, type Syntax } from "../jinja/syntax/settings.ts";
 import type { EngineOptions } from "./engine.ts";
 import { type HostSource, HostVars, VariablesDict } from "./hostvars.ts";
 import type { Plugins } from "./plugins.ts";
+import { withSettings } from "./render/templates.ts";
 import type { Mode } from "./variables/eager.ts";
 import { hostLayers, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
 import { SharedResults } from "./variables/sharing.ts";
@@ -32,6 +34,8 @@ export interface TextFile extends Place {
 export class Project {
   readonly release: Release;
   readonly hosts: HostSource;
+  /** In a variable's value, a backslash inside `{{ }}` is no escape. */
+  readonly syntax: { readonly file: Syntax; readonly value: Syntax };
   /** The layers over all others. */
   readonly topLayers: readonly DataMap[];
   /** Apart, since a value read through `hostvars` cannot itself use `hostvars`. */
@@ -47,6 +51,9 @@ export class Project {
   ) {
     this.release = plugins.release;
     this.hosts = options.inventory ?? ONLY_LOCALHOST;
+    const syntaxOf = (rawStrings: boolean): Syntax =>
+      withSettings({ ...DEFAULT_SYNTAX, rawStrings, doTag: options.doTag ?? false }, [], this.release);
+    this.syntax = { file: syntaxOf(false), value: syntaxOf(true) };
     const { extraVars } = this.hosts;
     this.topLayers = [...(extraVars ? [extraVars] : []), projectVariables(this.release, baseDir, this.hosts)];
   }

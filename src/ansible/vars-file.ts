@@ -57,7 +57,7 @@ function keepRaw(source: string, patterns: readonly string[]): string {
   let text = normalize(source, { ...DEFAULT_SYNTAX, keep_trailing_newline: true });
   const kept: Tag[] = [];
   try {
-    walk(parse(text, DEFAULT_SYNTAX), {
+    walk(parse(text, { ...DEFAULT_SYNTAX, doTag: true }), {
       statement(node) {
         if (node.type !== "print") return;
         walkExpression(node.value, (inner) => {

@@ -42,3 +42,12 @@ test("template fails with a place, a hint and no output", async () => {
   assert.match((await template(...APP, "--host", "wbe1")).stderr, /no host.*wbe1.*web1/s);
   assert.match((await template("gone.j2")).stderr, /cannot read gone\.j2/);
 });
+
+test("template follows ansible.cfg on the do extension, and refuses jinja2_native under 2.16", async () => {
+  const project = tempProject({
+    "ansible.cfg": "[defaults]\njinja2_extensions = jinja2.ext.do\njinja2_native = true\n",
+    "t.j2": "{% set l = [] %}{% do l.append(1) %}{{ l }}.",
+  });
+  assert.equal((await specwave(project, ["template", "t.j2"])).stdout, "[1].");
+  assert.match((await specwave(project, ["template", "t.j2", "--ansible", "2.16"])).stderr, /jinja2_native/);
+});

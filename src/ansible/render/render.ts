@@ -9,7 +9,6 @@ import { unrolled } from "../../jinja/runtime/printed.ts";
 import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
 import type { Place, Source } from "../../jinja/runtime/source.ts";
 import { tolerantly } from "../../jinja/runtime/tolerance.ts";
-import { DEFAULT_SYNTAX } from "../../jinja/syntax/settings.ts";
 import { type Cell, peek, Sealed, unseal } from "../../jinja/values/cell.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { BLANK, type Explanation, type Keywords, type Value } from "../../jinja/values/value.ts";
@@ -30,7 +29,7 @@ import {
   textValue,
 } from "./results.ts";
 import { stringClass } from "./string-class.ts";
-import { holdsJinja, type Prepared, prepare, VALUE_SYNTAX, withSettings } from "./templates.ts";
+import { holdsJinja, type Prepared, prepare, withSettings } from "./templates.ts";
 
 const SERIALIZERS = /^(?:ansible\.\w+\.)?(?:string|to_json|to_nice_json|to_yaml|to_nice_yaml)$/;
 /** Their results may differ from call to call. */
@@ -54,7 +53,7 @@ export class Render extends Environment implements LookupContext {
   }
 
   /** As the template module renders a file. */
-  print(text: string, place: Place, syntax = DEFAULT_SYNTAX): Printed {
+  print(text: string, place: Place, syntax = this.project.syntax.file): Printed {
     const prepared = prepare(text, syntax, this.release, place);
     if (prepared.hasTags || this.release === "2.16") return fileText(this.run(prepared, place), prepared, this.release);
     return { text, secrets: place.secret ? [[0, text.length]] : [], traced: [] };
@@ -62,13 +61,13 @@ export class Render extends Environment implements LookupContext {
 
   /** A text that follows the rules of a file but is the value of a variable. It keeps its line breaks at the end. */
   textOf(text: string, place: Place): Value {
-    const prepared = prepare(text, DEFAULT_SYNTAX, this.release, place);
+    const prepared = prepare(text, this.project.syntax.file, this.release, place);
     if (!prepared.hasTags && this.release === "2.20") return text;
     return textValue(fileText(this.run(prepared, place), prepared, this.release));
   }
 
   /** As the value of a variable is rendered. */
-  evaluate(text: string, place: Place, syntax = VALUE_SYNTAX): Value {
+  evaluate(text: string, place: Place, syntax = this.project.syntax.value): Value {
     const prepared = prepare(text, syntax, this.release, place);
     if (!prepared.hasTags) return text;
     if (this.release === "2.20") return nativeValue(this.run(prepared, place), prepared);
@@ -171,7 +170,7 @@ export class Render extends Environment implements LookupContext {
   renderFile(path: string, { variables, syntax = new Map(), convertData = true }: TemplateSettings = {}): Value {
     const file = this.project.readFile(path);
     const render = new Render(variables?.size ? this.variables.withOverrides(variables) : this.variables);
-    const settings = withSettings(DEFAULT_SYNTAX, syntax, this.release);
+    const settings = withSettings(this.project.syntax.file, syntax, this.release);
     const run = (): Value =>
       this.release === "2.16" && !convertData
         ? textValue(render.print(file.text, file, settings))

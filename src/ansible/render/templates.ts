@@ -9,9 +9,6 @@ import { tryParseLiteral } from "../python-literal.ts";
 
 const HEADER = "#jinja2:";
 
-/** In a variable, a backslash inside `{{ }}` is no escape. */
-export const VALUE_SYNTAX: Syntax = { ...DEFAULT_SYNTAX, rawStrings: true };
-
 export function holdsJinja(text: string): boolean {
   return /\{[{%#]/.test(text) || text.startsWith(HEADER);
 }
@@ -32,7 +29,7 @@ export function countFinalNewlines(text: string): number {
 }
 
 function checkSetting(name: string, value: Value, release: Release): Value | undefined {
-  if (name === "rawStrings" || !Object.hasOwn(DEFAULT_SYNTAX, name)) {
+  if (!name.includes("_") || !Object.hasOwn(DEFAULT_SYNTAX, name)) {
     if (release === "2.16") return undefined;
     throw new TemplateError(`'${name}' is not a setting of templates`, "syntax");
   }
@@ -48,7 +45,7 @@ function checkSetting(name: string, value: Value, release: Release): Value | und
   throw new TemplateError(`${name} must be a string that is not empty`, "syntax");
 }
 
-const syntaxes = new Map([DEFAULT_SYNTAX, VALUE_SYNTAX].map((syntax) => [JSON.stringify(syntax), syntax]));
+const syntaxes = new Map<string, Syntax>();
 
 /** Equal syntaxes are one object, so that what is cached for one is found again. */
 export function withSettings(base: Syntax, settings: Iterable<readonly [string, Value]>, release: Release): Syntax {

@@ -26,6 +26,7 @@ export const command: CommandSpec<Options> = {
   ],
   async run(options, [file = ""]) {
     const { createEngine } = await import("../../ansible/engine.ts");
+    const { engineSettings } = await import("../../ansible/settings.ts");
     const { config, keyring, extraVars, playbookDir, openInventory } = await openAnsible(options);
     const inventory = options.host !== undefined || options.inventory.length > 0 ? await openInventory() : undefined;
     const host = inventory && options.host !== undefined ? oneHost(inventory, options.host) : undefined;
@@ -35,7 +36,7 @@ export const command: CommandSpec<Options> = {
       inventory,
       decrypt: keyring.decrypt,
       allowLookups: options.allowLookup,
-      ansibleManaged: config.ansibleManaged,
+      ...engineSettings(config, options.ansible),
     });
     const scope = engine.scope({ host, layers: [extraVars], notes: host === undefined ? [] : [`for host ${host}`] });
     process.stdout.write(scope.renderFile(resolve(file)).text);

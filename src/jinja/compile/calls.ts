@@ -66,11 +66,15 @@ export function compileApplication(
   at: Position,
 ): (frame: Frame, input: Evaluate) => Value {
   const { copiesLiterals } = at.unit;
+  const passesArguments =
+    name === "map" &&
+    args.positional[0]?.type === "literal" &&
+    /^(d|default|ternary)$/.test(String(args.positional[0].value));
   if (!at.conditional) at.unit.required.push({ kind, name, tag: at.tag });
   const given = compileArguments(args, at, compileSealed);
   return (frame, input) => {
     const { environment } = frame.context;
-    const tolerant = kind === "test" || environment.find(kind, name).acceptsUndefined;
+    const tolerant = kind === "test" || passesArguments || environment.find(kind, name).acceptsUndefined;
     const value = tolerant ? tolerantly(input, frame) : input(frame);
     const [positional, keywords] = tolerant ? tolerantly(given, frame) : given(frame);
     const passed = copiesLiterals ? detach(value) : value;

@@ -11,16 +11,12 @@ import { Output } from "./output.ts";
 import { sealedResult } from "./secrecy.ts";
 
 /** Runs statements and gives what they print as a value. */
-export function capture(
-  release: Release,
-  run: (output: Output) => void,
-  finish = (output: Output) => output.result(),
-): Value {
+export function capture(release: Release, run: (output: Output) => void): Value {
   const gather = (): Value => {
     const output = new Output(release);
     try {
       run(output);
-      const result = finish(output);
+      const result = output.result();
       // The last statement's secrecy is in the output already.
       taint.raised = false;
       return result;
@@ -30,9 +26,6 @@ export function capture(
   };
   return descend(() => sealedResult(gather, undefined));
 }
-
-export const captureText = (release: Release, run: (output: Output) => void): Value =>
-  capture(release, run, (output) => output.text());
 
 export interface MacroShape {
   readonly name: string;

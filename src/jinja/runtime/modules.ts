@@ -3,7 +3,7 @@ import { peek } from "../values/cell.ts";
 import { str } from "../values/print.ts";
 import { PyFunction, PyObject, Undefined, type Value } from "../values/value.ts";
 import { Frame, type TemplateContext } from "./frame.ts";
-import { captureText } from "./macro.ts";
+import { capture } from "./macro.ts";
 import { Output } from "./output.ts";
 import { inSecretBranch } from "./secrecy.ts";
 import { located, type Source } from "./source.ts";
@@ -54,7 +54,7 @@ class BlockFunction extends PyFunction {
     name: string,
     private readonly level: number,
   ) {
-    super(name, () => captureText(context.environment.release, (output) => runBlock(context, name, level, output)));
+    super(name, () => capture(context.environment.release, (output) => runBlock(context, name, level, output)));
   }
 
   override attribute(name: string): Value | undefined {

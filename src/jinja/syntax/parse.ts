@@ -2,7 +2,7 @@ import { didYouMean } from "../../core/suggest.ts";
 import { isToken } from "./cursor.ts";
 import { CONSTANTS, ExpressionParser } from "./expressions.ts";
 import type { Syntax } from "./settings.ts";
-import { tokenize } from "./tokenizer.ts";
+import { type Token, tokenize } from "./tokenizer.ts";
 import type { Application, Body, Branch, Expression, Parameter, Statement, Tag, Target } from "./tree.ts";
 
 /** The text that a tree's offsets refer to: its lines end in `\n`, and Jinja2 drops the last line end. */
@@ -13,14 +13,14 @@ export function normalize(source: string, syntax: Syntax): string {
 
 /** Parses normalized text as Jinja2 does, or throws a `ParseError`. */
 export function parse(text: string, syntax: Syntax): Body {
-  return new TemplateParser(tokenize(text, syntax)).parseBody([]);
+  return new TemplateParser(tokenize(text, syntax), syntax).parseBody([]);
 }
 
 const TAGS = "if for set with filter macro call block extends include import from print autoescape raw".split(" ");
 const EXTENSION_HINTS: ReadonlyMap<string, string> = new Map([
-  ["do", "Ansible has no `do` by default: write {% set _ = … %}"],
-  ["break", "Ansible has no `break` by default: filter the loop with `for x in xs if …`"],
-  ["continue", "Ansible has no `continue` by default: filter the loop with `for x in xs if …`"],
+  ["do", "write {% set _ = … %}, or set `jinja2_extensions = jinja2.ext.do` in ansible.cfg"],
+  ["break", "the loopcontrols extension is not supported: filter the loop with `for x in xs if …`"],
+  ["continue", "the loopcontrols extension is not supported: filter the loop with `for x in xs if …`"],
 ]);
 
 class TemplateParser extends ExpressionParser {
@@ -28,6 +28,13 @@ class TemplateParser extends ExpressionParser {
   private tagStart = 0;
   private openLoops = 0;
   private readonly blockNames = new Set<string>();
+
+  constructor(
+    tokens: readonly Token[],
+    private readonly syntax: Syntax,
+  ) {
+    super(tokens);
+  }
 
   /** Parses up to a tag that starts with one of `enders`, and leaves that word to be read. */
   parseBody(enders: readonly string[]): Statement[] {
@@ -106,6 +113,14 @@ class TemplateParser extends ExpressionParser {
         // Ansible prints every value as it is, so this only opens a scope.
         this.parseExpression();
         return { type: "with", bindings: [], ...this.parseEnclosed("endautoescape") };
+    }
+    if (word === "do" && this.syntax.doTag) {
+      return {
+        type: "with",
+        bindings: [[{ type: "name", name: "_" }, this.parseTuple()]],
+        body: [],
+        tag: this.closeTag(),
+      };
     }
     if (!/^(end|else$|elif$)/.test(word)) {
       return this.refuse(

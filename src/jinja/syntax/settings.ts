@@ -16,6 +16,8 @@ export interface Syntax {
   readonly keep_trailing_newline: boolean;
   /** Backslashes in the strings of a `{{ }}` stand for themselves. */
   readonly rawStrings: boolean;
+  /** Jinja2's `do` extension is on. */
+  readonly doTag: boolean;
 }
 
 export const DEFAULT_SYNTAX: Syntax = {
@@ -32,6 +34,7 @@ export const DEFAULT_SYNTAX: Syntax = {
   newline_sequence: "\n",
   keep_trailing_newline: false,
   rawStrings: false,
+  doTag: false,
 };
 
 /** Text that does not parse. Whoever knows the file turns the offset into a line. */
