@@ -9,7 +9,7 @@ import { buildPlan } from "../../src/plan/build.ts";
 import { loadStack } from "../../src/plan/load.ts";
 import { readPlan, writePlan } from "../../src/plan/saved.ts";
 import { findTarget } from "../../src/plan/target.ts";
-import { isolatedEnv, specwave, tempProject, writeFiles } from "../support/project.ts";
+import { isolatedEnv, ROOT, specwave, tempProject, writeFiles } from "../support/project.ts";
 import { CHART } from "../support/stacks.ts";
 
 const { XDG_CONFIG_HOME, PULUMI_CONFIG_PASSPHRASE } = isolatedEnv();
@@ -144,4 +144,13 @@ test("a build never replaces a folder that holds anything but a plan", async () 
     assert.deepEqual([code, /is not a plan folder/.test(stderr)], [1, true], output);
   }
   assert.ok(existsSync(join(root, "mine/values/a.yml")));
+});
+
+test("a plan that was saved in format 1 opens whole", async () => {
+  const { units } = await readPlan(join(ROOT, "test/cases/plan-format-1"), { root: tempProject() });
+  const [release, service, task] = units;
+  assert.deepEqual(release.values, { json: { replicas: 2, token: "not-a-real-token" }, secrets: [["token"]] });
+  assert.equal(release.chart.downloaded.version, "1.0.0");
+  assert.equal(service.hosts[0].files.find(({ role }) => role === "environment").content.text, 'A="b"\n');
+  assert.deepEqual([task.run, task.needs], ["true", [{ unit: "service:worker", type: "required" }]]);
 });
