@@ -3,7 +3,8 @@ import { type Problem, problemsOf, SpecwaveError, throwIfAny } from "../core/err
 import type { PlannedUnit } from "../model/plan.ts";
 import { keyOf, type UnitKey } from "../model/unit.ts";
 import type { Prepared } from "../provider/lifecycle.ts";
-import { nameProblems, type Session } from "./session.ts";
+import { nameProblems } from "../provider/problems.ts";
+import type { Session } from "./session.ts";
 import type { StackState } from "./state.ts";
 
 /** Rendering is mostly other programs' work and waiting for hosts, so more than one for each core. */

@@ -8,6 +8,7 @@ import type { Address } from "../provider/context.ts";
 import type { HandlerContext } from "../provider/handler.ts";
 import { closeHandlers } from "../provider/handlers.ts";
 import { Lifecycle } from "../provider/lifecycle.ts";
+import { nameProblems } from "../provider/problems.ts";
 import { Resources, type Supervisor } from "../provider/resources.ts";
 import { pulumiError } from "./cli.ts";
 import { runEngine } from "./engine.ts";
@@ -135,14 +136,6 @@ export class Session {
   close(): Promise<void> {
     return closeHandlers();
   }
-}
-
-/** A unit's problems, each led by its name. */
-export function nameProblems(unit: UnitKey, problems: readonly Problem[]): Problem[] {
-  const name = describeKey(unit);
-  return problems.map((each) =>
-    each.message.includes(name) ? each : { ...each, message: `${name}: ${each.message}` },
-  );
 }
 
 /** For runs that must succeed as a whole. */

@@ -3,8 +3,10 @@ import type { Struct } from "google-protobuf/google/protobuf/struct_pb.js";
 import { formatProblem, problemsOf } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
 import { VERSION } from "../core/version.ts";
+import type { UnitKey } from "../model/unit.ts";
 import { fromSdk, grpc, type Listener, listen, method } from "./grpc.ts";
 import { UnfinishedApply } from "./lifecycle.ts";
+import { nameProblems } from "./problems.ts";
 import { type Properties, toOutputs } from "./record.ts";
 import { addressOf, type Resources, type ShownPaths } from "./resources.ts";
 
@@ -24,11 +26,9 @@ const structs = fromSdk<{ Struct: typeof Struct }>("google-protobuf/google/proto
 const read = (struct: Struct | undefined): Properties => struct?.toJavaScript() ?? {};
 const write = (properties: Properties): Struct => structs.Struct.fromJavaScript(properties as never);
 
-const explain = (error: unknown): string => redact(problemsOf(error).map(formatProblem).join("\n"));
-
 /** An error that also has Pulumi record what was done before it. */
-function toStatus(error: unknown): object {
-  const details = explain(error);
+function toStatus(unit: UnitKey, error: unknown): object {
+  const details = redact(nameProblems(unit, problemsOf(error)).map(formatProblem).join("\n"));
   const metadata = new grpc.Metadata();
   if (error instanceof UnfinishedApply) {
     const partial = new proto.ErrorResourceInitFailed()
@@ -59,8 +59,9 @@ function resourceMethods(resources: Resources): object {
   ) =>
     method((request: Request) =>
       answer(request, request.getUrn()).catch((error) => {
-        resources.supervisor.failed?.(addressOf(request.getUrn()), error);
-        throw toStatus(error);
+        const address = addressOf(request.getUrn());
+        resources.supervisor.failed?.(address, error);
+        throw toStatus(address.unit, error);
       }),
     );
   return {
