@@ -1,4 +1,5 @@
 import { type Data, type DataMap, DataTuple } from "../core/data.ts";
+import { SIMPLE_ESCAPES } from "../jinja/syntax/string-literal.ts";
 
 const DIGITS = String.raw`\d(?:_?\d)*`;
 const EXPONENT = `[eE][-+]?${DIGITS}`;
@@ -15,19 +16,6 @@ const MAX_DEPTH = 200;
 
 const ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))/gs;
 const BYTE_ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{2})|([^\s\S])|([^\s\S])|(.))/gs;
-const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
-  "\n": "",
-  "\\": "\\",
-  "'": "'",
-  '"': '"',
-  a: "\x07",
-  b: "\b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-};
 
 /** Python's `ast.literal_eval`; `undefined` for a text that is no literal. A set gives a list. */
 export function tryParseLiteral(text: string): Data | undefined {

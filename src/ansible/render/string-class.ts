@@ -1,5 +1,6 @@
 import { type Data, UnsafeText } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
+import { OMIT_TEXT } from "../variables/magic.ts";
 import type { Variables } from "../variables/variables.ts";
 
 function classIn(data: Data, text: string): string | undefined {
@@ -18,6 +19,7 @@ function classIn(data: Data, text: string): string | undefined {
  * one counts as loaded from a file if a variable holds the same text.
  */
 export function stringClass(text: string, variables: Variables): string {
+  if (text === OMIT_TEXT) return "str";
   return (
     classIn(
       variables.names().map((name) => variables.written(name) ?? null),

@@ -12,6 +12,7 @@ import { Dict } from "../values/dict.ts";
 import { negate, operate, unaryPlus } from "../values/operators.ts";
 import { str } from "../values/print.ts";
 import { taint } from "../values/taint.ts";
+import { unshared } from "../values/unshared.ts";
 import { BLANK, isMissing, Tuple, truthy, Undefined, type Value } from "../values/value.ts";
 import { compileApplication, compileCall, privateAttribute } from "./calls.ts";
 import { concealEffects } from "./effects.ts";
@@ -39,7 +40,8 @@ export function compileExpression(node: Expression, at: Position): Evaluate {
     case "filter":
     case "test": {
       const [input, apply] = [compileExpression(node.input, at), compileApplication(node.type, node, at)];
-      return (frame) => apply(frame, input);
+      const evaluate: Evaluate = (frame) => apply(frame, input);
+      return at.unit.release === "2.16" ? folded(node, evaluate) : evaluate;
     }
     case "not": {
       const operand = compileExpression(node.operand, at);
@@ -53,7 +55,7 @@ export function compileExpression(node: Expression, at: Position): Evaluate {
     case "concat":
       return compileConcat(node.items, at);
     case "binary":
-      return compileBinary(node, at);
+      return at.unit.release === "2.16" ? folded(node, compileBinary(node, at)) : compileBinary(node, at);
     case "compare":
       return compileCompare(node, at);
     case "and":
@@ -150,6 +152,11 @@ function compileConcat(nodes: readonly Expression[], at: Position): Evaluate {
 const isConstant = (node: Expression | undefined): boolean =>
   node === undefined || (node.type !== "name" && operandsOf(node).every(isConstant));
 
+/** Jinja2 writes out the value of a constant expression as Python code, after which no two of its parts are one. */
+function folded(node: Expression, evaluate: Evaluate): Evaluate {
+  return isConstant(node) ? (frame) => unshared(evaluate(frame)) : evaluate;
+}
+
 function compileBinary(node: ExpressionOf<"binary">, at: Position): Evaluate {
   const { operator } = node;
   // Under 2.16 Jinja2 writes a negative constant into Python code without brackets, so `-2 ** n` is `-(2 ** n)`.
@@ -163,7 +170,8 @@ function compileBinary(node: ExpressionOf<"binary">, at: Position): Evaluate {
     const a = left(frame);
     const b = right(frame);
     const result = operate(operator, a, b);
-    return Array.isArray(result) && isLiteral(a) && isLiteral(b) ? noteLiteral(result) : result;
+    const ofLiterals = operator === "*" ? isLiteral(a) || isLiteral(b) : isLiteral(a) && isLiteral(b);
+    return Array.isArray(result) && ofLiterals ? noteLiteral(result) : result;
   };
 }
 

@@ -1,7 +1,7 @@
 import { escapeNonAscii } from "../values/text.ts";
 import { ParseError } from "./settings.ts";
 
-const SIMPLE: Readonly<Record<string, string>> = {
+export const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
   "\n": "",
   "\\": "\\",
   "'": "'",
@@ -51,6 +51,6 @@ export function decodeString(body: string, offset: number): string {
     const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(hex?.slice(1) ?? "", 16);
     if (code <= 0x10ffff) return String.fromCodePoint(code);
     if (hex || /[xuUN]/.test(other)) refuse(`the escape ${whole} is not valid`, "write \\\\ for a backslash");
-    return SIMPLE[other] ?? whole;
+    return SIMPLE_ESCAPES[other] ?? whole;
   });
 }

@@ -110,6 +110,10 @@ function wholePower(base: number, exponent: number): number {
   const isOrdinary = Math.abs(estimate) > 1e-300 && Math.abs(estimate) < 1e300;
   if (!isOrdinary || Math.abs(exponent) > 1000 || !Number.isFinite(base)) return estimate;
   const [top, bottom] = toRatio(base).map((part) => part ** BigInt(Math.abs(exponent))) as [bigint, bigint];
+  // An odd number of 54 bits lies halfway between two floats, and which of them C gives is chance.
+  if (exponent > 1 && top.toString(2).replace(/^-|0+$/g, "").length === 54) {
+    fail("this power cannot be rounded as Python would", "raise an int instead, and then apply float");
+  }
   return exponent < 0 ? divideIntegers(bottom, top) : divideIntegers(top, bottom);
 }
 
