@@ -38,11 +38,14 @@ describe("looking at releases, and going back", needsCluster, () => {
     assert.equal((await project.configMap("api")).data.greeting, "second");
   });
 
-  test("status finds drift, takes a selection, and fails when it cannot look", async () => {
+  test("status finds drift, takes a selection, and fails on what may be another cluster", async () => {
     await project.configMap("api", "DELETE");
     assert.deepEqual(await states(project), { "release:api@NS": "drifted", "release:db@NS": "deployed" });
     assert.deepEqual(await states(project, "-l tier=api"), { "release:api@NS": "drifted" });
-    await project.fails("status", /^release db@NS +unknown/m, { KUBECONFIG: join(project.dir, "none") });
+    const noConfig = { KUBECONFIG: join(project.dir, "none") };
+    assert.match((await project.ok("status", noConfig)).text, /^release db@NS +unreachable/m);
+    const elsewhere = `--kube-api-server ${cluster.server.replace("127.0.0.1", "localhost")}`;
+    await project.fails(`status ${elsewhere}`, /^release db@NS +unknown.*the kubeconfig now points to/ms, noConfig);
   });
 
   test("a protected release that another needs can be forgotten, and stays installed", async () => {
