@@ -1,5 +1,5 @@
 // Python's `os.path` and `ntpath`, which differ from Node's on trailing and doubled slashes.
-import { realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { posix } from "node:path";
 import { type Builtin, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
@@ -52,11 +52,20 @@ function commonPath(paths: readonly string[]): string {
   return [...roots].join("") + first.slice(0, differsAt === -1 ? undefined : differsAt).join("/");
 }
 
-/** Other users' homes are on the machine that renders, which says nothing of a host's; they stay as written. */
+const ACCOUNTS = "/etc/passwd";
+
+function homeOf(user: string): string | undefined {
+  if (user === "") return homedir();
+  const accounts = existsSync(ACCOUNTS) ? readFileSync(ACCOUNTS, "utf8").split("\n") : [];
+  const listed = accounts.find((line) => line.startsWith(`${user}:`))?.split(":")[5];
+  return listed ?? (user === userInfo().username ? userInfo().homedir : undefined);
+}
+
+/** As in Ansible, the home is the one on the machine that renders. An unknown user stays as written. */
 export function expandUser(path: string): string {
-  const [prefix, user] = /^~([^/]*)/.exec(path) ?? [];
-  if (prefix === undefined || (user && user !== userInfo().username)) return path;
-  return (user ? userInfo().homedir : homedir()).replace(/\/+$/, "") + path.slice(prefix.length) || "/";
+  const [prefix = "", user] = /^~([^/]*)/.exec(path) ?? [];
+  const home = user === undefined ? undefined : homeOf(user);
+  return home === undefined ? path : home.replace(/\/+$/, "") + path.slice(prefix.length) || "/";
 }
 
 export function environmentVariable(name: string): string | undefined {

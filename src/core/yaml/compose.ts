@@ -1,5 +1,6 @@
 import {
   type AliasEvent,
+  COLLECTION_STYLE,
   type DocumentDirective,
   EVENT_ID,
   type Event,
@@ -41,6 +42,7 @@ export class Composer {
   private size = 0;
   private aliased = 0;
   private deepest = 0;
+  private inBrackets = false;
   private directives: readonly DocumentDirective[] = [];
   /** `undefined` while the anchored value is still being read. */
   private readonly anchors = new Map<string, Anchor | undefined>();
@@ -126,7 +128,10 @@ export class Composer {
     this.size++;
     if (event.type !== EVENT_ID.SCALAR) {
       this.reach(depth + 1);
+      const { inBrackets } = this;
+      this.inBrackets ||= event.style === COLLECTION_STYLE.FLOW;
       const collection = event.type === EVENT_ID.MAPPING ? this.mapping(depth + 1) : this.sequence(depth + 1);
+      this.inBrackets = inBrackets;
       this.next++;
       return event.tagStart < 0 ? collection : this.tagged(event, collection);
     }
@@ -136,6 +141,9 @@ export class Composer {
     if (event.style !== SCALAR_STYLE.PLAIN) return text;
     if (this.options.resolvePlain) return this.options.resolvePlain(text);
     if (text === "=" || text === "<<") throw this.source.error(this.offset, `a bare ${text} is not a value`, QUOTE_IT);
+    if (this.inBrackets && text.startsWith("?")) {
+      throw this.source.error(this.offset, 'in brackets, Ansible takes "?" for the start of a key', QUOTE_IT);
+    }
     const value = resolvePlain(text);
     if (value === undefined) throw this.source.error(this.offset, "this is not a valid date or number", QUOTE_IT);
     return value;

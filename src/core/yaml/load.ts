@@ -67,6 +67,16 @@ function parseDocument(text: string, options: YamlOptions): Data {
 
 function composerOf(text: string, options: YamlOptions): Composer {
   const normalized = text.replace(/^\uFEFF/, "").replace(/\r\n?|\x85/g, "\n");
-  const { events, source } = readEvents(new Source(normalized, options.file ?? UNNAMED));
+  const original = new Source(normalized, options.file ?? UNNAMED);
+  if (!options.resolvePlain) refuseFoldedSeparator(original);
+  const { events, source } = readEvents(original);
   return new Composer(events, source, options);
+}
+
+/** To Ansible U+2028 and U+2029 are line breaks, which swallow the white space beside them. To js-yaml they are not. */
+function refuseFoldedSeparator(source: Source): void {
+  const offset = source.text.search(/[\u2028\u2029](?:[ \t\n]|(?<=[ \t\n].))/s);
+  if (offset < 0) return;
+  const message = "an invisible line separator (U+2028 or U+2029) beside white space is not supported";
+  throw source.error(offset, message, "remove it, or write \\u2028 in double quotes");
 }
