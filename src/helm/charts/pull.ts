@@ -57,7 +57,7 @@ function indexFlags(root: string, repository: PlannedRepository, mayBeOld: boole
 }
 
 /** Without credentials in the stack, Helm reads those of `helm registry login` and Docker. */
-function registryFlags(root: string, { name, repository }: RemoteChart): string[] {
+function registryFlags({ name, repository }: RemoteChart): string[] {
   const host = name.split("/")[2] ?? "";
   const auth = Buffer.from(`${repository?.username ?? ""}:${repository?.password?.text ?? ""}`).toString("base64");
   const hosts = /(^|\.)docker\.io$/.test(host) ? [host, "https://index.docker.io/v1/"] : [host];
@@ -65,6 +65,12 @@ function registryFlags(root: string, { name, repository }: RemoteChart): string[
   return helmFlags({
     "registry-config": repository?.password && writeScratch(".json", JSON.stringify({ auths })),
     "plain-http": [name, repository?.url].some((url) => url?.startsWith("oci+http://")),
+  });
+}
+
+/** A pull does not take all of these from the repository's entry. */
+function tlsFlags(root: string, repository?: PlannedRepository): string[] {
+  return helmFlags({
     "insecure-skip-tls-verify": repository?.insecureSkipTLSVerify,
     "ca-file": fromRoot(root, repository?.caFile),
     "cert-file": fromRoot(root, repository?.certFile),
@@ -73,7 +79,7 @@ function registryFlags(root: string, { name, repository }: RemoteChart): string[
 }
 
 async function sourceArguments(root: string, chart: RemoteChart, mayBeOld: boolean): Promise<string[]> {
-  if (chart.source === "oci") return [...registryFlags(root, chart), chart.name.replace(/^oci\+http:/, "oci:")];
+  if (chart.source === "oci") return [...registryFlags(chart), chart.name.replace(/^oci\+http:/, "oci:")];
   if (!chart.repository) throw new SpecwaveError(`the chart ${chart.name} names no repository`);
   return [...(await indexFlags(root, chart.repository, mayBeOld)), `${ALIAS}/${chart.name}`];
 }
@@ -99,7 +105,7 @@ async function pull(root: string, chart: RemoteChart, mayBeOld: boolean): Promis
     const prov = repository?.provenanceStrategy === "always" || repository?.provenanceStrategy === "if-possible";
     const flags = helmFlags({ destination, version, prov });
     const source = await sourceArguments(root, chart, mayBeOld);
-    await runHelm(["pull", ...flags, ...source], { timeoutMs: timeoutOf(repository) });
+    await runHelm(["pull", ...flags, ...tlsFlags(root, repository), ...source], { timeoutMs: timeoutOf(repository) });
     const archive = join(destination, readdirSync(destination).find((file) => !file.endsWith(".prov")) ?? "");
     await checkProvenance(root, archive, repository);
     return readFileSync(archive);
