@@ -4,6 +4,7 @@ import { parseExtraVars } from "../ansible/extra-vars.ts";
 import type { Inventory } from "../ansible/inventory/inventory.ts";
 import { loadInventory } from "../ansible/inventory/load.ts";
 import type { Scope } from "../ansible/scope.ts";
+import { engineSettings } from "../ansible/settings.ts";
 import { type Keyring, openKeyring } from "../ansible/vault/keyring.ts";
 import { type Data, type DataMap, originAt, originOf, setOrigins } from "../core/data.ts";
 import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
@@ -123,7 +124,7 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
   const engine = createEngine({
     ansible: release,
     baseDir: root,
-    ansibleManaged: ansibleConfig.ansibleManaged,
+    ...engineSettings(ansibleConfig, release),
     decrypt: keyring.decrypt,
     allowLookups: settings.allow_lookups,
     inventory: inventory.withExtraVars(extraVars),
