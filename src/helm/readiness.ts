@@ -85,6 +85,19 @@ export async function findUnready(scope: Scope, objects: readonly KubeObject[]):
   });
 }
 
+/**
+ * Helm 4's watch can miss the event that says a workload is ready, and then waits out its whole timeout.
+ * A label that comes and goes gives it a new event, and changes nothing else.
+ */
+export async function nudgeWorkloads(scope: Scope, objects: readonly KubeObject[]): Promise<void> {
+  for (const workload of objects.filter(({ kind }) => ["Deployment", "StatefulSet", "DaemonSet"].includes(kind))) {
+    for (const value of ["true", null]) {
+      const body = { metadata: { labels: { "specwave/nudge": value } } };
+      await tryObject(scope, workload, { method: "PATCH", type: "merge", body });
+    }
+  }
+}
+
 async function troubledPods({ client }: Scope, base: string, workload: KubeObject): Promise<KubeObject[]> {
   const labels = valueAt(workload, "spec", "selector", "matchLabels");
   if (!isMap(labels)) return [];

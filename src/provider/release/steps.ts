@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
+import { isPending, manifestOf } from "../../helm/history.ts";
 import { Unreachable } from "../../helm/kube/client.ts";
 import { type KubeObject, objectKey, objectsOfRelease } from "../../helm/manifest.ts";
-import { explainUnready, findUnready, isAwaited } from "../../helm/readiness.ts";
+import { explainUnready, findUnready, isAwaited, nudgeWorkloads } from "../../helm/readiness.ts";
 import { HelmError } from "../../helm/run.ts";
 import type { Site } from "../../helm/site.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
@@ -23,6 +24,8 @@ const FIRST_LOOK_MS = 2000;
 const LOOK_EVERY_MS = 5000;
 /** Helm would wait out its whole timeout for a cluster that is gone. We give it this many request timeouts. */
 const PATIENCE = 4;
+/** After so many looks in a row have found everything ready, Helm may be stuck. */
+const NUDGE_AFTER_LOOKS = [2, 6, 24];
 
 const bodiesOf = (record: ReleaseRecord | undefined): KubeObject[] =>
   record ? objectsOfRelease(decodeRecord(record)).map(({ body }) => body) : [];
@@ -39,17 +42,24 @@ async function whatIsUnready(site: Site): Promise<string[]> {
   return (await Promise.all(explained)).flat();
 }
 
+async function nudge(site: Site): Promise<void> {
+  const latest = (await site.store.records()).at(-1);
+  if (latest && isPending(latest)) await nudgeWorkloads(site, manifestOf(latest));
+}
+
 /** Reports what Helm is waiting for, until `done`. It ends early, with the cause, if the cluster is lost. */
 async function follow(step: Step, done: AbortSignal): Promise<Unreachable | undefined> {
   const { site, context } = step;
   const patience = site.client.timeoutMs * PATIENCE;
-  let [reported, lastSeen] = ["", Date.now()];
+  let [reported, lastSeen, readyLooks] = ["", Date.now(), 0];
   for (let pause = FIRST_LOOK_MS; ; pause = Math.min(LOOK_EVERY_MS, patience)) {
     await sleep(pause, undefined, { signal: done }).catch(() => {});
     if (done.aborted) return undefined;
     try {
       const lines = step.name === "uninstall" ? await site.store.records().then(() => []) : await whatIsUnready(site);
       lastSeen = Date.now();
+      readyLooks = lines.length === 0 && step.name !== "uninstall" ? readyLooks + 1 : 0;
+      if (NUDGE_AFTER_LOOKS.includes(readyLooks)) await nudge(site);
       const detail = lines.map((line) => line.trim()).join("; ");
       if (!detail || detail === reported) continue;
       reported = detail;

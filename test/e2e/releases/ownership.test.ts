@@ -9,7 +9,7 @@ import { requires } from "../../support/tools.ts";
 describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }, () => {
   const cluster = useCluster();
   const release = (templates, options) => new TestRelease(cluster, chartFiles(templates), options);
-  const byHelm = (app, ...flags) => app.helm("upgrade", "-i", "app", "chart", "--create-namespace", "--wait", ...flags);
+  const byHelm = (app, ...flags) => app.helm("upgrade", "-i", "app", "chart", "--create-namespace", ...flags);
 
   test("a release that plain Helm installed is adopted with no revision, random output and secrets included", async () => {
     const map = configMap("token: {{ randAlphaNum 16 | quote }}\nurl: https://u:{{ .Values.password }}@db");
