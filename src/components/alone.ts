@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { fromPlain } from "../core/data.ts";
+import { fromPlain, neverRendered } from "../core/data.ts";
 import { SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { validate } from "../core/validate.ts";
@@ -13,7 +13,7 @@ import type { ServiceSpec, ServicesConfig } from "../specs/schema.ts";
 import { buildConfig } from "./build.ts";
 import { asRunError, DeferredComponent } from "./deferred.ts";
 import { tryGetHandover } from "./handover.ts";
-import { type DeepInput, isKnownNow, neverRendered, whenKnown } from "./inputs.ts";
+import { type DeepInput, isKnownNow, whenKnown } from "./inputs.ts";
 import { programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
 
 /** These shape the graph, so a preview must know them. */

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isPlainObject, UnsafeText } from "../core/data.ts";
+import { isPlainObject } from "../core/data.ts";
 import { type Secret, secret } from "../core/secret.ts";
 
 type Later<T> = pulumi.Output<T> | Promise<T>;
@@ -40,10 +40,6 @@ function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown 
   if (!isPlainObject(value)) return value === undefined || value === null ? value : change(value);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change)]));
 }
-
-/** An Output is data. A generated password may well hold `{#`, which Jinja would take for a comment. */
-export const neverRendered = (leaf: unknown): unknown =>
-  typeof leaf === "string" && /\{[{%#]/.test(leaf) ? new UnsafeText(leaf) : leaf;
 
 /**
  * Calls `use` once every Output in `args` is known, with `adapt` applied to their values. A secret Output becomes a

@@ -139,3 +139,7 @@ export function mapAt(data: DataMap, key: Data): DataMap {
   const value = data.get(key);
   return value instanceof Map ? value : new Map();
 }
+
+/** Keeps data from being read as Jinja. A generated password may well hold `{#`, which would start a comment. */
+export const neverRendered = <T>(leaf: T): T | UnsafeText =>
+  typeof leaf === "string" && leaf.includes("{") ? new UnsafeText(leaf) : leaf;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { maskText } from "../../src/core/secret.ts";
 import { findTarget, listTargets } from "../../src/plan/target.ts";
 import { tempProject } from "../support/project.ts";
 import { planOf, problemsOf } from "../support/stacks.ts";
@@ -167,4 +168,16 @@ test("a project's stacks are the files of stacks/ that define one, found from an
   assert.equal(findTarget({ stack: "stg" }, `${root}/deep/er`).root, root);
   assert.throws(() => findTarget({}, root), /which stack\?[\s\S]*prod, stg/);
   assert.throws(() => findTarget({ stack: "prd" }, root), /did you mean "prod"/);
+});
+
+test("what secret() holds reaches a service exactly, even where it looks like Jinja", async () => {
+  const { units } = await planOf({
+    hosts: "web1",
+    "stacks/prod.ts": `import { secret } from "specwave";
+const environments = { A: secret("a{#b#}c{{ d"), B: secret(5) };
+export default { services: { inventory: "hosts", specs: [{ name: "api", group: "all", environments }] } };`,
+  });
+  const { content } = units[0].hosts[0].files.find(({ role }) => role === "environment");
+  assert.equal(content.text, 'A="a{#b#}c{{ d"\nB="5"\n');
+  assert.equal(maskText(content), 'A="[secret]"\nB="[secret]"\n');
 });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Data, type DataMap, originOf, setOrigins, UnsafeText } from "../../core/data.ts";
+import { type Data, type DataMap, neverRendered, originOf, setOrigins } from "../../core/data.ts";
 import { displayPath, readText } from "../../core/files.ts";
 import { log } from "../../core/log.ts";
 import { parseJson } from "../../core/yaml/load.ts";
@@ -78,8 +78,6 @@ export class FactCache {
     return facts;
   }
 }
-
-const neverRendered = (text: string): Data => (text.includes("{") ? new UnsafeText(text) : text);
 
 /** Ansible 2.19 and later wrap a value together with notes of their own. */
 function withoutTags(data: Data): Data {

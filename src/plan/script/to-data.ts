@@ -1,8 +1,10 @@
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Data, fromPlain, isPlainObject, setOrigins } from "../../core/data.ts";
+import { type Data, fromPlain, isPlainObject, neverRendered, setOrigins } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
+import { isSecret } from "../../core/secret.ts";
+import { mapStrings, toSecret } from "../../core/yaml/tags.ts";
 import { CALL_SITE } from "../define.ts";
 import { Expression } from "./syntax.ts";
 
@@ -32,7 +34,12 @@ function definitionOf(value: object, root: string): Expression | undefined {
   return frame && Expression.tryFind(frame.path, displayPath(root, frame.path), frame.line);
 }
 
+/** There a string is Jinja, but what `secret()` holds is data. */
+const isInServices = ([stack, block]: readonly unknown[]): boolean =>
+  isPlainObject(stack) && block !== undefined && stack.services === block;
+
 function convert(value: unknown, outer: Finder, root: string, parents: readonly unknown[]): Data {
+  if (isSecret(value) && isInServices(parents)) return toSecret(mapStrings(fromPlain(value.reveal()), neverRendered));
   if (!Array.isArray(value) && !isPlainObject(value)) return fromPlain(value);
   const find = once(() => (CALL_SITE in value ? definitionOf(value, root) : undefined) ?? outer());
   if (parents.includes(value)) throw new SpecwaveError({ at: find()?.origin, message: "this value contains itself" });
