@@ -3,6 +3,7 @@ import { Command } from "@pulumi/command/local/command.js";
 import * as pulumi from "@pulumi/pulumi";
 import { shellQuote } from "../core/exec.ts";
 import type { MarkedText } from "../core/secret.ts";
+import { MASKING_VARIABLE } from "../model/resource.ts";
 import type { Connection } from "../model/service.ts";
 import { sshCommand } from "../model/ssh.ts";
 import type { PlannedTask } from "../model/task.ts";
@@ -31,8 +32,13 @@ function remoteScript({ run, dir, environment }: PlannedTask, { become, becomePa
   ].join("\n");
 }
 
-function commandLine({ run, host }: PlannedTask): string {
-  return host ? [...sshCommand(host.connection), remoteShell(host.connection)].map(shellQuote).join(" ") : run;
+/** The command provider quotes a failed command's output. specwave masks that, but bare `pulumi` would not. */
+const SILENT_UNLESS_MASKED = `[ -n "$${MASKING_VARIABLE}" ] || exec >/dev/null 2>&1\n`;
+
+function commandLine(task: PlannedTask): string {
+  const { run, host } = task;
+  const line = host ? [...sshCommand(host.connection), remoteShell(host.connection)].map(shellQuote).join(" ") : run;
+  return hasSecrets(task) ? SILENT_UNLESS_MASKED + line : line;
 }
 
 function localEnvironment({ environment, host }: PlannedTask): Record<string, pulumi.Input<string>> {

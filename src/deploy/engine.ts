@@ -4,6 +4,7 @@ import type { EngineEvent } from "@pulumi/pulumi/automation/events.js";
 import { SpecwaveError } from "../core/errors.ts";
 import { causeOf } from "../core/files.ts";
 import { log } from "../core/log.ts";
+import { MASKING_VARIABLE } from "../model/resource.ts";
 import { pulumiArguments, pulumiEnvironment } from "./cli.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -48,6 +49,7 @@ export function runEngine(
       ...process.env,
       ...pulumiEnvironment(workspace),
       PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
+      [MASKING_VARIABLE]: "true",
       ...options.env,
     },
     stdio: ["ignore", "pipe", "pipe"],

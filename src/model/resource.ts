@@ -52,3 +52,6 @@ export function unwrapSecret(value: unknown): unknown {
   if (!isWrappedSecret(value)) return value;
   return unwrapSecret(typeof value.plaintext === "string" ? JSON.parse(value.plaintext) : value.value);
 }
+
+/** Set for a run of Pulumi whose output specwave masks before anyone sees it. */
+export const MASKING_VARIABLE = "SPECWAVE_MASKS_OUTPUT";

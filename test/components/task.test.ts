@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
@@ -43,6 +43,15 @@ test("a secret Output reaches the command as a secret, and its output is then no
   assert.ok(isWrappedSecret(environment));
   assert.deepEqual(unwrapSecret(environment), { USER: "app", PASSWORD: "hunter22" });
   assert.equal(logging, "none");
+});
+
+test("a task that is given a secret prints nothing, unless specwave is there to mask it", async () => {
+  new Task("loud", { run: 'echo "$PASSWORD"; exit 3', environment: { PASSWORD: pulumi.secret("hunter22") } });
+  const { create } = await inputsOf("command:local:Command loud");
+  const run = (env) =>
+    spawnSync("/bin/sh", ["-c", create], { env: { PASSWORD: "hunter22", ...env }, encoding: "utf8" });
+  assert.deepEqual([run().status, run().stdout], [3, ""]);
+  assert.equal(run({ SPECWAVE_MASKS_OUTPUT: "true" }).stdout, "hunter22\n");
 });
 
 test("on a host, variables travel on standard input, and arrive exactly", async () => {
