@@ -23,7 +23,7 @@ export function copyProject({ folder }: Sandbox): string {
 }
 
 /** Shows a command and runs it on the user's terminal. */
-export async function run({ env }: Sandbox, cwd: string, [program = "", ...args]: readonly string[]): Promise<void> {
+async function run({ env }: Sandbox, cwd: string, [program = "", ...args]: readonly string[]): Promise<void> {
   console.log(bold(`$ ${[program, ...args].map(shellQuote).join(" ")}`));
   const [code] = await once(spawn(program, args, { cwd, env, stdio: "inherit" }), "exit");
   if (code !== 0) throw new SpecwaveError(`${program} ${args[0]} failed`);

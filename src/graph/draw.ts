@@ -12,7 +12,7 @@ export function marksOf({ units, partial, pulledIn }: Selection): ReadonlyMap<Un
   return new Map(keys.map((key) => [key, pulledIn.includes(key) ? "pulled in" : "selected"]));
 }
 
-export function reasonOf({ type, selector }: Need): string {
+function reasonOf({ type, selector }: Need): string {
   if (type === "labels") return `labels ${selector}`;
   return type === "optional" ? "by name, optional" : "by name";
 }

@@ -33,7 +33,7 @@ export const OTHER_SETTINGS = "its settings changed";
 
 export const needsApply = ({ entries, reasons }: Difference): boolean => entries.length + reasons.length > 0;
 
-export function factsOf(unit: PlannedUnit): UnitFacts {
+function factsOf(unit: PlannedUnit): UnitFacts {
   const { kind, id, labels, needs } = unit;
   const engine = unit.kind === "release" ? unit.engine : undefined;
   return { kind, id, labels, needs, protect: unit.kind !== "task" && unit.protect, engine };

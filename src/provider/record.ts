@@ -6,7 +6,7 @@ import { rememberLeaves } from "./secrets.ts";
 
 // How a unit is kept in Pulumi's state. A preview does not print a property whose name starts with `__`.
 
-export const RECORD_FORMAT = 1;
+const RECORD_FORMAT = 1;
 
 export type Properties = Record<string, unknown>;
 

@@ -4,8 +4,8 @@ import { type ServiceDefaults, type ServiceSpec, serviceSchema } from "./service
 
 export { type ServiceDefaults, type ServiceSpec, serviceSchema, specFileSchema } from "./service-schema.ts";
 
-export const ANSIBLE_RELEASES = ["2.16", "2.20"] as const;
-export const UNSAFE_LOOKUPS = ["pipe", "lines", "password"] as const;
+const ANSIBLE_RELEASES = ["2.16", "2.20"] as const;
+const UNSAFE_LOOKUPS = ["pipe", "lines", "password"] as const;
 
 /** A filter, test or lookup of your own. It gets and returns plain JavaScript values. */
 export type Plugin = (...args: never[]) => unknown;

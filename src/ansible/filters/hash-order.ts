@@ -1,12 +1,10 @@
 // The order in which CPython's sets give back numbers. It is the same on every run, so it shows in rendered files.
-import type { Value } from "../../jinja/values/value.ts";
 
 const MODULUS = 2n ** 61n - 1n;
 const LINEAR_PROBES = 9;
 const DELETED = Symbol("deleted");
 
-export type Whole = bigint | boolean;
-export const isWhole = (value: Value): value is Whole => typeof value === "bigint" || typeof value === "boolean";
+type Whole = bigint | boolean;
 
 function hashOf(item: Whole): bigint {
   const hash = BigInt(item) % MODULUS;

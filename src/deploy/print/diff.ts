@@ -19,7 +19,7 @@ export interface DiffReport {
   readonly others?: readonly string[];
 }
 
-export const SIGNS: Readonly<Record<Action, string>> = {
+const SIGNS: Readonly<Record<Action, string>> = {
   create: "+",
   adopt: "=",
   update: "~",

@@ -21,8 +21,6 @@ const fromRoot = (root: string, path: string | undefined): string | undefined =>
 const timeoutOf = (repository: PlannedRepository | undefined): number =>
   Math.ceil((repository?.requestTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS) * 1000);
 
-export const withoutCredentials = (url: string): string => url.replace(/\/\/[^/]*@/, "//");
-
 function repositoryConfig(root: string, repository: PlannedRepository): string {
   const entry = {
     name: ALIAS,

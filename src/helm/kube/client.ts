@@ -16,7 +16,7 @@ import { setting } from "./overrides.ts";
 export class Unreachable extends SpecwaveError {}
 
 /** The API server refused a request. */
-export class ApiError extends SpecwaveError {
+class ApiError extends SpecwaveError {
   constructor(
     readonly status: number,
     message: string,

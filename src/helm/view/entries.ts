@@ -24,7 +24,7 @@ export function entryText(body: KubeObject): string {
   return dump(withoutDescriptions(body), { ...options, flowLevel: CRD_DEPTH });
 }
 
-export function entryKey({ body, role }: ManifestObject, namespace: string): string {
+function entryKey({ body, role }: ManifestObject, namespace: string): string {
   return objectKey(body, namespace) + (role === "hook" ? HOOK : "");
 }
 

@@ -112,7 +112,7 @@ function printing(evaluate: Evaluate, { tag, unit: { copiesLiterals } }: Positio
   };
 }
 
-export function assigning(assign: Assign, evaluate: Evaluate, tag: Tag): Execute {
+function assigning(assign: Assign, evaluate: Evaluate, tag: Tag): Execute {
   return guarded((frame) => {
     const mark = traceMark();
     assign(frame, remember(evaluate(frame), mark));

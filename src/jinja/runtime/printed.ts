@@ -14,7 +14,7 @@ export function unrolled(value: Value): Value {
 }
 
 /** 2.20 prints what a variable could hold: lists for tuples, and nothing for `omit`. */
-export function storable(value: Value): Value {
+function storable(value: Value): Value {
   if (Array.isArray(value) || value instanceof Dict) countContainer();
   if (Array.isArray(value)) return value.filter((item) => item !== OMIT).map(storable);
   if (isPlainTuple(value)) return storable([...value.items]);

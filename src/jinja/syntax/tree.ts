@@ -163,7 +163,7 @@ export function operandsOf(node: Expression): readonly (Expression | undefined)[
 }
 
 /** The expressions and the bodies directly inside a statement. */
-export function partsOf(node: Statement): [expressions: readonly (Expression | undefined)[], bodies: readonly Body[]] {
+function partsOf(node: Statement): [expressions: readonly (Expression | undefined)[], bodies: readonly Body[]] {
   switch (node.type) {
     case "text":
       return [[], []];

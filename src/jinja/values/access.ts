@@ -92,7 +92,6 @@ export function itemCell(value: Value, key: Value): Cell {
   return attribute === undefined ? new Undefined(() => explainMissing(value, key)) : attribute;
 }
 
-export const getAttribute = (value: Value, name: string): Value => force(attributeCell(value, name));
 export const getItem = (value: Value, key: Value): Value => force(itemCell(value, key));
 
 function explainMissing(value: Value, key: Value): Explanation {

@@ -2,8 +2,6 @@ import type { MarkedText, Span } from "../../core/secret.ts";
 import { taint } from "./taint.ts";
 import { PyObject, truthy, type Value } from "./value.ts";
 
-export { taint };
-
 /** A secret value. The evaluator passes it on unopened where it can, so that only what uses it is masked. */
 export class Sealed extends PyObject {
   readonly typeName = "str";

@@ -82,7 +82,7 @@ export async function checkCluster(state: ReleaseState, site: Site): Promise<voi
   refuseMove(state, `the cluster at ${then.server}`, `another cluster, at ${now.server}`);
 }
 
-export function recordedAddress({ name, namespace, context, driverURL, secrets }: ReleaseState): Address {
+function recordedAddress({ name, namespace, context, driverURL, secrets }: ReleaseState): Address {
   return { name, namespace, context, driverURL: secrets?.driverURL ?? driverURL };
 }
 

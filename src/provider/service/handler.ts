@@ -11,8 +11,6 @@ import type { ServiceState } from "./state.ts";
 import { viewOf } from "./view.ts";
 import { checkNames, removedHosts, rolloutDigest, wantedHosts } from "./wanted.ts";
 
-export { removedHosts, type ServiceState };
-
 export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
   async essence(service) {
     return [rolloutDigest(wantedHosts(service)), service.serial, service.autoRollback];

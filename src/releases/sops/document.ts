@@ -28,7 +28,7 @@ export function parseSopsFile(bytes: string, format: SopsFormat): SopsFile {
 
 const hasKey = (entry: Entry, key: string): boolean => "key" in entry && entry.key === key;
 
-export function tryGet({ entries }: Collection, key: string): Tree | undefined {
+function tryGet({ entries }: Collection, key: string): Tree | undefined {
   const entry = entries.find((each) => hasKey(each, key));
   return entry && "value" in entry ? entry.value : undefined;
 }

@@ -17,7 +17,7 @@ export const isSixToFour = within("2002::/16");
 export const isTeredo = within("2001::/32");
 export const isIpv4Mapped = within("::ffff:0:0/96");
 /** The space that carriers share: neither private nor global. */
-export const isShared = within("100.64.0.0/10");
+const isShared = within("100.64.0.0/10");
 
 export const isReserved = within(
   "240.0.0.0/4 ::/8 100::/8 200::/7 400::/6 800::/5 1000::/4 4000::/3 6000::/3 8000::/3 a000::/3 c000::/3",
