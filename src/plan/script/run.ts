@@ -88,7 +88,9 @@ async function compile(file: string, outfile: string, options: ScriptOptions): P
     platform: "node",
     sourcemap: "inline",
     sourcesContent: false,
-    banner: { js: `import { createRequire as _cr } from "node:module"; const require = _cr(${JSON.stringify(entry)});` },
+    banner: {
+      js: `import { createRequire as _cr } from "node:module"; const require = _cr(${JSON.stringify(entry)});`,
+    },
     plugins: [packages(options), ownFiles(options)],
     logLevel: "silent",
   }).catch((error: unknown) => {
