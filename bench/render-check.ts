@@ -21,6 +21,9 @@ const { values: flags } = parseArgs({
   },
 });
 
+// Node reads these certificates at every start, which triples `node -e 0` and would flatter the ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const CLI = join(packageRoot(), "bin", "specwave.js");
 const STACKS = ["production", "staging"];
 const work = mkdtempSync(join(tmpdir(), "specwave-bench-"));
