@@ -11,6 +11,9 @@ on:
   push:
     branches: [@BRANCH@]
 
+env:
+  SPECWAVE_LOG_FORMAT: console
+
 permissions:
   contents: read
 

@@ -11,6 +11,7 @@
   image: node:22
   variables:
     GIT_DEPTH: "0"
+    SPECWAVE_LOG_FORMAT: console
   parallel:
     matrix:
       - SPECWAVE_STACK: [@STACKS@]
