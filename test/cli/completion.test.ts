@@ -4,7 +4,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { COMMAND_NAMES } from "../../src/cli/command.ts";
-import { isolatedEnv, ROOT, specwave, tempProject } from "../support/project.ts";
+import { isolatedEnv, ROOT, specwave, tempProject, writeFiles } from "../support/project.ts";
 import { requires } from "../support/tools.ts";
 
 const root = tempProject({
@@ -62,12 +62,17 @@ test("fish completes label values", requires("fish"), () => {
 });
 
 test("zsh completes a unit when Tab is pressed", requires("zsh"), () => {
-  const script = `zmodload zsh/zpty; zpty shell zsh -f -i
-    zpty -w shell 'autoload compinit; compinit -u -D; source <(specwave completion zsh); echo READ""Y'
+  // Keys are sent only once the line editor reads them; Ctrl-X then prints the line.
+  writeFiles(root, {
+    ".zshrc": `autoload compinit; compinit -u -D; source <(specwave completion zsh)
+      zle-line-init() { print READY }; zle -N zle-line-init
+      show() { print -r "<$BUFFER>DONE" }; zle -N show; bindkey -e; bindkey -rp '^X'; bindkey '^X' show`,
+  });
+  const script = `zmodload zsh/zpty; zpty shell ZDOTDIR=. TERM=xterm zsh -d -i
     zpty -r shell seen '*READY*'
-    zpty -n -w shell $'specwave up -s prod ap\\t\\C-aecho GO""T \\n'
-    zpty -r shell seen '*GOT specwave*\n*'; print -r -- $seen; zpty -d shell`;
-  assert.match(inShell("zsh", script), /GOT specwave up -s prod api@app/);
+    zpty -n -w shell $'specwave up -s prod ap\\t\\C-x'
+    zpty -r shell seen '*DONE*'; print -r -- $seen; zpty -d shell`;
+  assert.match(inShell("zsh", script), /<specwave up -s prod api@app >DONE/);
 });
 
 test("every --help has an example, and none loads Pulumi", async () => {
