@@ -24,9 +24,10 @@ export class AdminApi {
     return response.headers["content-type"]?.includes("json") ? JSON.parse(answer) : (answer as Answer);
   }
 
-  /** The objects at `path` now, then each as it changes, for a few seconds: watching anew makes up for a missed event. */
+  /** The objects at `path` now, then each as it changes, for a few seconds. */
   async *watch<Item>(path: string): AsyncGenerator<{ type: string; object: Item }> {
-    const response = await this.open("GET", `${path}?watch=true&timeoutSeconds=5`);
+    // With no version the server waits for its cache to catch up, which on an old etcd it may never do.
+    const response = await this.open("GET", `${path}?watch=true&resourceVersion=0&timeoutSeconds=5`);
     const lines = createInterface({ input: response });
     response.on("close", () => lines.close());
     for await (const line of lines) yield JSON.parse(line);

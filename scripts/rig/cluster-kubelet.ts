@@ -48,28 +48,38 @@ export class Kubelet {
 
   constructor(private readonly api: AdminApi) {}
 
+  /** A watch answers at once; the sweep makes sure, since a pod that is missed would hang its release. */
   async run(): Promise<void> {
-    while (!this.stopped) {
-      try {
-        for await (const { type, object } of this.api.watch<Pod>("/api/v1/pods")) {
-          if (type === "ADDED" || type === "MODIFIED") await this.settle(object);
-        }
-      } catch {
-        // The API server went away. The next watch lists every pod again.
-      }
-      if (!this.stopped) await sleep(200);
-    }
+    await Promise.all([this.keep(() => this.watch(), 200), this.keep(() => this.sweep(), 1000)]);
   }
 
   /** Also decides again for the pods that hang. */
   async setOutcome(decide: (pod: Pod) => PodOutcome): Promise<void> {
     this.decide = decide;
-    const pods = await this.api.call<{ items: Pod[] }>("GET", "/api/v1/pods");
-    for (const pod of pods?.items ?? []) await this.settle(pod);
+    await this.sweep();
   }
 
   stop(): void {
     this.stopped = true;
+  }
+
+  private async keep(step: () => Promise<void>, pauseMs: number): Promise<void> {
+    while (!this.stopped) {
+      // If the API server went away, the next round lists every pod again.
+      await step().catch(() => {});
+      await sleep(pauseMs, undefined, { ref: false });
+    }
+  }
+
+  private async watch(): Promise<void> {
+    for await (const { type, object } of this.api.watch<Pod>("/api/v1/pods")) {
+      if (type === "ADDED" || type === "MODIFIED") await this.settle(object);
+    }
+  }
+
+  private async sweep(): Promise<void> {
+    const pods = await this.api.call<{ items: Pod[] }>("GET", "/api/v1/pods");
+    for (const pod of pods?.items ?? []) await this.settle(pod);
   }
 
   private async settle(pod: Pod): Promise<void> {
