@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { rememberSecret } from "../../core/redact.ts";
 import { type Host, tryGetenv } from "../host.ts";
 import type { Address } from "./address.ts";

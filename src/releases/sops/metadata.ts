@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const ageKeys = z.array(z.object({ recipient: z.string(), enc: z.string() })).nullish();
 
