@@ -39,7 +39,7 @@ const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
 /** One render of one text, with the templates that it includes. */
 export class Render extends Environment implements LookupContext {
   readonly project: Project;
-  private views: Map<string, Cell | undefined> | undefined;
+  private views: Map<string, Cell | undefined> | undefined = undefined;
 
   constructor(private readonly variables: Variables) {
     super(variables.release, variables.project.baseDir, variables.project.plugins.library);

@@ -6,7 +6,7 @@ import { isPlainTuple, Tuple, type Value } from "../../jinja/values/value.ts";
 
 /** A dict that takes its entries from elsewhere, one by one, until something needs them all. */
 export abstract class LazyDict extends Dict {
-  private taken: Map<Value, Cell> | undefined;
+  private taken: Map<Value, Cell> | undefined = undefined;
   private filled = false;
 
   protected abstract sourceCell(key: string): Cell | undefined;

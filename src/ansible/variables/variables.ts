@@ -37,10 +37,10 @@ export class Variables {
   readonly peer: string | undefined;
   readonly rendered: RenderedValues;
   /** The variables looked up for the result being worked out, if any is. */
-  needs: Need[] | undefined;
+  needs: Need[] | undefined = undefined;
   private readonly tolerated: Map<Data, boolean>;
   private readonly winners = new Map<string, DataMap>();
-  private undefinedLeaves: Map<string, Value | undefined> | undefined;
+  private undefinedLeaves: Map<string, Value | undefined> | undefined = undefined;
 
   /** `layers` start with the lowest. */
   constructor(

@@ -45,7 +45,7 @@ function admit(builtin: Builtin, value: Value): Value {
 /** All that one render needs from outside the template language. */
 export abstract class Environment implements Context {
   /** The templates imported without context so far. Each runs once. */
-  modules: Map<Template, PyObject> | undefined;
+  modules: Map<Template, PyObject> | undefined = undefined;
 
   constructor(
     readonly release: Release,

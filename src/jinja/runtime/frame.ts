@@ -22,11 +22,11 @@ export class TemplateContext {
   /** What its top level has assigned. */
   readonly assigned = new Map<string, Cell>();
   /** Those of them that it imported, and so does not export. */
-  imported: Set<string> | undefined;
+  imported: Set<string> | undefined = undefined;
   /** Each block's definitions, the most derived first. */
   blocks = new Map<string, { readonly block: Block; readonly source: Source }[]>();
   /** The template named by the `extends` that has just run. */
-  parent: Source | undefined;
+  parent: Source | undefined = undefined;
   /** Whether a template has handed over to its parent, which then sees what the first assigned. */
   extended = false;
 

@@ -31,7 +31,7 @@ export function replay(reads: readonly object[]): void {
 
 /** A cell that is worked out once. Each later use logs the same reads again. */
 export class Once extends Deferred {
-  private value: Value | undefined;
+  private value: Value | undefined = undefined;
   private reads = NOTHING;
 
   constructor(private readonly compute: () => Value) {

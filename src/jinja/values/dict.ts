@@ -23,9 +23,9 @@ export function hashKey(value: Value): HashKey {
 export class Dict extends PyObject {
   readonly typeName: string = "dict";
   /** Made when first needed: most views of variables are only looked into. */
-  private stored: Map<HashKey, Cell> | undefined;
+  private stored: Map<HashKey, Cell> | undefined = undefined;
   /** The keys that differ from their hash keys. */
-  private originals: Map<HashKey, Value> | undefined;
+  private originals: Map<HashKey, Value> | undefined = undefined;
 
   constructor(entries?: Iterable<readonly [Value, Cell]>) {
     super();
