@@ -238,6 +238,40 @@ test("scopes that share results render what separate engines do, whatever differ
   }
 });
 
+const LOOPS = [
+  "{% for h in groups.all %}{{ h }}={{ hostvars[h].zone }}/{{ zone }}{{ ',' if not loop.last }}{% endfor %}",
+  "{% for n in [1, 2] %}{{ n }}:{{ password }} {% endfor %}",
+  "{% for c in password %}x{% else %}none{% endfor %}",
+  "{% for n in [1] if password == 'no' %}{{ n }}{% endfor %}",
+  "{% for n in [1] %}{% if maybe is defined %}{{ [maybe, password] }}{% endif %}{% endfor %}",
+  "{% for n in [1] %}{% set zone = n %}{{ zone }}{% endfor %}{{ zone }}",
+  "{% set z = zone %}{% for n in [1] %}{{ z }}{% endfor %}",
+  "{% set _ = items['append'](zone) %}{% for item in items %}{{ item }}{% endfor %}{{ items | join }}",
+];
+
+test("a loop that hosts share gives the text and the secret marks that it gives unshared", async () => {
+  const files = { "hosts.yml": "all: {hosts: {a: {zone: eu}, b: {zone: eu}, c: {zone: us}}}" };
+  const overlays = ["password: !secret hunter2", "password: hunter2", "password: !secret ''\nmaybe: '{{ zone }}'"];
+  const layers = overlays.map((text) => [parseYaml(`items: [i]\n${text}`, { strict: true })]);
+  for (const ansible of RELEASES) {
+    const engine = await engineWith(files, { ansible });
+    for (const loop of LOOPS) {
+      // Only a loop at the top level is shared.
+      const [shared, unshared] = [`<${loop}>`, `<{% with %}${loop}{% endwith %}>`];
+      for (const options of layers.flatMap((layers) => ["a", "b", "c"].map((host) => ({ host, layers })))) {
+        assert.deepEqual(engine.scope(options).renderText(shared), engine.scope(options).renderText(unshared), loop);
+      }
+    }
+    assert.equal(
+      engine
+        .scope({ host: "c", layers: layers[0] })
+        .renderText(`<${LOOPS.at(-1)}>`)
+        .text.includes("us"),
+      true,
+    );
+  }
+});
+
 test("what is random is drawn anew for each scope", () => {
   const engine = createEngine();
   const layers = [parseYaml('n: "{{ (10 ** 15) | random }}"\nv: "x{{ n }}"')];

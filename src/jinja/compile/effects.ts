@@ -15,6 +15,13 @@ function rootName(node: Expression): string | undefined {
   return "callee" in node ? rootName(node.callee) : "input" in node ? rootName(node.input) : undefined;
 }
 
+/** `list.append`, `list["append"]` or `list | attr(…)`. */
+function namesMutatingMethod(node: Expression): boolean {
+  if (node.type === "attribute") return MUTATING_METHODS.test(node.name);
+  if (node.type === "item") return node.key.type === "literal" && MUTATING_METHODS.test(String(node.key.value));
+  return node.type === "filter" && node.name === "attr";
+}
+
 const fieldOwners = (target: Target): string[] =>
   target.type === "tuple" ? target.items.flatMap(fieldOwners) : target.type === "field" ? [target.name] : [];
 
@@ -37,7 +44,7 @@ export function effectsOf(body: Body): Effects {
     },
     expression(node) {
       if (node.type === "name") effects.mentioned.add(node.name);
-      if (node.type === "attribute" && MUTATING_METHODS.test(node.name)) effects.changed.add(rootName(node));
+      if (namesMutatingMethod(node)) effects.changed.add(rootName(node));
       if (node.type === "call" && node.callee.type === "name") effects.called.add(node.callee.name);
     },
   });

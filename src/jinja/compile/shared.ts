@@ -1,6 +1,9 @@
-import { type Evaluate, Frame, TemplateContext } from "../runtime/frame.ts";
+import { type Evaluate, type Execute, Frame, TemplateContext } from "../runtime/frame.ts";
+import { Output } from "../runtime/output.ts";
 import { sealedResult } from "../runtime/secrecy.ts";
-import { type Expression, walkExpression } from "../syntax/tree.ts";
+import { trace } from "../runtime/trace.ts";
+import { type Body, type Expression, type StatementOf, walk, walkExpression } from "../syntax/tree.ts";
+import { taint } from "../values/taint.ts";
 import { compileExpression } from "./expressions.ts";
 import type { Position } from "./unit.ts";
 
@@ -23,6 +26,41 @@ export function compileShared(node: Expression, at: Position): Evaluate {
     return frame.context.environment.share(node, (fresh) =>
       sealedResult(evaluate, emptied(frame, new TemplateContext(fresh, true))),
     );
+  };
+}
+
+/** With two texts, a template's result is text however many values a loop in it prints. */
+function alwaysGivesText(body: Body): boolean {
+  const isText = ({ type }: Body[number]): boolean => type === "text";
+  return body.findIndex(isText) < body.findLastIndex(isText);
+}
+
+/** Whether all that the loop does is add to a text, from names that the template does not assign outside it. */
+function isShareableLoop(node: StatementOf<"for">, { layout, unit, topLevel }: Position): boolean {
+  if (!topLevel || unit.mutates || !alwaysGivesText(unit.body)) return false;
+  let readsLocals = false;
+  walk([node], {
+    expression(inner) {
+      readsLocals ||= inner.type === "name" && !layout.isVariable(inner.name);
+    },
+  });
+  return !readsLocals;
+}
+
+/** Has a loop, such as one over every peer, run once for all hosts that would get the same text from it. */
+export function sharedLoop(node: StatementOf<"for">, execute: Execute, at: Position): Execute {
+  if (!isShareableLoop(node, at)) return execute;
+  return (frame, output) => {
+    const { environment, seesOnlyVariables } = frame.context;
+    if (!seesOnlyVariables || trace.log || taint.branches > 0 || taint.objects) return execute(frame, output);
+    const text = environment.share(node, (fresh) => {
+      const own = new Output(at.unit.release);
+      execute(emptied(frame, new TemplateContext(fresh, true)), own);
+      return own.text();
+    });
+    // The text carries its own secret spans.
+    taint.raised = false;
+    output.print(text, frame.source, node.tag);
   };
 }
 

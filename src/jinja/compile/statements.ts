@@ -15,7 +15,7 @@ import { Layout } from "./layout.ts";
 import { compileFor } from "./loops.ts";
 import { compileMacro } from "./macros.ts";
 import { compileBlock, compileExtends, compileImport, compileInclude } from "./modules.ts";
-import { compileShared } from "./shared.ts";
+import { compileShared, sharedLoop } from "./shared.ts";
 import { inCapture, inFrame, type Position } from "./unit.ts";
 
 /** The body's layout must have been scanned. */
@@ -64,7 +64,7 @@ function compileStatement(node: Statement, at: Position): Execute {
     case "if":
       return compileIf(node, { ...at, conditional: true });
     case "for":
-      return compileFor(node, at);
+      return sharedLoop(node, compileFor(node, at), at);
     case "set":
       return assigning(compileTarget(node.target, at), compileStored(node.value, at), node.tag);
     case "capture":
