@@ -21,9 +21,11 @@ function isShareable(node: Expression, { layout, unit }: Position): boolean {
 export function compileShared(node: Expression, at: Position): Evaluate {
   const evaluate = compileExpression(node, at);
   if (!isShareable(node, at)) return evaluate;
+  // Templates that hold the same expression have the same node. One that copies literals may evaluate it differently.
+  const key = at.unit.copiesLiterals ? {} : node;
   return (frame) => {
     if (!frame.context.seesOnlyVariables) return evaluate(frame);
-    return frame.context.environment.share(node, (fresh) =>
+    return frame.context.environment.share(key, (fresh) =>
       sealedResult(evaluate, emptied(frame, new TemplateContext(fresh, true))),
     );
   };

@@ -1,6 +1,7 @@
 import { didYouMean } from "../../core/suggest.ts";
 import { isToken } from "./cursor.ts";
 import { CONSTANTS, ExpressionParser } from "./expressions.ts";
+import { type KnownExpressions, knownExpressions } from "./known.ts";
 import type { Syntax } from "./settings.ts";
 import { type Token, tokenize } from "./tokenizer.ts";
 import type { Application, Body, Branch, Expression, Parameter, Statement, Tag, Target } from "./tree.ts";
@@ -13,7 +14,8 @@ export function normalize(source: string, syntax: Syntax): string {
 
 /** Parses normalized text as Jinja2 does, or throws a `ParseError`. */
 export function parse(text: string, syntax: Syntax): Body {
-  return new TemplateParser(tokenize(text, syntax), syntax).parseBody([]);
+  const known = knownExpressions(syntax);
+  return new TemplateParser(tokenize(text, syntax, known), text, syntax, known).parseBody([]);
 }
 
 const TAGS = "if for set with filter macro call block extends include import from print autoescape raw".split(" ");
@@ -31,7 +33,9 @@ class TemplateParser extends ExpressionParser {
 
   constructor(
     tokens: readonly Token[],
+    private readonly text: string,
     private readonly syntax: Syntax,
+    private readonly known: KnownExpressions | undefined,
   ) {
     super(tokens);
   }
@@ -43,14 +47,24 @@ class TemplateParser extends ExpressionParser {
     for (;;) {
       const token = this.nextToken();
       this.tagStart = token.start;
-      if (token.type === "data") body.push({ type: "text", text: token.value, tag: token });
-      else if (token.type === "variable-start") {
-        body.push({ type: "print", value: this.parseTuple(), tag: this.closeTag("variable-end") });
-      } else if (token.type === "end") {
+      const known = token.type === "known" ? this.known?.get(token.value) : undefined;
+      if (known) body.push({ type: "print", value: known, tag: token });
+      else if (token.type === "data") body.push({ type: "text", text: token.value, tag: token });
+      else if (token.type === "variable-start") body.push(this.parseOutput(token));
+      else if (token.type === "end") {
         return enders.length === 0 ? body : this.refuse(`this block has no {% ${enders.at(-1)} %}`, undefined, opened);
       } else if (enders.some((ender) => this.atSymbol(ender))) return body;
       else body.push(...[this.nested(() => this.parseStatement(enders))].flat());
     }
+  }
+
+  private parseOutput(opening: Token): Statement {
+    const value = this.parseTuple();
+    const { start } = this.peekToken();
+    const tag = this.closeTag("variable-end");
+    // `-}}` also strips the text after it.
+    if (this.text.startsWith("}}", start)) this.known?.set(this.text.slice(opening.end, start), value);
+    return { type: "print", value, tag };
   }
 
   private closeTag(type: "block-end" | "variable-end" = "block-end"): Tag {

@@ -1,10 +1,12 @@
 import { SPACE, stripEnd } from "../values/text.ts";
+import type { KnownExpressions } from "./known.ts";
 import { ParseError, type Syntax } from "./settings.ts";
 import { decodeString } from "./string-literal.ts";
 
-/** `symbol` and `operator` are the names that nunjucks' parser asks for. */
+/** `symbol` and `operator` are the names that nunjucks' parser asks for. `known` is a whole `{{ }}` seen before. */
 export type TokenType =
   | "data"
+  | "known"
   | "variable-start"
   | "variable-end"
   | "block-start"
@@ -97,10 +99,10 @@ const FOREIGN_OPERATORS: Readonly<Record<string, string>> = {
 };
 
 /** Cuts text, whose lines end in `\n`, into tokens. All of Jinja2's white space control happens here. */
-export function tokenize(text: string, syntax: Syntax): Token[] {
+export function tokenize(text: string, syntax: Syntax, known?: KnownExpressions): Token[] {
   const patterns = patternCache.get(syntax) ?? buildPatterns(syntax);
   patternCache.set(syntax, patterns);
-  return new Tokenizer(text, syntax, patterns).run();
+  return new Tokenizer(text, syntax, patterns, known).run();
 }
 
 class Tokenizer {
@@ -111,6 +113,7 @@ class Tokenizer {
     private readonly text: string,
     private readonly syntax: Syntax,
     private readonly patterns: Patterns,
+    private readonly known: KnownExpressions | undefined,
   ) {}
 
   run(): Token[] {
@@ -122,7 +125,7 @@ class Tokenizer {
       this.position = opening.index + opening[0].length;
       if (kind === "block" && this.skip(rawStart)) this.raw(opening.index);
       else if (kind === "comment" || kind === "lineComment") this.comment(kind, opening.index);
-      else this.tag(kind, opening.index);
+      else if (kind !== "variable" || !this.skipKnown(opening.index)) this.tag(kind, opening.index);
     }
     this.data(this.text.length, "+", false);
     this.push("end", "", this.position);
@@ -177,6 +180,15 @@ class Tokenizer {
     else if (this.position < this.text.length) {
       throw new ParseError("this comment is never closed", start, "to print {#, put it in {% raw %}…{% endraw %}");
     }
+  }
+
+  private skipKnown(start: number): boolean {
+    const end = this.text.indexOf("}}", this.position);
+    const source = end < 0 ? "" : this.text.slice(this.position, end);
+    if (!this.known?.has(source)) return false;
+    this.position = end + 2;
+    this.push("known", source, start);
+    return true;
   }
 
   private tag(kind: TagKind, start: number): void {
