@@ -14,7 +14,7 @@ import { str } from "../jinja/values/print.ts";
 import { defined, type Value } from "../jinja/values/value.ts";
 import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
 import type { Project } from "./project.ts";
-import { whileRendering } from "./render/file-variables.ts";
+import { currentFile, whileRendering } from "./render/file-variables.ts";
 import { Render } from "./render/render.ts";
 import { serialized } from "./render/results.ts";
 import { renderError } from "./report.ts";
@@ -22,6 +22,7 @@ import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
 import { PLAY_VARIABLES, playHostVariables, RUN_VARIABLES } from "./variables/magic.ts";
 import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
+import { type Need, outside } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
 import { viewOf } from "./variables/views.ts";
 
@@ -49,6 +50,12 @@ export interface RenderOptions {
 
 export interface Rendered extends MarkedText {
   readonly reads?: readonly OutputRead[];
+}
+
+/** What some renders gave, and the variables that they read. Without `needs`, they depended on more than those. */
+export interface Recording<Result> {
+  readonly result: Result;
+  readonly needs?: readonly Need[];
 }
 
 /** The variables of one host in one play, and what has been rendered from them. Failures are `RenderError`s. */
@@ -109,6 +116,30 @@ export class Scope {
     });
   }
 
+  /** Notes what `work` reads through this scope, so that another scope of the engine can ask whether it `fits`. */
+  record<Result>(work: () => Result): Recording<Result> {
+    const lazy = this.variables("lazy");
+    const outerNeeds = lazy.needs;
+    const outsideReads = outside.reads + currentFile.reads;
+    const needs: Need[] = [];
+    lazy.needs = needs;
+    try {
+      const result = work();
+      return { result, needs: outside.reads + currentFile.reads === outsideReads ? needs : undefined };
+    } finally {
+      lazy.needs = outerNeeds;
+      for (const need of needs) lazy.need(need);
+    }
+  }
+
+  /** Whether the same work would give the same result here. If so, it counts as having been done. */
+  fits({ needs }: Recording<unknown>): boolean {
+    const lazy = this.variables("lazy");
+    if (!needs?.every(lazy.holds)) return false;
+    for (const need of needs) lazy.need(need);
+    return !this.needsEagerRun(lazy);
+  }
+
   private variables(mode: Mode, traced = false): Variables {
     const key = traced ? `traced ${mode}` : mode;
     const variables = this.states.get(key) ?? new Variables(this.project, this.layers, { mode });
@@ -124,7 +155,10 @@ export class Scope {
   private run<Result>({ at, trace: traced = false }: RenderOptions, job: (variables: Variables) => Result): Result {
     const lazy = this.variables("lazy", traced);
     let outcome = attempt(() => job(lazy), traced);
-    if (lazy.doubtful().some((name) => this.isUndefinedAsAWhole(name))) {
+    const runsAgain = this.needsEagerRun(lazy);
+    // A recording sees only what an untraced lazy run reads.
+    if (runsAgain || traced) outside.reads++;
+    if (runsAgain) {
       const eager = attempt(() => job(this.variables("eager", traced)), traced);
       if ("result" in eager) outcome = eager;
     }
@@ -133,6 +167,10 @@ export class Scope {
     if (error instanceof Passing) throw error.error;
     const fault = error instanceof RangeError ? new TemplateError("this is too large or too deep", "limit") : error;
     throw fault instanceof TemplateError ? renderError(fault, at, this.options.notes ?? []) : fault;
+  }
+
+  private needsEagerRun(lazy: Variables): boolean {
+    return lazy.doubtful().some((name) => this.isUndefinedAsAWhole(name));
   }
 
   private isUndefinedAsAWhole(name: string): boolean {

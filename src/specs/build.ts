@@ -5,7 +5,7 @@ import type { Estate } from "./estate.ts";
 import { extraFile, fileKeys } from "./files.ts";
 import { installationOf } from "./host.ts";
 import { HOST_NAME, ROLE_NAME } from "./names.ts";
-import { type Renderer, SpecReader, tryWhole } from "./reader.ts";
+import { type Findings, type Renderer, SpecReader, tryWhole } from "./reader.ts";
 import type { Spec } from "./spec.ts";
 
 export interface BuildOptions {
@@ -68,7 +68,8 @@ function buildHost(
   const installation = isOwn ? installationOf(reader, estate) : { packages: [], files: [] };
   const files: PlannedFile[] = [...installation.files];
   for (const key of keys) {
-    const file = extraFile(reader, estate, key, installation.account?.group);
+    const group = installation.account?.group;
+    const file = reader.shared(`file ${JSON.stringify([key, group])}`, () => extraFile(reader, estate, key, group));
     if (file) addFile(reader, files, key, file);
   }
   return { ...installation, files };
@@ -97,10 +98,10 @@ function gatherProblems(spec: Spec, readers: ReadonlyMap<string, SpecReader>): P
 /** Renders a spec for each of its hosts, or throws all that is wrong with it. */
 export function buildService(estate: Estate, spec: Spec, options: BuildOptions): BuiltService {
   const readers = new Map<string, SpecReader>();
-  const constants = new Map<string, unknown>();
+  const findings: Findings = new Map();
   const readerOf = (host: string): SpecReader => {
     const reader =
-      readers.get(host) ?? new SpecReader(spec, options.rendererOf?.(host) ?? estate.scopeOf(spec, host), constants);
+      readers.get(host) ?? new SpecReader(spec, options.rendererOf?.(host) ?? estate.scopeOf(spec, host), findings);
     readers.set(host, reader);
     return reader;
   };

@@ -64,15 +64,17 @@ function environmentFiles(reader: SpecReader, estate: Estate, group: string, isC
   // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
   const files = [file("environment", environment, isCli ? defaultMode(environment) : "0640")];
   if (!hasSecrets(reader)) return files;
-  const secrets = render(reader, estate, "secrets", () => variablesOf(reader, "secrets"));
-  return [...files, file("secrets", hideValues(secrets), "0640")];
+  const secrets = reader.shared("secrets", () =>
+    hideValues(render(reader, estate, "secrets", () => variablesOf(reader, "secrets"))),
+  );
+  return [...files, file("secrets", secrets, "0640")];
 }
 
 function unitFile(reader: SpecReader, estate: Estate, account: Account, files: readonly PlannedFile[]): PlannedFile {
   const facts = { ...account, environmentFiles: files.map(({ path }) => path) };
-  const builtIn = (): MarkedText =>
-    reader.shared(`unit as ${account.user}:${account.group}`, () => builtInUnit(reader, facts));
-  const content = render(reader, estate, "unit", builtIn);
+  const content = reader.shared(`unit as ${account.user}:${account.group}`, () =>
+    render(reader, estate, "unit", () => builtInUnit(reader, facts)),
+  );
   const path = `/etc/systemd/system/${reader.spec.name}.service`;
   return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
 }
@@ -83,7 +85,7 @@ export function installationOf(reader: SpecReader, estate: Estate): Installation
   const account = hasAccount ? reader.shared("account", () => accountOf(reader)) : undefined;
   const files = environmentFiles(reader, estate, account?.group ?? "root", isCli);
   const installation: { -readonly [Key in keyof Installation]: Installation[Key] } = {
-    packages: packagesOf(reader),
+    packages: reader.shared("packages", () => packagesOf(reader)),
     files,
   };
   if (account) installation.account = account;
@@ -93,7 +95,7 @@ export function installationOf(reader: SpecReader, estate: Estate): Installation
   }
   const beforeRestart = reader.marked(["deploy", "before_restart"]);
   if (beforeRestart?.text.trim()) installation.beforeRestart = beforeRestart;
-  const probe = probeOf(reader);
+  const probe = reader.shared("probe", () => probeOf(reader));
   if (probe) installation.probe = probe;
   return installation;
 }

@@ -1,4 +1,4 @@
-import type { Evaluated, Scope } from "../ansible/scope.ts";
+import type { Evaluated, Recording, Scope } from "../ansible/scope.ts";
 import { VaultPasswordError } from "../ansible/vault/errors.ts";
 import type { Data } from "../core/data.ts";
 import { type Origin, type Problem, problemsOf } from "../core/errors.ts";
@@ -10,7 +10,11 @@ import { type NameRule, refusal } from "./names.ts";
 import { fieldAt, locate, type Spec, tryTyped } from "./spec.ts";
 
 /** What renders one spec for one host: our engine, or a stand-in for it. */
-export type Renderer = Pick<Scope, "read" | "evaluate" | "renderFile" | "renderText">;
+export type Renderer = Pick<Scope, "read" | "evaluate" | "renderFile" | "renderText"> &
+  Partial<Pick<Scope, "record" | "fits">>;
+
+/** What the readers of one spec have found, for one another. A constant took no render. */
+export type Findings = Map<string, Recording<unknown> & { readonly isConstant: boolean }>;
 
 export type Value = Pick<Evaluated, "value" | "secret" | "marked">;
 
@@ -44,17 +48,24 @@ export class SpecReader {
   constructor(
     readonly spec: Spec,
     private readonly renderer: Renderer,
-    /** What the readers of this spec found without rendering anything. */
-    private readonly constants = new Map<string, unknown>(),
+    private readonly findings: Findings = new Map(),
   ) {}
 
-  /** Works something out once for all hosts, unless a field that it reads holds Jinja. */
+  /**
+   * Works something out once for all hosts on which the variables that it reads are the same.
+   * Whatever else `work` depends on, and may differ between hosts, must be in `key`.
+   */
   shared<T>(key: string, work: () => T): T {
-    if (this.constants.has(key)) return this.constants.get(key) as T;
+    const known = this.findings.get(key);
+    if (known && (known.isConstant || this.renderer.fits?.(known))) {
+      if (!known.isConstant) this.renders++;
+      return known.result as T;
+    }
     const [renders, problems] = [this.renders, this.problems.length];
-    const result = work();
-    if (this.renders === renders && this.problems.length === problems) this.constants.set(key, result);
-    return result;
+    const recording = this.renderer.record?.(work) ?? { result: work() };
+    if (this.problems.length === problems)
+      this.findings.set(key, { ...recording, isConstant: this.renders === renders });
+    return recording.result;
   }
 
   render<T>(work: (renderer: Renderer) => T): T | undefined {
