@@ -272,6 +272,24 @@ test("a loop that hosts share gives the text and the secret marks that it gives 
   }
 });
 
+test("an expression that was seen before keeps its own white space, scope and place", () => {
+  for (const ansible of RELEASES) {
+    const scope = scopeOf("word: a", { ansible });
+    const texts = [
+      "< {{ word | upper }} >",
+      "< {{- word | upper }} >",
+      "< {{ word | upper -}} >",
+      "{% set word = 'b' %}<{{ word | upper }}>",
+    ];
+    assert.deepEqual(
+      [...texts, ...texts.map((text) => `${text}.`)].map((text) => scope.renderText(text).text),
+      ["< A >", "<A >", "< A>", "<B>", "< A >.", "<A >.", "< A>.", "<B>."],
+    );
+    assert.throws(() => scope.renderText("{{ nope }}"), /:1:1: 'nope'/);
+    assert.throws(() => scope.renderText("\n  {{ nope }}"), /:2:3: 'nope'/);
+  }
+});
+
 test("what is random is drawn anew for each scope", () => {
   const engine = createEngine();
   const layers = [parseYaml('n: "{{ (10 ** 15) | random }}"\nv: "x{{ n }}"')];
