@@ -111,7 +111,8 @@ function withHint(path: Path, text: string): Finding {
 /** Holds `data` against `schema`, and throws every problem with its place. `at` is where `data` itself was written. */
 export function validate<Schema extends z.ZodType>(schema: Schema, data: Data, at: Origin): z.output<Schema> {
   const plain = toPlain(data);
-  const result = schema.safeParse(plain);
+  // Generating code for a schema takes longer than the few checks of one run.
+  const result = schema.safeParse(plain, { jitless: true });
   if (result.success) return result.data;
   const problems = result.error.issues
     .flatMap((issue) => explain(issue, [], schema, plain))

@@ -66,7 +66,8 @@ function parseDocument(text: string, options: YamlOptions): Data {
 }
 
 function composerOf(text: string, options: YamlOptions): Composer {
-  const normalized = text.replace(/^\uFEFF/, "").replace(/\r\n?|\x85/g, "\n");
+  const body = text.replace(/^\uFEFF/, "");
+  const normalized = body.includes("\r") || body.includes("\x85") ? body.replace(/\r\n?|\x85/g, "\n") : body;
   const original = new Source(normalized, options.file ?? UNNAMED);
   if (!options.resolvePlain) refuseFoldedSeparator(original);
   const { events, source } = readEvents(original);

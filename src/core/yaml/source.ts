@@ -4,6 +4,12 @@ import { type Origin, SpecwaveError } from "../errors.ts";
 /** The deepest nesting that a document may have, aliases followed. */
 export const MAX_DEPTH = 200;
 
+function findLineStarts(text: string): number[] {
+  const starts = [0];
+  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
+  return starts;
+}
+
 /** A text being loaded. It turns offsets into lines and columns, but only when one is asked for. */
 export class Source {
   private lineStarts: number[] | undefined;
@@ -16,7 +22,7 @@ export class Source {
   ) {}
 
   originAt(offset: number): Required<Origin> {
-    this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (match) => match.index + 1)];
+    this.lineStarts ??= findLineStarts(this.text);
     let [low, high] = [0, this.lineStarts.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
