@@ -249,6 +249,18 @@ const LOOPS = [
   "{% set _ = items['append'](zone) %}{% for item in items %}{{ item }}{% endfor %}{{ items | join }}",
 ];
 
+const INDIRECT_CHANGES = ["{% set _ = items[name](zone) %}", "{% set add = items[name] %}{% set _ = add(zone) %}"];
+
+test("a list that is changed through a method whose name is computed is not shared between hosts", async () => {
+  const engine = await engineWith({ "hosts.yml": "all: {hosts: {a: {zone: eu}, b: {zone: us}}}" }, { ansible: "2.16" });
+  const layers = [parseYaml("items: [i]\nname: append")];
+  for (const change of INDIRECT_CHANGES) {
+    const template = `<${change}{% for item in items %}{{ item }}{% endfor %} {{ items | join }}>`;
+    const texts = ["a", "b"].map((host) => engine.scope({ host, layers }).renderText(template).text);
+    assert.deepEqual(texts, ["<ieu ieu>", "<ius ius>"]);
+  }
+});
+
 test("a loop that hosts share gives the text and the secret marks that it gives unshared", async () => {
   const files = { "hosts.yml": "all: {hosts: {a: {zone: eu}, b: {zone: eu}, c: {zone: us}}}" };
   const overlays = ["password: !secret hunter2", "password: hunter2", "password: !secret ''\nmaybe: '{{ zone }}'"];

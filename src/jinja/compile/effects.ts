@@ -22,6 +22,11 @@ function namesMutatingMethod(node: Expression): boolean {
   return node.type === "filter" && node.name === "attr";
 }
 
+const GLOBAL_FUNCTIONS = /^(lookup|query|q|range|dict|now|undef)$/;
+
+const isSpeltOut = (callee: Expression): boolean =>
+  callee.type === "attribute" || (callee.type === "name" && GLOBAL_FUNCTIONS.test(callee.name));
+
 const fieldOwners = (target: Target): string[] =>
   target.type === "tuple" ? target.items.flatMap(fieldOwners) : target.type === "field" ? [target.name] : [];
 
@@ -33,10 +38,18 @@ interface Effects {
   readonly mentioned: Set<string>;
   /** Whether it runs another template's code. */
   loadsTemplates: boolean;
+  /** Whether it calls something that only running it can tell, such as `list[name](…)`. That may change a value. */
+  callsComputed: boolean;
 }
 
 export function effectsOf(body: Body): Effects {
-  const effects: Effects = { changed: new Set(), called: new Set(), mentioned: new Set(), loadsTemplates: false };
+  const effects: Effects = {
+    changed: new Set(),
+    called: new Set(),
+    mentioned: new Set(),
+    loadsTemplates: false,
+    callsComputed: false,
+  };
   walk(body, {
     statement(node) {
       if ("template" in node) effects.loadsTemplates = true;
@@ -46,6 +59,7 @@ export function effectsOf(body: Body): Effects {
       if (node.type === "name") effects.mentioned.add(node.name);
       if (namesMutatingMethod(node)) effects.changed.add(rootName(node));
       if (node.type === "call" && node.callee.type === "name") effects.called.add(node.callee.name);
+      if (node.type === "call" && !isSpeltOut(node.callee)) effects.callsComputed = true;
     },
   });
   return effects;

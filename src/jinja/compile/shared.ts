@@ -9,7 +9,7 @@ import type { Position } from "./unit.ts";
 
 /** Whether it is worth sharing, and reads only names that the template never assigns. */
 function isShareable(node: Expression, { layout, unit }: Position): boolean {
-  if (node.type !== "filter" || unit.mutates) return false;
+  if (node.type !== "filter" || !unit.shares) return false;
   let readsLocals = false;
   walkExpression(node, (inner) => {
     readsLocals ||= inner.type === "name" && !layout.isVariable(inner.name);
@@ -39,7 +39,7 @@ function alwaysGivesText(body: Body): boolean {
 
 /** Whether all that the loop does is add to a text, from names that the template does not assign outside it. */
 function isShareableLoop(node: StatementOf<"for">, { layout, unit, topLevel }: Position): boolean {
-  if (!topLevel || unit.mutates || !alwaysGivesText(unit.body)) return false;
+  if (!topLevel || !unit.shares || !alwaysGivesText(unit.body)) return false;
   let readsLocals = false;
   walk([node], {
     expression(inner) {

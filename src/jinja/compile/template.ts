@@ -27,7 +27,8 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
   const mutates = loadsTemplates || (effects?.changed.size ?? 0) > 0;
   // The filters that write YAML show, by an anchor, whether two items are one object.
   const copiesLiterals = release === "2.20" && (mutates || text.includes("yaml"));
-  const unit: Unit = { release, body, mutates, copiesLiterals, blocks: new Map(), required: [] };
+  const shares = !mutates && !effects?.callsComputed;
+  const unit: Unit = { release, body, mutates, shares, copiesLiterals, blocks: new Map(), required: [] };
   const layout = new Layout();
   if (effects?.mentioned.has("self")) layout.store("self");
   layout.scan(body);

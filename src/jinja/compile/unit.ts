@@ -10,6 +10,8 @@ export interface Unit {
   readonly body: Body;
   /** Whether it can change a value in place. */
   readonly mutates: boolean;
+  /** Whether it surely changes no value, so that hosts may share its results. */
+  readonly shares: boolean;
   /** Whether it can tell that 2.20 copies the lists and dicts written in it. See runtime/literals.ts. */
   readonly copiesLiterals: boolean;
   readonly blocks: Map<string, Block>;
