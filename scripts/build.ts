@@ -1,6 +1,6 @@
 // Bundles src/ into dist/, as ES modules and as CommonJS. `--types` adds the declarations, which take longer.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
@@ -21,8 +21,6 @@ const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "tinyglobby", "zod"
 const root = packageRoot();
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies, ...manifest.peerDependencies });
-const present = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
 
 const common: BuildOptions = {
   absWorkingDir: root,
@@ -37,14 +35,14 @@ const common: BuildOptions = {
 function bundleModules(outdir: string): Promise<unknown> {
   // Bundled CommonJS packages call `require` for Node's own modules.
   const js = 'import { createRequire as _cr } from "node:module"; const require = _cr(import.meta.url);';
-  const entryPoints = present({ ...LIBRARIES, ...PROGRAMS });
+  const entryPoints = { ...LIBRARIES, ...PROGRAMS };
   return build({ ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js } });
 }
 
 function bundleCommonJs(outdir: string): Promise<unknown> {
   return build({
     ...common,
-    entryPoints: present(LIBRARIES),
+    entryPoints: LIBRARIES,
     outdir,
     format: "cjs",
     outExtension: { ".js": ".cjs" },

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { messageOf, SpecwaveError } from "../../src/core/errors.ts";
+import { sha256 } from "../../src/core/hash.ts";
 import type { Download } from "./catalog.ts";
 import { runStep } from "./run.ts";
 
@@ -30,7 +30,7 @@ function publishedDigest(checksums: string, file: string): string | undefined {
 export async function download({ url, checksums }: Download, folder: string): Promise<void> {
   const file = basename(url);
   const [bytes, published] = await Promise.all([get(url), get(checksums)]);
-  if (createHash("sha256").update(bytes).digest("hex") !== publishedDigest(published.toString(), file)) {
+  if (sha256(bytes) !== publishedDigest(published.toString(), file)) {
     throw new SpecwaveError(`${url} does not match its published checksum`);
   }
   const [bin, unpacked] = [join(folder, "bin"), join(folder, "unpacked")];

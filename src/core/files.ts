@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { codeOf, messageOf, type Origin, SpecwaveError } from "./errors.ts";
 
@@ -93,3 +94,8 @@ export async function replaceFolder(path: string, fill: (draft: string) => void 
 export function folderName(name: string): string {
   return name.replace(/[%/\\\0]|^\./g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
 }
+
+export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+/** Where the user's own settings and keys are kept. */
+export const configFolder = (): string => process.env.XDG_CONFIG_HOME || join(homedir(), ".config");

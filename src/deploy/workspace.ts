@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { load } from "js-yaml";
 import { codeOf, messageOf, SpecwaveError } from "../core/errors.ts";
-import { causeOf, displayPath, writeAtomically } from "../core/files.ts";
+import { causeOf, configFolder, displayPath, writeAtomically } from "../core/files.ts";
 import { packageRoot } from "../core/install.ts";
 import { tryFindProjectFile } from "../model/program.ts";
 
@@ -61,7 +61,7 @@ function isLoggedIn(): boolean {
 
 /** Stands in for a passphrase while the state is on this machine alone. */
 function userPassphraseFile(): string {
-  const file = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "specwave", "state-passphrase");
+  const file = join(configFolder(), "specwave", "state-passphrase");
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(file, randomBytes(32).toString("base64"), { flag: "wx", mode: 0o600 });

@@ -1,10 +1,8 @@
-import { createHash } from "node:crypto";
 import { resolve } from "node:path";
 import type { Origin } from "../core/errors.ts";
 import { readBytes } from "../core/files.ts";
+import { sha256 } from "../core/hash.ts";
 import { type ChartFolder, isArchive, readChartFolder } from "./charts/folder.ts";
-
-export const sha256 = (bytes: Uint8Array | string): string => createHash("sha256").update(bytes).digest("hex");
 
 export function folderDigest({ files, linked }: ChartFolder): string {
   const own = [...files].map(([file, bytes]) => [file, sha256(bytes)]);

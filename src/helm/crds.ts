@@ -1,6 +1,6 @@
 // Helm installs a chart's `crds/` once and never upgrades them. We apply those that a new chart version changes.
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256 } from "./chart-digest.ts";
+import { sha256 } from "../core/hash.ts";
 import { applyAsHelm, type Scope, tryObject } from "./kube/objects.ts";
 import { type KubeObject, listAt, valueAt } from "./manifest.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { writeAtomically } from "../core/files.ts";
+import { sha256 } from "../core/hash.ts";
 import type { DownloadedChart, PlannedChart } from "../model/release.ts";
-import { sha256 } from "./chart-digest.ts";
 import { loadChart } from "./charts/load.ts";
 
 /** Puts a chart, with its dependencies, in a plan's folder. Applying it then needs no repository and no source. */

@@ -1,6 +1,6 @@
 // What a release's records say: who owns it, which revision is live, and what each one holds.
+import { sha256 } from "../core/hash.ts";
 import type { Labels } from "../model/unit.ts";
-import { sha256 } from "./chart-digest.ts";
 import { type KubeObject, parseObjects } from "./manifest.ts";
 import { decodeRecord, type LabelChanges, type ReleaseRecord, type ReleaseStore } from "./storage/store.ts";
 

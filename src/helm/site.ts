@@ -1,4 +1,4 @@
-import { sha256 } from "./chart-digest.ts";
+import { sha256 } from "../core/hash.ts";
 import { clientFor, hasStatus, Unreachable } from "./kube/client.ts";
 import { type KubeContext, NotConfigured, resolveContext } from "./kube/config.ts";
 import { authorityOf, helmConnection } from "./kube/credentials.ts";

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { decodeEnvValue, scanEnvFile } from "../core/env-file.ts";
+import { sha256 } from "../core/hash.ts";
 import { rememberSecret } from "../core/redact.ts";
 import type { MarkedText } from "../core/secret.ts";
 import type { PlannedFile, PlannedHost, PlannedService } from "../model/service.ts";
@@ -37,7 +37,7 @@ export function digestOf(value: unknown): string {
     typeof item === "object" && item !== null && !Array.isArray(item)
       ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
       : item;
-  return createHash("sha256").update(JSON.stringify(value, sortKeys)).digest("hex");
+  return sha256(JSON.stringify(value, sortKeys));
 }
 
 function variablesOf({ text, secrets }: MarkedText): { name: string; value: string; isSecret: boolean }[] {

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, extname, join, normalize } from "node:path";
 import { globSync } from "tinyglobby";
 import { loadConfig } from "../ansible/config.ts";
-import { displayPath } from "../core/files.ts";
+import { displayPath, isFolder } from "../core/files.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { MANIFESTS } from "../plan/target.ts";
 
@@ -28,7 +28,6 @@ const NOT_INVENTORY = /^(group_vars|host_vars|README.*|.*\.(md|cfg|orig|retry|tx
 const NOT_SPECS = ["**/{node_modules,roles,collections,charts,group_vars,host_vars,vars,defaults,values,.*}/**"];
 
 const stem = (path: string): string => basename(path, extname(path));
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 function find(root: string, patterns: string | readonly string[], onlyFiles = true): string[] {
   const paths = globSync(patterns, { cwd: root, onlyFiles, expandDirectories: false });

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
+import { isFolder } from "../core/files.ts";
 import { didYouMean } from "../core/suggest.ts";
 
 /** A stack file or manifest, not yet read. */
@@ -21,7 +22,6 @@ const NOT_A_STACK = /^([._]|index\.|Pulumi\.)|\.(d|test)\.[cm]?ts$/;
 const TAKES_MANIFEST = /^[^#/\n]*\bmanifest["']?: *["']?(?:\.\/)?([\w.-]+)/m;
 const STACK_NAME = /^\w[\w.-]{0,99}$/;
 
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 const stem = (file: string): string =>
   basename(file)
     .replace(/\.(tpl|tmpl)$/, "")

@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { isPlainObject } from "../core/data.ts";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
+import { sha256 } from "../core/hash.ts";
 import type { PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import { type Address, createContext, type RunSettings } from "./context.ts";
@@ -46,7 +47,7 @@ function canonical(value: unknown): string {
   return JSON.stringify(value, (_, item) => (isPlainObject(item) ? sorted(item) : item));
 }
 
-const idOf = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
+const idOf = (value: unknown): string => sha256(JSON.stringify(value));
 
 /** Half of a surrogate pair would not survive the trip through Pulumi, and would differ on every run. */
 const wellFormed = (view: View): View =>

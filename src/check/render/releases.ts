@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { createHash, createHmac, randomBytes } from "node:crypto";
+import { createHmac, randomBytes } from "node:crypto";
+import { sha256 } from "../../core/hash.ts";
 import { type MarkedText, plainText } from "../../core/secret.ts";
 import { type ChartFolder, isArchive, readChartFolder } from "../../helm/charts/folder.ts";
 import { renderOffline } from "../../helm/offline.ts";
@@ -19,7 +20,7 @@ export async function manifestsOf(side: Side, release: PlannedRelease): Promise<
 }
 
 const asText = (bytes: Buffer): MarkedText =>
-  plainText(isUtf8(bytes) ? bytes.toString() : `binary, sha256 ${createHash("sha256").update(bytes).digest("hex")}\n`);
+  plainText(isUtf8(bytes) ? bytes.toString() : `binary, sha256 ${sha256(bytes)}\n`);
 
 function filesOf({ files, linked }: ChartFolder, prefix: string): (readonly [string, MarkedText])[] {
   return [

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { displayPath } from "../../core/files.ts";
+import { countOf } from "../../core/prose.ts";
 import { keyOf } from "../../model/unit.ts";
 import type { CommandSpec } from "../command.ts";
 import {
@@ -40,7 +41,7 @@ export const command: CommandSpec<Options> = {
     }
     const counts = ["release", "service", "task"].flatMap((kind) => {
       const count = units.filter((unit) => unit.kind === kind).length;
-      return count > 0 ? `${count} ${kind}${count === 1 ? "" : "s"}` : [];
+      return count > 0 ? countOf(count, kind) : [];
     });
     console.log(`Built ${stack} into ${output}: ${counts.join(", ") || "no units"}.`);
     if (absent.length > 0) console.log(`Not in this stack, as their groups match no host: ${absent.join(", ")}.`);

@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:f
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
+import { sha256 } from "../../core/hash.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { PlannedRepository, RemoteChart } from "../../model/release.ts";
-import { sha256 } from "../chart-digest.ts";
 import { HelmError, helmFlags, runHelm } from "../run.ts";
 import { scratchPath, sessionCache, writeScratch } from "../session.ts";
 

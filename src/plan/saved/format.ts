@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
 
 export const PLAN_FORMAT = 1;
@@ -29,5 +28,3 @@ export interface SealedContent {
   readonly planfile: string;
   readonly secrets: readonly unknown[];
 }
-
-export const sha256 = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");

@@ -4,17 +4,10 @@ import { load } from "js-yaml";
 import { isPlainObject } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { readBytes } from "../../core/files.ts";
+import { sha256 } from "../../core/hash.ts";
 import { chartDigest } from "../../helm/chart-digest.ts";
 import type { Plan } from "../../model/plan.ts";
-import {
-  PLAN_FORMAT,
-  PLANFILE,
-  type Planfile,
-  planfileSchema,
-  SEALED_FILE,
-  type SealedContent,
-  sha256,
-} from "./format.ts";
+import { PLAN_FORMAT, PLANFILE, type Planfile, planfileSchema, SEALED_FILE, type SealedContent } from "./format.ts";
 import { joinPlan } from "./references.ts";
 import { unseal } from "./seal.ts";
 

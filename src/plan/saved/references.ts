@@ -1,10 +1,10 @@
 import { isPlainObject } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { folderName } from "../../core/files.ts";
+import { sha256 } from "../../core/hash.ts";
 import { rememberSecretsOf } from "../../core/redact.ts";
 import { type JsonObject, type MarkedJson, type MarkedText, maskText, plainText } from "../../core/secret.ts";
 import type { Plan } from "../../model/plan.ts";
-import { sha256 } from "./format.ts";
 
 /** What stands in a planfile for a `MarkedText` or a `MarkedJson`. No label or variable name starts with "$". */
 type Reference =

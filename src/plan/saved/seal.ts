@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { codeOf, SpecwaveError } from "../../core/errors.ts";
-import { causeOf } from "../../core/files.ts";
+import { causeOf, configFolder } from "../../core/files.ts";
 
 // A plan's secrets are one age file, which the `age` program opens too.
 
@@ -17,7 +16,6 @@ export interface SealOptions {
 /** 64 MB and a few tenths of a second; age's own default takes over a second in JavaScript. */
 const SCRYPT_WORK_FACTOR = 16;
 
-const configFolder = (): string => process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
 const userKeyFile = (): string => join(configFolder(), "specwave", "plan-key.txt");
 
 function readKeyFile(path: string): string {

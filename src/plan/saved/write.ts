@@ -3,12 +3,13 @@ import { join, relative } from "node:path";
 import { dump } from "js-yaml";
 import { Gatherer, SpecwaveError } from "../../core/errors.ts";
 import { replaceFolder, watchReads, writeAtomically } from "../../core/files.ts";
+import { sha256 } from "../../core/hash.ts";
 import { log } from "../../core/log.ts";
 import type { Plan, PlannedUnit } from "../../model/plan.ts";
 import { type BuildOptions, buildPlan } from "../build.ts";
 import { loadStack } from "../load.ts";
 import type { Target } from "../target.ts";
-import { PLAN_ENTRIES, PLAN_FORMAT, PLANFILE, SEALED_FILE, type SealedContent, sha256 } from "./format.ts";
+import { PLAN_ENTRIES, PLAN_FORMAT, PLANFILE, SEALED_FILE, type SealedContent } from "./format.ts";
 import { splitPlan } from "./references.ts";
 import { describeSeal, type SealOptions, seal, sealKind } from "./seal.ts";
 
