@@ -191,7 +191,7 @@ export class Composer {
       offsets.push(keyOffset, this.offset);
       map.set(key, this.node(depth));
     }
-    this.source.locateMap(map, keys, offsets);
+    this.source.locateMap(map, offsets, keys);
     if (this.options.strict) refuseRepeatedKeys(map);
     return bases ? merge([...bases, map]) : map;
   }

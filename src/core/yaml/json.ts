@@ -95,7 +95,7 @@ export class JsonReader {
       keys.push(key);
       map.set(key, value);
     }
-    this.source.locateMap(map, keys, offsets);
+    this.source.locateMap(map, offsets, keys);
     if (this.options.strict) refuseRepeatedKeys(map);
     return this.options.markers ? decodeMarkers(map) : map;
   }

@@ -1,4 +1,5 @@
 import type { Data } from "../data.ts";
+import { tryReadCommon } from "./common.ts";
 import { Composer } from "./compose.ts";
 import { readEvents } from "./events.ts";
 import { JsonReader } from "./json.ts";
@@ -61,8 +62,11 @@ export function parseJson(text: string, { file = UNNAMED, markers = true }: Json
 
 function parseDocument(text: string, options: YamlOptions): Data {
   const { file = UNNAMED, strict = false, json = true } = options;
-  const data = json ? new JsonReader(new Source(text, file), { strict, markers: true }).tryRead() : undefined;
-  return data === undefined ? (composerOf(text, options).documents({ single: true })[0] ?? null) : data;
+  const source = new Source(text, file);
+  const data = json ? new JsonReader(source, { strict, markers: true }).tryRead() : undefined;
+  if (data !== undefined) return data;
+  const common = tryReadCommon(source, options.resolvePlain);
+  return common ?? composerOf(text, options).documents({ single: true })[0] ?? null;
 }
 
 function composerOf(text: string, options: YamlOptions): Composer {

@@ -53,14 +53,14 @@ export class Source {
     setOrigins(list, (index) => this.entryAt(offsets, Number(index)));
   }
 
-  /** `keys` are in written order, repeats included. */
-  locateMap(map: DataMap, keys: readonly Data[], offsets: readonly number[]): void {
+  /** Where a key may have been repeated, `keys` holds them all, in written order. */
+  locateMap(map: DataMap, offsets: readonly number[], keys?: readonly Data[]): void {
     let indexes: Map<Data, number> | undefined;
     setOrigins(map, (key) => {
-      indexes ??= new Map(keys.map((each, index) => [each, index]));
+      indexes ??= new Map(Array.from(keys ?? map.keys(), (each, index) => [each, index]));
       return this.entryAt(offsets, indexes.get(key) ?? -1);
     });
-    if (keys.length > map.size) repeats.set(map, () => this.findRepeats(keys, offsets));
+    if (keys && keys.length > map.size) repeats.set(map, () => this.findRepeats(keys, offsets));
   }
 
   private findRepeats(keys: readonly Data[], offsets: readonly number[]): RepeatedKey[] {
