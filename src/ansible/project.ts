@@ -9,7 +9,8 @@ import { type HostSource, HostVars, VariablesDict } from "./hostvars.ts";
 import type { Plugins } from "./plugins.ts";
 import { withSettings } from "./render/templates.ts";
 import type { Mode } from "./variables/eager.ts";
-import { hostLayers, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
+import { Layers } from "./variables/layers.ts";
+import { hostLayers, PLAY_VARIABLES, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
 import { SharedResults } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
 import { isVault } from "./vault/cipher.ts";
@@ -42,6 +43,7 @@ export class Project {
   readonly shared = { scopes: new SharedResults(), peers: new SharedResults() };
   private readonly files = new Map<string, TextFile>();
   private readonly layersByHost = new Map<string, readonly DataMap[]>();
+  private readonly underPlay = new Map<string | undefined, Layers>();
   private readonly hostvarsByMode = new Map<string, HostVars>();
 
   constructor(
@@ -58,9 +60,22 @@ export class Project {
     this.topLayers = [...(extraVars ? [extraVars] : []), projectVariables(this.release, baseDir, this.hosts)];
   }
 
-  layersOf(host: string): readonly DataMap[] {
+  private layersOf(host: string): readonly DataMap[] {
     const layers = this.layersByHost.get(host) ?? hostLayers(host, this.hosts);
     this.layersByHost.set(host, layers);
+    return layers;
+  }
+
+  /** What lies beneath the variables of any play on a host. */
+  layersUnderPlay(named: string | undefined): Layers {
+    const known = this.underPlay.get(named);
+    if (known) return known;
+    const host = named ?? (this.options.inventory ? undefined : "localhost");
+    // A connection sets these for the task that it runs, so they are not in `hostvars`.
+    const connection: DataMap = new Map(named === undefined ? [] : [["ansible_host", named]]);
+    const own = host === undefined ? [] : this.layersOf(host);
+    const layers = new Layers([RUN_VARIABLES, PLAY_VARIABLES, connection, ...own]);
+    this.underPlay.set(named, layers);
     return layers;
   }
 
@@ -68,7 +83,7 @@ export class Project {
   hostvars(mode: Mode, traced: boolean): HostVars {
     const kind = mode === "probe" ? mode : "lazy";
     const open = (host: string): VariablesDict => {
-      const layers = [RUN_VARIABLES, ...this.layersOf(host), ...this.topLayers];
+      const layers = new Layers([RUN_VARIABLES, ...this.layersOf(host), ...this.topLayers]);
       const variables = new Variables(this, layers, { mode: kind, peer: host });
       return new VariablesDict("HostVarsVars", variables, { forgiving: this.release === "2.16" });
     };

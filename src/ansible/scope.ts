@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
 import { type Data, type DataMap, setOrigins } from "../core/data.ts";
 import type { Origin } from "../core/errors.ts";
+import { resolveFrom } from "../core/files.ts";
 import type { MarkedText, Path } from "../core/secret.ts";
 import { TemplateError } from "../jinja/errors.ts";
 import { spent } from "../jinja/limits.ts";
@@ -20,7 +20,8 @@ import { serialized } from "./render/results.ts";
 import { renderError } from "./report.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
-import { PLAY_VARIABLES, playHostVariables, RUN_VARIABLES } from "./variables/magic.ts";
+import { Layers } from "./variables/layers.ts";
+import { playHostVariables } from "./variables/magic.ts";
 import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
 import { type Need, outside } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
@@ -60,7 +61,7 @@ export interface Recording<Result> {
 
 /** The variables of one host in one play, and what has been rendered from them. Failures are `RenderError`s. */
 export class Scope {
-  private readonly layers: readonly DataMap[];
+  private readonly layers: Layers;
   private readonly states = new Map<string, Variables>();
 
   constructor(
@@ -68,22 +69,13 @@ export class Scope {
     private readonly options: ScopeOptions,
   ) {
     const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
-    // A connection sets these for the task that it runs, so they are not in `hostvars`.
-    const connection: DataMap = new Map(options.host === undefined ? [] : [["ansible_host", options.host]]);
-    this.layers = [
-      RUN_VARIABLES,
-      PLAY_VARIABLES,
-      connection,
-      ...(host === undefined ? [] : project.layersOf(host)),
-      ...layers,
-      playHostVariables(options.playHosts ?? (host === undefined ? [] : [host])),
-      ...project.topLayers,
-    ];
+    const play = playHostVariables(options.playHosts ?? (host === undefined ? [] : [host]));
+    this.layers = new Layers(layers.concat(play, project.topLayers), project.layersUnderPlay(options.host));
   }
 
   /** As Ansible's template module renders it. A relative path starts from the engine's `baseDir`. */
   renderFile(path: string, options: RenderOptions = {}): Rendered {
-    const absolute = resolve(this.project.baseDir, path);
+    const absolute = resolveFrom(this.project.baseDir, path);
     return this.run(options, (variables) => {
       const file = this.project.readFile(absolute, options.at);
       return rendered(whileRendering(absolute, () => new Render(variables).print(file.text, file)));
@@ -109,7 +101,7 @@ export class Scope {
     options: RenderOptions = {},
   ): (Evaluated & { readonly reads?: readonly VariableRead[] }) | undefined {
     return this.run(options, (variables) => {
-      const value = follow(variables.resolve(String(path[0])), path.slice(1));
+      const value = follow(variables.resolve(String(path[0])), path, 1);
       if (value === undefined || isOmitted(value)) return undefined;
       const evaluated = toEvaluated(value);
       return trace.log ? { ...evaluated, reads: variableReads(trace.log) } : evaluated;
@@ -128,22 +120,25 @@ export class Scope {
       return { result, needs: outside.reads + currentFile.reads === outsideReads ? needs : undefined };
     } finally {
       lazy.needs = outerNeeds;
-      for (const need of needs) lazy.need(need);
+      lazy.needAll(needs);
     }
   }
 
   /** Whether the same work would give the same result here. If so, it counts as having been done. */
   fits({ needs }: Recording<unknown>): boolean {
     const lazy = this.variables("lazy");
-    if (!needs?.every(lazy.holds)) return false;
-    for (const need of needs) lazy.need(need);
+    if (!needs || !lazy.holdAll(needs)) return false;
+    lazy.needAll(needs);
     return !this.needsEagerRun(lazy);
   }
 
   private variables(mode: Mode, traced = false): Variables {
     const key = traced ? `traced ${mode}` : mode;
-    const variables = this.states.get(key) ?? new Variables(this.project, this.layers, { mode });
-    this.states.set(key, variables);
+    let variables = this.states.get(key);
+    if (!variables) {
+      variables = new Variables(this.project, this.layers, { mode });
+      this.states.set(key, variables);
+    }
     return variables;
   }
 
@@ -200,13 +195,13 @@ function rendered({ text, secrets, traced }: Printed): Rendered {
 }
 
 /** What lies inside a secret is sealed too. */
-function follow(cell: Cell | undefined, path: Path): Value | undefined {
+function follow(cell: Cell | undefined, path: Path, depth: number): Value | undefined {
   if (cell === undefined) return undefined;
   const value = peek(cell);
-  const [step, ...rest] = path;
+  const step = path[depth];
   if (step === undefined) return value;
   if (value instanceof Sealed && value.isText) return undefined;
-  const inner = follow(stepInto(defined(unsealQuietly(value)), step), rest);
+  const inner = follow(stepInto(defined(unsealQuietly(value)), step), path, depth + 1);
   return inner !== undefined && value instanceof Sealed ? Sealed.of(inner) : inner;
 }
 

@@ -38,7 +38,7 @@ export function readBytes(path: string, { label = path, at }: ReadOptions = {}):
   } catch (error) {
     throw new SpecwaveError({ at, message: `cannot read ${label}: ${causeOf(error)}` });
   }
-  for (const listener of listeners) listener(resolve(path), bytes);
+  for (const listener of listeners) listener(resolveFrom(".", path), bytes);
   return bytes;
 }
 
@@ -54,9 +54,22 @@ export function decodeText(bytes: Buffer, file: string): string {
   throw new SpecwaveError({ at: { file, line }, message: "this file is not UTF-8", hint: "save it as UTF-8" });
 }
 
+/** An empty step, `.` or `..`, which `resolve` would tidy away. */
+const UNTIDY = /\/\.{0,2}(?:\/|$)/;
+
+/** As `resolve`, which walks a path one character at a time. Nearly all need none of that. */
+export function resolveFrom(folder: string, path: string): string {
+  const joined = path.startsWith("/") ? path : `${folder}/${path}`;
+  return sep === "/" && joined.startsWith("/") && folder !== "" && !UNTIDY.test(joined)
+    ? joined
+    : resolve(folder, path);
+}
+
 /** How to name `path` to the user and in a plan: from `root` when it lies inside. */
 export function displayPath(root: string, path: string): string {
-  const inner = relative(root, resolve(root, path));
+  const absolute = resolveFrom(root, path);
+  if (absolute.startsWith(`${root}/`) && root !== "") return absolute.slice(root.length + 1);
+  const inner = relative(root, absolute);
   return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? path : inner || ".";
 }
 

@@ -95,6 +95,7 @@ export function bindArguments(
     fail(`${name}() takes at most ${names.length} argument${names.length === 1 ? "" : "s"} (${given.length} given)`);
   }
   const args = given.slice(0, names.length);
+  if (keywords.size === 0 && given.length >= required) return { args, rest: given.slice(names.length), keywords };
   const others = new Map<string, Value>();
   for (const [keyword, value] of keywords) {
     const index = names.indexOf(keyword);

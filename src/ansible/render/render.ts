@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fail } from "../../jinja/errors.ts";
-import { Environment } from "../../jinja/runtime/environment.ts";
-import { TemplateContext } from "../../jinja/runtime/frame.ts";
+import { Environment, type Shareable, type VariablePath } from "../../jinja/runtime/environment.ts";
+import { type Frame, TemplateContext } from "../../jinja/runtime/frame.ts";
 import { runTemplate } from "../../jinja/runtime/modules.ts";
 import { Output, type Printed } from "../../jinja/runtime/output.ts";
 import { unrolled } from "../../jinja/runtime/printed.ts";
@@ -18,6 +18,7 @@ import { copyOf } from "../variables/lazy-dict.ts";
 import { outside } from "../variables/sharing.ts";
 import type { Variables } from "../variables/variables.ts";
 import { currentFile, whileRendering } from "./file-variables.ts";
+import { traitsOf } from "./filter-traits.ts";
 import { findGlobal } from "./globals.ts";
 import {
   evaluatedValue,
@@ -31,9 +32,6 @@ import {
 import { stringClass } from "./string-class.ts";
 import { holdsJinja, type Prepared, prepare, withSettings } from "./templates.ts";
 
-const SERIALIZERS = /^(?:ansible\.\w+\.)?(?:string|to_json|to_nice_json|to_yaml|to_nice_yaml)$/;
-/** Their results may differ from call to call. */
-const UNSTEADY = /(?:^|\.)(?:random|shuffle|password_hash|vault|strftime)$/;
 const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
 
 /** One render of one text, with the templates that it includes. */
@@ -90,8 +88,12 @@ export class Render extends Environment implements LookupContext {
     return view;
   }
 
-  share(expression: object, evaluate: (environment: Environment) => Value): Value {
-    return this.variables.rendered.ofExpression(expression, () => evaluate(new Render(this.variables)));
+  tryScalar(path: VariablePath): Value | undefined {
+    return this.variables.tryScalar(path);
+  }
+
+  share(piece: Shareable, frame: Frame): Value {
+    return this.variables.rendered.ofPiece(piece, frame);
   }
 
   global(name: string): Value | undefined {
@@ -103,19 +105,20 @@ export class Render extends Environment implements LookupContext {
   }
 
   override applyFilter(name: string, input: Value, args?: readonly Value[], keywords?: Keywords): Value {
-    if (UNSTEADY.test(name)) outside.reads++;
+    const traits = traitsOf(name);
+    if (traits.isUnsteady) outside.reads++;
     if (this.release === "2.20") {
       // To its `default`, what `a if false` gives is not undefined.
       const given = input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input;
       return unrolled(super.applyFilter(name, given, args, keywords));
     }
-    if (typeof input === "string" && name.endsWith("type_debug")) {
+    if (typeof input === "string" && traits.namesType) {
       return isSerialized(input) ? "NativeJinjaText" : stringClass(input, this.variables);
     }
     const result = super.applyFilter(name, input, args, keywords);
     const text = result instanceof Sealed && result.about.spans ? result.openQuietly() : result;
     if (typeof text !== "string") return result;
-    if (SERIALIZERS.test(name)) noteSerialized(text);
+    if (traits.serializes) noteSerialized(text);
     else if (result === input && !this.find("filter", name).sealed) serialized.texts?.delete(result);
     return result;
   }

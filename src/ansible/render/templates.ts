@@ -8,9 +8,10 @@ import { truthy, type Value } from "../../jinja/values/value.ts";
 import { tryParseLiteral } from "../python-literal.ts";
 
 const HEADER = "#jinja2:";
+const JINJA = /\{[{%#]|^#jinja2:/;
 
 export function holdsJinja(text: string): boolean {
-  return /\{[{%#]/.test(text) || text.startsWith(HEADER);
+  return JINJA.test(text);
 }
 
 export interface Prepared {

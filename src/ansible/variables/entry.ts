@@ -70,4 +70,5 @@ export function markTemplateText(container: DataMap, key: string): void {
   templateTexts.set(container, (templateTexts.get(container) ?? new Set<Data>()).add(key));
 }
 
-export const isTemplateText = ({ container, key }: Entry): boolean => templateTexts.get(container)?.has(key) ?? false;
+export const isTemplateText = (container: Container, key: Data): boolean =>
+  templateTexts.get(container)?.has(key) ?? false;

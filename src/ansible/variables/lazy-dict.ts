@@ -10,7 +10,7 @@ export abstract class LazyDict extends Dict {
   private filled = false;
 
   protected abstract sourceCell(key: string): Cell | undefined;
-  protected abstract sourceCells(): Iterable<readonly [Value, Cell]>;
+  protected abstract sourceCells(): [Value, Cell][];
 
   /** Nothing has been read from it, so nothing in it can have changed. */
   get isUntouched(): boolean {
@@ -30,7 +30,7 @@ export abstract class LazyDict extends Dict {
 
   protected override table(): Map<HashKey, Cell> {
     if (!this.filled) {
-      for (const [key, cell] of this.sourceCells()) this.store(key, this.taken?.get(key) ?? cell);
+      this.sourceCells().forEach((entry) => void this.store(entry[0], this.taken?.get(entry[0]) ?? entry[1]));
       this.filled = true;
     }
     return super.table();

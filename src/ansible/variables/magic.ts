@@ -45,10 +45,13 @@ export const PLAY_VARIABLES: DataMap = layer({
   environment: [],
 });
 
-const PLAY_HOST_NAMES = ["ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts"];
-
 export function playHostVariables(hosts: readonly string[]): DataMap {
-  return new Map(PLAY_HOST_NAMES.map((name) => [name, hosts as string[]]));
+  const list = hosts as string[];
+  return new Map<Data, Data>()
+    .set("ansible_play_hosts_all", list)
+    .set("ansible_play_hosts", list)
+    .set("ansible_play_batch", list)
+    .set("play_hosts", list);
 }
 
 /** A host's variables from the inventory, the lowest layer first. */
@@ -60,7 +63,7 @@ export function hostLayers(host: string, hosts: HostSource): DataMap[] {
   ]);
   const names = new Map<Data, Data>([
     ["inventory_hostname", host],
-    ["inventory_hostname_short", isIP(host) ? host : (host.split(".")[0] ?? host)],
+    ["inventory_hostname_short", /^[\d.]+$|:/.test(host) && isIP(host) ? host : (host.split(".")[0] ?? host)],
     ["group_names", hosts.groupNames(host) as string[]],
   ]);
   return [source, ...hosts.layers(host), names];

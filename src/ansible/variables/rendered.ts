@@ -1,5 +1,7 @@
 import type { Data } from "../../core/data.ts";
 import { fail, TemplateError } from "../../jinja/errors.ts";
+import type { Shareable } from "../../jinja/runtime/environment.ts";
+import type { Frame } from "../../jinja/runtime/frame.ts";
 import { apartFromCaller } from "../../jinja/runtime/secrecy.ts";
 import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
@@ -10,7 +12,7 @@ import { Render } from "../render/render.ts";
 import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
 import { type Container, type Entry, formatPath, isTemplateText } from "./entry.ts";
 import { copyOf } from "./lazy-dict.ts";
-import { type Need, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
+import { type LatestResults, type Need, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
 
 const RENDERING = Symbol("rendering");
@@ -30,17 +32,28 @@ export class RenderedValues {
     return entry.treatment.forgiving && isMissing(value) ? text : copyOf(value);
   }
 
-  /** The value of an expression that reads only variables. `evaluate` must look each of them up anew. */
-  ofExpression(expression: object, evaluate: () => Value): Value {
-    return this.use(this.obtain(expression, null, evaluate));
+  /** As `ofEntry`, unless the value is one that its readers could tell apart from a copy. */
+  tryScalarOf(text: string, entry: Entry): Value | undefined {
+    const result = this.resultOf(text, entry);
+    return standsAlone(result.value) ? this.use(result) : undefined;
+  }
+
+  /** The value of a part of a template that reads only variables. */
+  ofPiece(piece: Shareable, frame: Frame): Value {
+    const { variables } = this;
+    const latest = this.sharing()?.of(piece);
+    const result = latest?.find(variables) ?? this.workOut(() => piece(new Render(variables), frame), latest);
+    if (result.staysText) noteSerialized(unsealQuietly(result.value));
+    if (result.needs) variables.needAll(result.needs);
+    return result.value;
   }
 
   /** Passes on to the reader all that working the result out would have. */
   private use({ value, needs, reads, staysText }: Result): Value {
-    replay(reads);
+    if (trace.log) replay(reads);
     if (staysText) noteSerialized(unsealQuietly(value));
     if (!needs || !standsAlone(value)) outside.reads++;
-    for (const need of needs ?? []) this.variables.need(need);
+    if (needs) this.variables.needAll(needs);
     return value;
   }
 
@@ -50,48 +63,53 @@ export class RenderedValues {
     const known = results.get(key);
     if (known === RENDERING)
       fail(`'${formatPath(entry.path())}' needs its own value`, "give one of the variables another name");
-    if (known) return known;
+    if (known && !known.file) return known;
+    // One that names the file being rendered may differ for the next file.
+    if (known && known.file?.path === currentFile.path) {
+      currentFile.reads++;
+      return known;
+    }
 
-    const fileReads = currentFile.reads;
     const outerTolerance = tolerance.depth;
     // If a leaf is undefined to 2.16, so is its whole variable, and that one has been demanded already.
     if (outerTolerance > 0 && this.variables.isDemanded(entry.rootKey)) tolerance.depth = 0;
     this.results.set(container, results.set(key, RENDERING));
     let result: Result | undefined;
     try {
-      result = this.obtain(container, key, () => apartFromCaller(() => this.renderAnew(text, entry)));
+      const latest = this.sharing()?.ofEntry(container, key);
+      result = latest?.find(this.variables);
+      result ??= this.workOut(() => apartFromCaller(() => this.renderAnew(text, entry)), latest);
       return result;
     } finally {
       tolerance.depth = outerTolerance;
-      // One that names the file being rendered may differ for the next file.
-      if (result && currentFile.reads === fileReads) results.set(key, result);
+      if (result) results.set(key, result);
       else results.delete(key);
     }
   }
 
   /** What `tolerant` says of each need holds only where the whole is not tolerated, so only there is it shared. */
-  private obtain(owner: object, key: Data, evaluate: () => Value): Result {
-    const shared = tolerance.depth === 0 && !trace.log ? this.shared : undefined;
-    const found = shared?.find(owner, key, this.variables.holds);
-    if (found) return found;
-    const result = this.workOut(evaluate);
-    if (result.needs && standsAlone(result.value)) shared?.add(owner, key, result);
-    return result;
+  private sharing(): SharedResults | undefined {
+    return tolerance.depth === 0 && !trace.log ? this.shared : undefined;
   }
 
-  private workOut(evaluate: () => Value): Result {
+  private workOut(evaluate: () => Value, latest: LatestResults | undefined): Result {
     const { variables } = this;
     const outerNeeds = variables.needs;
     const outerTexts = serialized.texts;
     const mark = traceMark();
-    const outsideReads = outside.reads + currentFile.reads;
+    const outsideReads = outside.reads;
+    const fileReads = currentFile.reads;
     const needs: Need[] = [];
     variables.needs = needs;
     serialized.texts = undefined;
     try {
       const value = evaluate();
-      const isPure = outside.reads + currentFile.reads === outsideReads;
-      return { value, needs: isPure ? needs : undefined, reads: readsSince(mark), staysText: isSerialized(value) };
+      const file = currentFile.reads === fileReads ? undefined : { path: currentFile.path };
+      const isPure = !file && outside.reads === outsideReads;
+      const staysText = serialized.texts !== undefined && isSerialized(value);
+      const result = { value, needs: isPure ? needs : undefined, file, reads: readsSince(mark), staysText };
+      if (isPure && standsAlone(value)) latest?.add(result, variables);
+      return result;
     } catch (error) {
       // The reader may carry on, with no record of what the failure depended on.
       outside.reads++;
@@ -105,7 +123,7 @@ export class RenderedValues {
   private renderAnew(text: string, entry: Entry): Value {
     try {
       const render = new Render(this.variables);
-      return isTemplateText(entry) ? render.textOf(text, entry) : render.evaluate(text, entry);
+      return isTemplateText(entry.container, entry.key) ? render.textOf(text, entry) : render.evaluate(text, entry);
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
       const { peer, release, mode } = this.variables;

@@ -18,6 +18,8 @@ export interface Result {
   readonly value: Value;
   /** Through other variables too. `undefined` when the value depends on more than variables. */
   readonly needs: readonly Need[] | undefined;
+  /** Set when it depends on which file is being rendered. */
+  readonly file: { readonly path: string | undefined } | undefined;
   /** For a trace. */
   readonly reads: readonly object[];
   /** Under 2.16, it is the text of `to_json` or the like. */
@@ -32,21 +34,59 @@ export const standsAlone = (value: Value): boolean =>
   typeof value !== "object" || value === null || (value instanceof Sealed && value.isText);
 
 /** Hosts come in turn, so what the last few had is the likeliest to fit. */
-const KEPT = 4;
+const KEPT = 3;
 
-/** The latest results of each template or expression. */
-export class SharedResults {
-  private readonly results = new Map<object, Map<Data, Result[]>>();
+interface Reader {
+  /** Stands for its host. */
+  readonly home: object;
+  holdAll(needs: readonly Need[]): boolean;
+}
 
-  find(owner: object, key: Data, holds: (need: Need) => boolean): Result | undefined {
-    return this.results
-      .get(owner)
-      ?.get(key)
-      ?.find(({ needs }) => needs?.every(holds));
+export class LatestResults {
+  private readonly results: Result[] = [];
+  /** Each host's own latest, once there are more than are kept. Its next service may well want the same. */
+  private byHost: Map<object, Result> | undefined = undefined;
+
+  find(reader: Reader): Result | undefined {
+    const { results } = this;
+    const own = this.byHost?.get(reader.home);
+    if (own?.needs && reader.holdAll(own.needs)) return own;
+    for (let index = results.length - 1; index >= 0; index--) {
+      const result = results[index];
+      if (result?.needs && reader.holdAll(result.needs)) return result;
+    }
+    return undefined;
   }
 
-  add(owner: object, key: Data, result: Result): void {
-    const byKey = this.results.get(owner) ?? new Map<Data, Result[]>();
-    this.results.set(owner, byKey.set(key, [result, ...(byKey.get(key) ?? []).slice(0, KEPT - 1)]));
+  add(result: Result, reader: Reader): void {
+    if (this.results.push(result) <= KEPT) return;
+    this.results.shift();
+    this.byHost ??= new Map();
+    this.byHost.set(reader.home, result);
+  }
+}
+
+function latestIn<Key>(table: Map<Key, LatestResults>, key: Key): LatestResults {
+  let latest = table.get(key);
+  if (!latest) {
+    latest = new LatestResults();
+    table.set(key, latest);
+  }
+  return latest;
+}
+
+/** The results of each piece of a template, and of each entry of the variables. */
+export class SharedResults {
+  private readonly pieces = new Map<object, LatestResults>();
+  private readonly entries = new Map<object, Map<Data, LatestResults>>();
+
+  of(piece: object): LatestResults {
+    return latestIn(this.pieces, piece);
+  }
+
+  ofEntry(container: object, key: Data): LatestResults {
+    const table = this.entries.get(container) ?? new Map<Data, LatestResults>();
+    if (table.size === 0) this.entries.set(container, table);
+    return latestIn(table, key);
   }
 }

@@ -1,7 +1,9 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
+import { unsafeCollections } from "../../core/yaml/tags.ts";
 import type { Release } from "../../jinja/builtin.ts";
+import type { VariablePath } from "../../jinja/runtime/environment.ts";
 import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { Once, trace } from "../../jinja/runtime/trace.ts";
 import { type Cell, peek } from "../../jinja/values/cell.ts";
@@ -11,11 +13,12 @@ import type { Project } from "../project.ts";
 import { fileVariable } from "../render/file-variables.ts";
 import { firstUndefined, type Mode } from "./eager.ts";
 import { Entry, type Treatment } from "./entry.ts";
+import type { Layers } from "./layers.ts";
 import { factHint } from "./magic.ts";
 import { logRead } from "./reads.ts";
 import { RenderedValues } from "./rendered.ts";
 import { type Need, outside } from "./sharing.ts";
-import { containsJinja, viewOf } from "./views.ts";
+import { isRendered, viewOf } from "./views.ts";
 
 export interface VariablesOptions {
   readonly mode: Mode;
@@ -28,34 +31,37 @@ export interface VariablesOptions {
 }
 
 const PLAIN: Treatment = {};
-const NO_LAYER: DataMap = new Map();
+const SPECIAL: ReadonlySet<string> = new Set(["vars", "hostvars", "ansible_managed"]);
 
 /** Layers of variables, as a template finds them by name. */
 export class Variables {
   readonly release: Release;
   readonly mode: Mode;
   readonly peer: string | undefined;
+  /** The same for all scopes of one host. */
+  readonly home: object;
   readonly rendered: RenderedValues;
   /** The variables looked up for the result being worked out, if any is. */
   needs: Need[] | undefined = undefined;
+  /** Each name is what the layers say, rendered as far as it is read. */
+  private readonly isPlain: boolean;
   private readonly tolerated: Map<Data, boolean>;
-  private readonly winners = new Map<string, DataMap>();
   private undefinedLeaves: Map<string, Value | undefined> | undefined = undefined;
 
-  /** `layers` start with the lowest. */
   constructor(
     readonly project: Project,
-    private readonly layers: readonly DataMap[],
+    private readonly layers: Layers,
     private readonly options: VariablesOptions,
   ) {
     this.release = project.release;
     this.mode = options.mode;
     this.peer = options.peer;
+    this.home = layers.below ?? layers;
     this.tolerated = options.tolerated ?? new Map();
-    const shares = this.mode === "lazy" && !options.overrides;
+    this.isPlain = this.mode === "lazy" && !options.overrides;
     this.rendered = new RenderedValues(
       this,
-      shares ? project.shared[this.peer === undefined ? "scopes" : "peers"] : undefined,
+      this.isPlain ? project.shared[this.peer === undefined ? "scopes" : "peers"] : undefined,
     );
   }
 
@@ -66,34 +72,39 @@ export class Variables {
 
   names(): string[] {
     outside.reads++;
-    const names = new Set(this.layers.flatMap((layer) => [...layer.keys()]));
+    const names = new Set(this.layers.keys());
     return [...names, ...(this.options.overrides?.keys() ?? [])].filter((name) => typeof name === "string");
   }
 
-  private layerOf(name: string): DataMap {
-    const known = this.winners.get(name);
-    if (known) return known;
-    let index = this.layers.length - 1;
-    while (index >= 0 && !this.layers[index]?.has(name)) index--;
-    const layer = (index >= 0 && this.layers[index]) || NO_LAYER;
-    this.winners.set(name, layer);
-    return layer;
+  /** Whether a result that was made from these variables elsewhere would come out the same here. */
+  holdAll(needs: readonly Need[]): boolean {
+    for (let index = 0; index < needs.length; index++) {
+      const { name, data } = needs[index] as Need;
+      if (!Object.is(this.layers.find(name).data, data)) return false;
+    }
+    return true;
   }
 
-  /** Whether a result that was made from this variable elsewhere would come out the same here. */
-  readonly holds = ({ name, data }: Need): boolean => Object.is(this.layerOf(name).get(name), data);
+  /** Notes that the result being worked out depends on these variables. */
+  needAll(needs: readonly Need[]): void {
+    for (let index = 0; index < needs.length; index++) this.need(needs[index] as Need);
+  }
 
-  /** Notes that the result being worked out depends on a variable. */
-  need(need: Need): void {
-    if (need.tolerant !== undefined && !this.tolerated.has(need.name)) this.tolerated.set(need.name, need.tolerant);
-    if (!this.needs) return;
-    for (const known of this.needs) if (known.name === need.name && known.tolerant === need.tolerant) return;
-    this.needs.push(need);
+  private need(need: Need): void {
+    const { name, tolerant } = need;
+    if (tolerant !== undefined && !this.tolerated.has(name)) this.tolerated.set(name, tolerant);
+    const { needs } = this;
+    if (!needs) return;
+    for (let index = 0; index < needs.length; index++) {
+      const known = needs[index] as Need;
+      if (known.name === name && known.tolerant === tolerant) return;
+    }
+    needs.push(need);
   }
 
   /** A variable as it was written. */
   written(name: string): Data | undefined {
-    const data = this.options.overrides?.has(name) ? undefined : this.layerOf(name).get(name);
+    const data = this.options.overrides?.has(name) ? undefined : this.layers.find(name).data;
     return isSecret(data) ? data.reveal() : data;
   }
 
@@ -101,8 +112,7 @@ export class Variables {
   view(name: string, treatment = PLAIN, tolerant?: boolean): Cell | undefined {
     const override = this.options.overrides?.get(name);
     if (override !== undefined) return override;
-    const layer = this.layerOf(name);
-    const data = layer.get(name);
+    const { layer, data } = this.layers.find(name);
     this.need({ name, data, tolerant });
     if (data !== undefined) return viewOf(data, new Entry(this, layer, name, treatment));
     if (trace.log) logRead(new Entry(this, layer, name, treatment), "missing");
@@ -111,18 +121,42 @@ export class Variables {
 
   /** What a template gets for a name. */
   resolve(name: string): Cell | undefined {
-    const special = this.special(name);
+    const special = SPECIAL.has(name) ? this.special(name) : undefined;
     if (special !== undefined) return special;
-    const canFailWhole = this.release === "2.16" && containsJinja(this.written(name) ?? null);
+    const canFailWhole =
+      this.release === "2.16" && this.layers.find(name).isTemplated && !this.options.overrides?.has(name);
     const cell = this.view(name, PLAIN, canFailWhole ? tolerance.depth > 0 : undefined);
     if (cell === undefined) return fileVariable(name, this.project);
     return canFailWhole && this.mode !== "lazy" ? new Once(() => this.firstUndefinedIn(name) ?? peek(cell)) : cell;
   }
 
+  /** What `resolve` and a step for each key would give, where plain maps lead to a scalar. */
+  tryScalar({ name, keys }: VariablePath): Value | undefined {
+    if (!this.isPlain || trace.log || SPECIAL.has(name)) return undefined;
+    const { layer, data: root, isTemplated } = this.layers.find(name);
+    let container = layer;
+    let data = root;
+    for (let index = 0; index < keys.length; index++) {
+      if (!(data instanceof Map) || unsafeCollections.has(container)) return undefined;
+      container = data;
+      data = data.get(keys[index] as string);
+    }
+    if (data === undefined || (typeof data === "object" && data !== null)) return undefined;
+    this.need({ name, data: root, tolerant: isTemplated && this.release === "2.16" ? tolerance.depth > 0 : undefined });
+    const key = keys[keys.length - 1] ?? name;
+    if (typeof data !== "string" || !isRendered(data, container, key)) return data;
+    let entry = new Entry(this, layer, name, PLAIN);
+    for (let index = 0, map = root as DataMap; index < keys.length; index++) {
+      entry = entry.child(map, keys[index] as string);
+      map = map.get(entry.key) as DataMap;
+    }
+    return this.rendered.tryScalarOf(data, entry);
+  }
+
   private special(name: string): Cell | undefined {
     if (name === "vars") return new VariablesDict("dict", this, { raw: this.release === "2.16" });
-    if (name === "ansible_managed" && this.release === "2.16") return fileVariable(name, this.project);
-    const hasHostvars = name === "hostvars" && this.peer === undefined && this.project.options.inventory;
+    if (name === "ansible_managed") return this.release === "2.16" ? fileVariable(name, this.project) : undefined;
+    const hasHostvars = this.peer === undefined && this.project.options.inventory;
     return hasHostvars ? this.project.hostvars(this.mode, trace.log !== undefined) : undefined;
   }
 
@@ -141,7 +175,9 @@ export class Variables {
   /** The variables on which 2.16, had it found them undefined as a whole, might have taken another path. */
   doubtful(): string[] {
     const names: string[] = [];
-    for (const [name, tolerant] of this.tolerated) if (tolerant) names.push(String(name));
+    this.tolerated.forEach((tolerant, name) => {
+      if (tolerant) names.push(String(name));
+    });
     return names;
   }
 

@@ -7,7 +7,7 @@ import { fromData } from "../../jinja/values/convert.ts";
 import { Dict, type HashKey } from "../../jinja/values/dict.ts";
 import { type Explanation, isMissing, Tuple, type Value } from "../../jinja/values/value.ts";
 import { holdsJinja } from "../render/templates.ts";
-import { type Entry, isTemplateText } from "./entry.ts";
+import { type Container, type Entry, isTemplateText } from "./entry.ts";
 import { LazyDict } from "./lazy-dict.ts";
 import { explainMissingFact } from "./magic.ts";
 import { logRead } from "./reads.ts";
@@ -28,7 +28,11 @@ export class DataDict extends LazyDict {
   }
 
   protected sourceCells(): [Value, Cell][] {
-    return [...this.data].map(([key, data]) => [fromData(key), viewOf(data, this.entry.child(this.data, key))]);
+    const cells: [Value, Cell][] = [];
+    this.data.forEach((data, key) => {
+      cells.push([typeof key === "string" ? key : fromData(key), viewOf(data, this.entry.child(this.data, key))]);
+    });
+    return cells;
   }
 
   override cell(key: Value): Cell | undefined {
@@ -78,8 +82,11 @@ const TEMPLATED: LeafTest = { matches: (leaf) => typeof leaf === "string" && hol
 function someLeaf(data: Data, test: LeafTest): boolean {
   if (isSecret(data)) return someLeaf(data.reveal(), test);
   if (!(data instanceof Map || Array.isArray(data))) return test.matches(data);
-  const answer = test.answers.get(data) ?? [...data.values()].some((item) => someLeaf(item, test));
-  test.answers.set(data, answer);
+  let answer = test.answers.get(data);
+  if (answer === undefined) {
+    answer = [...data.values()].some((item) => someLeaf(item, test));
+    test.answers.set(data, answer);
+  }
   return answer;
 }
 
@@ -95,12 +102,16 @@ export function viewOf(data: Data, entry: Entry): Cell {
   });
 }
 
+/** Whether the text of an entry is a template. */
+export const isRendered = (text: string, container: Container, key: Data): boolean =>
+  holdsJinja(text) || isTemplateText(container, key);
+
 function untracedView(data: Data, entry: Entry): Cell {
   if (typeof data === "string") {
-    const renders = !entry.treatment.raw && (holdsJinja(data) || isTemplateText(entry));
+    const renders = !entry.treatment.raw && isRendered(data, entry.container, entry.key);
     return renders ? new Once(() => entry.variables.rendered.ofEntry(data, entry)) : data;
   }
-  if (typeof data !== "object" || data === null) return fromData(data);
+  if (typeof data !== "object" || data === null) return data;
   const is216 = entry.variables.release === "2.16";
   // 2.16 copies an `!unsafe` collection before its YAML loader has filled the collections inside it.
   const emptied = is216 && unsafeCollections.has(entry.container);

@@ -20,7 +20,7 @@ export function compileTarget(target: Target, at: Position): Assign {
   const { topLevel } = at;
   return (frame, cell) => {
     frame.slots[index] = cell;
-    if (topLevel) frame.context.assigned.set(name, cell);
+    if (topLevel) frame.context.assign(name, cell);
   };
 }
 
@@ -42,7 +42,7 @@ function compileUnpacking(targets: readonly Target[], at: Position): Assign {
   const assigns = targets.map((target) => compileTarget(target, at));
   return (frame, cell) => {
     const value = peek(cell);
-    const cells = [...cellsOf(iterate(unseal(value)))];
+    const cells = cellsOf(iterate(unseal(value))).slice();
     if (cells.length !== assigns.length) {
       fail(
         `${cells.length > assigns.length ? "too many" : "not enough"} values to unpack (expected ${assigns.length}, got ${cells.length})`,

@@ -6,7 +6,15 @@ import { invokeGuarded } from "../runtime/guarded-call.ts";
 import { detach } from "../runtime/literals.ts";
 import { Macro } from "../runtime/macro.ts";
 import { tolerantly } from "../runtime/tolerance.ts";
-import { type Application, type Arguments, type Expression, type ExpressionOf, walk } from "../syntax/tree.ts";
+import {
+  type Application,
+  type Arguments,
+  argumentsOf,
+  type Expression,
+  type ExpressionOf,
+  walk,
+  walkExpression,
+} from "../syntax/tree.ts";
 import { attributeCell, callValue, iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unseal } from "../values/cell.ts";
 import { Dict } from "../values/dict.ts";
@@ -24,13 +32,23 @@ import {
 import { compileOpened, compileSealed, compileStored } from "./expressions.ts";
 import type { Position } from "./unit.ts";
 
-type Given = readonly [args: readonly Value[], keywords: Keywords];
+interface Given {
+  readonly args: readonly Value[];
+  readonly keywords: Keywords;
+}
 type CompileArgument = (node: Expression, at: Position, keyword?: string) => Evaluate;
 
-const NOTHING_GIVEN: Given = [[], NO_KEYWORDS];
+const NOTHING_GIVEN: Given = { args: [], keywords: NO_KEYWORDS };
+const nothingGiven = (): Given => NOTHING_GIVEN;
 
 /** Each argument may be `Sealed`. */
 function compileArguments(node: Arguments, at: Position, compileOne: CompileArgument): (frame: Frame) => Given {
+  if (argumentsOf(node).length === 0) return nothingGiven;
+  const literals = node.positional.flatMap((each) => (each.type === "literal" ? [each.value] : []));
+  if (compileOne !== compileTerm && literals.length === argumentsOf(node).length) {
+    const given: Given = { args: literals, keywords: NO_KEYWORDS };
+    return () => given;
+  }
   const compile = (argument: Expression, keyword?: string): Evaluate => {
     const evaluate = compileOne(argument, at, keyword);
     return at.unit.copiesLiterals ? (frame) => detach(evaluate(frame)) : evaluate;
@@ -39,14 +57,13 @@ function compileArguments(node: Arguments, at: Position, compileOne: CompileArgu
   const named = node.keywords.map(({ name, value }) => [name, compile(value, name)] as const);
   const spread = node.spread && compileOpened(node.spread, at);
   const spreadKeywords = node.spreadKeywords && compileOpened(node.spreadKeywords, at);
-  if (positional.length + named.length === 0 && !spread && !spreadKeywords) return () => NOTHING_GIVEN;
   return (frame) => {
     const listed = positional.map((argument) => argument(frame));
     const args = spread ? [...listed, ...cellsOf(iterate(spread(frame))).map(peek)] : listed;
-    if (named.length === 0 && !spreadKeywords) return [args, NO_KEYWORDS];
+    if (named.length === 0 && !spreadKeywords) return { args, keywords: NO_KEYWORDS };
     const keywords = new Map(named.map(([name, argument]) => [name, argument(frame)]));
     if (spreadKeywords) addKeywords(keywords, spreadKeywords(frame));
-    return [args, keywords];
+    return { args, keywords };
   };
 }
 
@@ -76,7 +93,7 @@ export function compileApplication(
     const { environment } = frame.context;
     const tolerant = kind === "test" || passesArguments || environment.find(kind, name).acceptsUndefined;
     const value = tolerant ? tolerantly(input, frame) : input(frame);
-    const [positional, keywords] = tolerant ? tolerantly(given, frame) : given(frame);
+    const { args: positional, keywords } = tolerant ? tolerantly(given, frame) : given(frame);
     const passed = copiesLiterals ? detach(value) : value;
     return kind === "test"
       ? environment.applyTest(name, passed, positional, keywords)
@@ -84,17 +101,15 @@ export function compileApplication(
   };
 }
 
-const LOOKUPS = ["lookup", "query", "q"];
+export const LOOKUPS = ["lookup", "query", "q"];
 
 /** The strings written in the template that hold Jinja themselves. */
 function embeddedTemplates({ unit }: Position): string[] {
   const texts: string[] = [];
-  walk(unit.body, {
-    expression(node) {
-      if (node.type === "literal" && typeof node.value === "string" && /\{[{%]/.test(node.value))
-        texts.push(node.value);
-    },
-  });
+  const note = (node: Expression): void => {
+    if (node.type === "literal" && typeof node.value === "string" && /\{[{%]/.test(node.value)) texts.push(node.value);
+  };
+  walk(unit.body, { expression: (whole) => walkExpression(whole, note) });
   return texts;
 }
 
@@ -126,7 +141,7 @@ export function compileCall(node: ExpressionOf<"call">, at: Position, extra?: (f
   const invoke = at.unit.release === "2.16" ? callValue : invokeGuarded;
   return (frame) => {
     const target = callee(frame);
-    const [args, keywords] = given(frame);
+    const { args, keywords } = given(frame);
     const all = extra ? new Map([...keywords, ...extra(frame)]) : keywords;
     if (target instanceof Macro) return target.call(args, all);
     const opened = all.size > 0 ? new Map([...all].map(([name, value]) => [name, unseal(value)])) : all;

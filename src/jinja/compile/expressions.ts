@@ -1,10 +1,9 @@
 import { checkTextSize } from "../limits.ts";
-import { isDictMethod } from "../methods/index.ts";
 import type { Evaluate, Frame } from "../runtime/frame.ts";
 import { isLiteral, noteLiteral } from "../runtime/literals.ts";
 import { holdsSecret, sealedResult } from "../runtime/secrecy.ts";
 import { tolerantly } from "../runtime/tolerance.ts";
-import { type CompareOperator, type Expression, type ExpressionOf, operandsOf } from "../syntax/tree.ts";
+import { argumentsOf, type CompareOperator, type Expression, type ExpressionOf, operandsOf } from "../syntax/tree.ts";
 import { attributeCell, itemCell, slice } from "../values/access.ts";
 import { listOf, peek, unseal } from "../values/cell.ts";
 import { compare, contains, equals } from "../values/compare.ts";
@@ -16,7 +15,10 @@ import { unshared } from "../values/unshared.ts";
 import { BLANK, isMissing, Tuple, truthy, Undefined, type Value } from "../values/value.ts";
 import { compileApplication, compileCall, privateAttribute } from "./calls.ts";
 import { concealEffects } from "./effects.ts";
+import { compilePath, isPlainKey, tryPathOf } from "./paths.ts";
 import type { Position } from "./unit.ts";
+
+type Step = ExpressionOf<"name" | "attribute" | "item">;
 
 /** The result may be `Sealed`: a secret that was only passed along. */
 export function compileExpression(node: Expression, at: Position): Evaluate {
@@ -26,20 +28,26 @@ export function compileExpression(node: Expression, at: Position): Evaluate {
       return () => value;
     }
     case "name":
-      return compileName(node.name, at);
+    case "attribute":
+    case "item": {
+      const path = tryPathOf(node, at);
+      if (!path) return compileStep(node, at, compileExpression);
+      // The name gets its slot now, as the rest may be compiled once frames exist.
+      at.layout.load(path.name);
+      return compilePath(path, () => compileSteps(node, at));
+    }
     case "list":
     case "tuple":
     case "dict":
       return compileContainer(node, at);
-    case "attribute":
-    case "item":
     case "slice":
-      return compileAccess(node, at);
+      return compileSlice(node, at);
     case "call":
       return compileCall(node, at);
     case "filter":
     case "test": {
-      const [input, apply] = [compileExpression(node.input, at), compileApplication(node.type, node, at)];
+      const input = compileExpression(node.input, at);
+      const apply = compileApplication(node.type, node, at);
       const evaluate: Evaluate = (frame) => apply(frame, input);
       return at.unit.release === "2.16" ? folded(node, evaluate) : evaluate;
     }
@@ -112,27 +120,36 @@ function compileDict(node: ExpressionOf<"dict">, at: Position) {
   return (frame: Frame) => new Dict(entries.map(([key, value]) => [key(frame), value(frame)]));
 }
 
-function compileAccess(node: ExpressionOf<"attribute" | "item" | "slice">, at: Position): Evaluate {
+function compileSteps(node: Expression, at: Position): Evaluate {
+  return compileStep(node as Step, at, compileSteps);
+}
+
+function compileStep(node: Step, at: Position, compileOwner: typeof compileExpression): Evaluate {
+  if (node.type === "name") return compileName(node.name, at);
+  const owner = compileOwner(node.object, at);
+  if (node.type === "attribute") return compileAttribute(owner, node.name);
+  const key = compileOpened(node.key, at);
+  const strict = at.unit.release === "2.20";
+  return (frame) => {
+    const container = unseal(owner(frame));
+    const index = key(frame);
+    if (strict && isMissing(index) && !isMissing(container)) index.fail();
+    return peek(itemCell(container, index));
+  };
+}
+
+function compileAttribute(owner: Evaluate, name: string): Evaluate {
+  if (name.startsWith("_")) return (frame) => privateAttribute(unseal(owner(frame)), name, frame.context.environment);
+  if (!isPlainKey(name)) return (frame) => peek(attributeCell(unseal(owner(frame)), name));
+  return (frame) => {
+    const value = unseal(owner(frame));
+    const entry = value instanceof Dict ? value.cell(name) : undefined;
+    return peek(entry === undefined ? attributeCell(value, name) : entry);
+  };
+}
+
+function compileSlice(node: ExpressionOf<"slice">, at: Position): Evaluate {
   const object = compileOpened(node.object, at);
-  if (node.type === "attribute") {
-    const { name } = node;
-    if (name.startsWith("_")) return (frame) => privateAttribute(object(frame), name, frame.context.environment);
-    if (isDictMethod(name)) return (frame) => peek(attributeCell(object(frame), name));
-    return (frame) => {
-      const owner = object(frame);
-      const entry = owner instanceof Dict ? owner.cell(name) : undefined;
-      return peek(entry === undefined ? attributeCell(owner, name) : entry);
-    };
-  }
-  if (node.type === "item") {
-    const key = compileOpened(node.key, at);
-    const strict = at.unit.release === "2.20";
-    return (frame) => {
-      const [container, index] = [object(frame), key(frame)];
-      if (isMissing(index) && strict && !isMissing(container)) index.fail();
-      return peek(itemCell(container, index));
-    };
-  }
   const [start, stop, step] = node.bounds.map((bound) => bound && compileOpened(bound, at));
   return (frame) => slice(object(frame), start?.(frame) ?? null, stop?.(frame) ?? null, step?.(frame) ?? null);
 }
@@ -149,8 +166,12 @@ function compileConcat(nodes: readonly Expression[], at: Position): Evaluate {
   };
 }
 
-const isConstant = (node: Expression | undefined): boolean =>
-  node === undefined || (node.type !== "name" && operandsOf(node).every(isConstant));
+function isConstant(node: Expression | undefined): boolean {
+  if (node === undefined) return true;
+  // Most end in a name down their left side.
+  if (node.type === "name" || (node.type === "filter" && !isConstant(node.input))) return false;
+  return (node.type === "filter" ? argumentsOf(node.args) : operandsOf(node)).every(isConstant);
+}
 
 /** Jinja2 writes out the value of a constant expression as Python code, after which no two of its parts are one. */
 function folded(node: Expression, evaluate: Evaluate): Evaluate {

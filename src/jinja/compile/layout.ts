@@ -1,11 +1,5 @@
-import {
-  argumentsOf,
-  type Body,
-  type Expression,
-  type Statement,
-  type Target,
-  walkExpression,
-} from "../syntax/tree.ts";
+import { argumentsOf, type Body, type Expression, type Statement, type Target } from "../syntax/tree.ts";
+import { factsOf } from "./facts.ts";
 
 /** A slot, counted in frames outwards. */
 export interface Reference {
@@ -65,12 +59,15 @@ export class Layout {
   }
 
   scan(body: Body, conditional = false): this {
-    for (const node of body) this.scanStatement(node, conditional);
+    body.forEach((node) => {
+      if (node.type === "print") this.scanExpression(node.value);
+      else if (node.type !== "text") this.scanStatement(node, conditional);
+    });
     return this;
   }
 
-  scanExpression(expression: Expression | undefined): void {
-    walkExpression(expression, (node) => node.type === "name" && this.load(node.name));
+  scanExpression(expression: Expression): void {
+    factsOf(expression).names.forEach(this.load, this);
   }
 
   scanTarget(target: Target, conditional = false): void {

@@ -6,7 +6,7 @@ import { capture } from "../runtime/macro.ts";
 import type { Output } from "../runtime/output.ts";
 import { inSecretBranch, sealedResult } from "../runtime/secrecy.ts";
 import { located } from "../runtime/source.ts";
-import { readsSince, traceMark } from "../runtime/trace.ts";
+import { readsSince, trace, traceMark } from "../runtime/trace.ts";
 import { type StatementOf, walk } from "../syntax/tree.ts";
 import { iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Sealed, unseal } from "../values/cell.ts";
@@ -17,6 +17,7 @@ import { truthy, type Value } from "../values/value.ts";
 import { compileTarget } from "./assignment.ts";
 import { concealEffects } from "./effects.ts";
 import { compileExpression, compileOpened } from "./expressions.ts";
+import { factsOf } from "./facts.ts";
 import { Layout } from "./layout.ts";
 import { compileBody, compileScope, guarded } from "./statements.ts";
 import { inFrame, type Position } from "./unit.ts";
@@ -31,7 +32,7 @@ function usesLoop(node: ForStatement): boolean {
       used ||= inner.type === "block" && inner.scoped;
     },
     expression(inner) {
-      used ||= inner.type === "name" && inner.name === "loop";
+      used ||= factsOf(inner).names.includes("loop");
     },
   });
   return used;
@@ -87,7 +88,9 @@ function compilePass(node: ForStatement, at: Position) {
 
 export function compileFor(node: ForStatement, at: Position): Execute {
   const items = guarded(compileOpened(node.items, at), node.tag);
-  const [filter, pass, otherwise] = [compileFilter(node, at), compilePass(node, at), compileScope(node.otherwise, at)];
+  const filter = compileFilter(node, at);
+  const pass = compilePass(node, at);
+  const otherwise = compileScope(node.otherwise, at);
 
   function run(frame: Frame, output: Output, value: Value, depth: number, mark: number): void {
     const from = output.position;
@@ -109,7 +112,7 @@ export function compileFor(node: ForStatement, at: Position): Execute {
         taint.raised ||= secret;
         throw located(error, frame.source, node.tag);
       } finally {
-        for (const read of readsSince(before)) reads.push(read);
+        if (trace.log) for (const read of readsSince(before)) reads.push(read);
       }
     }
 

@@ -11,9 +11,9 @@ import { inCapture, type Position } from "./unit.ts";
 /** Gives the macro as a value, which sees the frame that it was defined in. */
 export function compileMacro({ name, parameters, body }: MacroDefinition, at: Position): Evaluate {
   const names = parameters.map((parameter) => parameter.name);
-  const { mentioned } = effectsOf(body);
+  const mentioned = effectsOf(body).names;
   const specials = new Set(
-    ["caller", "varargs", "kwargs"].filter((each) => mentioned.has(each) && !names.includes(each)),
+    ["caller", "varargs", "kwargs"].filter((each) => mentioned.includes(each) && !names.includes(each)),
   );
   const shape = { name, parameters: names, specials };
 

@@ -103,7 +103,7 @@ export function compileBlock({ name, body, scoped, required, tag }: StatementOf<
       ? Object.assign(frame.context.derive(frame), { blocks: frame.context.blocks })
       : frame.context;
     try {
-      if (required && context.blocks.get(name)?.length === 1) fail(`the required block '${name}' was not given`);
+      if (required && context.blocks?.get(name)?.length === 1) fail(`the required block '${name}' was not given`);
       runBlock(context, name, 0, output);
     } catch (error) {
       throw located(error, frame.source, tag);

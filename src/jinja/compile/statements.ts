@@ -16,17 +16,22 @@ import { compileFor } from "./loops.ts";
 import { compileMacro } from "./macros.ts";
 import { compileBlock, compileExtends, compileImport, compileInclude } from "./modules.ts";
 import { compileShared, sharedLoop } from "./shared.ts";
-import { inCapture, inFrame, type Position } from "./unit.ts";
+import { inCapture, inFrame, inTag, type Position } from "./unit.ts";
 
 /** The body's layout must have been scanned. */
 export function compileBody(body: Body, at: Position): Execute {
-  const steps = body.map((node) => {
-    const step = compileStatement(node, node.type === "text" ? at : { ...at, tag: node.tag });
+  const steps = body.map((node): Execute | string => {
+    if (node.type === "text" && !at.yieldsToParent) return node.text;
+    const step = compileStatement(node, inTag(at, node.tag));
     const yields = at.yieldsToParent && (node.type === "text" || node.type === "print" || node.type === "block");
     return yields ? unlessExtended(step) : step;
   });
   return (frame, output) => {
-    for (const step of steps) step(frame, output);
+    for (let index = 0; index < steps.length; index++) {
+      const step = steps[index];
+      if (typeof step === "string") output.write(step);
+      else step?.(frame, output);
+    }
   };
 }
 
@@ -99,7 +104,7 @@ function compileStatement(node: Statement, at: Position): Execute {
 function printing(evaluate: Evaluate, { tag, unit: { copiesLiterals } }: Position): Execute {
   return (frame, output) => {
     const from = output.position;
-    const mark = traceMark();
+    const mark = trace.log ? trace.log.length : 0;
     taint.raised = false;
     try {
       const value = evaluate(frame);
@@ -122,7 +127,7 @@ function assigning(assign: Assign, evaluate: Evaluate, tag: Tag): Execute {
 
 function compileIf(node: StatementOf<"if">, at: Position): Execute {
   const branches = node.branches.map(({ test, tag, body }) => {
-    const evaluate = compileExpression(test, { ...at, tag });
+    const evaluate = compileExpression(test, inTag(at, tag));
     return { test: guarded((frame) => truthy(evaluate(frame)), tag), body: compileBody(body, at) };
   });
   const otherwise = compileBody(node.otherwise, at);

@@ -1,36 +1,44 @@
 import type { Release } from "../builtin.ts";
 import type { TemplateError } from "../errors.ts";
+import type { Library } from "../runtime/environment.ts";
 import type { Execute } from "../runtime/frame.ts";
 import { type Place, siteOf } from "../runtime/source.ts";
 import { normalize, parse } from "../syntax/parse.ts";
 import { ParseError, type Syntax } from "../syntax/settings.ts";
+import type { Statement } from "../syntax/tree.ts";
 import { effectsOf } from "./effects.ts";
 import { Layout } from "./layout.ts";
 import { compileBody } from "./statements.ts";
 import type { Unit } from "./unit.ts";
 
 /** A text compiled to closures. It knows nothing of where it stands or of any render, so all can share it. */
-export interface Template extends Unit {
+export interface Template extends Pick<Unit, "mutates" | "blocks" | "required"> {
   readonly text: string;
   readonly syntax: Syntax;
   /** How many lines were cut off before the text. */
   readonly firstLine: number;
   readonly layout: Layout;
   readonly execute: Execute;
+  /** The latest library that was found to hold all that is `required`. */
+  suitedBy: Library | undefined;
 }
+
+const isText = ({ type }: Statement): boolean => type === "text";
 
 function compile(text: string, syntax: Syntax, release: Release, firstLine: number): Template {
   const body = parse(text, syntax);
   const hasTags = body.some(({ type }) => type !== "text" && type !== "print");
   const effects = hasTags || text.includes("(") ? effectsOf(body) : undefined;
   const loadsTemplates = effects?.loadsTemplates ?? false;
-  const mutates = loadsTemplates || (effects?.changed.size ?? 0) > 0;
+  const mutates = loadsTemplates || (effects?.changed.length ?? 0) > 0;
   // The filters that write YAML show, by an anchor, whether two items are one object.
   const copiesLiterals = release === "2.20" && (mutates || text.includes("yaml"));
   const shares = !mutates && !effects?.callsComputed;
-  const unit: Unit = { release, body, mutates, shares, copiesLiterals, blocks: new Map(), required: [] };
+  // With two texts, the result is text however many values are printed.
+  const givesText = body.findIndex(isText) < body.findLastIndex(isText);
+  const unit: Unit = { release, body, mutates, shares, givesText, copiesLiterals, blocks: new Map(), required: [] };
   const layout = new Layout();
-  if (effects?.mentioned.has("self")) layout.store("self");
+  if (effects?.names.includes("self")) layout.store("self");
   layout.scan(body);
   const tag = { start: 0, end: 0 };
   const execute = compileBody(body, {
@@ -41,7 +49,8 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
     conditional: false,
     yieldsToParent: loadsTemplates,
   });
-  return { ...unit, text, syntax, firstLine, layout, execute };
+  const { blocks, required } = unit;
+  return { mutates, blocks, required, text, syntax, firstLine, layout, execute, suitedBy: undefined };
 }
 
 /** `place` and `firstLine` say where a syntax error is. */

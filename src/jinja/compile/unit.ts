@@ -12,6 +12,8 @@ export interface Unit {
   readonly mutates: boolean;
   /** Whether it surely changes no value, so that hosts may share its results. */
   readonly shares: boolean;
+  /** Whether its result is surely text, and not a value that stands alone. */
+  readonly givesText: boolean;
   /** Whether it can tell that 2.20 copies the lists and dicts written in it. See runtime/literals.ts. */
   readonly copiesLiterals: boolean;
   readonly blocks: Map<string, Block>;
@@ -30,6 +32,10 @@ export interface Position {
   readonly conditional: boolean;
   /** Output here is dropped once `extends` has run. */
   readonly yieldsToParent: boolean;
+}
+
+export function inTag({ unit, layout, topLevel, conditional, yieldsToParent }: Position, tag: Tag): Position {
+  return { unit, layout, tag, topLevel, conditional, yieldsToParent };
 }
 
 export const inFrame = (at: Position, layout: Layout): Position => ({

@@ -15,11 +15,21 @@ import {
   Undefined,
   type Value,
 } from "../values/value.ts";
+import type { Frame } from "./frame.ts";
 import type { Source } from "./source.ts";
 import { tryKeepSpans } from "./spans.ts";
 
 export type BuiltinKind = "filter" | "test";
 export type Library = Readonly<Record<BuiltinKind, ReadonlyMap<string, Builtin>>>;
+
+/** A variable, and the keys that lead down from it. */
+export interface VariablePath {
+  readonly name: string;
+  readonly keys: readonly string[];
+}
+
+/** A part of a template that reads only variables. It works its value out from those of `fresh`. */
+export type Shareable = (fresh: Environment, frame: Frame) => Value;
 
 /** Tests that ask only what kind of value something is. */
 const TYPE_TESTS =
@@ -36,6 +46,8 @@ export function firstMissing(args: readonly Value[], keywords: Keywords): Undefi
   return args.find(isMissing) ?? (keywords.size > 0 ? [...keywords.values()].find(isMissing) : undefined);
 }
 
+const isObject = (value: Value): boolean => typeof value === "object";
+
 function admit(builtin: Builtin, value: Value): Value {
   if (typeof value !== "object") return value;
   if (builtin.sealed && value instanceof Sealed && value.isText) return value;
@@ -50,13 +62,15 @@ export abstract class Environment implements Context {
   constructor(
     readonly release: Release,
     readonly baseDir: string,
-    private readonly library: Library,
+    readonly library: Library,
   ) {}
 
   /** A variable. With `fresh`, changes that the template made to it earlier do not show. */
   abstract resolve(name: string, fresh: boolean): Cell | undefined;
-  /** The value of an expression that reads only variables. It may come from another render that had the same. */
-  abstract share(expression: object, evaluate: (fresh: Environment) => Value): Value;
+  /** What reading the path step by step would give, if that is a scalar and can be found at once. */
+  abstract tryScalar(path: VariablePath): Value | undefined;
+  /** The value of a piece, which may come from another render that had the same variables. */
+  abstract share(piece: Shareable, frame: Frame): Value;
   abstract global(name: string): Value | undefined;
   abstract explainMissing(name: string): Explanation;
   /** The template that `from` includes, imports or extends by this name. */
@@ -104,7 +118,7 @@ export abstract class Environment implements Context {
   private apply(name: string, builtin: Builtin, given: Value, givenArgs: readonly Value[], named: Keywords): Value {
     const input = admit(builtin, given);
     if (builtin.acceptsUndefined) rejectFailure(input);
-    const args = givenArgs.map((value) => admit(builtin, value));
+    const args = givenArgs.some(isObject) ? givenArgs.map((value) => admit(builtin, value)) : givenArgs;
     const keywords = named.size > 0 ? new Map([...named].map(([key, value]) => [key, admit(builtin, value)])) : named;
     if (this.release === "2.20" && !builtin.acceptsUndefined) {
       const missing = isMissing(input) ? input : firstMissing(args, keywords);

@@ -20,11 +20,11 @@ export interface Block {
 /** What a template shares with its blocks and with the templates that it extends. */
 export class TemplateContext {
   /** What its top level has assigned. */
-  readonly assigned = new Map<string, Cell>();
+  assigned: Map<string, Cell> | undefined = undefined;
   /** Those of them that it imported, and so does not export. */
   imported: Set<string> | undefined = undefined;
   /** Each block's definitions, the most derived first. */
-  blocks = new Map<string, { readonly block: Block; readonly source: Source }[]>();
+  blocks: Map<string, { readonly block: Block; readonly source: Source }[]> | undefined = undefined;
   /** The template named by the `extends` that has just run. */
   parent: Source | undefined = undefined;
   /** Whether a template has handed over to its parent, which then sees what the first assigned. */
@@ -39,11 +39,16 @@ export class TemplateContext {
 
   /** Whether every name that a frame does not assign is a variable of the render, or a global. */
   get seesOnlyVariables(): boolean {
-    return this.seesVariables && !this.inherited && this.blocks.size === 0 && !this.extended;
+    return this.seesVariables && !this.inherited && !this.blocks && !this.extended;
+  }
+
+  assign(name: string, cell: Cell): void {
+    this.assigned ??= new Map();
+    this.assigned.set(name, cell);
   }
 
   resolve(name: string, fresh: boolean): Cell | undefined {
-    if (this.assigned.has(name)) return this.assigned.get(name);
+    if (this.assigned?.has(name)) return this.assigned.get(name);
     const inherited = this.inherited?.get(name);
     if (inherited !== undefined) return this.adopt(name, inherited, fresh);
     const variable = this.seesVariables ? this.environment.resolve(name, fresh) : undefined;
@@ -62,7 +67,7 @@ export class TemplateContext {
 
   /** A context that sees all that `frame` does. */
   derive(frame: Frame): TemplateContext {
-    const visible = new Map([...(this.inherited ?? []), ...this.assigned, ...frame.locals()]);
+    const visible = new Map([...(this.inherited ?? []), ...(this.assigned ?? []), ...frame.locals()]);
     return new TemplateContext(this.environment, this.seesVariables, visible);
   }
 }
@@ -92,8 +97,9 @@ export class Frame {
     if (initial !== "context") return this.read(initial.depth, initial.index);
     // 2.16 renders a variable anew for each frame that names it, which shows only if the template changes it.
     const fresh = this.context.environment.release === "2.16" && this.source.template.mutates;
-    this.slots[index] = this.context.resolve(name, fresh);
-    return this.slots[index];
+    const cell = this.context.resolve(name, fresh);
+    this.slots[index] = cell;
+    return cell;
   }
 
   /** What this frame and those around it have assigned, the outermost first. */

@@ -2,25 +2,36 @@ import { descend } from "../limits.ts";
 import { peek } from "../values/cell.ts";
 import { str } from "../values/print.ts";
 import { PyFunction, PyObject, Undefined, type Value } from "../values/value.ts";
+import type { Environment } from "./environment.ts";
 import { Frame, type TemplateContext } from "./frame.ts";
 import { capture } from "./macro.ts";
 import { Output } from "./output.ts";
 import { inSecretBranch } from "./secrecy.ts";
 import { located, type Source } from "./source.ts";
 
-/** Runs a template, and then the one that it extends. */
-export function runTemplate(source: Source, context: TemplateContext, output: Output): void {
-  const { template, place } = source;
-  for (const { kind, name, tag } of template.required) {
+function requireBuiltins(source: Source, environment: Environment): void {
+  for (const { kind, name, tag } of source.template.required) {
     try {
-      context.environment.find(kind, name);
+      environment.find(kind, name);
     } catch (error) {
       throw located(error, source, tag);
     }
   }
-  for (const [name, block] of template.blocks) {
+  source.template.suitedBy = environment.library;
+}
+
+function addBlocks(source: Source, context: TemplateContext): void {
+  context.blocks ??= new Map();
+  for (const [name, block] of source.template.blocks) {
     context.blocks.set(name, [...(context.blocks.get(name) ?? []), { block, source }]);
   }
+}
+
+/** Runs a template, and then the one that it extends. */
+export function runTemplate(source: Source, context: TemplateContext, output: Output): void {
+  const { template, place } = source;
+  if (template.suitedBy !== context.environment.library) requireBuiltins(source, context.environment);
+  if (template.blocks.size > 0) addBlocks(source, context);
   const frame = new Frame(template.layout, context, source);
   const self = template.layout.find("self");
   if (self) frame.slots[self.index] = new Blocks(context);
@@ -38,7 +49,7 @@ export function runTemplate(source: Source, context: TemplateContext, output: Ou
 
 /** `level` counts definitions from the most derived one. */
 export function runBlock(context: TemplateContext, name: string, level: number, output: Output): void {
-  const definition = context.blocks.get(name)?.[level];
+  const definition = context.blocks?.get(name)?.[level];
   if (!definition) return;
   const frame = new Frame(definition.block.layout, context, definition.source);
   frame.slots.push(
@@ -63,7 +74,7 @@ class BlockFunction extends PyFunction {
 }
 
 function blockFunction(context: TemplateContext, name: string, level: number): Value | undefined {
-  return context.blocks.get(name)?.[level] && new BlockFunction(context, name, level);
+  return context.blocks?.get(name)?.[level] && new BlockFunction(context, name, level);
 }
 
 /** The variable `self`. */
@@ -90,14 +101,15 @@ class Module extends PyObject {
   }
 
   override attribute(name: string): Value | undefined {
-    const cell = name.startsWith("_") || this.context.imported?.has(name) ? undefined : this.context.assigned.get(name);
+    const cell =
+      name.startsWith("_") || this.context.imported?.has(name) ? undefined : this.context.assigned?.get(name);
     return cell === undefined ? undefined : peek(cell);
   }
   override str(): string {
     return str(this.output.text());
   }
   override held(): Iterable<unknown> {
-    return this.context.assigned.values();
+    return this.context.assigned?.values() ?? [];
   }
 }
 

@@ -1,8 +1,8 @@
 import type { MarkedText, Span } from "../../core/secret.ts";
 import type { Release } from "../builtin.ts";
-import { checkTextSize } from "../limits.ts";
+import { checkTextSize, LIMITS } from "../limits.ts";
 import type { Tag } from "../syntax/tree.ts";
-import { Sealed, unseal, unsealQuietly } from "../values/cell.ts";
+import { Sealed, unsealQuietly } from "../values/cell.ts";
 import { taint } from "../values/taint.ts";
 import { isMissing, type Value } from "../values/value.ts";
 import { printed } from "./printed.ts";
@@ -31,6 +31,8 @@ export class Output {
   private readonly secretParts: PartRange[] = [];
   private readonly tracedParts: { readonly range: PartRange; readonly reads: readonly object[] }[] = [];
   private size = 0;
+  /** No part is pending. */
+  private isPlain = true;
 
   /** Without `keepsValues`, each value is printed at once, before a later statement can change it. */
   constructor(
@@ -44,16 +46,17 @@ export class Output {
 
   write(text: string): void {
     this.size += text.length;
-    checkTextSize(this.size);
+    if (this.size > LIMITS.text) checkTextSize(this.size);
     this.parts.push(text);
   }
 
   print(given: Value, source: Source, tag: Tag): void {
-    const value = given instanceof Sealed && given.isText ? given : unseal(given);
+    const value = given instanceof Sealed && !given.isText ? given.open() : given;
     if (typeof value === "string") this.write(value);
     else if (isMissing(value)) value.fail();
     else if (value === null && this.release === "2.20") return;
     else if (this.keepsValues || value instanceof Sealed) {
+      this.isPlain = false;
       this.parts.push({ value, source, tag, secret: taint.raised || taint.branches > 0 });
     } else this.write(printed(value, this.release));
   }
@@ -70,8 +73,8 @@ export class Output {
 
   /** The one value printed, if nothing else was; `null` if nothing was. */
   only(): Value | undefined {
-    const [part = null] = this.parts;
     if (this.parts.length > 1) return undefined;
+    const part = this.parts[0] ?? null;
     const value = part === null || typeof part === "string" ? part : part.value;
     if (this.secretParts.length === 0 && !holdsSecret(value)) return value;
     return typeof value === "string" ? this.text() : Sealed.of(value);
@@ -89,14 +92,17 @@ export class Output {
   }
 
   finish(): Printed {
+    if (this.isPlain && this.secretParts.length + this.tracedParts.length === 0) {
+      return { text: this.parts.join(""), secrets: [], traced: [] };
+    }
     const starts = [0];
     const secrets: Span[] = [];
     const traced: TracedSpan[] = [];
     let text = "";
-    for (const part of this.parts) {
+    this.parts.forEach((part) => {
       text += typeof part === "string" ? part : this.printPending(part, text.length, secrets, traced);
       starts.push(text.length);
-    }
+    });
     const spanOf = ([from, to]: PartRange): Span => [starts[from] ?? 0, starts[to] ?? 0];
     for (const range of this.secretParts) secrets.push(spanOf(range));
     for (const { range, reads } of this.tracedParts) traced.push(...splitReads(text, spanOf(range), reads));
@@ -124,9 +130,10 @@ export class Output {
   }
 }
 
-const shift = ([start, end]: Span, offset: number): Span => [start + offset, end + offset];
+const shift = (span: Span, offset: number): Span => [span[0] + offset, span[1] + offset];
 
 function mergeSpans(spans: Span[]): Span[] {
+  if (spans.length < 2) return spans;
   const merged: Span[] = [];
   for (const span of spans.sort((a, b) => a[0] - b[0])) {
     const last = merged.at(-1);

@@ -26,6 +26,7 @@ function storable(value: Value): Value {
 
 /** The text that `{{ value }}` gives. */
 export function printed(value: Value, release: Release): string {
+  if (typeof value !== "object") return str(value);
   if (value === null || value === OMIT) return "";
   if (value instanceof Uint8Array) return decodeBytes(value);
   return str(release === "2.16" ? unrolled(value) : storable(value));

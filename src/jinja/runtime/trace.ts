@@ -26,7 +26,7 @@ export const readsSince = (mark: number): readonly object[] =>
   trace.log ? [...new Set(trace.log.slice(mark))] : NOTHING;
 
 export function replay(reads: readonly object[]): void {
-  for (const read of reads) trace.log?.push(read);
+  if (trace.log) for (const read of reads) trace.log.push(read);
 }
 
 /** A cell that is worked out once. Each later use logs the same reads again. */
@@ -45,7 +45,8 @@ export class Once extends Deferred {
     }
     const mark = traceMark();
     const value = this.compute();
-    [this.value, this.reads] = [value, readsSince(mark)];
+    this.value = value;
+    if (trace.log) this.reads = readsSince(mark);
     return value;
   }
 

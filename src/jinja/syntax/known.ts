@@ -13,6 +13,22 @@ export function knownExpressions(syntax: Syntax): KnownExpressions | undefined {
   if (syntax.variable_start_string !== "{{" || syntax.variable_end_string !== "}}") return undefined;
   const known = bySyntax.get(syntax) ?? new Map();
   if (known.size >= MOST) known.clear();
-  bySyntax.set(syntax, known);
+  if (known.size === 0) bySyntax.set(syntax, known);
   return known;
+}
+
+/** A name and its attributes, as most expressions are. The words left out mean something else in first place. */
+const DOTTED = /^ +(?!(?:not|[Tt]rue|[Ff]alse|[Nn]one)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,20} +$/;
+
+/** Whether the expression is among the known. One that needs no parser is added. */
+export function isKnown(known: KnownExpressions, source: string): boolean {
+  if (known.has(source)) return true;
+  if (!DOTTED.test(source)) return false;
+  const names = source.trim().split(".");
+  const root: Expression = { type: "name", name: names.shift() as string };
+  known.set(
+    source,
+    names.reduce<Expression>((object, name) => ({ type: "attribute", object, name }), root),
+  );
+  return true;
 }

@@ -53,8 +53,12 @@ class TemplateParser extends ExpressionParser {
       else if (token.type === "variable-start") body.push(this.parseOutput(token));
       else if (token.type === "end") {
         return enders.length === 0 ? body : this.refuse(`this block has no {% ${enders.at(-1)} %}`, undefined, opened);
-      } else if (enders.some((ender) => this.atSymbol(ender))) return body;
-      else body.push(...[this.nested(() => this.parseStatement(enders))].flat());
+      } else if (this.peekToken().type === "symbol" && enders.includes(this.peekToken().value)) return body;
+      else {
+        const parsed = this.nested(() => this.parseStatement(enders));
+        if (Array.isArray(parsed)) body.push(...parsed);
+        else body.push(parsed);
+      }
     }
   }
 

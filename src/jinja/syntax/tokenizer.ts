@@ -1,5 +1,5 @@
 import { SPACE, stripEnd } from "../values/text.ts";
-import type { KnownExpressions } from "./known.ts";
+import { isKnown, type KnownExpressions } from "./known.ts";
 import { ParseError, type Syntax } from "./settings.ts";
 import { decodeString } from "./string-literal.ts";
 
@@ -81,16 +81,6 @@ const INTEGER = /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(
 const STRING = /'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"/sy;
 const NAME = /[\p{XID_Start}_]\p{XID_Continue}*/uy;
 
-/** In the order tried: the commonest first. */
-const WORDS: readonly (readonly [TokenType, RegExp])[] = [
-  ["symbol", ASCII_NAME],
-  ["operator", OPERATOR],
-  ["string", STRING],
-  ["float", FLOAT],
-  ["int", INTEGER],
-  ["symbol", NAME],
-];
-
 const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
 const FOREIGN_OPERATORS: Readonly<Record<string, string>> = {
   "&": "write `and` for &&",
@@ -120,7 +110,9 @@ class Tokenizer {
     const { start, kinds, rawStart } = this.patterns;
     for (let found = this.search(start); found; found = this.search(start)) {
       const opening = found;
-      const kind = kinds.find((_, index) => opening[index + 1] !== undefined) ?? "variable";
+      let group = 1;
+      while (opening[group] === undefined) group++;
+      const kind = kinds[group - 1] ?? "variable";
       this.data(opening.index, opening[kinds.length + 1], kind !== "variable");
       this.position = opening.index + opening[0].length;
       if (kind === "block" && this.skip(rawStart)) this.raw(opening.index);
@@ -185,21 +177,21 @@ class Tokenizer {
   private skipKnown(start: number): boolean {
     const end = this.text.indexOf("}}", this.position);
     const source = end < 0 ? "" : this.text.slice(this.position, end);
-    if (!this.known?.has(source)) return false;
+    if (!this.known || !isKnown(this.known, source)) return false;
     this.position = end + 2;
     this.push("known", source, start);
     return true;
   }
 
   private tag(kind: TagKind, start: number): void {
-    const side = kind === "variable" ? "variable" : "block";
-    this.push(`${side}-start`, "", start);
+    this.push(kind === "variable" ? "variable-start" : "block-start", "", start);
     const open: string[] = [];
+    const ending = this.patterns.ends[kind];
     for (;;) {
       const from = this.position;
-      if (open.length === 0 && this.skip(this.patterns.ends[kind])) {
+      if (open.length === 0 && this.skip(ending)) {
         const end = from + stripEnd(this.text.slice(from, this.position)).length;
-        this.tokens.push({ type: `${side}-end`, value: "", start: from, end });
+        this.tokens.push({ type: kind === "variable" ? "variable-end" : "block-end", value: "", start: from, end });
         return;
       }
       if (from >= this.text.length) throw new ParseError("this tag is never closed", start);
@@ -207,9 +199,19 @@ class Tokenizer {
     }
   }
 
+  /** The commonest kinds come first. */
+  private skipWord(): TokenType {
+    if (this.skip(ASCII_NAME)) return "symbol";
+    if (this.skip(OPERATOR)) return "operator";
+    if (this.skip(STRING)) return "string";
+    if (this.skip(FLOAT)) return "float";
+    if (this.skip(INTEGER)) return "int";
+    return this.skip(NAME) ? "symbol" : this.refuseCharacter();
+  }
+
   private word(open: string[], rawStrings: boolean): void {
     const start = this.position;
-    const [type] = WORDS.find(([, pattern]) => this.skip(pattern)) ?? this.refuseCharacter();
+    const type = this.skipWord();
     let value = this.text.slice(start, this.position);
     if (type === "string") {
       const body = this.withNewlines(value.slice(1, -1));

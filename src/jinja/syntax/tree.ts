@@ -119,7 +119,8 @@ export type Statement = { readonly tag: Tag } & (
 export type StatementOf<Type> = Statement & { readonly type: Type };
 export type Body = readonly Statement[];
 
-export function argumentsOf({ positional, keywords, spread, spreadKeywords }: Arguments): Expression[] {
+export function argumentsOf({ positional, keywords, spread, spreadKeywords }: Arguments): readonly Expression[] {
+  if (keywords.length === 0 && !spread && !spreadKeywords) return positional;
   const all = [...positional, ...keywords.map(({ value }) => value), spread, spreadKeywords];
   return all.filter((each) => each !== undefined);
 }
@@ -204,15 +205,21 @@ export function walkExpression(node: Expression | undefined, visit: (node: Expre
 
 export interface Visitor {
   readonly statement?: (node: Statement) => void;
+  /** Gets each whole expression, not the ones inside it. */
   readonly expression?: (node: Expression) => void;
 }
 
-/** Visits everything in a body, at any depth. */
+/** Visits each statement in a body, at any depth, but for plain text. */
 export function walk(body: Body, visitor: Visitor): void {
-  for (const node of body) {
+  body.forEach((node) => {
+    if (node.type === "text") return;
     visitor.statement?.(node);
+    if (node.type === "print") {
+      visitor.expression?.(node.value);
+      return;
+    }
     const [expressions, bodies] = partsOf(node);
-    if (visitor.expression) for (const expression of expressions) walkExpression(expression, visitor.expression);
+    for (const expression of expressions) if (expression) visitor.expression?.(expression);
     for (const inner of bodies) walk(inner, visitor);
-  }
+  });
 }

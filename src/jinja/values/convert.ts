@@ -7,8 +7,9 @@ import { taint } from "./taint.ts";
 import { Tuple, type Value } from "./value.ts";
 
 /** Loaded data as a value, with nothing rendered. What an alias shares stays shared. */
-export function fromData(data: Data, done = new Map<Data, Value>()): Value {
+export function fromData(data: Data, shared?: Map<Data, Value>): Value {
   if (typeof data !== "object" || data === null || data instanceof Uint8Array) return data;
+  const done = shared ?? new Map<Data, Value>();
   const value = done.get(data) ?? convert(data, (item) => fromData(item, done));
   done.set(data, value);
   return value;
