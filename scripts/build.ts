@@ -1,4 +1,5 @@
 // Bundles src/ into dist/, as ES modules and as CommonJS. `--types` adds the declarations, which take longer.
+// `--readable` keeps the layout, for a profiler or a debugger.
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -6,6 +7,7 @@ import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { replaceFolder } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
+import { keepTogether } from "./chunks.ts";
 
 const LIBRARIES = {
   index: "src/index.ts",
@@ -16,7 +18,16 @@ const LIBRARIES = {
 const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/provider/main.ts" };
 
 /** These load on every run, and a few chunks load much faster than their many files. */
-const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "tinyglobby", "zod"];
+const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "zod"];
+
+/** What every command needs, and then the layers of what every render needs. */
+const CHUNKS = [
+  ["core/data", "core/exec", "core/prose", "core/suggest", "core/version", "graph/labels", "cli/options"],
+  ["core/yaml/load"],
+  ["ansible/engine", "ansible/inventory/load", "ansible/settings", "ansible/vars-file"],
+  ["plan/schema"],
+  ["specs/open"],
+].map((names) => names.map((name) => `src/${name}.ts`));
 
 const root = packageRoot();
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -32,11 +43,13 @@ const common: BuildOptions = {
 };
 
 /** Each command is a chunk of its own, so the CLI loads only what it runs. */
-function bundleModules(outdir: string): Promise<unknown> {
+async function bundleModules(outdir: string): Promise<unknown> {
   // Bundled CommonJS packages call `require` for Node's own modules.
   const js = 'import { createRequire as _cr } from "node:module"; const require = _cr(import.meta.url);';
   const entryPoints = { ...LIBRARIES, ...PROGRAMS };
-  return build({ ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js } });
+  const options: BuildOptions = { ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js } };
+  const minifyWhitespace = !process.argv.includes("--readable");
+  return build({ ...options, minifyWhitespace, plugins: [await keepTogether(CHUNKS, options)] });
 }
 
 function bundleCommonJs(outdir: string): Promise<unknown> {
