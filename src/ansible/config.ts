@@ -80,8 +80,8 @@ export class AnsibleConfig {
   }
 
   private find(section: string, key: string, variables: readonly string[]): Setting | undefined {
-    const text = variables.map((name) => this.env[name]).findLast(Boolean);
-    if (text !== undefined) return { text };
+    const name = variables.findLast((each) => this.env[each]);
+    if (name !== undefined) return { text: this.env[name] ?? "" };
     return this.settings.get(`${section}.${key}`) ?? this.settings.get(`DEFAULT.${key}`);
   }
 }
@@ -92,7 +92,7 @@ export function unquote(text: string): string {
 }
 
 /** Reads the first there is of `ANSIBLE_CONFIG`, `root`'s ansible.cfg, the user's and the system's. */
-export function loadConfig(root: string, env: Environment = process.env): AnsibleConfig {
+export function loadConfig(root: string, env: Environment = { ...process.env }): AnsibleConfig {
   const empty = new AnsibleConfig(resolve(root), env);
   const named = env.ANSIBLE_CONFIG ? [env.ANSIBLE_CONFIG, join(env.ANSIBLE_CONFIG, "ansible.cfg")] : [];
   const path = [...named, "ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg"]

@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Data, type DataMap, deepMerge, originOf, setOrigins } from "../core/data.ts";
 import { type Origin, SpecwaveError } from "../core/errors.ts";
-import { decodeText, displayPath, readBytes } from "../core/files.ts";
+import { decodeText, displayPath, readBytes, resolveFrom } from "../core/files.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { toSecret } from "../core/yaml/tags.ts";
 import { isVault } from "./vault/cipher.ts";
@@ -28,7 +27,7 @@ export function readDecrypted(
   { keyring = new Keyring(), at }: DataFileOptions = {},
 ): SourceFile {
   const file = displayPath(root, path);
-  const stored = readBytes(resolve(root, path), { label: file, at });
+  const stored = readBytes(resolveFrom(root, path), { label: file, at });
   const encrypted = isVault(stored);
   return { file, bytes: encrypted ? keyring.decryptBytes(stored.toString(), { file }) : stored, encrypted };
 }
@@ -39,8 +38,8 @@ export function readSource(
   path: string,
   options?: DataFileOptions,
 ): SourceFile & { readonly text: string } {
-  const source = readDecrypted(root, path, options);
-  return { ...source, text: decodeText(source.bytes, source.file) };
+  const { file, bytes, encrypted } = readDecrypted(root, path, options);
+  return { file, bytes, encrypted, text: decodeText(bytes, file) };
 }
 
 /** Reads a YAML or JSON file of variables. Those of an encrypted file are secret. */

@@ -12,9 +12,10 @@ export class Options {
   /** With `known` names, separated by spaces, any other is refused. Of two with one name, the later wins. */
   constructor(given: Iterable<readonly [string, Value]>, known?: string) {
     this.given = new Map(given);
-    const names = known?.split(" ");
+    if (known === undefined || this.given.size === 0) return;
+    const names = known.split(" ");
     for (const name of this.given.keys()) {
-      if (names && !names.includes(name)) fail(`there is no option '${name}'`, didYouMean(name, names));
+      if (!names.includes(name)) fail(`there is no option '${name}'`, didYouMean(name, names));
     }
   }
 
@@ -24,7 +25,8 @@ export class Options {
   }
 
   flag(name: string, fallback: boolean): boolean {
-    return truthy(this.get(name, fallback));
+    const value = this.given.get(name);
+    return value === undefined ? fallback : truthy(value);
   }
 
   /** A lookup's switch, which also reads "no" and the like. */

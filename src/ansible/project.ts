@@ -10,7 +10,7 @@ import type { Plugins } from "./plugins.ts";
 import { withSettings } from "./render/templates.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Layers } from "./variables/layers.ts";
-import { hostLayers, PLAY_VARIABLES, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
+import { hostLayers, PLAY_VARIABLES, playHostVariables, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
 import { SharedResults } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
 import { isVault } from "./vault/cipher.ts";
@@ -38,12 +38,13 @@ export class Project {
   /** In a variable's value, a backslash inside `{{ }}` is no escape. */
   readonly syntax: { readonly file: Syntax; readonly value: Syntax };
   /** The layers over all others. */
-  readonly topLayers: readonly DataMap[];
+  private readonly top: Layers;
   /** Apart, since a value read through `hostvars` cannot itself use `hostvars`. */
   readonly shared = { scopes: new SharedResults(), peers: new SharedResults() };
   private readonly files = new Map<string, TextFile>();
   private readonly layersByHost = new Map<string, readonly DataMap[]>();
   private readonly underPlay = new Map<string | undefined, Layers>();
+  private latestPlay: { own: readonly DataMap[]; hosts: readonly string[]; layers: Layers } | undefined = undefined;
   private readonly hostvarsByMode = new Map<string, HostVars>();
 
   constructor(
@@ -57,12 +58,23 @@ export class Project {
       withSettings({ ...DEFAULT_SYNTAX, rawStrings, doTag: options.doTag ?? false }, [], this.release);
     this.syntax = { file: syntaxOf(false), value: syntaxOf(true) };
     const { extraVars } = this.hosts;
-    this.topLayers = [...(extraVars ? [extraVars] : []), projectVariables(this.release, baseDir, this.hosts)];
+    this.top = new Layers([...(extraVars ? [extraVars] : []), projectVariables(this.release, baseDir, this.hosts)]);
   }
 
   private layersOf(host: string): readonly DataMap[] {
     const layers = this.layersByHost.get(host) ?? hostLayers(host, this.hosts);
     this.layersByHost.set(host, layers);
+    return layers;
+  }
+
+  /** The hosts of a play come in turn, so the latest play is the one to keep. */
+  layersOfPlay(own: readonly DataMap[], hosts: readonly string[]): Layers {
+    const { latestPlay } = this;
+    if (latestPlay?.hosts === hosts && latestPlay.own.length === own.length) {
+      if (own.every((map, index) => map === latestPlay.own[index])) return latestPlay.layers;
+    }
+    const layers = new Layers([...own, playHostVariables(hosts), ...this.top.maps]);
+    if (hosts.length > 1) this.latestPlay = { own: [...own], hosts, layers };
     return layers;
   }
 
@@ -83,7 +95,7 @@ export class Project {
   hostvars(mode: Mode, traced: boolean): HostVars {
     const kind = mode === "probe" ? mode : "lazy";
     const open = (host: string): VariablesDict => {
-      const layers = new Layers([RUN_VARIABLES, ...this.layersOf(host), ...this.topLayers]);
+      const layers = { host: new Layers([RUN_VARIABLES, ...this.layersOf(host)]), play: this.top };
       const variables = new Variables(this, layers, { mode: kind, peer: host });
       return new VariablesDict("HostVarsVars", variables, { forgiving: this.release === "2.16" });
     };

@@ -20,8 +20,7 @@ import { serialized } from "./render/results.ts";
 import { renderError } from "./report.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
-import { Layers } from "./variables/layers.ts";
-import { playHostVariables } from "./variables/magic.ts";
+import type { LayerPair } from "./variables/layers.ts";
 import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
 import { type Need, outside } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
@@ -61,16 +60,19 @@ export interface Recording<Result> {
 
 /** The variables of one host in one play, and what has been rendered from them. Failures are `RenderError`s. */
 export class Scope {
-  private readonly layers: Layers;
-  private readonly states = new Map<string, Variables>();
+  private readonly layers: LayerPair;
+  private readonly lazy: Variables;
+  /** For the other modes, and for traces. */
+  private states: Map<string, Variables> | undefined = undefined;
 
   constructor(
     readonly project: Project,
     private readonly options: ScopeOptions,
   ) {
     const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
-    const play = playHostVariables(options.playHosts ?? (host === undefined ? [] : [host]));
-    this.layers = new Layers(layers.concat(play, project.topLayers), project.layersUnderPlay(options.host));
+    const play = project.layersOfPlay(layers, options.playHosts ?? (host === undefined ? [] : [host]));
+    this.layers = { host: project.layersUnderPlay(options.host), play };
+    this.lazy = new Variables(project, this.layers, { mode: "lazy" });
   }
 
   /** As Ansible's template module renders it. A relative path starts from the engine's `baseDir`. */
@@ -110,7 +112,7 @@ export class Scope {
 
   /** Notes what `work` reads through this scope, so that another scope of the engine can ask whether it `fits`. */
   record<Result>(work: () => Result): Recording<Result> {
-    const lazy = this.variables("lazy");
+    const { lazy } = this;
     const outerNeeds = lazy.needs;
     const outsideReads = outside.reads + currentFile.reads;
     const needs: Need[] = [];
@@ -126,13 +128,15 @@ export class Scope {
 
   /** Whether the same work would give the same result here. If so, it counts as having been done. */
   fits({ needs }: Recording<unknown>): boolean {
-    const lazy = this.variables("lazy");
+    const { lazy } = this;
     if (!needs || !lazy.holdAll(needs)) return false;
     lazy.needAll(needs);
     return !this.needsEagerRun(lazy);
   }
 
   private variables(mode: Mode, traced = false): Variables {
+    if (mode === "lazy" && !traced) return this.lazy;
+    this.states ??= new Map();
     const key = traced ? `traced ${mode}` : mode;
     let variables = this.states.get(key);
     if (!variables) {
@@ -165,7 +169,7 @@ export class Scope {
   }
 
   private needsEagerRun(lazy: Variables): boolean {
-    return lazy.doubtful().some((name) => this.isUndefinedAsAWhole(name));
+    return lazy.tolerated.doubtful.some((name) => this.isUndefinedAsAWhole(name));
   }
 
   private isUndefinedAsAWhole(name: string): boolean {

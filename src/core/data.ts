@@ -101,11 +101,11 @@ function tryOpenMap(data: Data | undefined): DataMap | undefined {
 /** Maps merge and all else is replaced. Neither side is changed, and each entry keeps its origin. */
 export function deepMerge(low: DataMap, high: DataMap): DataMap {
   const merged: DataMap = new Map(low);
-  for (const [key, value] of high) {
-    const under = tryOpenMap(low.get(key));
+  high.forEach((value, key) => {
+    const under = typeof value === "object" ? tryOpenMap(low.get(key)) : undefined;
     const over = under && tryOpenMap(value);
     merged.set(key, under && over ? deepMerge(under, over) : value);
-  }
+  });
   setOrigins(merged, (key) => originOf(high.has(key) ? high : low, key));
   return merged;
 }

@@ -30,12 +30,12 @@ export const secretText = (text: string): MarkedText => ({ text, secrets: [[0, t
 export function concatText(parts: readonly (MarkedText | string)[]): MarkedText {
   let text = "";
   const secrets: Span[] = [];
-  for (const part of parts) {
-    if (typeof part !== "string") {
+  parts.forEach((part) => {
+    if (typeof part !== "string" && part.secrets.length > 0) {
       for (const [start, end] of part.secrets) secrets.push([text.length + start, text.length + end]);
     }
     text += typeof part === "string" ? part : part.text;
-  }
+  });
   return { text, secrets };
 }
 

@@ -91,6 +91,8 @@ export function bindArguments(
   if (keywords.size === 0 && given.length >= required && given.length <= names.length) {
     return { args: given, rest: NONE, keywords: NO_KEYWORDS };
   }
+  if (names.length === 0 && takesKeywords && (takesRest || given.length === 0))
+    return { args: NONE, rest: given, keywords };
   if (given.length > names.length && !takesRest) {
     fail(`${name}() takes at most ${names.length} argument${names.length === 1 ? "" : "s"} (${given.length} given)`);
   }
@@ -104,7 +106,8 @@ export function bindArguments(
     else if (index < given.length) fail(`${name}() got multiple values for argument '${keyword}'`);
     else args[index] = value;
   }
-  const missing = names.find((_, index) => index < required && args[index] === undefined);
-  if (missing !== undefined) fail(`${name}() is missing its argument '${missing}'`);
+  for (let index = 0; index < required; index++) {
+    if (args[index] === undefined) fail(`${name}() is missing its argument '${names[index]}'`);
+  }
   return { args, rest: given.slice(names.length), keywords: others };
 }

@@ -66,6 +66,7 @@ function buildHost(
   keys: readonly string[],
 ): Omit<PlannedHost, "name" | "connection"> {
   const installation = isOwn ? installationOf(reader, estate) : { packages: [], files: [] };
+  if (keys.length === 0) return installation;
   const files: PlannedFile[] = [...installation.files];
   for (const key of keys) {
     const group = installation.account?.group;
@@ -116,7 +117,7 @@ export function buildService(estate: Estate, spec: Spec, options: BuildOptions):
     const planned = buildHost(reader, estate, own.has(name), keys);
     if (connection) hosts.push({ name, connection, ...planned });
   }
-  const problems = gatherProblems(spec, readers);
-  if (problems.length > 0) throw new SpecwaveError(problems);
+  if ([...readers.values()].some(({ problems }) => problems.length > 0))
+    throw new SpecwaveError(gatherProblems(spec, readers));
   return { kind: "service", id: spec.name, hosts, ...rollout };
 }

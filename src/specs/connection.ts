@@ -51,6 +51,19 @@ const SETTINGS = {
 
 type Setting = keyof typeof SETTINGS;
 
+const VARIABLES = Object.values(SETTINGS).flatMap(({ variables }): readonly string[] => variables);
+const searched = new WeakMap<DataMap, boolean>();
+
+/** Few layers have any, and hosts share most layers. */
+function hasSettings(layer: DataMap): boolean {
+  if (!searched.has(layer))
+    searched.set(
+      layer,
+      VARIABLES.some((name) => layer.has(name)),
+    );
+  return searched.get(layer) === true;
+}
+
 /** One host's connection settings. One that is unset or wrong reads as `undefined`. */
 class HostSettings {
   readonly problems: Problem[] = [];
@@ -60,7 +73,7 @@ class HostSettings {
     private readonly estate: Estate,
     readonly host: string,
   ) {
-    this.layers = estate.layersOf(undefined, host);
+    this.layers = estate.layersOf(undefined, host).filter(hasSettings);
   }
 
   marked(setting: Setting): MarkedText | undefined {

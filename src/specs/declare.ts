@@ -4,9 +4,10 @@ import { throwIfAny } from "../core/errors.ts";
 import type { Path } from "../core/secret.ts";
 import { validate } from "../core/validate.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
+import { isLabelKey, isLabelValue } from "../graph/labels.ts";
 import { labelsSchema, needsSchema } from "../graph/schema.ts";
 import { type Renderer, SpecReader } from "./reader.ts";
-import { locate, type Spec } from "./spec.ts";
+import { fieldAt, locate, type Spec } from "./spec.ts";
 
 const declaration = z.object({ labels: labelsSchema.default({}), needs: needsSchema.default({}) });
 
@@ -23,17 +24,33 @@ function rendered(reader: SpecReader, path: Path, written: Data): Data {
   return written === null || path.at(-1) === "optional" ? written : (reader.text(path) ?? "");
 }
 
-/** A spec as the graph sees it. Its labels and needs are those that it has on the host of `renderer`. */
-export function declareService(spec: Spec, renderer: Renderer): DeclaredUnit {
-  const reader = new SpecReader(spec, renderer);
-  const fields: DataMap = new Map(
-    ["labels", "needs"].map((key) => [key, rendered(reader, [key], reader.written([key]) ?? new Map())]),
-  );
+/** The labels, if they are valid texts as they stand. */
+function tryPlainLabels(written: Data = new Map()): Record<string, string> | undefined {
+  if (!(written instanceof Map)) return undefined;
+  const labels: Record<string, string> = {};
+  let arePlain = true;
+  written.forEach((value, key) => {
+    if (typeof key === "string" && isLabelKey(key) && typeof value === "string" && isLabelValue(value))
+      labels[key] = value;
+    else arePlain = false;
+  });
+  return arePlain ? labels : undefined;
+}
+
+/** A spec as the graph sees it. Its labels and needs are those that it has on the host of the renderer. */
+export function declareService(spec: Spec, rendererOf: () => Renderer): DeclaredUnit {
+  const { labels, needs } = fieldsOf(spec, rendererOf);
+  return { kind: "service", id: spec.name, labels, needs, locate: (path) => locate(spec, path) };
+}
+
+function fieldsOf(spec: Spec, rendererOf: () => Renderer): z.output<typeof declaration> {
+  const labels = tryPlainLabels(fieldAt(spec.data, ["labels"]));
+  if (labels && !spec.data.has("needs")) return { labels, needs: {} };
+  const reader = new SpecReader(spec, rendererOf());
+  const fields: DataMap = new Map();
+  for (const key of labels ? ["needs"] : ["labels", "needs"])
+    fields.set(key, rendered(reader, [key], reader.written([key]) ?? new Map()));
   throwIfAny(reader.problems);
-  return {
-    kind: "service",
-    id: spec.name,
-    ...validate(declaration, fields, spec.at),
-    locate: (path) => locate(spec, path),
-  };
+  const checked = validate(declaration, fields, spec.at);
+  return { labels: labels ?? checked.labels, needs: checked.needs };
 }

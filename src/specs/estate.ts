@@ -8,7 +8,7 @@ import { engineSettings } from "../ansible/settings.ts";
 import { type Keyring, openKeyring } from "../ansible/vault/keyring.ts";
 import { type Data, type DataMap, originAt, originOf, setOrigins } from "../core/data.ts";
 import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
-import { displayPath } from "../core/files.ts";
+import { displayPath, resolveFrom } from "../core/files.ts";
 import { loadSpecs } from "./load.ts";
 import { type ModuleImporter, registerPlugins } from "./plugins.ts";
 import { SpecReader, tryText } from "./reader.ts";
@@ -50,6 +50,8 @@ export interface Estate {
   readonly inventorySources: readonly string[];
   readonly engine: Engine;
   readonly specs: readonly Spec[];
+  /** The stack's own templates by their role: each one's absolute path, and where it is named. */
+  readonly templates: Readonly<Record<string, { readonly path: string; readonly at?: Origin }>>;
   /** Each spec's `ports`, by its name. */
   readonly ports: DataMap;
   readonly extraVars: DataMap;
@@ -78,6 +80,16 @@ function collectPorts(specs: readonly Spec[]): DataMap {
   return ports;
 }
 
+function findTemplates(root: string, config: DataMap, { templates = {} }: Settings): Estate["templates"] {
+  const named = Object.entries(templates).filter(([, path]) => path !== undefined);
+  return Object.fromEntries(
+    named.map(([role, path]) => [
+      role,
+      { path: resolveFrom(root, path), at: originAt(config, ["templates", role])?.value },
+    ]),
+  );
+}
+
 function variablesOfAll(inventory: Inventory): DataMap[] {
   const layers = inventory.hosts[0] === undefined ? [] : inventory.layersOf(inventory.hosts[0]);
   return layers.filter(({ kind, name }) => kind === "group" && name === "all").map(({ data }) => data);
@@ -90,6 +102,9 @@ function renderName(scope: Scope, text: string, at: Origin): string {
 }
 
 function matchHosts(estate: Estate, spec: Spec): readonly string[] {
+  const written = spec.data.get("group");
+  if (typeof written === "string" && estate.inventory.groups.has(written) && /^\w+$/.test(written))
+    return estate.inventory.match(written);
   const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
   const isList = Array.isArray(reader.written(["group"]));
   const pattern = isList
@@ -152,7 +167,7 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
       ownLayers.get(spec) ??
       new Map<Data, Data>([["ports", ports], ...(spec ? [["service", spec.data] as const] : [])]);
     ownLayers.set(spec, own);
-    return [...(host === undefined ? shared : []), vars(host).merged, own];
+    return host === undefined ? [...shared, vars(host).merged, own] : [vars(host).merged, own];
   };
   const estate: Estate = {
     root,
@@ -164,6 +179,7 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     inventorySources,
     engine,
     specs,
+    templates: findTemplates(root, config, settings),
     ports,
     extraVars,
     varsFilesOf: (host) => vars(host).files,

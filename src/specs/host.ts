@@ -1,5 +1,3 @@
-import { resolve } from "node:path";
-import { originAt } from "../core/data.ts";
 import { type MarkedText, plainText } from "../core/secret.ts";
 import type { PlannedFile, PlannedHost, PlannedPackage } from "../model/service.ts";
 import { hideValues } from "./env-file.ts";
@@ -12,7 +10,7 @@ import type { SpecReader } from "./reader.ts";
 import { builtInUnit } from "./unit-file.ts";
 
 /** What a service puts on one of its own hosts, but for its `files`. */
-export type Installation = Omit<PlannedHost, "name" | "connection">;
+export type Installation = Omit<{ -readonly [Key in keyof PlannedHost]: PlannedHost[Key] }, "name" | "connection">;
 
 type Account = NonNullable<PlannedHost["account"]>;
 type Role = "environment" | "secrets" | "unit";
@@ -49,16 +47,16 @@ function hasSecrets(reader: SpecReader): boolean {
 }
 
 function render(reader: SpecReader, estate: Estate, role: Role, builtIn: () => MarkedText): MarkedText {
-  const template = estate.settings.templates?.[role];
+  const template = estate.templates[role];
   if (template === undefined) return builtIn();
-  const at = originAt(estate.config, ["templates", role])?.value;
-  return reader.render((renderer) => renderer.renderFile(resolve(estate.root, template), { at })) ?? plainText("");
+  return reader.render((renderer) => renderer.renderFile(template.path, template)) ?? plainText("");
 }
+
+const pathOf = (reader: SpecReader, role: Role): string => `/etc/${reader.spec.name}/${role}`;
 
 function environmentFiles(reader: SpecReader, estate: Estate, group: string, isCli: boolean): PlannedFile[] {
   const file = (role: Role, content: MarkedText, mode: string): PlannedFile => {
-    const path = `/etc/${reader.spec.name}/${role}`;
-    return { role, path, content, mode, owner: "root", group };
+    return { role, path: pathOf(reader, role), content, mode, owner: "root", group };
   };
   const environment = render(reader, estate, "environment", () => builtInEnvironment(reader));
   // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
@@ -70,27 +68,24 @@ function environmentFiles(reader: SpecReader, estate: Estate, group: string, isC
   return [...files, file("secrets", secrets, "0640")];
 }
 
-function unitFile(reader: SpecReader, estate: Estate, account: Account, files: readonly PlannedFile[]): PlannedFile {
-  const facts = { ...account, environmentFiles: files.map(({ path }) => path) };
-  const content = reader.shared(`unit as ${account.user}:${account.group}`, () =>
-    render(reader, estate, "unit", () => builtInUnit(reader, facts)),
-  );
+function unitFile(reader: SpecReader, estate: Estate, { user, group }: Account): PlannedFile {
+  const roles: Role[] = hasSecrets(reader) ? ["environment", "secrets"] : ["environment"];
+  const environmentFiles = roles.map((role) => pathOf(reader, role));
+  const content = render(reader, estate, "unit", () => builtInUnit(reader, { user, group, environmentFiles }));
   const path = `/etc/systemd/system/${reader.spec.name}.service`;
   return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
 }
 
 export function installationOf(reader: SpecReader, estate: Estate): Installation {
-  const isCli = reader.flag(["cli"]) ?? false;
-  const hasAccount = !isCli || reader.written(["security"]) !== undefined;
-  const account = hasAccount ? reader.shared("account", () => accountOf(reader)) : undefined;
+  const { isCli, account } = reader.shared("account", () => {
+    const isCli = reader.flag(["cli"]) ?? false;
+    return { isCli, account: !isCli || reader.written(["security"]) !== undefined ? accountOf(reader) : undefined };
+  });
   const files = environmentFiles(reader, estate, account?.group ?? "root", isCli);
-  const installation: { -readonly [Key in keyof Installation]: Installation[Key] } = {
-    packages: reader.shared("packages", () => packagesOf(reader)),
-    files,
-  };
+  const installation: Installation = { packages: reader.shared("packages", () => packagesOf(reader)), files };
   if (account) installation.account = account;
   if (account && !isCli) {
-    installation.files = [...files, unitFile(reader, estate, account, files)];
+    files.push(reader.shared(`unit as ${account.user}:${account.group}`, () => unitFile(reader, estate, account)));
     installation.unit = `${reader.spec.name}.service`;
   }
   const beforeRestart = reader.marked(["deploy", "before_restart"]);

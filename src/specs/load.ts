@@ -1,9 +1,10 @@
-import { basename, dirname, extname, resolve } from "node:path";
+import { basename, dirname, extname } from "node:path";
 import type * as z from "zod";
 import { markTemplateText } from "../ansible/scope.ts";
 import { type Data, type DataMap, deepMerge, originAt } from "../core/data.ts";
 import { formatOrigin, type Origin, type Problem, problemsOf } from "../core/errors.ts";
-import { displayPath, readText } from "../core/files.ts";
+import { displayPath, readText, resolveFrom } from "../core/files.ts";
+import { surelyFits } from "../core/schema-fit.ts";
 import { validate } from "../core/validate.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { holdsJinja } from "./fields.ts";
@@ -35,7 +36,7 @@ function check(schema: z.ZodType, data: Data, at: Origin): readonly Problem[] {
   let problems = data instanceof Map ? checked.get(data) : undefined;
   if (problems) return problems;
   try {
-    validate(schema, withoutOwnKeys(data), at);
+    if (!surelyFits(schema, data)) validate(schema, withoutOwnKeys(data), at);
     problems = [];
   } catch (error) {
     problems = problemsOf(error);
@@ -62,7 +63,7 @@ class Drafts {
   constructor(private readonly root: string) {}
 
   readonly linesOf = (file: string): readonly string[] => {
-    const lines = this.lines.get(file) ?? readText(resolve(this.root, file)).split(/\r\n?|\n/);
+    const lines = this.lines.get(file) ?? readText(resolveFrom(this.root, file)).split(/\r\n?|\n/);
     this.lines.set(file, lines);
     return lines;
   };
@@ -82,7 +83,7 @@ class Drafts {
     let text: string | undefined;
     this.importing.push(file);
     try {
-      text = readText(resolve(this.root, file), { label: file, at: askedAt });
+      text = readText(resolveFrom(this.root, file), { label: file, at: askedAt });
       const draft = this.ofDocument(file, parseYaml(text, { file, strict: true }));
       this.done.set(file, draft);
       return draft;
@@ -100,10 +101,11 @@ class Drafts {
     const problems = [...ownProblems];
     for (const [index, name] of (Array.isArray(imports) ? imports : []).entries()) {
       if (typeof name !== "string") continue;
-      const fragment = displayPath(this.root, resolve(this.root, dirname(file), name));
+      const fragment = displayPath(this.root, resolveFrom(resolveFrom(this.root, dirname(file)), name));
       this.fragments.add(fragment);
-      const draft = this.ofFile(fragment, originAt(own, ["spec_import", index])?.value ?? { file });
-      data = deepMerge(data, draft.data);
+      const draft =
+        this.done.get(fragment) ?? this.ofFile(fragment, originAt(own, ["spec_import", index])?.value ?? { file });
+      data = data.size === 0 ? draft.data : deepMerge(data, draft.data);
       problems.push(...draft.problems);
     }
     return { data: deepMerge(data, own), problems: [...new Set(problems)] };
@@ -118,11 +120,11 @@ class Drafts {
 
 function nameOf(spec: Spec, sources: SpecSources): Pick<Spec, "name" | "problems"> {
   const written = spec.data.get("name");
-  const at = locate(spec, ["name"]);
   try {
     if (typeof written !== "string") return { name: spec.name, problems: [] };
-    const name = holdsJinja(written) ? sources.renderName(written, at) : written;
+    const name = holdsJinja(written) ? sources.renderName(written, locate(spec, ["name"])) : written;
     if (SERVICE_NAME.pattern.test(name)) return { name, problems: [] };
+    const at = locate(spec, ["name"]);
     return { name: spec.name, problems: [{ at, message: refusal(name, SERVICE_NAME), hint: SERVICE_NAME.hint }] };
   } catch (error) {
     return { name: spec.name, problems: problemsOf(error) };
@@ -145,8 +147,9 @@ function finish(
       hint: "add `group:` with an Ansible host pattern",
     });
   }
-  const named = nameOf({ ...fallback, data, problems }, sources);
-  return { ...fallback, name: named.name, data, problems: [...problems, ...named.problems] };
+  const { name, at, linesOf } = fallback;
+  const named = nameOf({ name, at, linesOf, data, problems }, sources);
+  return { name: named.name, at, linesOf, data, problems: [...problems, ...named.problems] };
 }
 
 /** One spec for each name. A name that is taken twice fails, and says where. */

@@ -41,7 +41,7 @@ function enter(estate: Estate, spec: Spec): Entry {
     const [first] = estate.hostsOf(spec);
     return first === undefined
       ? { spec, problems: [] }
-      : { spec, unit: declareService(spec, estate.scopeOf(spec, first)), problems: [] };
+      : { spec, unit: declareService(spec, () => estate.scopeOf(spec, first)), problems: [] };
   } catch (error) {
     if (error instanceof VaultPasswordError) throw error;
     const unit: DeclaredUnit = {
@@ -91,11 +91,12 @@ export async function openServices(options: ServicesOptions): Promise<OpenServic
         });
       throwIfAny(entry.problems);
       const service = buildService(estate, entry.spec, {
-        ...buildOptions,
+        rendererOf: buildOptions?.rendererOf,
+        only: buildOptions?.only,
         hosts: estate.hostsOf(entry.spec),
         connectionOf,
       });
-      return { ...service, labels: entry.unit.labels };
+      return Object.assign(service, { labels: entry.unit.labels });
     },
     connectionOf(host, at) {
       if (!HOST_NAME.pattern.test(host))

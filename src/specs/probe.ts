@@ -26,9 +26,9 @@ function typeOf(reader: SpecReader): Probe["type"] {
   const type =
     reader.parsed(field("type"), "http, https, tcp or command", known) ??
     (reader.written(field("command")) ? "command" : "http");
-  const chosenIn = reader.locate(field("type")).file;
+  const fileOf = (key: string): string => reader.locate(field(key)).file;
   for (const key of UNUSED[type]) {
-    if (reader.written(field(key)) !== undefined && reader.locate(field(key)).file === chosenIn) {
+    if (reader.written(field(key)) !== undefined && fileOf(key) === fileOf("type")) {
       reader.refuse(field(key), `has no use in a ${type} probe`, "remove it, or change the probe's type");
     }
   }

@@ -61,10 +61,15 @@ export class SpecReader {
       if (!known.isConstant) this.renders++;
       return known.result as T;
     }
-    const [renders, problems] = [this.renders, this.problems.length];
-    const recording = this.renderer.record?.(work) ?? { result: work() };
+    const { renders } = this;
+    const problems = this.problems.length;
+    const recording: Recording<T> = this.renderer.record?.(work) ?? { result: work() };
     if (this.problems.length === problems)
-      this.findings.set(key, { ...recording, isConstant: this.renders === renders });
+      this.findings.set(key, {
+        result: recording.result,
+        needs: recording.needs,
+        isConstant: this.renders === renders,
+      });
     return recording.result;
   }
 
@@ -106,6 +111,9 @@ export class SpecReader {
 
   /** Text that may hold secrets. */
   marked(path: Path): MarkedText | undefined {
+    const written = this.written(path);
+    if (written === undefined) return undefined;
+    if (typeof written === "string" && !holdsJinja(written)) return plainText(written);
     const typed = tryTyped(this.spec, path);
     return typed === undefined ? this.printed(path) : plainText(typed);
   }
@@ -151,6 +159,7 @@ export class SpecReader {
 
   /** A field that `parse` accepts; `wanted` says what that is. */
   parsed<T>(path: Path, wanted: string, parse: (text: string) => T | undefined): T | undefined {
+    if (this.written(path) === undefined) return undefined;
     const printed = this.printed(path);
     const text = printed && this.inClear(path, printed);
     if (text === undefined) return undefined;
@@ -171,6 +180,7 @@ export class SpecReader {
   /** A list of texts, written out or given by Jinja, each with the path that locates it. */
   list(path: Path): { readonly text: string; readonly path: Path }[] {
     const written = this.written(path);
+    if (written === undefined) return [];
     const texts = Array.isArray(written) ? written.map((_, index) => this.text([...path, index])) : this.rendered(path);
     return texts.flatMap((text, index) => (text === undefined ? [] : [{ text, path: [...path, index] }]));
   }

@@ -22,7 +22,8 @@ export const locate = (spec: Spec, path: Path): Origin => originAt(spec.data, pa
 /** A field as written. An empty one counts as unset, which is how a spec undoes a fragment. */
 export function fieldAt(root: Data, path: Path): NonNullable<Data> | undefined {
   let node: Data | undefined = root;
-  for (const step of path) {
+  for (let depth = 0; depth < path.length; depth++) {
+    const step = path[depth] as string | number;
     if (node instanceof Map) node = node.get(step);
     else if (Array.isArray(node)) node = node[Number(step)];
     else return undefined;
@@ -33,8 +34,8 @@ export function fieldAt(root: Data, path: Path): NonNullable<Data> | undefined {
 /** What the author typed, where YAML took it for something other than text: `1.10`, `0755`, `no` or `2024-01-02`. */
 export function tryTyped(spec: Spec, path: Path): string | undefined {
   const data = fieldAt(spec.data, path);
-  const isScalar = data instanceof Timestamp || !["string", "object", "undefined"].includes(typeof data);
-  const at = isScalar ? originAt(spec.data, path)?.value : undefined;
+  if (data === undefined || typeof data === "string") return undefined;
+  const at = data instanceof Timestamp || typeof data !== "object" ? originAt(spec.data, path)?.value : undefined;
   if (!at?.line || !at.column || !/\.ya?ml$/.test(at.file)) return undefined;
   const typed = /^[^\s,\]}]+/.exec(spec.linesOf(at.file)[at.line - 1]?.slice(at.column - 1) ?? "")?.[0];
   // An alias stands for text elsewhere, and 5_000 is a number to whoever writes it.

@@ -11,19 +11,30 @@ export interface UnitFacts {
   readonly environmentFiles: readonly string[];
 }
 
-type Setting = readonly [name: string, value: MarkedText | string | undefined];
+type Line = MarkedText | string;
+
+/** No line for a value that is unset. */
+function setting(name: string, value: Line | undefined): Line {
+  if (value === undefined) return "";
+  return typeof value === "string" ? `${name}=${value}\n` : concatText([`${name}=`, value, "\n"]);
+}
 
 const isControl = (character: string): boolean => character < " " || character === "\x7f";
 const CONTROL = /\p{Cc}/u;
 
+/** Words that systemd takes as they are. Most lines hold nothing else, and need none of the care below. */
+const PLAIN_LINE = /^(?! )[\w ,.:=+@$/()-]+(?<! )$/;
+
 /** A line break would end the setting, and let the rest of the text pass for another. */
-const onOneLine = (text: MarkedText): MarkedText =>
-  mapText(trimText(text), (part) => part.replace(/[ \t]*(\\?\r?\n\s*|\r)/g, " ").replaceAll("%", "%%"));
+function onOneLine(text: MarkedText): MarkedText {
+  if (text.secrets.length === 0 && PLAIN_LINE.test(text.text)) return text;
+  return mapText(trimText(text), (part) => part.replace(/[ \t]*(\\?\r?\n\s*|\r)/g, " ").replaceAll("%", "%%"));
+}
 
 function description(reader: SpecReader): MarkedText {
-  const line = mapText(onOneLine(reader.marked(["description"]) ?? plainText("")), (part) =>
-    part.replace(/\p{Cc}/gu, " "),
-  );
+  const written = reader.marked(["description"]) ?? plainText("");
+  if (written.secrets.length === 0 && PLAIN_LINE.test(written.text)) return written;
+  const line = mapText(onOneLine(written), (part) => part.replace(/\p{Cc}/gu, " "));
   if (line.text === "") return plainText(reader.spec.name);
   // A final backslash would draw in the next line.
   return line.text.endsWith("\\") ? concatText([line, " "]) : line;
@@ -53,6 +64,7 @@ const PIECE = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\\.|./gs;
 
 function whyNotACommand(text: string): string | undefined {
   if (text === "") return "is empty";
+  if (PLAIN_LINE.test(text)) return undefined;
   for (const [piece] of text.matchAll(PIECE)) {
     if (piece === '"' || piece === "'") return "has a quote that is not closed";
     if (piece === "\\") return "ends in a backslash";
@@ -85,7 +97,7 @@ function tryCount(text: string): string | undefined {
   return count !== undefined && count >= 0 && Number.isSafeInteger(count) ? String(count) : undefined;
 }
 
-function limits(reader: SpecReader): Setting[] {
+function limits(reader: SpecReader): Line[] {
   const liftAll = reader.written(["limits"]) === "unlimited";
   const limit = (key: string, wanted: string, parse: (text: string) => string | undefined): string | undefined =>
     liftAll
@@ -97,34 +109,32 @@ function limits(reader: SpecReader): Setting[] {
     /^\d+(-\d+)?([ ,]+\d+(-\d+)?)*$/.test(text) ? text : undefined,
   );
   return [
-    ["MemoryMax", limit("mem", "a size such as 500M, a share such as 50%,", trySize)],
-    ["LimitNOFILE", limit("no_file", "a whole number", tryCount)],
-    ["LimitNPROC", limit("nproc", "a whole number", tryCount)],
-    ["Nice", reader.whole(["limits", "nice"], -20, 19)?.toString()],
-    ["AllowedCPUs", cpus === "infinity" ? undefined : cpus],
+    setting("MemoryMax", limit("mem", "a size such as 500M, a share such as 50%,", trySize)),
+    setting("LimitNOFILE", limit("no_file", "a whole number", tryCount)),
+    setting("LimitNPROC", limit("nproc", "a whole number", tryCount)),
+    setting("Nice", reader.whole(["limits", "nice"], -20, 19)?.toString()),
+    setting("AllowedCPUs", cpus === "infinity" ? undefined : cpus),
   ];
 }
 
 export function builtInUnit(reader: SpecReader, { user, group, environmentFiles }: UnitFacts): MarkedText {
   const capabilities = reader.names(["capabilities"], CAPABILITY).join(" ").toUpperCase();
-  const settings: Setting[] = [
-    ["Type", "exec"],
-    ["User", user],
-    ["Group", group],
-    ...environmentFiles.map((path): Setting => ["EnvironmentFile", path]),
-    ["ExecStart", command(reader, "start") ?? `/usr/bin/${reader.spec.name}`],
-    ["ExecReload", command(reader, "reload")],
-    ["ExecStop", command(reader, "stop")],
-    ["Restart", "always"],
-    ["RestartSec", "2"],
+  const settings = [
+    setting("User", user),
+    setting("Group", group),
+    ...environmentFiles.map((path) => setting("EnvironmentFile", path)),
+    setting("ExecStart", command(reader, "start") ?? `/usr/bin/${reader.spec.name}`),
+    setting("ExecReload", command(reader, "reload")),
+    setting("ExecStop", command(reader, "stop")),
+    "Restart=always\nRestartSec=2\n",
     ...limits(reader),
-    ["AmbientCapabilities", capabilities || undefined],
+    setting("AmbientCapabilities", capabilities || undefined),
   ];
   return concatText([
     "[Unit]\nDescription=",
     description(reader),
-    "\nWants=network-online.target\nAfter=network-online.target\n\n[Service]\n",
-    ...settings.flatMap(([name, value]) => (value === undefined ? [] : [`${name}=`, value, "\n"])),
+    "\nWants=network-online.target\nAfter=network-online.target\n\n[Service]\nType=exec\n",
+    ...settings,
     "\n[Install]\nWantedBy=multi-user.target\n",
   ]);
 }

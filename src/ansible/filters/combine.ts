@@ -49,10 +49,12 @@ function merge(low: Dict, high: Dict, recursive: boolean, mergeLists: ListMerge 
 /** Ansible looks for undefined values all through what it combines, even those that are then overridden. */
 function refuseMissingWithin(cell: Cell, seen: Set<Value>): void {
   const value = peek(cell);
+  if (typeof value !== "object") return;
   refuseMissing(value);
   if (seen.has(value) || !(value instanceof Dict || Array.isArray(value))) return;
   checkListSize(seen.add(value).size);
-  for (const inner of cellsOf(value instanceof Dict ? value.values() : value)) refuseMissingWithin(inner, seen);
+  if (value instanceof Dict) value.cells().forEach((entry) => void refuseMissingWithin(entry[1], seen));
+  else cellsOf(value).forEach((inner) => void refuseMissingWithin(inner, seen));
 }
 
 export function combine(dicts: readonly Value[], keywords: Keywords): Value {

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { type Builtin, type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
@@ -29,7 +29,7 @@ function textOf(bytes: Buffer, encoding: Value): Value {
 function hexDigest(value: Value, hashType: string): string {
   const name = HASH_NAMES.get(hashType) ?? hashType.toLowerCase().replace("_", "-");
   if (!HASHES.test(name)) fail(`unsupported hash type ${hashType}`);
-  return createHash(name).update(bytesOf(value)).digest("hex");
+  return hash(name, bytesOf(value));
 }
 
 function encodeBase64(value: Value, encoding: Value, urlSafe: boolean): string {

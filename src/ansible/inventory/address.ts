@@ -7,6 +7,7 @@ const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 const NAME_RANGE = /\[(?:[a-z]:[a-z]|\d+:\d+)(?::\d+)?\]/gi;
 const HEX_RANGE = /\[[\da-f]+:[\da-f]+(?::\d+)?\]/gi;
+const PLAIN_NAME = /^\w[\w-]*(?<![_-])(?:\.\w[\w-]*(?<![_-]))*$/;
 const LABEL = /^[\p{L}\p{N}_][\p{L}\p{N}_-]*(?<![_-])$/u;
 
 export interface Address {
@@ -16,11 +17,13 @@ export interface Address {
 
 /** Splits `name:22` or `[::1]:22`; `undefined` unless the rest is a host name or an IP address, ranges allowed. */
 export function tryParseAddress(text: string): Address | undefined {
+  if (PLAIN_NAME.test(text)) return { host: text, port: undefined };
   const match = /^\[(.+)\]:(\d+)$/.exec(text) ?? /^((?:[^:[\]]|\[[^\]]*\])*):(\d+)$/.exec(text);
   const host = match?.[1] ?? text;
   const labels = host.replace(NAME_RANGE, "0").split(".");
   const valid =
-    labels.every((label) => LABEL.test(label)) || (!host.includes("%") && isIPv6(host.replace(HEX_RANGE, "0")));
+    labels.every((label) => LABEL.test(label)) ||
+    (/^[\da-f:.[\]]+$/i.test(host) && isIPv6(host.replace(HEX_RANGE, "0")));
   if (!valid) return undefined;
   return { host, port: match?.[2] === undefined ? undefined : BigInt(match[2]) };
 }
@@ -28,6 +31,7 @@ export function tryParseAddress(text: string): Address | undefined {
 /** The hosts that an inventory's `web[01:20]:22` stands for. */
 export function expandHosts(text: string, at: Origin | undefined): { names: string[]; port?: bigint } {
   const { host, port } = tryParseAddress(text) ?? { host: text };
+  if (!host.includes("[")) return { names: [host], port };
   let names = [""];
   let rest = host;
   for (let open = rest.indexOf("["); open >= 0; open = rest.indexOf("[")) {

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { extname, join } from "node:path";
+import { extname, join, sep } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { causeOf, displayPath } from "../../core/files.ts";
 import type { AnsibleConfig } from "../config.ts";
@@ -34,10 +34,11 @@ export class VarsFolder {
 
   /** The files for a group or a host. Of `web`, `web.yml`, `web.yaml` and `web.json`, only the first found counts. */
   filesOf(name: string): string[] {
+    const nested = name.indexOf("/") > 0;
+    if (!nested && this.names.size === 0) return [];
     for (const extension of this.extensions) {
-      const nested = name.indexOf("/") > 0;
       if (!nested && !this.names.has(name + extension)) continue;
-      const path = join(this.path, name + extension);
+      const path = nested ? join(this.path, name + extension) : this.path + sep + name + extension;
       const stats = tryStat(path);
       if (stats) return stats.isDirectory() ? this.filesIn(path) : [path];
     }

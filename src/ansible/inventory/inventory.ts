@@ -50,7 +50,7 @@ export class Inventory {
   }
 
   withExtraVars(extraVars: DataMap): Inventory {
-    return new Inventory(this.parts, extraVars);
+    return extraVars.size === 0 && !this.extraVars ? this : new Inventory(this.parts, extraVars);
   }
 
   has(host: string): boolean {
@@ -71,7 +71,7 @@ export class Inventory {
 
   /** Ansible's `group_names`: the host's groups and all their ancestors but `all`, sorted. */
   readonly groupNames = cached((host): readonly string[] =>
-    this.groupsOf(this.findHost(host))
+    this.groupsOf(host)
       .map((group) => group.name)
       .sort(byCodePoint),
   );
@@ -110,14 +110,16 @@ export class Inventory {
 
   private readonly stagesOf = cached((name): (readonly VariableLayer[])[] => {
     const host = this.findHost(name);
-    const stages = this.parts.precedence.stagesOf(host, this.groupsOf(host));
+    const stages = this.parts.precedence.stagesOf(host, this.groupsOf(name));
     const facts = this.parts.facts?.variablesOf(name);
     return facts ? [...stages, [{ kind: "facts", name, place: "cache", data: facts }]] : stages;
   });
 
-  private groupsOf(host: Host): Group[] {
-    return [...reachable(host.groups, "parents")].filter((group) => group !== this.parts.tree.all);
-  }
+  private readonly groupsOf = cached((name): readonly Group[] => {
+    const groups = reachable(this.findHost(name).groups, "parents");
+    groups.delete(this.parts.tree.all);
+    return [...groups];
+  });
 
   private findHost(name: string): Host {
     const host = this.parts.tree.hosts.get(name);
@@ -131,6 +133,7 @@ export class Inventory {
 }
 
 function hostsUnder(group: Group): string[] {
+  if (group.children.size === 0) return [...group.hosts].map(({ name }) => name);
   const names = new Set<string>();
   for (const each of reachable([group], "children")) {
     for (const host of each.hosts) names.add(host.name);

@@ -15,6 +15,8 @@ export interface PatternTarget {
 
 /** The hosts that an Ansible pattern matches, in Ansible's order. */
 export function matchPattern(target: PatternTarget, pattern: string, at?: Origin): string[] {
+  const group = /^\w+$/.test(pattern) && !target.has(pattern) ? target.groups.get(pattern) : undefined;
+  if (group?.length) return [...group];
   const terms = splitPattern(pattern);
   // Ansible would match every host, which nobody who left a pattern empty has asked for.
   if (terms.length === 0)

@@ -50,6 +50,13 @@ export class VarsRoot {
 const byRank = (a: Group, b: Group): number =>
   a.depth - b.depth || a.priority - b.priority || byCodePoint(a.name, b.name);
 
+/** As `flatMap`, which is slow where most have none. */
+function layersOfAll(groups: readonly Group[], layersOf: (group: Group) => readonly VariableLayer[]): VariableLayer[] {
+  const all: VariableLayer[] = [];
+  groups.forEach((group) => void all.push(...layersOf(group)));
+  return all;
+}
+
 /** Puts the places that set a host's variables in Ansible's order. */
 export class Precedence {
   private readonly order: readonly string[];
@@ -68,11 +75,11 @@ export class Precedence {
     const ranked = groups.toSorted(byRank);
     const groupStages = this.order.flatMap((step) => {
       const members = step.startsWith("all_") ? [this.all] : ranked;
-      if (!step.includes("_plugins_")) return [members.flatMap((group) => group.layers)];
+      if (!step.includes("_plugins_")) return [layersOfAll(members, (group) => group.layers)];
       const place = step.endsWith("_play") ? "playbook" : "inventory";
       return this.roots
         .filter((root) => root.place === place)
-        .map((root) => members.flatMap((group) => root.layersOf("group", group.name)));
+        .map((root) => layersOfAll(members, (group) => root.layersOf("group", group.name)));
     });
     const hostStages = this.roots.map((root) => root.layersOf("host", host.name));
     return [...groupStages, host.layers, ...hostStages].filter((stage) => stage.length > 0);

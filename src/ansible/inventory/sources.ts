@@ -80,12 +80,14 @@ export async function readInventoryFile(path: string, context: SourceContext): P
     throw new SpecwaveError({ at: { file: source.file }, message: "TOML inventories are not supported", hint });
   }
   const mayBeYaml = enabled("yaml") && ["", ...yamlExtensions(config)].includes(extname(path));
-  const document = mayBeYaml ? loadYaml(source) : undefined;
+  // As YAML, a text that opens with a bracket is no mapping. That is worth finding out only to word an error.
+  const opensSection = /^(?:#.*\n|\n)*\[/.test(source.bytes.toString("latin1", 0, 4096));
+  const document = mayBeYaml && !opensSection ? loadYaml(source) : undefined;
   if (document instanceof Map && document.size > 0) return readYamlInventory(tree, document);
   try {
     readIni(tree, decodeIni(source), { file: source.file, tuples: release === "2.16" });
   } catch (error) {
-    throw bestError(source, document, error);
+    throw bestError(source, mayBeYaml ? loadYaml(source) : undefined, error);
   }
 }
 

@@ -4,6 +4,7 @@ import { markSecret } from "../data-file.ts";
 
 export const ALL = "all";
 const UNGROUPED = "ungrouped";
+const SURROGATE = /[\ud800-\udfff]/;
 const PRIORITY = "ansible_group_priority";
 
 /** The variables that one place gives to a group or a host. */
@@ -36,15 +37,16 @@ export interface Host {
 }
 
 /** Python's order of strings. */
-export const byCodePoint = (a: string, b: string): number =>
-  a === b ? 0 : /[\ud800-\udfff]/.test(a + b) ? Buffer.compare(Buffer.from(a), Buffer.from(b)) : a < b ? -1 : 1;
+export function byCodePoint(a: string, b: string): number {
+  if (SURROGATE.test(a) || SURROGATE.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return a === b ? 0 : a < b ? -1 : 1;
+}
 
 /** `start`, and every group that `next` leads to from there, breadth first. */
 export function reachable(start: Iterable<Group>, next: "children" | "parents"): Set<Group> {
   const found = new Set(start);
-  for (const group of found) {
-    for (const other of group[next]) found.add(other);
-  }
+  const add = (group: Group): void => void found.add(group);
+  found.forEach((group) => void group[next].forEach(add));
   return found;
 }
 
@@ -100,7 +102,11 @@ export class HostTree {
   }
 
   addChild(parent: Group, child: Group, at?: Origin): void {
-    if (child === this.all || reachable([child], "children").has(parent)) {
+    if (
+      child === this.all ||
+      child === parent ||
+      (child.children.size > 0 && reachable([child], "children").has(parent))
+    ) {
       const message = `"${child.name}" cannot be a child of "${parent.name}": it would contain itself`;
       throw new SpecwaveError({ at, message, hint: "remove one link of the cycle" });
     }
@@ -141,9 +147,9 @@ export class HostTree {
   }
 
   private settleUngrouped(host: Host): void {
-    const groups = [...reachable(host.groups, "parents")];
+    const isOrdinary = (group: Group): boolean => group !== this.all && group !== this.ungrouped;
     const namesake = this.groups.get(host.name);
-    if (groups.some((group) => group !== this.all && group !== this.ungrouped)) {
+    if ([...host.groups].some(isOrdinary) || [...reachable(host.groups, "parents")].some(isOrdinary)) {
       this.ungrouped.hosts.delete(host);
       host.groups.delete(this.ungrouped);
     } else if (!host.groups.has(this.ungrouped)) {

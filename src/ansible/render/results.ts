@@ -34,10 +34,11 @@ export function noteSerialized(text: Value): void {
 }
 
 function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepared, release: Release): Printed {
+  if (finalNewlines === 0) return printed;
   const missing = finalNewlines - countFinalNewlines(printed.text);
   if (missing <= 0) return printed;
   const newline = release === "2.16" ? template.syntax.newline_sequence : "\n";
-  return { ...printed, text: printed.text + newline.repeat(missing) };
+  return { text: printed.text + newline.repeat(missing), secrets: printed.secrets, traced: printed.traced };
 }
 
 const isText = (value: Value): boolean => typeof value === "string" || (value instanceof Sealed && value.isText);

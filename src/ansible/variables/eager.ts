@@ -1,3 +1,4 @@
+import type { Data } from "../../core/data.ts";
 import { type Cell, cellsOf, peek, Sealed } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { isMissing, type Value } from "../../jinja/values/value.ts";
@@ -10,6 +11,24 @@ import { DataDict } from "./views.ts";
  * - `probe` is `eager` with no decrypting, no commands and no errors, to find out cheaply whether that would matter.
  */
 export type Mode = "lazy" | "eager" | "probe";
+
+/** For each map or list with Jinja inside: whether its first reader would have put up with an undefined one. */
+export class Tolerated {
+  /** The variables on which 2.16, had it found them undefined as a whole, might have taken another path. */
+  readonly doubtful: string[] = [];
+  private readonly byName = new Map<Data, boolean>();
+
+  note(name: string, tolerant: boolean): void {
+    if (this.byName.has(name)) return;
+    this.byName.set(name, tolerant);
+    if (tolerant) this.doubtful.push(name);
+  }
+
+  /** Whether 2.16 would have failed by now if this variable had an undefined leaf. */
+  isDemanded(name: Data): boolean {
+    return this.byName.get(name) === false;
+  }
+}
 
 /** Renders every leaf until one is undefined. */
 export function firstUndefined(cell: Cell): Value | undefined {

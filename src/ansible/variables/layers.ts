@@ -14,25 +14,19 @@ export interface Definition {
 const MISSING: Definition = { data: undefined, layer: new Map(), isTemplated: false };
 
 function define(layer: DataMap, data: Data = null): Definition {
-  return { data, layer, isTemplated: typeof data === "object" && containsJinja(isSecret(data) ? data.reveal() : data) };
+  const written = isSecret(data) ? data.reveal() : data;
+  return { data, layer, isTemplated: containsJinja(written) };
 }
 
-/** Maps of variables laid over one another. A name is searched for once, so the scopes of a host share its own. */
+/** Maps of variables laid over one another. Each name is searched for once. */
 export class Layers {
   private readonly found = new Map<string, Definition>();
 
   /** `maps` start with the lowest. */
-  constructor(
-    private readonly maps: readonly DataMap[],
-    readonly below?: Layers,
-  ) {}
+  constructor(readonly maps: readonly DataMap[]) {}
 
   find(name: string): Definition {
     return this.found.get(name) ?? this.search(name);
-  }
-
-  keys(): Data[] {
-    return [...(this.below?.keys() ?? []), ...this.maps.flatMap((map) => [...map.keys()])];
   }
 
   private search(name: string): Definition {
@@ -40,8 +34,15 @@ export class Layers {
     let index = maps.length - 1;
     while (index >= 0 && !maps[index]?.has(name)) index--;
     const layer = index >= 0 ? maps[index] : undefined;
-    const definition = layer ? define(layer, layer.get(name)) : (this.below?.find(name) ?? MISSING);
+    const definition = layer ? define(layer, layer.get(name)) : MISSING;
     this.found.set(name, definition);
     return definition;
   }
+}
+
+/** All that a scope sees, in two parts that outlive it: a host has many plays, and a play many hosts. */
+export interface LayerPair {
+  readonly host: Layers;
+  /** These win. */
+  readonly play: Layers;
 }

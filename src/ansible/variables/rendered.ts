@@ -12,6 +12,7 @@ import { Render } from "../render/render.ts";
 import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
 import { type Container, type Entry, formatPath, isTemplateText } from "./entry.ts";
 import { copyOf } from "./lazy-dict.ts";
+import type { Leaf } from "./leaf.ts";
 import { type LatestResults, type Need, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
 
@@ -33,8 +34,10 @@ export class RenderedValues {
   }
 
   /** As `ofEntry`, unless the value is one that its readers could tell apart from a copy. */
-  tryScalarOf(text: string, entry: Entry): Value | undefined {
-    const result = this.resultOf(text, entry);
+  tryScalarOf(leaf: Leaf): Value | undefined {
+    leaf.latest ??= leaf.shared.ofEntry(leaf.container, leaf.key);
+    const found = tolerance.depth === 0 ? leaf.latest.find(this.variables) : undefined;
+    const result = found ?? this.resultOf(leaf.scalar as string, leaf.entryIn(this.variables));
     return standsAlone(result.value) ? this.use(result) : undefined;
   }
 
@@ -72,13 +75,15 @@ export class RenderedValues {
 
     const outerTolerance = tolerance.depth;
     // If a leaf is undefined to 2.16, so is its whole variable, and that one has been demanded already.
-    if (outerTolerance > 0 && this.variables.isDemanded(entry.rootKey)) tolerance.depth = 0;
+    if (outerTolerance > 0 && this.variables.tolerated.isDemanded(entry.rootKey)) tolerance.depth = 0;
     this.results.set(container, results.set(key, RENDERING));
     let result: Result | undefined;
     try {
       const latest = this.sharing()?.ofEntry(container, key);
+      // The text of a whole file is seldom the same for two hosts, so it is not worth knowing what it needed.
+      const notesNeeds = this.variables.needs !== undefined || !isTemplateText(container, key);
       result = latest?.find(this.variables);
-      result ??= this.workOut(() => apartFromCaller(() => this.renderAnew(text, entry)), latest);
+      result ??= this.workOut(() => apartFromCaller(() => this.renderAnew(text, entry)), latest, notesNeeds);
       return result;
     } finally {
       tolerance.depth = outerTolerance;
@@ -92,20 +97,20 @@ export class RenderedValues {
     return tolerance.depth === 0 && !trace.log ? this.shared : undefined;
   }
 
-  private workOut(evaluate: () => Value, latest: LatestResults | undefined): Result {
+  private workOut(evaluate: () => Value, latest: LatestResults | undefined, notesNeeds = true): Result {
     const { variables } = this;
     const outerNeeds = variables.needs;
     const outerTexts = serialized.texts;
     const mark = traceMark();
     const outsideReads = outside.reads;
     const fileReads = currentFile.reads;
-    const needs: Need[] = [];
+    const needs: Need[] | undefined = notesNeeds ? [] : undefined;
     variables.needs = needs;
     serialized.texts = undefined;
     try {
       const value = evaluate();
       const file = currentFile.reads === fileReads ? undefined : { path: currentFile.path };
-      const isPure = !file && outside.reads === outsideReads;
+      const isPure = notesNeeds && !file && outside.reads === outsideReads;
       const staysText = serialized.texts !== undefined && isSerialized(value);
       const result = { value, needs: isPure ? needs : undefined, file, reads: readsSince(mark), staysText };
       if (isPure && standsAlone(value)) latest?.add(result, variables);

@@ -42,6 +42,7 @@ interface Reader {
   holdAll(needs: readonly Need[]): boolean;
 }
 
+/** What one template or piece gave, for the variables that it was last worked out from. */
 export class LatestResults {
   private readonly results: Result[] = [];
   /** Each host's own latest, once there are more than are kept. Its next service may well want the same. */

@@ -1,7 +1,6 @@
-import type { Data, DataMap } from "../../core/data.ts";
+import type { Data } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
-import { unsafeCollections } from "../../core/yaml/tags.ts";
 import type { Release } from "../../jinja/builtin.ts";
 import type { VariablePath } from "../../jinja/runtime/environment.ts";
 import { tolerance } from "../../jinja/runtime/tolerance.ts";
@@ -11,14 +10,15 @@ import type { Explanation, Value } from "../../jinja/values/value.ts";
 import { VariablesDict } from "../hostvars.ts";
 import type { Project } from "../project.ts";
 import { fileVariable } from "../render/file-variables.ts";
-import { firstUndefined, type Mode } from "./eager.ts";
+import { firstUndefined, type Mode, Tolerated } from "./eager.ts";
 import { Entry, type Treatment } from "./entry.ts";
-import type { Layers } from "./layers.ts";
+import type { Definition, LayerPair } from "./layers.ts";
+import { Leaf } from "./leaf.ts";
 import { factHint } from "./magic.ts";
 import { logRead } from "./reads.ts";
 import { RenderedValues } from "./rendered.ts";
-import { type Need, outside } from "./sharing.ts";
-import { isRendered, viewOf } from "./views.ts";
+import { type Need, outside, type SharedResults } from "./sharing.ts";
+import { viewOf } from "./views.ts";
 
 export interface VariablesOptions {
   readonly mode: Mode;
@@ -26,8 +26,7 @@ export interface VariablesOptions {
   readonly peer?: string;
   /** Values over all layers: the `template_vars` of a lookup. */
   readonly overrides?: ReadonlyMap<string, Value>;
-  /** For each map or list with Jinja inside: whether its first reader would have put up with an undefined one. */
-  readonly tolerated?: Map<Data, boolean>;
+  readonly tolerated?: Tolerated;
 }
 
 const PLAIN: Treatment = {};
@@ -43,26 +42,24 @@ export class Variables {
   readonly rendered: RenderedValues;
   /** The variables looked up for the result being worked out, if any is. */
   needs: Need[] | undefined = undefined;
-  /** Each name is what the layers say, rendered as far as it is read. */
-  private readonly isPlain: boolean;
-  private readonly tolerated: Map<Data, boolean>;
+  /** Set only if each name is what the layers say, rendered as far as it is read. */
+  private readonly shared: SharedResults | undefined;
+  readonly tolerated: Tolerated;
   private undefinedLeaves: Map<string, Value | undefined> | undefined = undefined;
 
   constructor(
     readonly project: Project,
-    private readonly layers: Layers,
+    private readonly layers: LayerPair,
     private readonly options: VariablesOptions,
   ) {
     this.release = project.release;
     this.mode = options.mode;
     this.peer = options.peer;
-    this.home = layers.below ?? layers;
-    this.tolerated = options.tolerated ?? new Map();
-    this.isPlain = this.mode === "lazy" && !options.overrides;
-    this.rendered = new RenderedValues(
-      this,
-      this.isPlain ? project.shared[this.peer === undefined ? "scopes" : "peers"] : undefined,
-    );
+    this.home = layers.host;
+    this.tolerated = options.tolerated ?? new Tolerated();
+    const isPlain = this.mode === "lazy" && !options.overrides;
+    this.shared = isPlain ? project.shared[this.peer === undefined ? "scopes" : "peers"] : undefined;
+    this.rendered = new RenderedValues(this, this.shared);
   }
 
   withOverrides(values: ReadonlyMap<string, Value>): Variables {
@@ -72,27 +69,35 @@ export class Variables {
 
   names(): string[] {
     outside.reads++;
-    const names = new Set(this.layers.keys());
+    const names = new Set([...this.layers.host.maps, ...this.layers.play.maps].flatMap((map) => [...map.keys()]));
     return [...names, ...(this.options.overrides?.keys() ?? [])].filter((name) => typeof name === "string");
+  }
+
+  private find(name: string): Definition {
+    const inPlay = this.layers.play.find(name);
+    return inPlay.data === undefined ? this.layers.host.find(name) : inPlay;
   }
 
   /** Whether a result that was made from these variables elsewhere would come out the same here. */
   holdAll(needs: readonly Need[]): boolean {
     for (let index = 0; index < needs.length; index++) {
       const { name, data } = needs[index] as Need;
-      if (!Object.is(this.layers.find(name).data, data)) return false;
+      if (!Object.is(this.find(name).data, data)) return false;
     }
     return true;
   }
 
   /** Notes that the result being worked out depends on these variables. */
   needAll(needs: readonly Need[]): void {
-    for (let index = 0; index < needs.length; index++) this.need(needs[index] as Need);
+    for (let index = 0; index < needs.length; index++) {
+      const need = needs[index] as Need;
+      if (this.needs || need.tolerant !== undefined) this.need(need);
+    }
   }
 
   private need(need: Need): void {
     const { name, tolerant } = need;
-    if (tolerant !== undefined && !this.tolerated.has(name)) this.tolerated.set(name, tolerant);
+    if (tolerant !== undefined) this.tolerated.note(name, tolerant);
     const { needs } = this;
     if (!needs) return;
     for (let index = 0; index < needs.length; index++) {
@@ -104,7 +109,7 @@ export class Variables {
 
   /** A variable as it was written. */
   written(name: string): Data | undefined {
-    const data = this.options.overrides?.has(name) ? undefined : this.layers.find(name).data;
+    const data = this.options.overrides?.has(name) ? undefined : this.find(name).data;
     return isSecret(data) ? data.reveal() : data;
   }
 
@@ -112,7 +117,7 @@ export class Variables {
   view(name: string, treatment = PLAIN, tolerant?: boolean): Cell | undefined {
     const override = this.options.overrides?.get(name);
     if (override !== undefined) return override;
-    const { layer, data } = this.layers.find(name);
+    const { layer, data } = this.find(name);
     this.need({ name, data, tolerant });
     if (data !== undefined) return viewOf(data, new Entry(this, layer, name, treatment));
     if (trace.log) logRead(new Entry(this, layer, name, treatment), "missing");
@@ -123,34 +128,28 @@ export class Variables {
   resolve(name: string): Cell | undefined {
     const special = SPECIAL.has(name) ? this.special(name) : undefined;
     if (special !== undefined) return special;
-    const canFailWhole =
-      this.release === "2.16" && this.layers.find(name).isTemplated && !this.options.overrides?.has(name);
+    const canFailWhole = this.release === "2.16" && this.find(name).isTemplated && !this.options.overrides?.has(name);
     const cell = this.view(name, PLAIN, canFailWhole ? tolerance.depth > 0 : undefined);
     if (cell === undefined) return fileVariable(name, this.project);
     return canFailWhole && this.mode !== "lazy" ? new Once(() => this.firstUndefinedIn(name) ?? peek(cell)) : cell;
   }
 
   /** What `resolve` and a step for each key would give, where plain maps lead to a scalar. */
-  tryScalar({ name, keys }: VariablePath): Value | undefined {
-    if (!this.isPlain || trace.log || SPECIAL.has(name)) return undefined;
-    const { layer, data: root, isTemplated } = this.layers.find(name);
-    let container = layer;
-    let data = root;
-    for (let index = 0; index < keys.length; index++) {
-      if (!(data instanceof Map) || unsafeCollections.has(container)) return undefined;
-      container = data;
-      data = data.get(keys[index] as string);
+  tryScalar(path: VariablePath): Value | undefined {
+    const { shared } = this;
+    if (!shared || trace.log) return undefined;
+    const { name } = path;
+    const { layer, data, isTemplated } = this.find(name);
+    let leaf = path.memo as Leaf | undefined;
+    if (leaf?.layer !== layer || leaf.shared !== shared) {
+      if (SPECIAL.has(name)) return undefined;
+      leaf = new Leaf(layer, shared, path);
+      path.memo = leaf;
     }
-    if (data === undefined || (typeof data === "object" && data !== null)) return undefined;
-    this.need({ name, data: root, tolerant: isTemplated && this.release === "2.16" ? tolerance.depth > 0 : undefined });
-    const key = keys[keys.length - 1] ?? name;
-    if (typeof data !== "string" || !isRendered(data, container, key)) return data;
-    let entry = new Entry(this, layer, name, PLAIN);
-    for (let index = 0, map = root as DataMap; index < keys.length; index++) {
-      entry = entry.child(map, keys[index] as string);
-      map = map.get(entry.key) as DataMap;
-    }
-    return this.rendered.tryScalarOf(data, entry);
+    if (leaf.scalar === undefined) return undefined;
+    const tolerant = isTemplated && this.release === "2.16" ? tolerance.depth > 0 : undefined;
+    if (this.needs || tolerant !== undefined) this.need({ name, data, tolerant });
+    return leaf.isTemplate ? this.rendered.tryScalarOf(leaf) : leaf.scalar;
   }
 
   private special(name: string): Cell | undefined {
@@ -165,20 +164,6 @@ export class Variables {
     this.undefinedLeaves ??= new Map();
     if (!this.undefinedLeaves.has(name)) this.undefinedLeaves.set(name, firstUndefined(this.view(name) ?? null));
     return this.undefinedLeaves.get(name);
-  }
-
-  /** Whether 2.16 would have failed by now if this variable had an undefined leaf. */
-  isDemanded(name: Data): boolean {
-    return this.tolerated.get(name) === false;
-  }
-
-  /** The variables on which 2.16, had it found them undefined as a whole, might have taken another path. */
-  doubtful(): string[] {
-    const names: string[] = [];
-    this.tolerated.forEach((tolerant, name) => {
-      if (tolerant) names.push(String(name));
-    });
-    return names;
   }
 
   explainMissing(name: string): Explanation {

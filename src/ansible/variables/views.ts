@@ -80,11 +80,16 @@ const NOT_LITERAL: LeafTest = {
 const TEMPLATED: LeafTest = { matches: (leaf) => typeof leaf === "string" && holdsJinja(leaf), answers: new WeakMap() };
 
 function someLeaf(data: Data, test: LeafTest): boolean {
-  if (isSecret(data)) return someLeaf(data.reveal(), test);
-  if (!(data instanceof Map || Array.isArray(data))) return test.matches(data);
+  if (typeof data !== "object") return test.matches(data);
+  if (!(data instanceof Map || Array.isArray(data)))
+    return isSecret(data) ? someLeaf(data.reveal(), test) : test.matches(data);
   let answer = test.answers.get(data);
   if (answer === undefined) {
-    answer = [...data.values()].some((item) => someLeaf(item, test));
+    answer = false;
+    for (const item of data.values()) {
+      answer = someLeaf(item, test);
+      if (answer) break;
+    }
     test.answers.set(data, answer);
   }
   return answer;
@@ -125,11 +130,14 @@ function untracedView(data: Data, entry: Entry): Cell {
 
 const plainLists = new WeakSet<readonly Data[]>();
 
+function isPlainList(items: readonly Data[]): boolean {
+  const isPlain = items.every((item) => typeof item === "string" && !holdsJinja(item));
+  if (isPlain) plainLists.add(items);
+  return isPlain;
+}
+
 function listView(items: readonly Data[], entry: Entry): Value[] {
-  if (!trace.log && (plainLists.has(items) || items.every((item) => typeof item === "string" && !holdsJinja(item)))) {
-    plainLists.add(items);
-    return items.slice() as string[];
-  }
+  if (!trace.log && (plainLists.has(items) || isPlainList(items))) return items.slice() as string[];
   return listOf(items.map((item, index) => viewOf(item, entry.child(items, index))));
 }
 

@@ -40,13 +40,16 @@ export function parseEnvelope(text: string, at?: Origin): Envelope {
   if (!isVault(text)) {
     throw new SpecwaveError({ at, message: "this is not vault data", hint: `it must start with ${MAGIC}` });
   }
-  const [header = "", ...lines] = text.split(/\r\n?|\n/);
+  const header = /^[^\r\n]*/.exec(text)?.[0] ?? "";
   const [, , cipher, label] = header.split(";").map((field) => field.trim());
   if (cipher !== "AES256") {
     const hint = `its first line must be ${MAGIC};1.1;AES256, with the data on the lines below`;
     throw new SpecwaveError({ at, message: "this vault's header names no known cipher", hint });
   }
-  const parts = tryDecodeHex(lines.join(""))?.toString("latin1").split("\n") ?? [];
+  const parts =
+    tryDecodeHex(text.slice(header.length).replace(/[\r\n]/g, ""))
+      ?.toString("latin1")
+      .split("\n") ?? [];
   const [salt, mac, body] = parts.map(tryDecodeHex);
   if (parts.length !== 3 || !salt || mac?.length !== 32 || !body || body.length % BLOCK !== 0) {
     const hint = "look for a lost line or a stray space, or restore it from version control";
@@ -58,6 +61,7 @@ export function parseEnvelope(text: string, at?: Origin): Envelope {
 /** Deriving takes milliseconds by design, and a comparison meets each salt on both of its sides. */
 const derivedKeys = new Map<string, Buffer>();
 const derivations = new Map<string, Promise<unknown>>();
+const pbkdf2Async = promisify(pbkdf2);
 const cacheKey = (password: Buffer, salt: Buffer): string => `${salt.toString("hex")} ${password.toString("hex")}`;
 
 function deriveKeys(password: Buffer, salt: Buffer): { key: Buffer; macKey: Buffer; counter: Buffer } {
@@ -71,7 +75,7 @@ function deriveKeys(password: Buffer, salt: Buffer): { key: Buffer; macKey: Buff
 export async function deriveKeysAhead(password: Buffer, salt: Buffer): Promise<void> {
   const id = cacheKey(password, salt);
   if (!derivedKeys.has(id) && !derivations.has(id)) {
-    const derivation = promisify(pbkdf2)(password, salt, ...DERIVATION).then((derived) => derivedKeys.set(id, derived));
+    const derivation = pbkdf2Async(password, salt, ...DERIVATION).then((derived) => derivedKeys.set(id, derived));
     derivations.set(id, derivation);
   }
   await derivations.get(id);

@@ -129,7 +129,8 @@ export async function openKeyring(config: AnsibleConfig, options: PasswordOption
 }
 
 /** The ciphertext of each inline vault value in `data`. */
-export function vaultTextsIn(data: Data): string[] {
-  if (data instanceof VaultText) return [data.ciphertext];
-  return data instanceof Map || Array.isArray(data) ? [...data.values()].flatMap(vaultTextsIn) : [];
+export function vaultTextsIn(data: Data, found: string[] = []): string[] {
+  if (data instanceof VaultText) found.push(data.ciphertext);
+  else if (data instanceof Map || Array.isArray(data)) data.forEach((item: Data) => void vaultTextsIn(item, found));
+  return found;
 }

@@ -5,6 +5,7 @@ import type { Target } from "../syntax/tree.ts";
 import { iterate } from "../values/access.ts";
 import { type Cell, cellsOf, peek, Sealed, unseal } from "../values/cell.ts";
 import { taint } from "../values/taint.ts";
+import { Tuple } from "../values/value.ts";
 import { compileName } from "./expressions.ts";
 import type { Position } from "./unit.ts";
 
@@ -42,7 +43,7 @@ function compileUnpacking(targets: readonly Target[], at: Position): Assign {
   const assigns = targets.map((target) => compileTarget(target, at));
   return (frame, cell) => {
     const value = peek(cell);
-    const cells = cellsOf(iterate(unseal(value))).slice();
+    const cells = cellsOf(value instanceof Tuple ? value.items : iterate(unseal(value))).slice();
     if (cells.length !== assigns.length) {
       fail(
         `${cells.length > assigns.length ? "too many" : "not enough"} values to unpack (expected ${assigns.length}, got ${cells.length})`,

@@ -43,10 +43,10 @@ const nothingGiven = (): Given => NOTHING_GIVEN;
 
 /** Each argument may be `Sealed`. */
 function compileArguments(node: Arguments, at: Position, compileOne: CompileArgument): (frame: Frame) => Given {
-  if (argumentsOf(node).length === 0) return nothingGiven;
-  const literals = node.positional.flatMap((each) => (each.type === "literal" ? [each.value] : []));
-  if (compileOne !== compileTerm && literals.length === argumentsOf(node).length) {
-    const given: Given = { args: literals, keywords: NO_KEYWORDS };
+  const all = argumentsOf(node);
+  if (all.length === 0) return nothingGiven;
+  if (compileOne !== compileTerm && all === node.positional && all.every((each) => each.type === "literal")) {
+    const given: Given = { args: all.map(({ value }) => value), keywords: NO_KEYWORDS };
     return () => given;
   }
   const compile = (argument: Expression, keyword?: string): Evaluate => {
@@ -54,14 +54,15 @@ function compileArguments(node: Arguments, at: Position, compileOne: CompileArgu
     return at.unit.copiesLiterals ? (frame) => detach(evaluate(frame)) : evaluate;
   };
   const positional = node.positional.map((argument) => compile(argument));
-  const named = node.keywords.map(({ name, value }) => [name, compile(value, name)] as const);
+  const named = node.keywords.map(({ name, value }) => ({ name, argument: compile(value, name) }));
   const spread = node.spread && compileOpened(node.spread, at);
   const spreadKeywords = node.spreadKeywords && compileOpened(node.spreadKeywords, at);
   return (frame) => {
     const listed = positional.map((argument) => argument(frame));
     const args = spread ? [...listed, ...cellsOf(iterate(spread(frame))).map(peek)] : listed;
     if (named.length === 0 && !spreadKeywords) return { args, keywords: NO_KEYWORDS };
-    const keywords = new Map(named.map(([name, argument]) => [name, argument(frame)]));
+    const keywords = new Map<string, Value>();
+    named.forEach(({ name, argument }) => void keywords.set(name, argument(frame)));
     if (spreadKeywords) addKeywords(keywords, spreadKeywords(frame));
     return { args, keywords };
   };
@@ -89,15 +90,19 @@ export function compileApplication(
     /^(d|default|ternary)$/.test(String(args.positional[0].value));
   if (!at.conditional) at.unit.required.push({ kind, name, tag: at.tag });
   const given = compileArguments(args, at, compileSealed);
+  if (kind === "test") {
+    return (frame, input) => {
+      const value = tolerantly(input, frame);
+      const { args, keywords } = given === nothingGiven ? NOTHING_GIVEN : tolerantly(given, frame);
+      return frame.context.environment.applyTest(name, copiesLiterals ? detach(value) : value, args, keywords);
+    };
+  }
   return (frame, input) => {
     const { environment } = frame.context;
-    const tolerant = kind === "test" || passesArguments || environment.find(kind, name).acceptsUndefined;
+    const tolerant = passesArguments || environment.find(kind, name).acceptsUndefined;
     const value = tolerant ? tolerantly(input, frame) : input(frame);
-    const { args: positional, keywords } = tolerant ? tolerantly(given, frame) : given(frame);
-    const passed = copiesLiterals ? detach(value) : value;
-    return kind === "test"
-      ? environment.applyTest(name, passed, positional, keywords)
-      : environment.applyFilter(name, passed, positional, keywords);
+    const { args, keywords } = tolerant ? tolerantly(given, frame) : given(frame);
+    return environment.applyFilter(name, copiesLiterals ? detach(value) : value, args, keywords);
   };
 }
 

@@ -10,7 +10,7 @@ import type { Position } from "./unit.ts";
 const fieldOwners = (target: Target): string[] =>
   target.type === "tuple" ? target.items.flatMap(fieldOwners) : target.type === "field" ? [target.name] : [];
 
-interface Effects extends Facts {
+interface Effects extends Omit<Facts, "path"> {
   /** Whether it runs another template's code. */
   loadsTemplates: boolean;
 }
@@ -25,7 +25,7 @@ export function effectsOf(body: Body): Effects {
     },
     expression(node) {
       const { names, changed, called, callsComputed } = factsOf(node);
-      effects.names.push(...names);
+      names.forEach((name) => void effects.names.push(name));
       if (changed.length > 0) effects.changed.push(...changed);
       if (called.length > 0) effects.called.push(...called);
       effects.callsComputed ||= callsComputed;

@@ -15,8 +15,9 @@ import { unshared } from "../values/unshared.ts";
 import { BLANK, isMissing, Tuple, truthy, Undefined, type Value } from "../values/value.ts";
 import { compileApplication, compileCall, privateAttribute } from "./calls.ts";
 import { concealEffects } from "./effects.ts";
-import { compilePath, isPlainKey, tryPathOf } from "./paths.ts";
-import type { Position } from "./unit.ts";
+import { isPlainKey } from "./facts.ts";
+import { compilePath, tryPathOf } from "./paths.ts";
+import { type Position, underCondition } from "./unit.ts";
 
 type Step = ExpressionOf<"name" | "attribute" | "item">;
 
@@ -244,7 +245,7 @@ function compileLogical(node: ExpressionOf<"and" | "or">, at: Position): Evaluat
 }
 
 function compileConditional(node: ExpressionOf<"conditional">, outer: Position): Evaluate {
-  const at = { ...outer, conditional: true };
+  const at = underCondition(outer);
   const [test, yes] = [compileExpression(node.test, at), compileExpression(node.yes, at)];
   const no = node.no ? compileExpression(node.no, at) : () => BLANK;
   return (frame) => (truthy(test(frame)) ? yes(frame) : no(frame));

@@ -1,3 +1,5 @@
+import { isDictMethod } from "../methods/index.ts";
+import type { VariablePath } from "../runtime/environment.ts";
 import { type Expression, operandsOf } from "../syntax/tree.ts";
 
 /** What an expression reads and may do, at any depth. */
@@ -9,6 +11,8 @@ export interface Facts {
   readonly called: string[];
   /** Whether it calls something that only running it can tell, such as `list[name](…)`. That may change a value. */
   callsComputed: boolean;
+  /** Set when all of it is a name and constant keys. */
+  readonly path: VariablePath | undefined;
 }
 
 const MUTATING_METHODS =
@@ -44,14 +48,23 @@ function gather(node: Expression | undefined, facts: Facts): Facts {
   return operandsOf(node).reduce((_, operand) => gather(operand, facts), facts);
 }
 
-const known = new WeakMap<Expression, Facts>();
+/** A name that in a dict can only be a key. */
+export const isPlainKey = (name: string): boolean => !name.startsWith("_") && !isDictMethod(name);
+
+function pathOf(whole: Expression): VariablePath | undefined {
+  const keys: string[] = [];
+  let node = whole;
+  for (; node.type === "attribute" || node.type === "item"; node = node.object) {
+    if (node.type === "attribute" && isPlainKey(node.name)) keys.push(node.name);
+    else if (node.type === "item" && node.key.type === "literal" && typeof node.key.value === "string") {
+      keys.push(node.key.value);
+    } else return undefined;
+  }
+  return node.type === "name" ? { name: node.name, keys: keys.reverse(), memo: undefined } : undefined;
+}
 
 /** Worked out once: templates that hold the same expression have the same node. */
-export function factsOf(node: Expression): Facts {
-  let facts = known.get(node);
-  if (!facts) {
-    facts = gather(node, { names: [], changed: [], called: [], callsComputed: false });
-    known.set(node, facts);
-  }
-  return facts;
+export function factsOf(node: Expression & { facts?: Facts }): Facts {
+  node.facts ??= gather(node, { names: [], changed: [], called: [], callsComputed: false, path: pathOf(node) });
+  return node.facts;
 }

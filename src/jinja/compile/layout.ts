@@ -21,7 +21,7 @@ export class Layout {
   private readonly slots: Slot[] = [];
   private readonly indexes = new Map<string, number>();
   /** The slots that the frame assigns to, parameters included. */
-  readonly assigned = new Map<string, number>();
+  assigned: Map<string, number> | undefined = undefined;
 
   constructor(private readonly parent?: Layout) {}
 
@@ -38,7 +38,7 @@ export class Layout {
 
   /** Whether the name is never assigned in this frame or around it. */
   isVariable(name: string): boolean {
-    return !this.assigned.has(name) && (this.parent?.isVariable(name) ?? true);
+    return !this.assigned?.has(name) && (this.parent?.isVariable(name) ?? true);
   }
 
   /** The slot to read a name from. */
@@ -49,6 +49,7 @@ export class Layout {
   /** The slot to assign a name to. If that may not happen, the name falls back to the render's variable. */
   store(name: string, conditional = false): number {
     const index = this.indexes.get(name) ?? this.add(name, this.find(name) ?? (conditional ? "context" : "unset"));
+    this.assigned ??= new Map();
     this.assigned.set(name, index);
     return index;
   }

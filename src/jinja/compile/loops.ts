@@ -90,13 +90,13 @@ export function compileFor(node: ForStatement, at: Position): Execute {
   const items = guarded(compileOpened(node.items, at), node.tag);
   const filter = compileFilter(node, at);
   const pass = compilePass(node, at);
-  const otherwise = compileScope(node.otherwise, at);
+  const otherwise: Execute = node.otherwise.length > 0 ? compileScope(node.otherwise, at) : () => {};
 
   function run(frame: Frame, output: Output, value: Value, depth: number, mark: number): void {
     const from = output.position;
     let secret = taint.raised;
     let next: (() => Cell | undefined) | undefined;
-    const reads = [...readsSince(mark)];
+    const reads = readsSince(mark).slice();
 
     function draw(): Cell | undefined {
       const before = traceMark();

@@ -10,7 +10,7 @@ import { LOOKUPS } from "./calls.ts";
 import { compileExpression } from "./expressions.ts";
 import { factsOf } from "./facts.ts";
 import { Layout } from "./layout.ts";
-import type { Position, Unit } from "./unit.ts";
+import { type Position, type Unit, underCondition } from "./unit.ts";
 
 /** A lookup is never shared, and how its terms are compiled depends on the whole template. */
 const readsOnlyVariables = (node: Expression, layout: Layout): boolean =>
@@ -23,6 +23,7 @@ interface Piece {
 }
 
 const pieces: Readonly<Record<Release, WeakMap<Expression, Piece>>> = { "2.16": new WeakMap(), "2.20": new WeakMap() };
+const NO_BLOCKS: Unit["blocks"] = new Map();
 
 function compilePiece(node: Expression, { unit: { release, copiesLiterals }, tag }: Position): Piece {
   const required: Unit["required"] = [];
@@ -50,8 +51,6 @@ function compilePiece(node: Expression, { unit: { release, copiesLiterals }, tag
   return { run, required };
 }
 
-const NO_BLOCKS: Unit["blocks"] = new Map();
-
 /** Templates that hold the same expression have the same node. One that copies literals may evaluate it differently. */
 function pieceOf(node: Expression, at: Position): Piece {
   const known = at.unit.copiesLiterals ? undefined : pieces[at.unit.release];
@@ -74,7 +73,7 @@ export function compileShared(node: Expression, at: Position): Evaluate {
   return (frame) => {
     const { context } = frame;
     if (context.seesOnlyVariables) return context.environment.share(run, frame);
-    inPlace ??= compileExpression(node, { ...at, conditional: true });
+    inPlace ??= compileExpression(node, underCondition(at));
     return inPlace(frame);
   };
 }

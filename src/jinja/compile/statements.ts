@@ -16,7 +16,7 @@ import { compileFor } from "./loops.ts";
 import { compileMacro } from "./macros.ts";
 import { compileBlock, compileExtends, compileImport, compileInclude } from "./modules.ts";
 import { compileShared, sharedLoop } from "./shared.ts";
-import { inCapture, inFrame, inTag, type Position } from "./unit.ts";
+import { inCapture, inFrame, inTag, type Position, underCondition } from "./unit.ts";
 
 /** The body's layout must have been scanned. */
 export function compileBody(body: Body, at: Position): Execute {
@@ -67,7 +67,7 @@ function compileStatement(node: Statement, at: Position): Execute {
     case "print":
       return printing(compileShared(node.value, at), at);
     case "if":
-      return compileIf(node, { ...at, conditional: true });
+      return compileIf(node, underCondition(at));
     case "for":
       return sharedLoop(node, compileFor(node, at), at);
     case "set":
@@ -103,11 +103,13 @@ function compileStatement(node: Statement, at: Position): Execute {
 
 function printing(evaluate: Evaluate, { tag, unit: { copiesLiterals } }: Position): Execute {
   return (frame, output) => {
-    const from = output.position;
     const mark = trace.log ? trace.log.length : 0;
     taint.raised = false;
+    let from: number;
     try {
       const value = evaluate(frame);
+      if (typeof value === "string" && !taint.raised && !trace.log) return output.write(value);
+      from = output.position;
       output.print(copiesLiterals ? detach(value) : value, frame.source, tag);
     } catch (error) {
       throw located(error, frame.source, tag);

@@ -18,6 +18,7 @@ export interface Template extends Pick<Unit, "mutates" | "blocks" | "required"> 
   /** How many lines were cut off before the text. */
   readonly firstLine: number;
   readonly layout: Layout;
+  readonly selfSlot: number | undefined;
   readonly execute: Execute;
   /** The latest library that was found to hold all that is `required`. */
   suitedBy: Library | undefined;
@@ -28,7 +29,7 @@ const isText = ({ type }: Statement): boolean => type === "text";
 function compile(text: string, syntax: Syntax, release: Release, firstLine: number): Template {
   const body = parse(text, syntax);
   const hasTags = body.some(({ type }) => type !== "text" && type !== "print");
-  const effects = hasTags || text.includes("(") ? effectsOf(body) : undefined;
+  const effects = hasTags || text.includes("(") || text.includes("self") ? effectsOf(body) : undefined;
   const loadsTemplates = effects?.loadsTemplates ?? false;
   const mutates = loadsTemplates || (effects?.changed.length ?? 0) > 0;
   // The filters that write YAML show, by an anchor, whether two items are one object.
@@ -38,7 +39,7 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
   const givesText = body.findIndex(isText) < body.findLastIndex(isText);
   const unit: Unit = { release, body, mutates, shares, givesText, copiesLiterals, blocks: new Map(), required: [] };
   const layout = new Layout();
-  if (effects?.names.includes("self")) layout.store("self");
+  const selfSlot = effects?.names.includes("self") ? layout.store("self") : undefined;
   layout.scan(body);
   const tag = { start: 0, end: 0 };
   const execute = compileBody(body, {
@@ -50,7 +51,7 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
     yieldsToParent: loadsTemplates,
   });
   const { blocks, required } = unit;
-  return { mutates, blocks, required, text, syntax, firstLine, layout, execute, suitedBy: undefined };
+  return { mutates, blocks, required, text, syntax, firstLine, layout, selfSlot, execute, suitedBy: undefined };
 }
 
 /** `place` and `firstLine` say where a syntax error is. */

@@ -38,12 +38,13 @@ export function inTag({ unit, layout, topLevel, conditional, yieldsToParent }: P
   return { unit, layout, tag, topLevel, conditional, yieldsToParent };
 }
 
-export const inFrame = (at: Position, layout: Layout): Position => ({
-  ...at,
-  layout,
-  topLevel: false,
-  conditional: false,
-});
+export function underCondition({ unit, layout, tag, topLevel, yieldsToParent }: Position): Position {
+  return { unit, layout, tag, topLevel, conditional: true, yieldsToParent };
+}
+
+export function inFrame({ unit, tag, yieldsToParent }: Position, layout: Layout): Position {
+  return { unit, layout, tag, topLevel: false, conditional: false, yieldsToParent };
+}
 
 /** For a frame whose output is gathered into a value. */
 export const inCapture = (at: Position, layout: Layout): Position => ({

@@ -30,6 +30,7 @@ export function jsonKey(key: Value, options: JsonOptions = {}): string | undefin
 
 function scalar(value: null | boolean | bigint | number | string, options: JsonOptions): string {
   if (typeof value === "string") {
+    if (/^[ !#-[\]-~]*$/.test(value)) return `"${value}"`;
     const quoted = JSON.stringify(value);
     return options.allowUnicode ? quoted : quoted.replace(/[\x7f-\uffff]/g, escapeUnit);
   }
@@ -48,16 +49,19 @@ export function dumpJson(root: Value, options: JsonOptions = {}): string {
     if (items.length === 0) return brackets;
     size += items.length * (comma.length + (step?.length ?? 0) * (depth + 1));
     checkTextSize(size);
-    const [outer, inner] = [depth, depth + 1].map((level) => (step === null ? "" : `\n${step.repeat(level)}`));
+    const outer = step === null ? "" : `\n${step.repeat(depth)}`;
+    const inner = outer + (step ?? "");
     return `${brackets[0]}${inner}${items.join(comma + inner)}${outer}${brackets[1]}`;
   }
 
   function members(dict: Dict, depth: number): string[] {
-    return (options.sortKeys ? sorted(dict.keys()) : dict.keys()).flatMap((key) => {
+    const items: string[] = [];
+    (options.sortKeys ? sorted(dict.keys()) : dict.keys()).forEach((key) => {
       const name = jsonKey(key, options);
-      if (name !== undefined) return scalar(name, options) + colon + dump(dict.get(key) ?? null, depth + 1);
-      return options.skipKeys ? [] : fail(`a JSON key cannot be a ${typeName(key)}`);
+      if (name !== undefined) items.push(scalar(name, options) + colon + dump(dict.get(key) ?? null, depth + 1));
+      else if (!options.skipKeys) fail(`a JSON key cannot be a ${typeName(key)}`);
     });
+    return items;
   }
 
   function dump(given: Value, depth: number): string {

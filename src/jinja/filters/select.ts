@@ -22,8 +22,10 @@ function selector(keeps: boolean, byAttribute: boolean): Builtin {
     const items = itemsOf(input);
     if (items.length === 0) return [];
     if (byAttribute && rest.length === 0) fail("the name of an attribute is missing");
-    const [attribute = null, name, ...args] = byAttribute ? rest : [null, ...rest];
-    const read = attributeReader(attribute);
+    const nameIndex = byAttribute ? 1 : 0;
+    const read = byAttribute ? attributeReader(rest[0] ?? null) : peek;
+    const name = rest[nameIndex];
+    const args = rest.slice(nameIndex + 1);
     const passes = (value: Value): Value =>
       name === undefined ? value : context.applyTest(needText(name, "a test's name"), value, args, keywords);
     return listOf(items.filter((item) => truthy(passes(read(item))) === keeps));

@@ -13,16 +13,19 @@ export interface Match {
 }
 
 const MAX_CACHED = 2000;
-const cache = new Map<string, Regex>();
+/** One for each choice of options. */
+const caches: Map<string, Regex>[] = [];
 
 /** Python's `re.compile`. */
 export function compileRegex(source: string, options: RegexOptions = {}): Regex {
-  const key = `${options.ignoreCase},${options.multiline},${options.python314},${source}`;
-  let regex = cache.get(key);
+  const choice = (options.ignoreCase ? 1 : 0) + (options.multiline ? 2 : 0) + (options.python314 ? 4 : 0);
+  caches[choice] ??= new Map();
+  const cache = caches[choice];
+  let regex = cache.get(source);
   if (!regex) {
     regex = new Regex(parsePattern(source, options));
     if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(key, regex);
+    cache.set(source, regex);
   }
   return regex;
 }

@@ -26,6 +26,8 @@ export type Library = Readonly<Record<BuiltinKind, ReadonlyMap<string, Builtin>>
 export interface VariablePath {
   readonly name: string;
   readonly keys: readonly string[];
+  /** For the environment: what it found the last time. */
+  memo: unknown;
 }
 
 /** A part of a template that reads only variables. It works its value out from those of `fresh`. */
@@ -50,8 +52,15 @@ const isObject = (value: Value): boolean => typeof value === "object";
 
 function admit(builtin: Builtin, value: Value): Value {
   if (typeof value !== "object") return value;
+  if (Array.isArray(value)) return value;
   if (builtin.sealed && value instanceof Sealed && value.isText) return value;
   return builtin.markup ? unseal(value) : unmark(unseal(value));
+}
+
+function admitKeywords(builtin: Builtin, given: Keywords): Keywords {
+  const admitted = new Map<string, Value>();
+  given.forEach((value, name) => void admitted.set(name, admit(builtin, value)));
+  return admitted;
 }
 
 /** All that one render needs from outside the template language. */
@@ -116,10 +125,11 @@ export abstract class Environment implements Context {
   }
 
   private apply(name: string, builtin: Builtin, given: Value, givenArgs: readonly Value[], named: Keywords): Value {
-    const input = admit(builtin, given);
+    const input = typeof given === "object" ? admit(builtin, given) : given;
     if (builtin.acceptsUndefined) rejectFailure(input);
-    const args = givenArgs.some(isObject) ? givenArgs.map((value) => admit(builtin, value)) : givenArgs;
-    const keywords = named.size > 0 ? new Map([...named].map(([key, value]) => [key, admit(builtin, value)])) : named;
+    const args =
+      givenArgs.length > 0 && givenArgs.some(isObject) ? givenArgs.map((value) => admit(builtin, value)) : givenArgs;
+    const keywords = named.size > 0 ? admitKeywords(builtin, named) : named;
     if (this.release === "2.20" && !builtin.acceptsUndefined) {
       const missing = isMissing(input) ? input : firstMissing(args, keywords);
       if (missing) return missing;

@@ -27,19 +27,19 @@ export class TemplateContext {
   blocks: Map<string, { readonly block: Block; readonly source: Source }[]> | undefined = undefined;
   /** The template named by the `extends` that has just run. */
   parent: Source | undefined = undefined;
-  /** Whether a template has handed over to its parent, which then sees what the first assigned. */
-  extended = false;
+  /**
+   * Whether every name that a frame does not assign is a variable of the render, or a global. That ends with the first
+   * block, and once a template has handed over to its parent: those see what the top level assigned.
+   */
+  seesOnlyVariables: boolean;
 
   constructor(
     readonly environment: Environment,
     /** Whether it sees the render's variables, which an import does not by default. */
     private readonly seesVariables: boolean,
     private readonly inherited?: Map<string, Cell>,
-  ) {}
-
-  /** Whether every name that a frame does not assign is a variable of the render, or a global. */
-  get seesOnlyVariables(): boolean {
-    return this.seesVariables && !this.inherited && !this.blocks && !this.extended;
+  ) {
+    this.seesOnlyVariables = seesVariables && !inherited;
   }
 
   assign(name: string, cell: Cell): void {
@@ -104,7 +104,7 @@ export class Frame {
 
   /** What this frame and those around it have assigned, the outermost first. */
   locals(): [string, Cell][] {
-    const own = [...this.layout.assigned].flatMap(([name, index]): [string, Cell][] => {
+    const own = [...(this.layout.assigned ?? [])].flatMap(([name, index]): [string, Cell][] => {
       const cell = this.slots[index];
       return cell === undefined ? [] : [[name, cell]];
     });

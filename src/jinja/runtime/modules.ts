@@ -22,6 +22,7 @@ function requireBuiltins(source: Source, environment: Environment): void {
 
 function addBlocks(source: Source, context: TemplateContext): void {
   context.blocks ??= new Map();
+  context.seesOnlyVariables = false;
   for (const [name, block] of source.template.blocks) {
     context.blocks.set(name, [...(context.blocks.get(name) ?? []), { block, source }]);
   }
@@ -33,18 +34,21 @@ export function runTemplate(source: Source, context: TemplateContext, output: Ou
   if (template.suitedBy !== context.environment.library) requireBuiltins(source, context.environment);
   if (template.blocks.size > 0) addBlocks(source, context);
   const frame = new Frame(template.layout, context, source);
-  const self = template.layout.find("self");
-  if (self) frame.slots[self.index] = new Blocks(context);
-  const run = (): void => {
-    template.execute(frame, output);
-    const { parent } = context;
-    context.parent = undefined;
-    context.extended ||= parent !== undefined;
-    if (parent) runTemplate(parent, context, output);
-  };
+  if (template.selfSlot !== undefined) frame.slots[template.selfSlot] = new Blocks(context);
+  const run = (): void => runTopLevel(frame, output);
   const from = output.position;
   descend(place.secret ? () => inSecretBranch(run) : run);
   if (place.secret) output.markSecret(from);
+}
+
+function runTopLevel(frame: Frame, output: Output): void {
+  const { context, source } = frame;
+  source.template.execute(frame, output);
+  const { parent } = context;
+  if (!parent) return;
+  context.parent = undefined;
+  context.seesOnlyVariables = false;
+  runTemplate(parent, context, output);
 }
 
 /** `level` counts definitions from the most derived one. */

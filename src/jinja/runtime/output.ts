@@ -3,6 +3,7 @@ import type { Release } from "../builtin.ts";
 import { checkTextSize, LIMITS } from "../limits.ts";
 import type { Tag } from "../syntax/tree.ts";
 import { Sealed, unsealQuietly } from "../values/cell.ts";
+import { str } from "../values/print.ts";
 import { taint } from "../values/taint.ts";
 import { isMissing, type Value } from "../values/value.ts";
 import { printed } from "./printed.ts";
@@ -53,6 +54,7 @@ export class Output {
   print(given: Value, source: Source, tag: Tag): void {
     const value = given instanceof Sealed && !given.isText ? given.open() : given;
     if (typeof value === "string") this.write(value);
+    else if (typeof value === "bigint" && !this.keepsValues) this.write(str(value));
     else if (isMissing(value)) value.fail();
     else if (value === null && this.release === "2.20") return;
     else if (this.keepsValues || value instanceof Sealed) {
@@ -95,22 +97,34 @@ export class Output {
     if (this.isPlain && this.secretParts.length + this.tracedParts.length === 0) {
       return { text: this.parts.join(""), secrets: [], traced: [] };
     }
-    const starts = [0];
     const secrets: Span[] = [];
     const traced: TracedSpan[] = [];
-    let text = "";
-    this.parts.forEach((part) => {
-      text += typeof part === "string" ? part : this.printPending(part, text.length, secrets, traced);
-      starts.push(text.length);
+    const starts = [0];
+    let length = 0;
+    const texts = this.parts.map((part) => {
+      const text = typeof part === "string" ? part : this.printPending(part, length, secrets, traced);
+      length += text.length;
+      starts.push(length);
+      return text;
     });
-    const spanOf = ([from, to]: PartRange): Span => [starts[from] ?? 0, starts[to] ?? 0];
-    for (const range of this.secretParts) secrets.push(spanOf(range));
-    for (const { range, reads } of this.tracedParts) traced.push(...splitReads(text, spanOf(range), reads));
+    const text = texts.join("");
+    const spanOf = (range: PartRange): Span => [starts[range[0]] ?? 0, starts[range[1]] ?? 0];
+    this.secretParts.forEach((range) => void secrets.push(spanOf(range)));
+    this.tracedParts.forEach(({ range, reads }) => void traced.push(...splitReads(text, spanOf(range), reads)));
     return { text, secrets: mergeSpans(secrets), traced };
   }
 
   private printPending(part: Pending, offset: number, secrets: Span[], traced: TracedSpan[]): string {
     const { value } = part;
+    const spans = value instanceof Sealed && !part.secret && !taint.objects ? value.about.spans : undefined;
+    if (spans) {
+      // Another template's text, which is finished.
+      const text = unsealQuietly(value) as string;
+      if (offset + text.length <= LIMITS.text) {
+        spans.forEach((span) => void secrets.push(shift(span, offset)));
+        return text;
+      }
+    }
     const changed = holdsSecret(value);
     return apartFromCaller(() => {
       const mark = traceMark();
@@ -119,8 +133,8 @@ export class Output {
         const text = printed(unsealQuietly(value), this.release);
         checkTextSize(offset + text.length);
         const whole: Span = [0, text.length];
-        const spans = taint.raised ? [whole] : value instanceof Sealed ? (value.about.spans ?? [whole]) : [];
-        for (const span of spans) secrets.push(shift(span, offset));
+        const hidden = taint.raised ? [whole] : value instanceof Sealed ? (value.about.spans ?? [whole]) : [];
+        for (const span of hidden) secrets.push(shift(span, offset));
         if (traceMark() > mark && trace.log) traced.push({ span: shift(whole, offset), reads: readsSince(mark) });
         return text;
       } catch (error) {

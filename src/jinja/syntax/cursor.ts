@@ -5,21 +5,6 @@ import { ParseError } from "./settings.ts";
 import type { Token, TokenType } from "./tokenizer.ts";
 import type { Expression } from "./tree.ts";
 
-class TokenSource {
-  index = 0;
-
-  constructor(readonly tokens: readonly Token[]) {}
-
-  /** The last token, which marks the end, repeats for ever. */
-  at(index: number): Token {
-    return this.tokens[Math.min(index, this.tokens.length - 1)] as Token;
-  }
-
-  nextToken(): Token {
-    return this.at(this.index++);
-  }
-}
-
 const TOKEN_NAMES: Partial<Record<TokenType, string>> = {
   end: "the end of the template",
   "variable-end": "the end of the tag",
@@ -27,40 +12,54 @@ const TOKEN_NAMES: Partial<Record<TokenType, string>> = {
   string: "a string",
 };
 
-/** nunjucks' token cursor, with our errors and one more token of lookahead. */
+/** nunjucks' parser over a list of tokens, with our errors and one more token of lookahead. */
 export class Cursor extends nunjucks.Parser<Token, Expression> {
-  private readonly source: TokenSource;
+  private index = 0;
+  /** The last token, which marks the end, repeats for ever. */
+  private current: Token;
   private depth = 0;
 
-  constructor(tokens: readonly Token[]) {
-    const source = new TokenSource(tokens);
-    super(source);
-    this.source = source;
+  constructor(private readonly list: readonly Token[]) {
+    super();
+    this.current = list[0] as Token;
+  }
+
+  override peekToken(): Token {
+    return this.current;
+  }
+
+  override nextToken(): Token {
+    const token = this.current;
+    this.current = this.list[++this.index] ?? token;
+    return token;
   }
 
   protected peekSecond(): Token {
-    this.peekToken();
-    return this.source.at(this.source.index);
+    return this.list[this.index + 1] ?? this.current;
   }
 
-  /** nunjucks' own takes the token and puts it back, which is most of the time that parsing takes. */
+  /** nunjucks' own takes the token and puts it back. */
   override skipValue(type: string, value: string): boolean {
-    const token = this.peekToken();
+    const token = this.current;
     if (token.value !== value || token.type !== type) return false;
     this.nextToken();
     return true;
   }
 
   protected atOperator(value: string): boolean {
-    return isToken(this.peekToken(), "operator", value);
+    return this.current.value === value && this.current.type === "operator";
   }
 
   protected atSymbol(value: string): boolean {
-    return isToken(this.peekToken(), "symbol", value);
+    return this.current.value === value && this.current.type === "symbol";
   }
 
   protected skipOperator(value: string): boolean {
-    return this.skipValue("operator", value);
+    return this.current.value === value && this.skipValue("operator", value);
+  }
+
+  override skipSymbol(value: string): boolean {
+    return this.current.value === value && this.skipValue("symbol", value);
   }
 
   protected expectOperator(value: string): void {

@@ -9,7 +9,6 @@ declare module "nunjucks/src/parser.js" {
   }
 
   class Parser<Token, Ours> {
-    constructor(tokens: { nextToken(): Token });
     nextToken(): Token;
     peekToken(): Token;
     skipValue(type: string, value: string): boolean;

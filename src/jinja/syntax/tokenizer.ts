@@ -155,7 +155,7 @@ class Tokenizer {
       if (ownLine && INDENT.test(text.slice(lineStart))) text = text.slice(0, lineStart);
     }
     this.position = end;
-    if (text !== "") this.push("data", this.withNewlines(text), start);
+    if (text !== "") this.tokens.push({ type: "data", value: this.withNewlines(text), start, end });
   }
 
   private raw(start: number): void {
@@ -187,7 +187,13 @@ class Tokenizer {
     this.push(kind === "variable" ? "variable-start" : "block-start", "", start);
     const open: string[] = [];
     const ending = this.patterns.ends[kind];
+    // Any other end could start with a space.
+    const skipsSpaces =
+      kind === "variable"
+        ? this.syntax.variable_end_string === "}}"
+        : kind === "block" && this.syntax.block_end_string === "%}";
     for (;;) {
+      if (skipsSpaces) while (this.text[this.position] === " ") this.position++;
       const from = this.position;
       if (open.length === 0 && this.skip(ending)) {
         const end = from + stripEnd(this.text.slice(from, this.position)).length;

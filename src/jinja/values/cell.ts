@@ -83,7 +83,8 @@ const FORCE_ON_READ: ProxyHandler<Cell[]> = {
   },
 };
 
-const isPending = (cell: Cell): boolean => cell instanceof Deferred || cell instanceof Sealed;
+const isPending = (cell: Cell): boolean =>
+  typeof cell === "object" && (cell instanceof Deferred || cell instanceof Sealed);
 
 /** A list over these cells, which it takes over. It is an ordinary array to whoever reads it. */
 export function listOf(cells: Cell[]): Value[] {

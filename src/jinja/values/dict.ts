@@ -29,7 +29,7 @@ export class Dict extends PyObject {
 
   constructor(entries?: Iterable<readonly [Value, Cell]>) {
     super();
-    if (entries) for (const [key, cell] of entries) this.store(key, cell);
+    if (entries) for (const entry of entries) this.store(entry[0], entry[1]);
   }
 
   /** A better account of a missing key than "has no attribute". */
@@ -42,7 +42,7 @@ export class Dict extends PyObject {
   }
 
   protected store(key: Value, cell: Cell): void {
-    const hash = hashKey(key);
+    const hash = typeof key === "string" ? key : hashKey(key);
     this.stored ??= new Map();
     if (hash !== key && !this.stored.has(hash)) {
       this.originals ??= new Map();
@@ -88,9 +88,9 @@ export class Dict extends PyObject {
   }
 
   cells(): [Value, Cell][] {
-    const entries = [...this.table()];
-    const { originals } = this;
-    return originals ? entries.map(([hash, cell]) => [originals.get(hash) ?? hash, cell]) : entries;
+    const cells: [Value, Cell][] = [];
+    this.table().forEach((cell, hash) => void cells.push([this.originals?.get(hash) ?? hash, cell]));
+    return cells;
   }
 
   values(): Value[] {
@@ -98,7 +98,7 @@ export class Dict extends PyObject {
   }
 
   entries(): [Value, Value][] {
-    return this.cells().map(([key, cell]) => [key, force(cell)]);
+    return this.cells().map((entry) => [entry[0], force(entry[1])]);
   }
 
   /** As `list(dict.items())`. */

@@ -6,7 +6,7 @@ export const SPACE = "\\t-\\r\\x1c-\\x20\\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\
 const IS_SPACE = new RegExp(`[${SPACE}]`);
 const SURROGATE = /[\ud800-\udfff]/;
 
-const isSpace = (character: string): boolean => IS_SPACE.test(character);
+const isSpace = (character: string): boolean => (character < "!" || character > "~") && IS_SPACE.test(character);
 
 /** The text in a form that is indexed by code point. */
 export const codePoints = (text: string): string | string[] => (SURROGATE.test(text) ? [...text] : text);
