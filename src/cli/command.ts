@@ -35,6 +35,8 @@ export interface CommandSpec<Options = never> {
   readonly aliases?: readonly string[];
   readonly arguments?: readonly ArgumentSpec[];
   readonly options: readonly OptionSpec[];
+  /** It leaves nothing running, so the process need not wait for Node to take its heap apart. */
+  readonly exitsAtOnce?: boolean;
   readonly examples: readonly [string, ...string[]];
   /** Returns the exit code. `args` holds the positional arguments in order; a `SpecwaveError` is exit 1. */
   run(options: Options, args: readonly string[]): Promise<number> | number;

@@ -64,6 +64,7 @@ function addCommand(program: Command, name: string, spec: CommandSpec): void {
     logSettings.level = values.logLevel as LogLevel;
     logSettings.format = values.logFormat === "auto" ? (process.stderr.isTTY ? "console" : "json") : values.logFormat;
     process.exitCode = await spec.run(values as never, command.args);
+    if (spec.exitsAtOnce) process.stdout.write("", () => process.stderr.write("", () => process.exit()));
   });
 }
 

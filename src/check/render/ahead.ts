@@ -5,14 +5,17 @@ import type { Estate } from "../../specs/estate.ts";
 const EXPRESSION = /\{\{.*?\}\}/gs;
 const NAME = /(?<![.\w])\w+/g;
 
-function expressionsIn(data: Data): string[] {
-  if (typeof data === "string") return data.includes("{{") ? (data.match(EXPRESSION) ?? []) : [];
-  return data instanceof Map || Array.isArray(data) ? [...data.values()].flatMap(expressionsIn) : [];
+function gatherTemplates(data: Data, texts: string[]): string[] {
+  if (typeof data === "string" && data.includes("{{")) texts.push(data);
+  else if (data instanceof Map || Array.isArray(data)) data.forEach((item: Data) => void gatherTemplates(item, texts));
+  return texts;
 }
 
 /** The variables that some data seems to need in clear. */
 function namesIn(data: Data): string[] {
-  const expressions = [...new Set(expressionsIn(data))].filter((text) => !text.includes("vault_base64"));
+  const texts = gatherTemplates(data, []);
+  if (texts.length === 0) return [];
+  const expressions = [...new Set(texts.join().match(EXPRESSION))].filter((text) => !text.includes("vault_base64"));
   return expressions.join().match(NAME) ?? [];
 }
 
@@ -24,12 +27,20 @@ export function deriveKeysAhead(estate: Estate): void {
   const { inventory, keyring, specs } = estate;
   const definitions = new Map<Data, Data[]>();
   for (const layer of new Set([estate.varsOf(), ...inventory.hosts.flatMap((host) => inventory.layers(host))])) {
-    for (const [name, value] of layer) {
+    layer.forEach((value, name) => {
       if (!definitions.has(name)) definitions.set(name, []);
       definitions.get(name)?.push(value);
-    }
+    });
   }
-  const names = new Set(["service_resources", ...namesIn(specs.map(({ data }) => data))]);
-  for (const name of names) for (const next of namesIn(definitions.get(name) ?? null)) names.add(next);
-  void keyring.deriveAhead([...names].flatMap((name) => vaultTextsIn(definitions.get(name) ?? null)));
+  const needed: Data[] = [];
+  // Depth first, so that the keys come in about the order in which they are wanted.
+  const waiting = [...new Set(["service_resources", ...namesIn(specs.map(({ data }) => data))])].reverse();
+  for (let name = waiting.pop(); name !== undefined; name = waiting.pop()) {
+    const values = definitions.get(name);
+    if (!values) continue;
+    definitions.delete(name);
+    needed.push(values);
+    for (const next of namesIn(values).reverse()) waiting.push(next);
+  }
+  void keyring.deriveAhead(vaultTextsIn(needed));
 }

@@ -10,27 +10,27 @@ export interface Revision {
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
-const tryCommit = (top: string, name: string): Promise<string | undefined> =>
-  tryGit(top, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]);
+const tryCommit = (folder: string, name: string): Promise<string | undefined> =>
+  tryGit(folder, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]);
 
-const isShallow = async (top: string): Promise<boolean> =>
-  (await tryGit(top, ["rev-parse", "--is-shallow-repository"])) === "true";
+const isShallow = async (folder: string): Promise<boolean> =>
+  (await tryGit(folder, ["rev-parse", "--is-shallow-repository"])) === "true";
 
-async function fetchCommand(top: string, branch: string): Promise<string> {
+async function fetchCommand(folder: string, branch: string): Promise<string> {
   const refspec = shellQuote(`+refs/heads/${branch}:refs/remotes/origin/${branch}`);
-  return `git fetch${(await isShallow(top)) ? " --unshallow" : ""} origin ${refspec}`;
+  return `git fetch${(await isShallow(folder)) ? " --unshallow" : ""} origin ${refspec}`;
 }
 
-async function namedRevision(top: string, name: string): Promise<Revision> {
-  const commit = await tryCommit(top, name);
+async function namedRevision(folder: string, name: string): Promise<Revision> {
+  const commit = await tryCommit(folder, name);
   if (commit) return { commit, label: name };
   const branch = /^origin\/([\w./-]+)$/.exec(name)?.[1];
   const message = `the baseline "${name}" is not a revision of this repository`;
-  if (branch) throw new SpecwaveError({ message, hint: `run \`${await fetchCommand(top, branch)}\`` });
+  if (branch) throw new SpecwaveError({ message, hint: `run \`${await fetchCommand(folder, branch)}\`` });
   const shallow = "this clone is shallow: run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`";
   throw new SpecwaveError({
     message,
-    hint: (await isShallow(top)) ? shallow : "give --base a branch, a tag or a commit",
+    hint: (await isShallow(folder)) ? shallow : "give --base a branch, a tag or a commit",
   });
 }
 
@@ -43,9 +43,9 @@ const targetBranch = (env: Environment): string | undefined =>
   undefined;
 
 /** Every branch, local and remote, with the branch that it points to when it is symbolic. */
-async function listBranches(top: string): Promise<Map<string, string>> {
+async function listBranches(folder: string): Promise<Map<string, string>> {
   const format = "--format=%(refname) %(symref)";
-  const listing = (await tryGit(top, ["for-each-ref", format, "refs/heads", "refs/remotes"])) ?? "";
+  const listing = (await tryGit(folder, ["for-each-ref", format, "refs/heads", "refs/remotes"])) ?? "";
   const rows = listing
     .split("\n")
     .filter(Boolean)
@@ -57,25 +57,25 @@ async function listBranches(top: string): Promise<Map<string, string>> {
 const findBranch = (branches: ReadonlyMap<string, string>, name: string): string | undefined =>
   [`refs/remotes/origin/${name}`, `refs/heads/${name}`].find((ref) => branches.has(ref));
 
-async function tryDefaultBranch(top: string, branches: ReadonlyMap<string, string>): Promise<string | undefined> {
+async function tryDefaultBranch(folder: string, branches: ReadonlyMap<string, string>): Promise<string | undefined> {
   const usual =
     branches.get("refs/remotes/origin/HEAD") || findBranch(branches, "main") || findBranch(branches, "master");
   if (usual) return usual;
-  const configured = await tryGit(top, ["config", "init.defaultBranch"]);
+  const configured = await tryGit(folder, ["config", "init.defaultBranch"]);
   // A clone of one branch says nothing about the default, but a repository that has only ever had one does.
-  const only = branches.size === 1 && !(await tryGit(top, ["remote"])) ? [...branches.keys()][0] : undefined;
+  const only = branches.size === 1 && !(await tryGit(folder, ["remote"])) ? [...branches.keys()][0] : undefined;
   return (configured && findBranch(branches, configured)) || only;
 }
 
-async function missingBaseline(top: string, branch: string | undefined): Promise<SpecwaveError> {
-  if (!(await tryCommit(top, "HEAD"))) {
+async function missingBaseline(folder: string, branch: string | undefined): Promise<SpecwaveError> {
+  if (!(await tryCommit(folder, "HEAD"))) {
     return new SpecwaveError({
       message: "this repository has no commit to compare with",
       hint: "commit the project first",
     });
   }
-  const fetch = await fetchCommand(top, branch ?? "main");
-  const clone = (await isShallow(top)) ? "this shallow clone" : "this repository";
+  const fetch = await fetchCommand(folder, branch ?? "main");
+  const clone = (await isShallow(folder)) ? "this shallow clone" : "this repository";
   const message = branch
     ? `${clone} lacks the commit where HEAD left ${branch}`
     : `${clone} has no default branch to compare with`;
@@ -84,17 +84,18 @@ async function missingBaseline(top: string, branch: string | undefined): Promise
 
 /** `base`, else where HEAD left the pull request's target, else where it left the default branch. */
 export async function findRevision(
-  top: string,
+  folder: string,
   base: string | undefined,
   env: Environment = process.env,
 ): Promise<Revision> {
-  if (base !== undefined) return namedRevision(top, base);
-  const branches = await listBranches(top);
+  if (base !== undefined) return namedRevision(folder, base);
+  const branches = await listBranches(folder);
   const target = targetBranch(env);
-  const ref = target ? findBranch(branches, target) : await tryDefaultBranch(top, branches);
-  const commit = ref && (await tryGit(top, ["merge-base", "HEAD", ref]));
+  const ref = target ? findBranch(branches, target) : await tryDefaultBranch(folder, branches);
+  const commit = ref && (await tryGit(folder, ["merge-base", "HEAD", ref]));
   if (ref && commit) return { commit, label: `the merge-base with ${ref.replace(/^refs\/(heads|remotes)\//, "")}` };
-  const fromGitLab = env.CI_MERGE_REQUEST_DIFF_BASE_SHA && (await tryCommit(top, env.CI_MERGE_REQUEST_DIFF_BASE_SHA));
+  const fromGitLab =
+    env.CI_MERGE_REQUEST_DIFF_BASE_SHA && (await tryCommit(folder, env.CI_MERGE_REQUEST_DIFF_BASE_SHA));
   if (fromGitLab) return { commit: fromGitLab, label: "the merge request's base" };
-  throw await missingBaseline(top, target ?? ref?.replace(/^refs\/(heads|remotes\/origin)\//, ""));
+  throw await missingBaseline(folder, target ?? ref?.replace(/^refs\/(heads|remotes\/origin)\//, ""));
 }

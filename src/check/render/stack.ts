@@ -20,6 +20,8 @@ export interface StackCheck {
 
 /** Units built side by side. Only so many are in memory at once, however large the stack. */
 const BATCH = 16;
+/** Services wait for nothing, so they gain nothing from company. */
+const SERVICE_BATCH = 4;
 
 type BatchBuilder = (batch: readonly Unit[]) => Promise<Outcome[]>;
 
@@ -51,10 +53,11 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
   const buildTree = await batchBuilder(tree, units, check);
   const buildBase = await batchBuilder(base, units, check);
   const results: Result[] = [];
-  for (let start = 0; start < units.length; start += BATCH) {
+  const size = units.every(({ kind }) => kind === "service") ? SERVICE_BATCH : BATCH;
+  for (let start = 0; start < units.length; start += size) {
     // Lets Ctrl-C through, and the vault keys that other threads have derived.
     await setImmediate();
-    const batch = units.slice(start, start + BATCH);
+    const batch = units.slice(start, start + size);
     const [after, before] = [await buildTree(batch), await buildBase(batch)];
     for (const [index, unit] of batch.entries()) {
       results.push(

@@ -19,6 +19,14 @@ export function mirrored(checkout: Checkout, path: string): string {
     : path;
 }
 
+function tryRealPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
 function isStray(checkout: Checkout, path: string, bytes: Buffer): boolean {
   if (isInside(checkout.folder, path) || !isInside(checkout.top, path)) return false;
   const copy = inCopy(checkout, path);
@@ -42,7 +50,7 @@ export async function visit<T>(checkout: Checkout, shared: ReadonlySet<string>, 
   const variables = PATH_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : []));
   const strays = new Set<string>();
   const stopWatching = watchReads((path, bytes) => {
-    const real = existsSync(path) ? realpathSync.native(path) : path;
+    const real = tryRealPath(path) ?? path;
     keepTime(checkout, real, bytes);
     if (!shared.has(path) && isStray(checkout, real, bytes)) strays.add(displayPath(checkout.top, real));
   });

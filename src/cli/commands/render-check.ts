@@ -1,5 +1,8 @@
+import { withCheckout } from "../../check/render/checkout.ts";
+import { findRepository } from "../../check/render/git.ts";
 import { findProject } from "../../check/render/project.ts";
 import { exitCodeOf, type Report } from "../../check/render/result.ts";
+import { findRevision } from "../../check/render/revision.ts";
 import type { Against, CheckOptions } from "../../check/render/run.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import type { CommandSpec } from "../command.ts";
@@ -13,6 +16,7 @@ import {
   type StackOptions,
   UNITS_ARGUMENT,
 } from "../options.ts";
+import { startSprint } from "../sprint.ts";
 
 interface Options extends StackOptions, SelectOptions, RenderOptions {
   readonly base?: string;
@@ -39,16 +43,19 @@ async function check(options: Options, names: readonly string[]): Promise<Report
     }
     return (await import("../../check/render/run.ts")).checkAgainst(project, options.against, settings);
   }
-  const { findRepository } = await import("../../check/render/git.ts");
-  const { findRevision } = await import("../../check/render/revision.ts");
-  const { withCheckout } = await import("../../check/render/checkout.ts");
+  // Git finds the repository from any folder in it, so neither waits for the other.
+  const [found, revision] = [findRepository(project.root), findRevision(project.root, options.base)];
   // The renderer loads while git works.
   const renderer = import("../../check/render/run.ts");
-  const top = await findRepository(project.root);
-  const { commit, label } = await findRevision(top, options.base);
-  const results = await withCheckout(top, commit, async (checkout) =>
-    (await renderer).checkRevision(project, checkout, settings),
-  );
+  // Outside a repository both fail, and the first says why.
+  await Promise.allSettled([found, revision]);
+  const top = await found;
+  const { commit, label } = await revision;
+  const results = await withCheckout(top, commit, async (checkout) => {
+    const { checkRevision } = await renderer;
+    startSprint();
+    return checkRevision(project, checkout, settings);
+  });
   return { base: `${label} (${commit.slice(0, 7)})`, tree: "the working tree", results };
 }
 
@@ -62,6 +69,7 @@ async function format(report: Report, { json, format, full = false }: Options): 
 export const command: CommandSpec<Options> = {
   summary: "show what a change alters, by rendering every stack at a baseline and in the working tree",
   arguments: [UNITS_ARGUMENT],
+  exitsAtOnce: true,
   options: [
     { flags: "--base <rev>", description: "the baseline (default: where HEAD left the target or default branch)" },
     ...STACK_OPTIONS,
@@ -96,8 +104,6 @@ export const command: CommandSpec<Options> = {
     "specwave render-check --against ansible -s prod",
   ],
   async run(options, names) {
-    // The run is too short for inlining to pay: it would only hold back the optimised code, and take a core to do it.
-    (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
     const report = await check(options, names);
     console.log(await format(report, options));
     return exitCodeOf(report, options.strict ?? false);
