@@ -26,7 +26,7 @@ const CHUNKS = [
   ["core/yaml/load"],
   ["ansible/engine", "ansible/inventory/load", "ansible/settings", "ansible/vars-file"],
   ["plan/schema"],
-  ["specs/open"],
+  ["specs/open", "plan/build", "plan/load"],
 ].map((names) => names.map((name) => `src/${name}.ts`));
 
 const root = packageRoot();

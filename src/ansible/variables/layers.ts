@@ -1,6 +1,6 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
-import { containsJinja } from "./views.ts";
+import { containsJinja, isRendered } from "./views.ts";
 
 /** What a name stands for. */
 export interface Definition {
@@ -9,13 +9,18 @@ export interface Definition {
   readonly layer: DataMap;
   /** Whether it is a map or a list with Jinja somewhere inside. */
   readonly isTemplated: boolean;
+  /** The data, if it is a scalar with nothing to render. */
+  readonly literal: Exclude<Data, object> | undefined;
 }
 
-const MISSING: Definition = { data: undefined, layer: new Map(), isTemplated: false };
+const MISSING: Definition = { data: undefined, layer: new Map(), isTemplated: false, literal: undefined };
 
-function define(layer: DataMap, data: Data = null): Definition {
-  const written = isSecret(data) ? data.reveal() : data;
-  return { data, layer, isTemplated: containsJinja(written) };
+function define(layer: DataMap, name: string): Definition {
+  const data = layer.get(name) ?? null;
+  if (typeof data === "object")
+    return { data, layer, isTemplated: containsJinja(isSecret(data) ? data.reveal() : data), literal: undefined };
+  const isLiteral = typeof data !== "string" || !isRendered(data, layer, name);
+  return { data, layer, isTemplated: false, literal: isLiteral ? data : undefined };
 }
 
 /** Maps of variables laid over one another. Each name is searched for once. */
@@ -34,7 +39,7 @@ export class Layers {
     let index = maps.length - 1;
     while (index >= 0 && !maps[index]?.has(name)) index--;
     const layer = index >= 0 ? maps[index] : undefined;
-    const definition = layer ? define(layer, layer.get(name)) : MISSING;
+    const definition = layer ? define(layer, name) : MISSING;
     this.found.set(name, definition);
     return definition;
   }

@@ -31,7 +31,9 @@ export const outside = { reads: 0 };
 
 /** A list or a dict stays tied to its scope, as it renders its items only when they are read. */
 export const standsAlone = (value: Value): boolean =>
-  typeof value !== "object" || value === null || (value instanceof Sealed && value.isText);
+  typeof value !== "object" ||
+  value === null ||
+  (value instanceof Sealed && (value.isText || value.about.isScalar === true));
 
 /** Hosts come in turn, so what the last few had is the likeliest to fit. */
 const KEPT = 3;

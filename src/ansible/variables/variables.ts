@@ -139,7 +139,11 @@ export class Variables {
     const { shared } = this;
     if (!shared || trace.log) return undefined;
     const { name } = path;
-    const { layer, data, isTemplated } = this.find(name);
+    const { layer, data, isTemplated, literal } = this.find(name);
+    if (literal !== undefined && path.keys.length === 0 && !SPECIAL.has(name)) {
+      if (this.needs) this.need({ name, data });
+      return literal;
+    }
     let leaf = path.memo as Leaf | undefined;
     if (leaf?.layer !== layer || leaf.shared !== shared) {
       if (SPECIAL.has(name)) return undefined;

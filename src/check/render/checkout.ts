@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
-import { git, tryGit } from "./git.ts";
+import { checkOut, git, tryGit } from "./git.ts";
 import { withScratch } from "./scratch.ts";
 
 /** A revision's files in a private folder, with the working tree's ignored files among them. */
@@ -65,11 +65,9 @@ async function writeSubmodules(job: Job): Promise<void> {
 /** Goes through an index of its own, so the files are as a checkout would give them and the repository is only read. */
 async function writeRevision(job: Job): Promise<void> {
   const { repository, commit, folder, signal } = job;
-  const options = { env: { GIT_INDEX_FILE: job.index }, signal };
-  const write = ["checkout-index", "--all", "--force", `--prefix=${folder}/`];
   const [ignored] = await Promise.all([
     git(repository, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
-    git(repository, ["read-tree", "--no-sparse-checkout", commit], options).then(() => git(repository, write, options)),
+    checkOut(commit, folder, { cwd: repository, env: { GIT_INDEX_FILE: job.index }, signal }),
   ]);
   if (existsSync(join(folder, ".gitmodules"))) await writeSubmodules(job);
   for (const path of ignored.split("\0").filter(Boolean)) {

@@ -1,6 +1,5 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { loadConfig } from "../../ansible/config.ts";
 import { openKeyring } from "../../ansible/vault/keyring.ts";
 import type { PasswordOptions } from "../../ansible/vault/passwords.ts";
@@ -106,11 +105,7 @@ async function checkPairs(
 
 async function openTrees({ targets }: Project, options: BuildOptions, byAnsible: boolean): Promise<Side[]> {
   const sides: Side[] = [];
-  for (const target of targets) {
-    // Lets git's next step start.
-    await setImmediate();
-    sides.push(await openTree(target, options, byAnsible));
-  }
+  for (const target of targets) sides.push(await openTree(target, options, byAnsible));
   return sides;
 }
 

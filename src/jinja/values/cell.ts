@@ -17,13 +17,15 @@ export class Sealed extends PyObject {
       readonly spans?: readonly Span[];
       /** A value of the same type, where the type is no secret. Tests such as `is mapping` get it instead. */
       readonly standIn?: Value;
+      /** It holds no list, dict or other object. */
+      readonly isScalar?: boolean;
     } = {},
   ) {
     super();
   }
 
   static of(value: Value): Sealed {
-    return new Sealed(() => unsealQuietly(value));
+    return new Sealed(() => unsealQuietly(value), { isScalar: typeof value !== "object" });
   }
 
   /** Plain text if no part of it is secret. */
