@@ -94,7 +94,7 @@ test("whatever the short reader takes, js-yaml reads the same, with the same ori
     fc.property(document, edits, (text, changes) => {
       if (agrees(changes.reduce(edited, text))) taken++;
     }),
-    { numRuns: RUNS },
+    { seed: 1, numRuns: RUNS },
   );
   assert.ok(taken > RUNS / 10, `it took only ${taken}`);
 });

@@ -24,7 +24,7 @@ test("paths resolve as Node resolves them", () => {
       const steps = relative(folder, resolve(folder, inner));
       assert.equal(displayPath(folder, inner), /^\.\.(\/|$)/.test(steps) ? inner : steps || ".");
     }),
-    { numRuns: 20_000 },
+    { seed: 1, numRuns: 20_000 },
   );
 });
 
@@ -94,7 +94,7 @@ test("what surely fits a schema is what zod accepts", () => {
         if (fits) assert.equal(schema.safeParse(toPlain(data)).error, undefined);
       }
     }),
-    { numRuns: 10_000 },
+    { seed: 1, numRuns: 10_000 },
   );
   assert.equal(verdicts.size, 2);
 });

@@ -69,6 +69,13 @@ test("the working tree, the index and the repository stay as they were, and no c
   assert.deepEqual([readTree(root), readdirSync(TMPDIR)], [before, []]);
 });
 
+test("the name of the repository's folder stays text", async () => {
+  const root = join(tempProject(), `a "b" 'c' $(touch ran) $HOME *`);
+  cpSync(repository(withLevel("a"), withLevel("b")), root, { recursive: true });
+  assert.equal(await baseLevel(root), "LEVEL=a");
+  assert.ok(!existsSync(join(root, "ran")));
+});
+
 test("an interrupt leaves no copy behind", async () => {
   const [TMPDIR, marks] = [tempProject(), tempProject()];
   const slow = `import { writeFileSync } from "node:fs";\nwriteFileSync("${marks}/started", "");\nawait new Promise((done) => setTimeout(done, 60_000));`;

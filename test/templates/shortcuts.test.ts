@@ -21,6 +21,8 @@ looks_true: "{{ 'True' }}"
 number: "{{ conf.n }}"
 token: !vault abc
 mixed: "{{ zone }}:{{ token }}"
+secret_size: "{{ mixed | length }}"
+secret_json: "{{ [mixed, token] | to_json }}"
 hidden: !secret {name: "{{ zone }}"}
 raw: !unsafe {n: 1, text: "{{ x }}", inner: {n: 2}}
 loop_a: "{{ loop_a }}"
@@ -31,7 +33,8 @@ const OVERLAYS = ["zone: top", "conf: {name: other, n: 4}", "conf: 5", "rack: '{
 const PATHS =
   `zone zone_url rack nope shared.n shared.own conf.name conf.n conf.f conf.none conf.items conf['items'] conf['_x']
   conf.list conf.list[1] conf.deep.url conf.deep.nope conf.name.nope whole.fine whole.broken alias.name alias.deep.url listed
-  as_json looks_true number token mixed hidden.name raw.n raw.text raw.inner.n loop_a vars.zone inventory_hostname
+  as_json looks_true number token mixed secret_size secret_json hidden.name
+  raw.n raw.text raw.inner.n loop_a vars.zone inventory_hostname
   hostvars.c.zone hostvars['a'].zone_url groups.all ansible_play_hosts`.split(/\s+/);
 const FORMS = [
   "{{ P }}",
@@ -81,7 +84,7 @@ test("whatever hosts and plays came before, a render equals one that takes no sh
           if (expected.text) rendered++;
         }
       }),
-      { numRuns: Number(process.env.RENDER_RUNS ?? 1500) },
+      { seed: 1, numRuns: Number(process.env.RENDER_RUNS ?? 1500) },
     );
     assert.ok(rendered > 2000);
   }
