@@ -1,10 +1,10 @@
 import { readVariables } from "../ansible/data-file.ts";
 import { toJson } from "../ansible/dump.ts";
-import { byCodePoint } from "../ansible/inventory/tree.ts";
 import { type Data, type DataMap, originAt } from "../core/data.ts";
 import { Gatherer, type Problem } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { formatPath } from "../core/validate.ts";
+import { compareText } from "../jinja/values/text.ts";
 import type { Estate } from "../specs/estate.ts";
 import { SpecReader } from "../specs/reader.ts";
 import type { Spec } from "../specs/spec.ts";
@@ -44,7 +44,7 @@ function projectSpec(estate: Estate, spec: Spec, gatherer: Gatherer): DataMap {
 export function projectPorts(estate: Estate): DataMap {
   const gatherer = new Gatherer();
   const ports: DataMap = new Map();
-  for (const spec of estate.specs.toSorted((a, b) => byCodePoint(a.name, b.name))) {
+  for (const spec of estate.specs.toSorted((a, b) => compareText(a.name, b.name))) {
     gatherer.add(spec.problems);
     if (spec.problems.length === 0) gatherer.attempt(() => ports.set(spec.name, projectSpec(estate, spec, gatherer)));
   }

@@ -47,10 +47,9 @@ function fieldsOf(spec: Spec, rendererOf: () => Renderer): z.output<typeof decla
   const labels = tryPlainLabels(fieldAt(spec.data, ["labels"]));
   if (labels && !spec.data.has("needs")) return { labels, needs: {} };
   const reader = new SpecReader(spec, rendererOf());
-  const fields: DataMap = new Map();
-  for (const key of labels ? ["needs"] : ["labels", "needs"])
-    fields.set(key, rendered(reader, [key], reader.written([key]) ?? new Map()));
+  const fields: DataMap = new Map(
+    ["labels", "needs"].map((key) => [key, rendered(reader, [key], reader.written([key]) ?? new Map())]),
+  );
   throwIfAny(reader.problems);
-  const checked = validate(declaration, fields, spec.at);
-  return { labels: labels ?? checked.labels, needs: checked.needs };
+  return validate(declaration, fields, spec.at);
 }

@@ -102,9 +102,6 @@ function renderName(scope: Scope, text: string, at: Origin): string {
 }
 
 function matchHosts(estate: Estate, spec: Spec): readonly string[] {
-  const written = spec.data.get("group");
-  if (typeof written === "string" && estate.inventory.groups.has(written) && /^\w+$/.test(written))
-    return estate.inventory.match(written);
   const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
   const isList = Array.isArray(reader.written(["group"]));
   const pattern = isList

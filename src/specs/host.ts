@@ -52,11 +52,10 @@ function render(reader: SpecReader, estate: Estate, role: Role, builtIn: () => M
   return reader.render((renderer) => renderer.renderFile(template.path, template)) ?? plainText("");
 }
 
-const pathOf = (reader: SpecReader, role: Role): string => `/etc/${reader.spec.name}/${role}`;
-
 function environmentFiles(reader: SpecReader, estate: Estate, group: string, isCli: boolean): PlannedFile[] {
   const file = (role: Role, content: MarkedText, mode: string): PlannedFile => {
-    return { role, path: pathOf(reader, role), content, mode, owner: "root", group };
+    const path = `/etc/${reader.spec.name}/${role}`;
+    return { role, path, content, mode, owner: "root", group };
   };
   const environment = render(reader, estate, "environment", () => builtInEnvironment(reader));
   // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
@@ -68,9 +67,13 @@ function environmentFiles(reader: SpecReader, estate: Estate, group: string, isC
   return [...files, file("secrets", secrets, "0640")];
 }
 
-function unitFile(reader: SpecReader, estate: Estate, { user, group }: Account): PlannedFile {
-  const roles: Role[] = hasSecrets(reader) ? ["environment", "secrets"] : ["environment"];
-  const environmentFiles = roles.map((role) => pathOf(reader, role));
+function unitFile(
+  reader: SpecReader,
+  estate: Estate,
+  { user, group }: Account,
+  files: readonly PlannedFile[],
+): PlannedFile {
+  const environmentFiles = files.map(({ path }) => path);
   const content = render(reader, estate, "unit", () => builtInUnit(reader, { user, group, environmentFiles }));
   const path = `/etc/systemd/system/${reader.spec.name}.service`;
   return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
@@ -85,7 +88,9 @@ export function installationOf(reader: SpecReader, estate: Estate): Installation
   const installation: Installation = { packages: reader.shared("packages", () => packagesOf(reader)), files };
   if (account) installation.account = account;
   if (account && !isCli) {
-    files.push(reader.shared(`unit as ${account.user}:${account.group}`, () => unitFile(reader, estate, account)));
+    files.push(
+      reader.shared(`unit as ${account.user}:${account.group}`, () => unitFile(reader, estate, account, files)),
+    );
     installation.unit = `${reader.spec.name}.service`;
   }
   const beforeRestart = reader.marked(["deploy", "before_restart"]);

@@ -91,12 +91,11 @@ export async function openServices(options: ServicesOptions): Promise<OpenServic
         });
       throwIfAny(entry.problems);
       const service = buildService(estate, entry.spec, {
-        rendererOf: buildOptions?.rendererOf,
-        only: buildOptions?.only,
+        ...buildOptions,
         hosts: estate.hostsOf(entry.spec),
         connectionOf,
       });
-      return Object.assign(service, { labels: entry.unit.labels });
+      return { ...service, labels: entry.unit.labels };
     },
     connectionOf(host, at) {
       if (!HOST_NAME.pattern.test(host))

@@ -159,7 +159,6 @@ export class SpecReader {
 
   /** A field that `parse` accepts; `wanted` says what that is. */
   parsed<T>(path: Path, wanted: string, parse: (text: string) => T | undefined): T | undefined {
-    if (this.written(path) === undefined) return undefined;
     const printed = this.printed(path);
     const text = printed && this.inClear(path, printed);
     if (text === undefined) return undefined;

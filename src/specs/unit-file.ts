@@ -33,7 +33,6 @@ function onOneLine(text: MarkedText): MarkedText {
 
 function description(reader: SpecReader): MarkedText {
   const written = reader.marked(["description"]) ?? plainText("");
-  if (written.secrets.length === 0 && PLAIN_LINE.test(written.text)) return written;
   const line = mapText(onOneLine(written), (part) => part.replace(/\p{Cc}/gu, " "));
   if (line.text === "") return plainText(reader.spec.name);
   // A final backslash would draw in the next line.

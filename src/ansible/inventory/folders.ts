@@ -2,14 +2,14 @@ import { readdirSync } from "node:fs";
 import { extname, join, sep } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { causeOf, displayPath } from "../../core/files.ts";
+import { compareText } from "../../jinja/values/text.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { tryStat } from "../glob.ts";
-import { byCodePoint } from "./tree.ts";
 
 /** A folder's names in Ansible's order. */
 export function listFolder(root: string, path: string): string[] {
   try {
-    return readdirSync(path).sort(byCodePoint);
+    return readdirSync(path).sort(compareText);
   } catch (error) {
     throw new SpecwaveError(`cannot read ${displayPath(root, path)}: ${causeOf(error)}`);
   }

@@ -1,20 +1,13 @@
 import type { DataMap } from "../../core/data.ts";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/suggest.ts";
+import { compareText } from "../../jinja/values/text.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { combineVariables } from "../data-file.ts";
 import type { FactCache } from "./facts.ts";
 import { LOCALHOST, matchPattern } from "./patterns.ts";
 import type { Precedence } from "./precedence.ts";
-import {
-  byCodePoint,
-  type Group,
-  type Host,
-  type HostTree,
-  reachable,
-  singleVariable,
-  type VariableLayer,
-} from "./tree.ts";
+import { type Group, type Host, type HostTree, reachable, singleVariable, type VariableLayer } from "./tree.ts";
 
 interface Parts {
   readonly tree: HostTree;
@@ -73,7 +66,7 @@ export class Inventory {
   readonly groupNames = cached((host): readonly string[] =>
     this.groupsOf(host)
       .map((group) => group.name)
-      .sort(byCodePoint),
+      .sort(compareText),
   );
 
   /** The absolute path of the source that first named the host. */

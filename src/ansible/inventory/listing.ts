@@ -1,9 +1,10 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/suggest.ts";
+import { compareText } from "../../jinja/values/text.ts";
 import { toJson } from "../dump.ts";
 import type { Inventory } from "./inventory.ts";
-import { ALL, byCodePoint, type Group } from "./tree.ts";
+import { ALL, type Group } from "./tree.ts";
 
 export interface ListingOptions {
   /** Only these hosts. */
@@ -69,7 +70,7 @@ export class Listing {
     const line = (text: string, level: number): string => (level === 0 ? text : `${"  |".repeat(level)}--${text}`);
     const linesOf = (data: () => DataMap, level: number): string[] =>
       (variables ? [...data()] : [])
-        .sort(([a], [b]) => byCodePoint(String(a), String(b)))
+        .sort(([a], [b]) => compareText(String(a), String(b)))
         .map(([key, value]) => line(`{${String(key)} = ${typeof value === "string" ? value : toJson(value)}}`, level));
     return [
       line(`@${name}:`, depth),

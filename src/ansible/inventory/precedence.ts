@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { compareText } from "../../jinja/values/text.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { readVariables } from "../data-file.ts";
 import type { Keyring } from "../vault/keyring.ts";
 import { VarsFolder } from "./folders.ts";
-import { byCodePoint, type Group, type Host, type VariableLayer } from "./tree.ts";
+import type { Group, Host, VariableLayer } from "./tree.ts";
 
 /** The default of Ansible's `precedence` setting, the weakest first. */
 const DEFAULT_ORDER = [
@@ -48,7 +49,7 @@ export class VarsRoot {
 
 /** Among a host's groups, the deeper one wins, then the one of higher priority, then the later name. */
 const byRank = (a: Group, b: Group): number =>
-  a.depth - b.depth || a.priority - b.priority || byCodePoint(a.name, b.name);
+  a.depth - b.depth || a.priority - b.priority || compareText(a.name, b.name);
 
 /** As `flatMap`, which is slow where most have none. */
 function layersOfAll(groups: readonly Group[], layersOf: (group: Group) => readonly VariableLayer[]): VariableLayer[] {

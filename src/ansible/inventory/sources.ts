@@ -87,7 +87,7 @@ export async function readInventoryFile(path: string, context: SourceContext): P
   try {
     readIni(tree, decodeIni(source), { file: source.file, tuples: release === "2.16" });
   } catch (error) {
-    throw bestError(source, mayBeYaml ? loadYaml(source) : undefined, error);
+    throw bestError(source, mayBeYaml && opensSection ? loadYaml(source) : document, error);
   }
 }
 

@@ -4,7 +4,6 @@ import { markSecret } from "../data-file.ts";
 
 export const ALL = "all";
 const UNGROUPED = "ungrouped";
-const SURROGATE = /[\ud800-\udfff]/;
 const PRIORITY = "ansible_group_priority";
 
 /** The variables that one place gives to a group or a host. */
@@ -34,12 +33,6 @@ export interface Host {
   readonly source: string | undefined;
   readonly groups: Set<Group>;
   readonly layers: VariableLayer[];
-}
-
-/** Python's order of strings. */
-export function byCodePoint(a: string, b: string): number {
-  if (SURROGATE.test(a) || SURROGATE.test(b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
-  return a === b ? 0 : a < b ? -1 : 1;
 }
 
 /** `start`, and every group that `next` leads to from there, breadth first. */
@@ -102,11 +95,7 @@ export class HostTree {
   }
 
   addChild(parent: Group, child: Group, at?: Origin): void {
-    if (
-      child === this.all ||
-      child === parent ||
-      (child.children.size > 0 && reachable([child], "children").has(parent))
-    ) {
+    if (child === this.all || reachable([child], "children").has(parent)) {
       const message = `"${child.name}" cannot be a child of "${parent.name}": it would contain itself`;
       throw new SpecwaveError({ at, message, hint: "remove one link of the cycle" });
     }
@@ -149,7 +138,7 @@ export class HostTree {
   private settleUngrouped(host: Host): void {
     const isOrdinary = (group: Group): boolean => group !== this.all && group !== this.ungrouped;
     const namesake = this.groups.get(host.name);
-    if ([...host.groups].some(isOrdinary) || [...reachable(host.groups, "parents")].some(isOrdinary)) {
+    if ([...reachable(host.groups, "parents")].some(isOrdinary)) {
       this.ungrouped.hosts.delete(host);
       host.groups.delete(this.ungrouped);
     } else if (!host.groups.has(this.ungrouped)) {

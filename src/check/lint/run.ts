@@ -1,7 +1,7 @@
-import { byCodePoint } from "../../ansible/inventory/tree.ts";
 import { VaultPasswordError } from "../../ansible/vault/errors.ts";
 import { formatProblem, SpecwaveError } from "../../core/errors.ts";
 import { countOf, someOf } from "../../core/prose.ts";
+import { compareText } from "../../jinja/values/text.ts";
 import type { OpenStack } from "../../plan/build.ts";
 import type { Target } from "../../plan/target.ts";
 import type { StackOpener } from "../offline.ts";
@@ -63,7 +63,7 @@ function toFinding({ first: { rule, at, message, hint }, notes, stacks, services
 }
 
 const byPlace = ({ at: a }: Finding, { at: b }: Finding): number =>
-  byCodePoint(a?.file ?? "", b?.file ?? "") || (a?.line ?? 0) - (b?.line ?? 0);
+  compareText(a?.file ?? "", b?.file ?? "") || (a?.line ?? 0) - (b?.line ?? 0);
 
 /** The findings in these stacks, each once, in the order of their files and lines. */
 export async function lintStacks(targets: readonly Target[], open: StackOpener): Promise<Finding[]> {

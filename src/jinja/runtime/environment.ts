@@ -125,10 +125,9 @@ export abstract class Environment implements Context {
   }
 
   private apply(name: string, builtin: Builtin, given: Value, givenArgs: readonly Value[], named: Keywords): Value {
-    const input = typeof given === "object" ? admit(builtin, given) : given;
+    const input = admit(builtin, given);
     if (builtin.acceptsUndefined) rejectFailure(input);
-    const args =
-      givenArgs.length > 0 && givenArgs.some(isObject) ? givenArgs.map((value) => admit(builtin, value)) : givenArgs;
+    const args = givenArgs.some(isObject) ? givenArgs.map((value) => admit(builtin, value)) : givenArgs;
     const keywords = named.size > 0 ? admitKeywords(builtin, named) : named;
     if (this.release === "2.20" && !builtin.acceptsUndefined) {
       const missing = isMissing(input) ? input : firstMissing(args, keywords);

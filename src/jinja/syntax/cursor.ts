@@ -47,11 +47,11 @@ export class Cursor extends nunjucks.Parser<Token, Expression> {
   }
 
   protected atOperator(value: string): boolean {
-    return this.current.value === value && this.current.type === "operator";
+    return isToken(this.current, "operator", value);
   }
 
   protected atSymbol(value: string): boolean {
-    return this.current.value === value && this.current.type === "symbol";
+    return isToken(this.current, "symbol", value);
   }
 
   protected skipOperator(value: string): boolean {

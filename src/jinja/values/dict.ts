@@ -42,7 +42,7 @@ export class Dict extends PyObject {
   }
 
   protected store(key: Value, cell: Cell): void {
-    const hash = typeof key === "string" ? key : hashKey(key);
+    const hash = hashKey(key);
     this.stored ??= new Map();
     if (hash !== key && !this.stored.has(hash)) {
       this.originals ??= new Map();

@@ -32,6 +32,7 @@ export function stripStart(text: string): string {
 
 export const strip = (text: string): string => stripStart(stripEnd(text));
 
+/** Python's order of strings: by code point. */
 export function compareText(a: string, b: string): number {
   if (a === b) return 0;
   let index = 0;
