@@ -11,6 +11,8 @@ export interface DataFileOptions {
   readonly keyring?: Keyring;
   /** Where the user asked for the file. */
   readonly at?: Origin;
+  /** What the file holds, if it has been read already. */
+  readonly stored?: Buffer;
 }
 
 export interface SourceFile {
@@ -24,10 +26,10 @@ export interface SourceFile {
 export function readDecrypted(
   root: string,
   path: string,
-  { keyring = new Keyring(), at }: DataFileOptions = {},
+  { keyring = new Keyring(), at, stored: known }: DataFileOptions = {},
 ): SourceFile {
   const file = displayPath(root, path);
-  const stored = readBytes(resolveFrom(root, path), { label: file, at });
+  const stored = known ?? readBytes(resolveFrom(root, path), { label: file, at });
   const encrypted = isVault(stored);
   return { file, bytes: encrypted ? keyring.decryptBytes(stored.toString(), { file }) : stored, encrypted };
 }

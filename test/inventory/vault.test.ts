@@ -5,6 +5,7 @@ import { describe, test } from "node:test";
 import fc from "fast-check";
 import { findTool } from "../../scripts/tools/find.ts";
 import { loadConfig } from "../../src/ansible/config.ts";
+import { loadInventory } from "../../src/ansible/inventory/load.ts";
 import { encryptVault } from "../../src/ansible/vault/cipher.ts";
 import { VaultPasswordError } from "../../src/ansible/vault/errors.ts";
 import { Keyring, openKeyring } from "../../src/ansible/vault/keyring.ts";
@@ -48,6 +49,26 @@ test("a password script runs once, and only when something is decrypted", async 
   await keyring.deriveAhead([SEALED, "not a vault"]);
   assert.equal(keyring.decrypt(SEALED) + keyring.decrypt(encryptVault("!", PASSWORD)), "the plaintext!");
   assert.equal(read(root, "calls"), "--vault-id prod\n");
+});
+
+test("an inventory's encrypted files have their keys derived together, before any is opened", async (t) => {
+  const sealed = (name) => encryptVault(`${name}: 1`, PASSWORD);
+  const root = tempProject({
+    hosts: "a\nb\n",
+    "group_vars/all/plain.yml": "plain: 1",
+    "group_vars/all/vault.yml": sealed("all"),
+    "host_vars/a.yml": sealed("a"),
+    "host_vars/b.yml": "b: 1",
+  });
+  const keyring = keyringOf(PASSWORD);
+  const { mock } = t.mock.method(keyring, "decryptBytes");
+  const openedBefore = [];
+  t.mock.method(keyring, "deriveAhead", async () => void openedBefore.push(mock.callCount()));
+  const inventory = await loadInventory({ root, sources: ["hosts"], keyring });
+  assert.deepEqual(openedBefore, [0, 0]);
+  const names = (host) => inventory.layersOf(host).flatMap(({ data }) => [...data.keys()]);
+  assert.deepEqual([names("a"), names("b")].map(String), ["plain,all,a", "plain,all,b"]);
+  await assert.rejects(loadInventory({ root, sources: ["hosts"], keyring: keyringOf("wrong") }), VaultPasswordError);
 });
 
 test("a missing or wrong password is its own kind of error, and damaged data is not", async () => {

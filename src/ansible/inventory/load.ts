@@ -37,7 +37,7 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
 
   const roots = folders.map((folder) => new VarsRoot(folder, "inventory", config, keyring));
   if (playbookDir !== undefined) roots.push(new VarsRoot(resolve(root, playbookDir), "playbook", config, keyring));
-  readVariableFiles(tree, roots);
+  await readVariableFiles(tree, roots);
   const precedence = new Precedence(tree.all, roots, config);
   return new Inventory({ tree, config, precedence, facts: FactCache.tryOpen(config, release) });
 }
@@ -85,12 +85,13 @@ async function readSources(sources: readonly string[], context: SourceContext): 
 }
 
 /** Reads now what any host will need, so that a broken file stops the run rather than one render. */
-function readVariableFiles(tree: HostTree, roots: readonly VarsRoot[]): void {
+async function readVariableFiles(tree: HostTree, roots: readonly VarsRoot[]): Promise<void> {
   const populated = [...tree.groups.values()].filter((group) => group.hosts.size > 0);
   const owners = [
     ...[...reachable(populated, "parents")].map(({ name }) => ["group", name] as const),
     ...[...tree.hosts.keys()].map((name) => ["host", name] as const),
   ];
+  await Promise.all(roots.flatMap((root) => owners.flatMap(([kind, name]) => root.prepare(kind, name) ?? [])));
   const problems: Problem[] = [];
   for (const root of roots) {
     for (const [kind, name] of owners) {

@@ -1,7 +1,10 @@
 import { join } from "node:path";
+import { SpecwaveError } from "../../core/errors.ts";
+import { readBytes } from "../../core/files.ts";
 import { compareText } from "../../jinja/values/text.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { readVariables } from "../data-file.ts";
+import { isVault } from "../vault/cipher.ts";
 import type { Keyring } from "../vault/keyring.ts";
 import { VarsFolder } from "./folders.ts";
 import type { Group, Host, VariableLayer } from "./tree.ts";
@@ -17,10 +20,11 @@ const DEFAULT_ORDER = [
 ];
 
 type Place = "inventory" | "playbook";
+type Kind = "group" | "host";
 
 /** The `group_vars` and `host_vars` in one folder. Each file is read once, for all hosts. */
 export class VarsRoot {
-  private readonly folders: Readonly<Record<"group" | "host", VarsFolder>>;
+  private readonly folders: Readonly<Record<Kind, VarsFolder>>;
   private readonly loaded = { group: new Map<string, VariableLayer[]>(), host: new Map<string, VariableLayer[]>() };
 
   constructor(
@@ -35,14 +39,29 @@ export class VarsRoot {
     };
   }
 
-  layersOf(kind: "group" | "host", name: string): VariableLayer[] {
-    const { place, config, keyring } = this;
-    let layers = this.loaded[kind].get(name);
-    if (!layers) {
+  layersOf(kind: Kind, name: string): VariableLayer[] {
+    return this.loaded[kind].get(name) ?? this.load(kind, name, this.folders[kind].filesOf(name));
+  }
+
+  /** Loads plain files now. For encrypted ones it has other threads derive the keys. A fault is left for `layersOf`. */
+  prepare(kind: Kind, name: string): Promise<void> | undefined {
+    try {
       const files = this.folders[kind].filesOf(name);
-      layers = files.map((path) => ({ kind, name, place, data: readVariables(config.root, path, { keyring }) }));
-      this.loaded[kind].set(name, layers);
+      const contents = files.map((path) => readBytes(path));
+      if (contents.some(isVault)) return this.keyring.deriveAhead(contents.filter(isVault).map(String));
+      this.load(kind, name, files, contents);
+    } catch (error) {
+      if (!(error instanceof SpecwaveError)) throw error;
     }
+    return undefined;
+  }
+
+  private load(kind: Kind, name: string, files: readonly string[], contents: readonly Buffer[] = []): VariableLayer[] {
+    const { place, config, keyring } = this;
+    const layers = files.map((path, index) => {
+      return { kind, name, place, data: readVariables(config.root, path, { keyring, stored: contents[index] }) };
+    });
+    this.loaded[kind].set(name, layers);
     return layers;
   }
 }
