@@ -8,7 +8,6 @@ const SHORTEST = 4;
 const EMBEDDED_BYTES = { least: 8, most: 256 };
 const known = new Set<string>();
 const embedded = new Set<string>();
-let patterns: RegExp[] | undefined;
 
 /** In base64 of a longer text, such as `user:password`, a value shows in one of three ways, by where it starts. */
 function base64Middles(bytes: Buffer): string[] {
@@ -25,26 +24,21 @@ export function rememberSecret(value: string): void {
     if (form.length >= SHORTEST) known.add(form);
   }
   for (const middle of base64Middles(bytes)) embedded.add(middle);
-  patterns = undefined;
 }
 
 export function rememberSecretsOf({ text, secrets }: MarkedText): void {
   for (const [start, end] of secrets) rememberSecret(text.slice(start, end));
 }
 
-function anyOf(texts: ReadonlySet<string>): string {
-  const longestFirst = [...texts].sort((a, b) => b.length - a.length);
-  return longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-}
-
-function compile(): RegExp[] {
-  // The characters beside a middle hold the value's first and last bytes.
-  const inBase64 = embedded.size > 0 ? [`[A-Za-z\\d+/]{0,3}(?:${anyOf(embedded)})(?:[A-Za-z\\d+/]{1,4}=*)?`] : [];
-  return [anyOf(known), ...inBase64].map((source) => new RegExp(source, "g"));
+/** Only those that occur go into the pattern: one of all secrets is slow to compile, and each new secret outdates it. */
+function mask(text: string, secrets: ReadonlySet<string>, before = "", after = ""): string {
+  const longestFirst = [...secrets].filter((secret) => text.includes(secret)).sort((a, b) => b.length - a.length);
+  if (longestFirst.length === 0) return text;
+  const anyOf = longestFirst.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  return text.replace(new RegExp(`${before}(?:${anyOf})${after}`, "g"), MASK);
 }
 
 export function redact(text: string): string {
-  if (known.size === 0) return text;
-  patterns ??= compile();
-  return patterns.reduce((masked, pattern) => masked.replace(pattern, MASK), text);
+  // The characters beside a middle hold the value's first and last bytes.
+  return mask(mask(text, known), embedded, "[A-Za-z\\d+/]{0,3}", "(?:[A-Za-z\\d+/]{1,4}=*)?");
 }

@@ -24,28 +24,52 @@ export interface OutputRead {
 type Use = "step" | "whole" | "missing";
 
 class LoggedRead {
+  private described: VariableRead | undefined = undefined;
+
   constructor(
-    readonly entry: Entry,
+    private readonly entry: Entry,
     readonly use: Use,
   ) {}
+
+  /** Made once, as each span around the read asks for it again. */
+  get read(): VariableRead {
+    const { entry } = this;
+    const defined = this.use !== "missing";
+    this.described ??= {
+      path: entry.path(),
+      host: entry.variables.peer,
+      at: defined ? entry.keyOrigin() : undefined,
+      defined,
+    };
+    return this.described;
+  }
 }
 
 export function logRead(entry: Entry, use: Use): void {
   trace.log?.push(new LoggedRead(entry, use));
 }
 
+/** The places that were read, by host and then by each step of a path. */
+type Tree = Map<Path[number] | undefined, Tree>;
+
+function stepInto(tree: Tree, step: Path[number] | undefined): Tree {
+  let branch = tree.get(step);
+  if (!branch) {
+    branch = new Map();
+    tree.set(step, branch);
+  }
+  return branch;
+}
+
 export function variableReads(log: readonly object[]): VariableRead[] {
-  const keyOf = (host: string | undefined, path: Path): string => JSON.stringify([host, path]);
+  const tree: Tree = new Map();
   const reads = log
     .filter((each) => each instanceof LoggedRead)
-    .map(({ entry, use }) => ({ entry, use, host: entry.variables.peer, path: entry.path() }));
-  const passed = new Set(reads.flatMap(({ host, path }) => path.map((_, depth) => keyOf(host, path.slice(0, depth)))));
-  const found = new Map<string, VariableRead>();
-  for (const { entry, use, host, path } of reads) {
-    const key = keyOf(host, path);
-    if (found.has(key) || (use === "step" && passed.has(key))) continue;
-    const defined = use !== "missing";
-    found.set(key, { path, host, at: defined ? entry.keyOrigin() : undefined, defined });
+    .map(({ read, use }) => ({ read, use, place: read.path.reduce(stepInto, stepInto(tree, read.host)) }));
+  const found = new Map<Tree, VariableRead>();
+  for (const { read, use, place } of reads) {
+    const isPassed = use === "step" && place.size > 0;
+    if (!isPassed && !found.has(place)) found.set(place, read);
   }
   return [...found.values()];
 }
