@@ -4,8 +4,9 @@ import { countOf, someOf } from "../../core/prose.ts";
 import { compareText } from "../../jinja/values/text.ts";
 import type { OpenStack } from "../../plan/build.ts";
 import type { Target } from "../../plan/target.ts";
+import type { Estate } from "../../specs/estate.ts";
 import type { StackOpener } from "../offline.ts";
-import { surveyServices } from "../survey.ts";
+import { type ServiceSurvey, surveyServices } from "../survey.ts";
 import { placeOf } from "../text.ts";
 import { fileFaults } from "./files.ts";
 import { groupConflicts } from "./group-conflicts.ts";
@@ -16,25 +17,27 @@ import type { Finding, Observation } from "./rules.ts";
 const MOST_NAMED = 3;
 const MOST_NOTES = 10;
 
-function* observe({ problems, unmet, services }: OpenStack): Generator<Observation> {
-  for (const problem of [...problems, ...unmet]) yield { ...problem, rule: "needs" };
-  if (!services) return;
-  const { estate } = services;
-  yield* groupConflicts(estate);
-  yield* repeatedVariables(estate);
-  const ports = new PortRegister(estate);
-  for (const survey of surveyServices(services)) {
-    for (const { isUndefined, ...problem } of survey.problems) {
-      yield { ...problem, rule: isUndefined ? "undefined" : "broken", service: survey.spec.name };
-    }
-    if (survey.traces.size > 0) yield* ports.add(survey.spec);
-    yield* fileFaults(estate, survey);
+function* observeService(estate: Estate, survey: ServiceSurvey, ports: PortRegister): Generator<Observation> {
+  for (const { isUndefined, ...problem } of survey.problems) {
+    yield { ...problem, rule: isUndefined ? "undefined" : "broken", service: survey.spec.name };
   }
+  if (survey.traces.size > 0) yield* ports.add(survey.spec);
+  yield* fileFaults(estate, survey);
+}
+
+async function observe({ problems, unmet, services }: OpenStack): Promise<Observation[]> {
+  const needs = [...problems, ...unmet].map((problem): Observation => ({ ...problem, rule: "needs" }));
+  if (!services) return needs;
+  const { estate } = services;
+  const found = [needs, [...groupConflicts(estate)], [...repeatedVariables(estate)]];
+  const ports = new PortRegister(estate);
+  for await (const survey of surveyServices(services)) found.push([...observeService(estate, survey, ports)]);
+  return found.flat();
 }
 
 async function observeStack(target: Target, open: StackOpener): Promise<Observation[]> {
   try {
-    return [...observe(await open(target))];
+    return await observe(await open(target));
   } catch (error) {
     if (error instanceof VaultPasswordError || !(error instanceof SpecwaveError)) throw error;
     return error.problems.map((problem) => ({ at: { file: target.file }, ...problem, rule: "broken" }));

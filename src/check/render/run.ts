@@ -8,7 +8,7 @@ import type { Unit } from "../../model/unit.ts";
 import { type BuildOptions, openStack } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
-import { deriveKeysAhead } from "./ahead.ts";
+import { expectKeys } from "../keys-ahead.ts";
 import { type Checkout, inCopy } from "./checkout.ts";
 import type { Project } from "./project.ts";
 import type { Report, Result } from "./result.ts";
@@ -37,7 +37,7 @@ async function buildOptions({ root }: Project, { vault, extraVars }: CheckOption
 
 async function openTree(target: Target, options: BuildOptions, byAnsible: boolean): Promise<Side> {
   const open = await openStack(await loadStack(target), options);
-  if (open.services) deriveKeysAhead(open.services.estate);
+  if (open.services) expectKeys(open.services.estate);
   return { open, within: (work) => work(), byAnsible };
 }
 

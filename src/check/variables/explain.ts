@@ -61,13 +61,13 @@ function dependenciesOf(reads: readonly VariableRead[], own: Path, nameOf: (path
   return [...new Map(named.map((each) => [`${each.host} ${each.variable}`, each])).values()];
 }
 
-function readersOf(
+async function readersOf(
   services: OpenServices,
   path: Path,
   { host, service }: Question,
-): Pick<Explanation, "readBy" | "readElsewhereBy" | "unknown"> {
+): Promise<Pick<Explanation, "readBy" | "readElsewhereBy" | "unknown">> {
   const [readBy, readElsewhereBy, unknown]: [string[], string[], string[]] = [[], [], []];
-  for (const { spec, traces, problems } of surveyServices(services)) {
+  for await (const { spec, traces, problems } of surveyServices(services)) {
     if (path[0] === "service" && spec.name !== service) continue;
     const hosts = [...traces].flatMap(([renderedOn, trace]) =>
       trace.allReads.filter((read) => overlap(read.path, path)).map((read) => read.host ?? renderedOn),
@@ -110,7 +110,7 @@ function notDefined(estate: Estate, path: readonly string[], host: string, spec:
 }
 
 /** Says what a variable is on one host, where that comes from, and who depends on it. */
-export function explainVariable(services: OpenServices, question: Question): Explanation {
+export async function explainVariable(services: OpenServices, question: Question): Promise<Explanation> {
   const { estate } = services;
   const { host } = question;
   const path = parsePath(question.variable);
@@ -131,6 +131,6 @@ export function explainVariable(services: OpenServices, question: Question): Exp
     problems,
     definitions,
     reads: dependenciesOf(found?.reads ?? [], path, nameOf),
-    ...readersOf(services, path, question),
+    ...(await readersOf(services, path, question)),
   };
 }

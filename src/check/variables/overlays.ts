@@ -81,7 +81,7 @@ async function addSharingStacks(
     try {
       const { services } = await open(target);
       if (!services || !shares(services)) continue;
-      usage.addStack(services);
+      await usage.addStack(services);
       counted.push(target.name);
     } catch (error) {
       if (!(error instanceof SpecwaveError)) throw error;
@@ -98,7 +98,7 @@ export async function reportVars(target: Target, open: StackOpener): Promise<Var
   const services = requireServices(await open(target));
   const files = varsFilesOf(services.estate);
   const usage = new Usage();
-  usage.addStack(services);
+  await usage.addStack(services);
   const others = await addSharingStacks(usage, files, target, open);
   const leaves = files.flatMap(({ data }) => leavesOf(rootEntry(data)));
   const [base, ...overlays] = files;

@@ -30,10 +30,10 @@ export class Usage {
   private readonly within = new Map<string, Set<string>>();
   private readonly named = new Set<string>();
 
-  addStack(services: OpenServices): void {
+  async addStack(services: OpenServices): Promise<void> {
     const { root, settings, specs, keyring } = services.estate;
     const texts = new Set<string>();
-    for (const { spec, traces, problems } of surveyServices(services)) {
+    for await (const { spec, traces, problems } of surveyServices(services)) {
       if (problems.length > 0) this.incomplete.add(spec.name);
       for (const trace of traces.values()) {
         // `hostvars` holds nothing from the vars files.

@@ -40,7 +40,7 @@ export const command: CommandSpec<Options> = {
     const open = await offlineOpener(target.root, options);
     const services = requireServices(await open(target));
     const host = options.host ?? chooseHost(services.estate.inventory.hosts);
-    const explanation = explainVariable(services, { variable, host, service: options.service });
+    const explanation = await explainVariable(services, { variable, host, service: options.service });
     if (options.json) console.log(toJson(fromPlain(explanation), { indent: 2 }));
     else if (explanation.value !== undefined || explanation.definitions.length > 0)
       console.log(formatExplanation(explanation));
