@@ -37,7 +37,6 @@ async function buildOptions({ root }: Project, { vault, extraVars }: CheckOption
 
 async function openTree(target: Target, options: BuildOptions, byAnsible: boolean): Promise<Side> {
   const open = await openStack(await loadStack(target), options);
-  if (open.services) expectKeys(open.services.estate);
   return { open, within: (work) => work(), byAnsible };
 }
 
@@ -106,6 +105,8 @@ async function checkPairs(
 async function openTrees({ targets }: Project, options: BuildOptions, byAnsible: boolean): Promise<Side[]> {
   const sides: Side[] = [];
   for (const target of targets) sides.push(await openTree(target, options, byAnsible));
+  // Only now, since an inventory waits for the keys of its files, and those would queue behind these.
+  for (const { open } of sides) if (open.services) expectKeys(open.services.estate);
   return sides;
 }
 
