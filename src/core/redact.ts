@@ -1,3 +1,4 @@
+import { literally } from "./regexp.ts";
 import { MASK, type MarkedText } from "./secret.ts";
 
 // Secrecy travels with values. This is the second line of defence, for text that other programs print.
@@ -34,7 +35,7 @@ export function rememberSecretsOf({ text, secrets }: MarkedText): void {
 function mask(text: string, secrets: ReadonlySet<string>, before = "", after = ""): string {
   const longestFirst = [...secrets].filter((secret) => text.includes(secret)).sort((a, b) => b.length - a.length);
   if (longestFirst.length === 0) return text;
-  const anyOf = longestFirst.map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  const anyOf = longestFirst.map(literally).join("|");
   return text.replace(new RegExp(`${before}(?:${anyOf})${after}`, "g"), MASK);
 }
 

@@ -22,7 +22,7 @@ const DEFAULT_ORDER = [
 type Place = "inventory" | "playbook";
 type Kind = "group" | "host";
 
-/** The `group_vars` and `host_vars` in one folder. Each file is read once, for all hosts. */
+/** The `group_vars` and `host_vars` in one folder. Each file is parsed once, for all hosts. */
 export class VarsRoot {
   private readonly folders: Readonly<Record<Kind, VarsFolder>>;
   private readonly loaded = { group: new Map<string, VariableLayer[]>(), host: new Map<string, VariableLayer[]>() };

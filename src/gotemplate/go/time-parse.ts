@@ -1,3 +1,4 @@
+import { literally } from "../../core/regexp.ts";
 import { decode } from "./bytes.ts";
 import { type Clock, daysIn, MONTHS, type Moment, momentOf, readingOf, WEEKDAYS } from "./calendar.ts";
 import { LAYOUT_PART } from "./time-format.ts";
@@ -88,7 +89,7 @@ class TimeReader {
   }
 
   private literal(text: string): void {
-    this.take(new RegExp(`^${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/ +/g, "(?: +|$$)")}`));
+    this.take(new RegExp(`^${literally(text).replace(/ +/g, "(?: +|$$)")}`));
   }
 
   private part(part: string, nextPart: string): void {

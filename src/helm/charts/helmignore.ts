@@ -1,4 +1,5 @@
 import { SpecwaveError } from "../../core/errors.ts";
+import { literally } from "../../core/regexp.ts";
 
 /** Whether Helm skips this path of a chart. `path` is from the chart's folder, with forward slashes. */
 export type IgnoreTest = (path: string, isFolder: boolean) => boolean;
@@ -9,7 +10,7 @@ function globToRegExp(glob: string): RegExp {
     if (set !== undefined) return `[${set}]`;
     if (token === "*") return "[^/]*";
     if (token === "?") return "[^/]";
-    return (escaped ?? token).replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+    return literally(escaped ?? token);
   });
   try {
     return new RegExp(`^${source}$`);

@@ -1,3 +1,4 @@
+import { literally } from "../../core/regexp.ts";
 import { SPACE, stripEnd } from "../values/text.ts";
 import { isKnown, type KnownExpressions } from "./known.ts";
 import { ParseError, type Syntax } from "./settings.ts";
@@ -38,7 +39,6 @@ interface Patterns {
 }
 
 const S = `[${SPACE}]`;
-const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 function buildPatterns(syntax: Syntax): Patterns {
   const delimiters: [TagKind, string | null, string][] = [
