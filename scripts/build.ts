@@ -8,6 +8,7 @@ import { type BuildOptions, build } from "esbuild";
 import { replaceFolder } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
 import { keepTogether } from "./chunks.ts";
+import { assembleLanes } from "./sha256-lanes.ts";
 
 const LIBRARIES = {
   index: "src/index.ts",
@@ -64,6 +65,13 @@ function bundleCommonJs(outdir: string): Promise<unknown> {
   });
 }
 
+/** A thread starts sooner from CommonJS. */
+async function bundleKeyThread(dist: string): Promise<void> {
+  const entryPoints = ["src/ansible/vault/guesses/thread.ts"];
+  await build({ ...common, entryPoints, outfile: join(dist, "key-thread.cjs"), format: "cjs" });
+  writeFileSync(join(dist, "sha256-lanes.wasm"), await assembleLanes());
+}
+
 function writeDeclarations(outDir: string): void {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.types.json", "--outDir", outDir], {
@@ -75,6 +83,6 @@ function writeDeclarations(outDir: string): void {
 }
 
 await replaceFolder(join(root, "dist"), async (dist) => {
-  await Promise.all([bundleModules(dist), bundleCommonJs(join(dist, "cjs"))]);
+  await Promise.all([bundleModules(dist), bundleCommonJs(join(dist, "cjs")), bundleKeyThread(dist)]);
   if (process.argv.includes("--types")) writeDeclarations(join(dist, "types"));
 });

@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
-import { type Keyring, vaultTextsIn } from "../ansible/vault/keyring.ts";
+import { deriveGuesses } from "../ansible/vault/guesses/threads.ts";
+import { vaultTextsIn } from "../ansible/vault/keyring.ts";
 import type { Data } from "../core/data.ts";
 import type { Estate } from "../specs/estate.ts";
 
@@ -21,7 +21,7 @@ function namesIn(data: Data): string[] {
 }
 
 /** The vault values that the specs seem to decrypt. */
-function guessVaults(estate: Estate): string[] {
+export function guessVaults(estate: Estate): string[] {
   const { inventory, specs } = estate;
   const definitions = new Map<Data, Data[]>();
   for (const layer of new Set([estate.varsOf(), ...inventory.hosts.flatMap((host) => inventory.layers(host))])) {
@@ -43,35 +43,7 @@ function guessVaults(estate: Estate): string[] {
   return vaultTextsIn(needed);
 }
 
-/** Node ends only when its pool has done all that it was given, and a guess may hold thousands that nobody needs. */
-export const MOST_AT_ONCE = 24;
-
-/** The next one is last. */
-let queue: { readonly keyring: Keyring; readonly ciphertext: string }[] = [];
-let running = 0;
-
-function feedPool(): void {
-  while (running < MOST_AT_ONCE) {
-    const next = queue.pop();
-    if (!next) return;
-    running++;
-    void next.keyring.deriveAhead([next.ciphertext]).then(() => running--);
-  }
-}
-
-/**
- * Has other threads derive the keys that an estate seems to need, for as long as `takeTurn` is called. It is a guess:
- * any other key is derived when it is needed.
- */
-export function expectKeys(estate: Estate): void {
-  const { keyring } = estate;
-  const guessed = guessVaults(estate).map((ciphertext) => ({ keyring, ciphertext }));
-  queue = [...guessed.reverse(), ...queue];
-  feedPool();
-}
-
-/** Call it between renders. It lets Ctrl-C through, and the keys that are ready. */
-export async function takeTurn(): Promise<void> {
-  await setImmediate();
-  feedPool();
+/** Has other threads derive the keys that these estates seem to need. Any other key is derived when it is needed. */
+export function expectKeys(estates: readonly Estate[]): void {
+  deriveGuesses(estates.flatMap((estate) => estate.keyring.keySources(guessVaults(estate))));
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { VaultPasswordError } from "../ansible/vault/errors.ts";
 import { formatOrigin, type Problem, SpecwaveError } from "../core/errors.ts";
 import { RenderError } from "../jinja/errors.ts";
@@ -5,7 +6,7 @@ import type { PlannedHost } from "../model/service.ts";
 import type { OpenServices } from "../specs/open.ts";
 import type { Renderer } from "../specs/reader.ts";
 import type { Spec } from "../specs/spec.ts";
-import { expectKeys, takeTurn } from "./keys-ahead.ts";
+import { expectKeys } from "./keys-ahead.ts";
 import { Trace } from "./render/trace.ts";
 
 /** One service, rendered on all its hosts with every read on record. */
@@ -80,9 +81,10 @@ function surveyService(services: OpenServices, spec: Spec): ServiceSurvey {
 
 /** Surveys the services that are in the stack, one at a time so that their traces need not all be kept. */
 export async function* surveyServices(services: OpenServices): AsyncGenerator<ServiceSurvey> {
-  expectKeys(services.estate);
+  expectKeys([services.estate]);
   for (const spec of services.estate.specs) {
-    await takeTurn();
+    // Lets Ctrl-C through.
+    await setImmediate();
     if (!services.absent.includes(spec.name)) yield surveyService(services, spec);
   }
 }

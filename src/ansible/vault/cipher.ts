@@ -1,21 +1,12 @@
-import {
-  createCipheriv,
-  createDecipheriv,
-  createHmac,
-  pbkdf2,
-  pbkdf2Sync,
-  randomBytes,
-  timingSafeEqual,
-} from "node:crypto";
-import { promisify } from "node:util";
+import { createCipheriv, createDecipheriv, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
+import { deriveKeys } from "./keys.ts";
 
 // A vault is a header line, then in hex: the salt, an HMAC and the AES-256-CTR ciphertext, each in hex on its own line.
 
 const MAGIC = "$ANSIBLE_VAULT";
 const CIPHER = "aes-256-ctr";
 const BLOCK = 16;
-const DERIVATION = [10_000, 80, "sha256"] as const;
 export const DEFAULT_LABEL = "default";
 
 export interface Envelope {
@@ -56,29 +47,6 @@ export function parseEnvelope(text: string, at?: Origin): Envelope {
     throw new SpecwaveError({ at, message: "this vault data is damaged", hint });
   }
   return { label, salt, mac, body };
-}
-
-/** Deriving takes milliseconds by design, and a comparison meets each salt on both of its sides. */
-const derivedKeys = new Map<string, Buffer>();
-const derivations = new Map<string, Promise<unknown>>();
-const pbkdf2Async = promisify(pbkdf2);
-const cacheKey = (password: Buffer, salt: Buffer): string => `${salt.toString("hex")} ${password.toString("hex")}`;
-
-function deriveKeys(password: Buffer, salt: Buffer): { key: Buffer; macKey: Buffer; counter: Buffer } {
-  const id = cacheKey(password, salt);
-  const derived = derivedKeys.get(id) ?? pbkdf2Sync(password, salt, ...DERIVATION);
-  derivedKeys.set(id, derived);
-  return { key: derived.subarray(0, 32), macKey: derived.subarray(32, 64), counter: derived.subarray(64) };
-}
-
-/** Derives on the thread pool the keys that `tryDecrypt` will need. */
-export async function deriveKeysAhead(password: Buffer, salt: Buffer): Promise<void> {
-  const id = cacheKey(password, salt);
-  if (!derivedKeys.has(id) && !derivations.has(id)) {
-    const derivation = pbkdf2Async(password, salt, ...DERIVATION).then((derived) => derivedKeys.set(id, derived));
-    derivations.set(id, derivation);
-  }
-  await derivations.get(id);
 }
 
 /** `undefined` when the password does not fit, or the data was altered: the two cannot be told apart. */

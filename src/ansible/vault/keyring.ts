@@ -3,8 +3,9 @@ import { type Data, VaultText } from "../../core/data.ts";
 import { messageOf, type Origin, SpecwaveError } from "../../core/errors.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { AnsibleConfig } from "../config.ts";
-import { DEFAULT_LABEL, deriveKeysAhead, type Envelope, encryptVault, parseEnvelope, tryDecrypt } from "./cipher.ts";
+import { DEFAULT_LABEL, type Envelope, encryptVault, parseEnvelope, tryDecrypt } from "./cipher.ts";
 import { VaultPasswordError } from "./errors.ts";
+import { deriveKeysAhead, type KeySource } from "./keys.ts";
 import { findIdentities, type PasswordOptions, type VaultIdentity } from "./passwords.ts";
 
 const HOW_TO_GIVE_ONE =
@@ -68,15 +69,23 @@ export class Keyring {
     return encryptVault(plaintext, password, identity.label);
   }
 
-  /** Derives these vaults' keys off the main thread. A fault is left for `decrypt` to report. */
+  /** What each of these vaults' keys would first be derived from. A fault is left for `decrypt` to report. */
+  keySources(ciphertexts: readonly string[]): KeySource[] {
+    return ciphertexts.flatMap((ciphertext) => {
+      try {
+        const envelope = parseEnvelope(ciphertext);
+        const [identity] = this.candidatesFor(envelope);
+        const password = identity && this.passwordOf(identity);
+        return Buffer.isBuffer(password) ? { password, salt: envelope.salt } : [];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  /** Derives these vaults' keys off the main thread. */
   async deriveAhead(ciphertexts: Iterable<string>): Promise<void> {
-    const derive = async (ciphertext: string): Promise<void> => {
-      const envelope = parseEnvelope(ciphertext);
-      const [identity] = this.candidatesFor(envelope);
-      const password = identity && this.passwordOf(identity);
-      if (Buffer.isBuffer(password)) await deriveKeysAhead(password, envelope.salt);
-    };
-    await Promise.allSettled(Array.from(ciphertexts, derive));
+    await Promise.allSettled(this.keySources([...ciphertexts]).map(deriveKeysAhead));
   }
 
   private identityToEncryptWith(label: string | undefined): VaultIdentity {

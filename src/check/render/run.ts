@@ -105,8 +105,7 @@ async function checkPairs(
 async function openTrees({ targets }: Project, options: BuildOptions, byAnsible: boolean): Promise<Side[]> {
   const sides: Side[] = [];
   for (const target of targets) sides.push(await openTree(target, options, byAnsible));
-  // Only now, since an inventory waits for the keys of its files, and those would queue behind these.
-  for (const { open } of sides) if (open.services) expectKeys(open.services.estate);
+  expectKeys(sides.flatMap(({ open }) => open.services?.estate ?? []));
   return sides;
 }
 

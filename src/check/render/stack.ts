@@ -1,5 +1,5 @@
+import { setImmediate } from "node:timers/promises";
 import { keyOf, type Unit, type UnitKey } from "../../model/unit.ts";
-import { takeTurn } from "../keys-ahead.ts";
 import { judge } from "./judge.ts";
 import type { Result } from "./result.ts";
 import { asFailure, builderOf, type Failed, type Outcome, type Side } from "./side.ts";
@@ -55,7 +55,8 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
   const results: Result[] = [];
   const size = units.every(({ kind }) => kind === "service") ? SERVICE_BATCH : BATCH;
   for (let start = 0; start < units.length; start += size) {
-    await takeTurn();
+    // Lets Ctrl-C through.
+    await setImmediate();
     const batch = units.slice(start, start + size);
     const [after, before] = [await buildTree(batch), await buildBase(batch)];
     for (const [index, unit] of batch.entries()) {
