@@ -1,3 +1,4 @@
+import { startSpareThread } from "../../ansible/vault/guesses/spare.ts";
 import { withCheckout } from "../../check/render/checkout.ts";
 import { findRepository } from "../../check/render/git.ts";
 import { findProject } from "../../check/render/project.ts";
@@ -47,6 +48,7 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   const [found, revision] = [findRepository(project.root), findRevision(project.root, options.base)];
   // The renderer loads while git works.
   const renderer = import("../../check/render/run.ts");
+  startSpareThread();
   // Outside a repository both fail, and the first says why.
   await Promise.allSettled([found, revision]);
   const top = await found;

@@ -1,10 +1,7 @@
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
-import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
-import { messageOf } from "../../../core/errors.ts";
-import { packageRoot } from "../../../core/install.ts";
-import { log } from "../../../core/log.ts";
+import { MessageChannel, receiveMessageOnPort, type Worker } from "node:worker_threads";
 import { expectKey, type KeySource, notStarted } from "../keys.ts";
+import { giveUp, takeThread } from "./spare.ts";
 import type { Job } from "./thread.ts";
 
 /** Starting a thread costs about as much as deriving two keys. */
@@ -12,16 +9,10 @@ const FEWEST_KEYS = 3;
 const KEYS_PER_THREAD = 32;
 const MOST_THREADS = 4;
 
-const giveUp = (error: unknown): void => log.debug(`vault keys are not derived ahead: ${messageOf(error)}`);
-
-function startThread(sources: readonly KeySource[]): Worker {
-  const dist = join(packageRoot(), "dist");
+function handOver(sources: readonly KeySource[]): Worker {
   const { port1: own, port2: port } = new MessageChannel();
-  const workerData: Job = { sources, loop: join(dist, "sha256-lanes.wasm"), port };
-  // It loads none of the user's hooks, and prints nothing.
-  const quiet = { execArgv: [], env: {}, stdout: true, stderr: true };
-  const thread = new Worker(join(dist, "key-thread.cjs"), { workerData, transferList: [port], ...quiet });
-  thread.on("error", giveUp).unref();
+  const thread = takeThread();
+  thread.postMessage({ sources, port } satisfies Job, [port]);
   const keys: Buffer[] = [];
   const tryTake = (index: number): Buffer | undefined => {
     for (let next = receiveMessageOnPort(own); next; next = receiveMessageOnPort(own))
@@ -42,7 +33,7 @@ export function deriveGuesses(guesses: readonly KeySource[]): Worker[] {
   const spareCores = Math.max(1, availableParallelism() - 1);
   const count = Math.min(MOST_THREADS, spareCores, Math.ceil(sources.length / KEYS_PER_THREAD));
   try {
-    return Array.from({ length: count }, (_, own) => startThread(sources.filter((_, index) => index % count === own)));
+    return Array.from({ length: count }, (_, own) => handOver(sources.filter((_, index) => index % count === own)));
   } catch (error) {
     giveUp(error);
     return [];
