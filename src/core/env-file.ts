@@ -12,9 +12,12 @@ export interface EnvEntry {
 const ASSIGNMENT = /([^=\n]*)=/y;
 
 function endOfLine(text: string, from: number): number {
-  let index = from;
-  while (index < text.length && text[index] !== "\n") index += text[index] === "\\" ? 2 : 1;
-  return Math.min(index, text.length);
+  for (let end = text.indexOf("\n", from); end >= 0; end = text.indexOf("\n", end + 1)) {
+    let backslashes = 0;
+    while (end - backslashes > from && text[end - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return end;
+  }
+  return text.length;
 }
 
 /** Quotes count only at the start of a value, or straight after another quoted part. */

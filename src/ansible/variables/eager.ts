@@ -3,6 +3,7 @@ import { type Cell, cellsOf, peek, Sealed } from "../../jinja/values/cell.ts";
 import { Dict } from "../../jinja/values/dict.ts";
 import { isMissing, type Value } from "../../jinja/values/value.ts";
 import { VariablesDict } from "../hostvars.ts";
+import type { Name } from "./name.ts";
 import { DataDict } from "./views.ts";
 
 /**
@@ -18,10 +19,11 @@ export class Tolerated {
   readonly doubtful: string[] = [];
   private readonly byName = new Map<Data, boolean>();
 
-  note(name: string, tolerant: boolean): void {
-    if (this.byName.has(name)) return;
-    this.byName.set(name, tolerant);
-    if (tolerant) this.doubtful.push(name);
+  note(name: Name, tolerant: boolean): void {
+    name.notedBy = this;
+    if (this.byName.has(name.text)) return;
+    this.byName.set(name.text, tolerant);
+    if (tolerant) this.doubtful.push(name.text);
   }
 
   /** Whether 2.16 would have failed by now if this variable had an undefined leaf. */

@@ -16,6 +16,8 @@ export interface Treatment {
   readonly forgiving?: boolean;
 }
 
+export const PLAIN: Treatment = {};
+
 /** One place in the variables: a key of a map or an index of a list, and the way there. */
 export class Entry implements Place {
   constructor(

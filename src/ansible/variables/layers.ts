@@ -13,7 +13,7 @@ export interface Definition {
   readonly literal: Exclude<Data, object> | undefined;
 }
 
-const MISSING: Definition = { data: undefined, layer: new Map(), isTemplated: false, literal: undefined };
+export const MISSING: Definition = { data: undefined, layer: new Map(), isTemplated: false, literal: undefined };
 
 function define(layer: DataMap, name: string): Definition {
   const data = layer.get(name) ?? null;

@@ -1,7 +1,8 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { unsafeCollections } from "../../core/yaml/tags.ts";
 import type { VariablePath } from "../../jinja/runtime/environment.ts";
-import { Entry } from "./entry.ts";
+import { Entry, PLAIN } from "./entry.ts";
+import { type Name, nameOf } from "./name.ts";
 import type { LatestResults, SharedResults } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
 import { isRendered } from "./views.ts";
@@ -38,10 +39,28 @@ export class Leaf {
   }
 
   entryIn(variables: Variables): Entry {
-    const top = new Entry(variables, this.layer, this.path.name, {});
-    return this.path.keys.reduce(
-      (entry, key) => entry.child((entry.container as DataMap).get(entry.key) as DataMap, key),
-      top,
-    );
+    let entry = new Entry(variables, this.layer, this.path.name, PLAIN);
+    for (const key of this.path.keys) entry = entry.child((entry.container as DataMap).get(entry.key) as DataMap, key);
+    return entry;
+  }
+}
+
+/** What is kept for a path in a template. Two leaves, as a comparison renders its two sides by turns. */
+export class PathMemo {
+  readonly name: Name;
+  latest: Leaf | undefined = undefined;
+  private previous: Leaf | undefined = undefined;
+
+  constructor(private readonly path: VariablePath) {
+    this.name = nameOf(path.name);
+  }
+
+  /** For when `latest` is of another layer. */
+  turnTo(layer: DataMap, shared: SharedResults): Leaf {
+    const { previous } = this;
+    this.previous = this.latest;
+    this.latest =
+      previous?.layer === layer && previous.shared === shared ? previous : new Leaf(layer, shared, this.path);
+    return this.latest;
   }
 }

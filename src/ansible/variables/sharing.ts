@@ -1,17 +1,18 @@
 import type { Data } from "../../core/data.ts";
 import { Sealed } from "../../jinja/values/cell.ts";
 import type { Value } from "../../jinja/values/value.ts";
+import type { Name } from "./name.ts";
 
 // A template's result depends only on the variables that it looked up, so scopes in which those names hold the very
 // same data can share it. That fails for what reads anything else, and all such reads are counted here.
 
 /** A variable that a result was made from. */
 export interface Need {
-  readonly name: string;
+  readonly name: Name;
   /** As it was loaded; `undefined` if there was no such variable. */
   readonly data: Data | undefined;
   /** Whether its first reader would have put up with an undefined one, where 2.16 makes that matter. */
-  readonly tolerant?: boolean;
+  readonly tolerant: boolean | undefined;
 }
 
 export interface Result {

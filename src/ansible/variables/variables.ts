@@ -11,10 +11,11 @@ import { VariablesDict } from "../hostvars.ts";
 import type { Project } from "../project.ts";
 import { fileVariable } from "../render/file-variables.ts";
 import { firstUndefined, type Mode, Tolerated } from "./eager.ts";
-import { Entry, type Treatment } from "./entry.ts";
-import type { Definition, LayerPair } from "./layers.ts";
-import { Leaf } from "./leaf.ts";
+import { Entry, PLAIN, type Treatment } from "./entry.ts";
+import type { LayerPair } from "./layers.ts";
+import { PathMemo } from "./leaf.ts";
 import { factHint } from "./magic.ts";
+import { type Name, nameOf } from "./name.ts";
 import { logRead } from "./reads.ts";
 import { RenderedValues } from "./rendered.ts";
 import { type Need, outside, type SharedResults } from "./sharing.ts";
@@ -28,9 +29,6 @@ export interface VariablesOptions {
   readonly overrides?: ReadonlyMap<string, Value>;
   readonly tolerated?: Tolerated;
 }
-
-const PLAIN: Treatment = {};
-const SPECIAL: ReadonlySet<string> = new Set(["vars", "hostvars", "ansible_managed"]);
 
 /** Layers of variables, as a template finds them by name. */
 export class Variables {
@@ -73,16 +71,11 @@ export class Variables {
     return [...names, ...(this.options.overrides?.keys() ?? [])].filter((name) => typeof name === "string");
   }
 
-  private find(name: string): Definition {
-    const inPlay = this.layers.play.find(name);
-    return inPlay.data === undefined ? this.layers.host.find(name) : inPlay;
-  }
-
   /** Whether a result that was made from these variables elsewhere would come out the same here. */
   holdAll(needs: readonly Need[]): boolean {
     for (let index = 0; index < needs.length; index++) {
       const { name, data } = needs[index] as Need;
-      if (!Object.is(this.find(name).data, data)) return false;
+      if (!Object.is(name.definitionIn(this.layers).data, data)) return false;
     }
     return true;
   }
@@ -90,69 +83,77 @@ export class Variables {
   /** Notes that the result being worked out depends on these variables. */
   needAll(needs: readonly Need[]): void {
     for (let index = 0; index < needs.length; index++) {
-      const need = needs[index] as Need;
-      if (this.needs || need.tolerant !== undefined) this.need(need);
+      const { name, data, tolerant } = needs[index] as Need;
+      if (this.needs || tolerant !== undefined) this.need(name, data, tolerant);
     }
   }
 
-  private need(need: Need): void {
-    const { name, tolerant } = need;
-    if (tolerant !== undefined) this.tolerated.note(name, tolerant);
-    const { needs } = this;
+  private need(name: Name, data: Data | undefined, tolerant: boolean | undefined): void {
+    const { needs, tolerated } = this;
+    if (tolerant !== undefined && name.notedBy !== tolerated) tolerated.note(name, tolerant);
     if (!needs) return;
     for (let index = 0; index < needs.length; index++) {
       const known = needs[index] as Need;
       if (known.name === name && known.tolerant === tolerant) return;
     }
-    needs.push(need);
+    needs.push({ name, data, tolerant });
   }
 
   /** A variable as it was written. */
-  written(name: string): Data | undefined {
-    const data = this.options.overrides?.has(name) ? undefined : this.find(name).data;
+  written(text: string): Data | undefined {
+    const data = this.options.overrides?.has(text) ? undefined : nameOf(text).definitionIn(this.layers).data;
     return isSecret(data) ? data.reveal() : data;
   }
 
   /** A new view of a variable from the layers. */
-  view(name: string, treatment = PLAIN, tolerant?: boolean): Cell | undefined {
-    const override = this.options.overrides?.get(name);
-    if (override !== undefined) return override;
-    const { layer, data } = this.find(name);
-    this.need({ name, data, tolerant });
-    if (data !== undefined) return viewOf(data, new Entry(this, layer, name, treatment));
-    if (trace.log) logRead(new Entry(this, layer, name, treatment), "missing");
+  view(text: string, treatment = PLAIN): Cell | undefined {
+    const override = this.options.overrides?.get(text);
+    return override === undefined ? this.viewInLayers(nameOf(text), treatment, undefined) : override;
+  }
+
+  private viewInLayers(name: Name, treatment: Treatment, tolerant: boolean | undefined): Cell | undefined {
+    const { layer, data, literal } = name.definitionIn(this.layers);
+    this.need(name, data, tolerant);
+    if (literal !== undefined && !trace.log) return literal;
+    if (data !== undefined) return viewOf(data, new Entry(this, layer, name.text, treatment));
+    if (trace.log) logRead(new Entry(this, layer, name.text, treatment), "missing");
     return undefined;
   }
 
   /** What a template gets for a name. */
-  resolve(name: string): Cell | undefined {
-    const special = SPECIAL.has(name) ? this.special(name) : undefined;
+  resolve(text: string): Cell | undefined {
+    const name = nameOf(text);
+    const special = name.isSpecial ? this.special(text) : undefined;
     if (special !== undefined) return special;
-    const canFailWhole = this.release === "2.16" && this.find(name).isTemplated && !this.options.overrides?.has(name);
-    const cell = this.view(name, PLAIN, canFailWhole ? tolerance.depth > 0 : undefined);
-    if (cell === undefined) return fileVariable(name, this.project);
-    return canFailWhole && this.mode !== "lazy" ? new Once(() => this.firstUndefinedIn(name) ?? peek(cell)) : cell;
+    const override = this.options.overrides?.get(text);
+    if (override !== undefined) return override;
+    const canFailWhole = this.release === "2.16" && name.definitionIn(this.layers).isTemplated;
+    const cell = this.viewInLayers(name, PLAIN, canFailWhole ? tolerance.depth > 0 : undefined);
+    if (cell === undefined) return fileVariable(text, this.project);
+    return canFailWhole && this.mode !== "lazy" ? this.unlessUndefinedWithin(text, cell) : cell;
+  }
+
+  private unlessUndefinedWithin(name: string, cell: Cell): Cell {
+    return new Once(() => this.firstUndefinedIn(name) ?? peek(cell));
   }
 
   /** What `resolve` and a step for each key would give, where plain maps lead to a scalar. */
   tryScalar(path: VariablePath): Value | undefined {
     const { shared } = this;
     if (!shared || trace.log) return undefined;
-    const { name } = path;
-    const { layer, data, isTemplated, literal } = this.find(name);
-    if (literal !== undefined && path.keys.length === 0 && !SPECIAL.has(name)) {
-      if (this.needs) this.need({ name, data });
+    path.memo ??= new PathMemo(path);
+    const memo = path.memo as PathMemo;
+    const { name, latest } = memo;
+    if (name.isSpecial) return undefined;
+    const { layer, data, isTemplated, literal } = name.definitionIn(this.layers);
+    if (literal !== undefined && path.keys.length === 0) {
+      if (this.needs) this.need(name, data, undefined);
       return literal;
     }
-    let leaf = path.memo as Leaf | undefined;
-    if (leaf?.layer !== layer || leaf.shared !== shared) {
-      if (SPECIAL.has(name)) return undefined;
-      leaf = new Leaf(layer, shared, path);
-      path.memo = leaf;
-    }
+    const leaf = latest?.layer === layer && latest.shared === shared ? latest : memo.turnTo(layer, shared);
     if (leaf.scalar === undefined) return undefined;
     const tolerant = isTemplated && this.release === "2.16" ? tolerance.depth > 0 : undefined;
-    if (this.needs || tolerant !== undefined) this.need({ name, data, tolerant });
+    if (this.needs || tolerant !== undefined) this.need(name, data, tolerant);
     return leaf.isTemplate ? this.rendered.tryScalarOf(leaf) : leaf.scalar;
   }
 

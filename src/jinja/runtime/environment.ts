@@ -98,7 +98,7 @@ export abstract class Environment implements Context {
   }
 
   find(kind: BuiltinKind, name: string): Builtin {
-    const found = this.library[kind].get(name);
+    const found = (kind === "filter" ? this.library.filter : this.library.test).get(name);
     if (found) return found;
     const near = nearest(name, [...this.library[kind].keys()].reverse());
     const register = `to add your own, list it under \`${kind}s\` in the stack, or call register${kind === "filter" ? "Filter" : "Test"}`;
@@ -136,7 +136,10 @@ export abstract class Environment implements Context {
     const bound = bindArguments(name, builtin.signature, args, keywords);
     const call = { context: this, release: this.release, rest: bound.rest, keywords: bound.keywords };
     try {
-      return builtin.run(call, input, ...bound.args);
+      // Spreading costs more than most filters do.
+      const { length } = bound.args;
+      if (length > 1) return builtin.run(call, input, ...bound.args);
+      return length === 0 ? builtin.run(call, input) : builtin.run(call, input, bound.args[0] as Value);
     } catch (error) {
       return undefinedResult(error, this.release);
     }

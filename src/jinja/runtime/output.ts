@@ -99,15 +99,14 @@ export class Output {
     }
     const secrets: Span[] = [];
     const traced: TracedSpan[] = [];
+    const { parts } = this;
     const starts = [0];
-    let length = 0;
-    const texts = this.parts.map((part) => {
-      const text = typeof part === "string" ? part : this.printPending(part, length, secrets, traced);
-      length += text.length;
-      starts.push(length);
-      return text;
-    });
-    const text = texts.join("");
+    let text = "";
+    for (let index = 0; index < parts.length; index++) {
+      const part = parts[index] as string | Pending;
+      text += typeof part === "string" ? part : this.printPending(part, text.length, secrets, traced);
+      starts[index + 1] = text.length;
+    }
     const spanOf = (range: PartRange): Span => [starts[range[0]] ?? 0, starts[range[1]] ?? 0];
     this.secretParts.forEach((range) => void secrets.push(spanOf(range)));
     this.tracedParts.forEach(({ range, reads }) => void traced.push(...splitReads(text, spanOf(range), reads)));

@@ -35,6 +35,7 @@ export const strip = (text: string): string => stripStart(stripEnd(text));
 /** Python's order of strings: by code point. */
 export function compareText(a: string, b: string): number {
   if (a === b) return 0;
+  if (!SURROGATE.test(a) && !SURROGATE.test(b)) return a < b ? -1 : 1;
   let index = 0;
   while (a.charCodeAt(index) === b.charCodeAt(index)) index++;
   return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
