@@ -23,11 +23,20 @@ const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "zod"];
 
 /** What every command needs, and then the layers of what every render needs. */
 const CHUNKS = [
-  ["core/data", "core/exec", "core/prose", "core/suggest", "core/version", "graph/labels", "cli/options"],
-  ["core/yaml/load"],
-  ["ansible/engine", "ansible/inventory/load", "ansible/settings", "ansible/vars-file"],
+  [
+    "core/data",
+    "core/exec",
+    "core/install",
+    "core/prose",
+    "core/suggest",
+    "core/version",
+    "graph/labels",
+    "cli/options",
+  ],
+  ["core/yaml/load", "ansible/config", "ansible/vault/keyring"],
+  ["ansible/engine", "ansible/extra-vars", "ansible/inventory/load", "ansible/settings", "ansible/vars-file"],
   ["plan/schema"],
-  ["specs/open", "plan/build", "plan/load"],
+  ["specs/open", "plan/build", "plan/load", "graph/select"],
 ].map((names) => names.map((name) => `src/${name}.ts`));
 
 const root = packageRoot();

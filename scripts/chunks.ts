@@ -23,15 +23,25 @@ export async function keepTogether(groups: readonly (readonly string[])[], optio
   const closures = groups.map((roots) => closureOf(inputs, roots));
   const groupOf = (file: string): number => closures.findIndex((members) => members.has(file));
   const root = options.absWorkingDir ?? process.cwd();
+  const importsOf = (files: readonly string[]): string =>
+    files.map((file) => `import ${JSON.stringify(join(root, file))};`).join("");
   return {
     name: "keep together",
     setup(bundler) {
+      // An `import()` of one file of a group would make an entry point that reaches only a part of it.
+      bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, kind, resolveDir }) => {
+        const file = relative(root, join(resolveDir, path));
+        return kind === "dynamic-import" && groupOf(file) >= 0 ? { path: file, namespace: "whole" } : undefined;
+      });
+      bundler.onLoad({ filter: /./, namespace: "whole" }, ({ path }) => ({
+        contents: `${importsOf(groups[groupOf(path)] ?? [])} export * from ${JSON.stringify(join(root, path))};`,
+        resolveDir: root,
+      }));
       bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
         const file = relative(root, path);
         const entered = new Set(staticImports(inputs, file).map(groupOf));
         const roots = groups.filter((_, index) => entered.has(index) && index !== groupOf(file)).flat();
-        const imports = roots.map((each) => `import ${JSON.stringify(join(root, each))};`).join("");
-        return { contents: imports + readFileSync(path, "utf8"), loader: "ts" };
+        return { contents: importsOf(roots) + readFileSync(path, "utf8"), loader: "ts" };
       });
     },
   };

@@ -50,6 +50,8 @@ export interface Result {
   readonly treeProblems?: readonly Problem[];
 }
 
+export type Finding = Omit<Result, "stack" | "unit" | "kind">;
+
 export interface Report {
   /** What was compared with what, in words. */
   readonly base: string;

@@ -1,7 +1,9 @@
-import { CHOMPING_MODE, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
+import type { ScalarEvent } from "js-yaml";
+import { jsYaml } from "./library.ts";
 
 /** A scalar's text, with its quotes, escapes and folding undone. */
 export function scalarText(source: string, event: ScalarEvent): string {
+  const { CHOMPING_MODE, getScalarValue, SCALAR_STYLE } = jsYaml();
   if (event.style === SCALAR_STYLE.DOUBLE_QUOTED && !event.fast) return doubleQuotedText(source, event);
   const text = getScalarValue(source, event);
   if (event.valueEnd < source.length || event.style < SCALAR_STYLE.LITERAL_BLOCK) return text;
@@ -16,5 +18,5 @@ function doubleQuotedText(source: string, event: ScalarEvent): string {
     .replace(/\\(?:\n((?:[ \t]*\n)+)|.)/gs, (whole, empty?: string) =>
       empty ? `${empty.replace(/.*\n/g, "\\n")}\\\n` : whole,
     );
-  return getScalarValue(written, { ...event, valueStart: 0, valueEnd: written.length });
+  return jsYaml().getScalarValue(written, { ...event, valueStart: 0, valueEnd: written.length });
 }
