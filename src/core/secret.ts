@@ -24,7 +24,12 @@ export interface MarkedJson {
 
 export const MASK = "[secret]";
 
-export const plainText = (text: string): MarkedText => ({ text, secrets: [] });
+export function plainText(text: string): MarkedText {
+  // V8 is slow to make a literal that holds another.
+  const secrets: Span[] = [];
+  return { text, secrets };
+}
+
 export const secretText = (text: string): MarkedText => ({ text, secrets: [[0, text.length]] });
 
 export function concatText(parts: readonly (MarkedText | string)[]): MarkedText {

@@ -70,7 +70,9 @@ export function parseSignature(text: string): Signature {
  * @example builtin("width?", (call, text, width: Value = 80n) => center(str(text), width))
  */
 export function builtin(parameters: string, run: Builtin["run"], options: BuiltinOptions = {}): Builtin {
-  return { signature: parseSignature(parameters), run, ...options };
+  // Every field is set, as objects of one shape are quicker to read.
+  const { acceptsUndefined, sealed, markup, since } = options;
+  return { signature: parseSignature(parameters), run, acceptsUndefined, sealed, markup, since };
 }
 
 export interface BoundArguments {

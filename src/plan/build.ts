@@ -104,7 +104,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
     });
     if (!unit || !body) throw new Error(`${key} is not in the stack`);
     if (problems.length > 0) throw new SpecwaveError(problems);
-    return { ...body, needs: unit.needs };
+    return Object.assign({}, body, { needs: unit.needs });
   }
 
   const problems = [...new Set([...graph.problems.values()].flat())];

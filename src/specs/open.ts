@@ -90,12 +90,9 @@ export async function openServices(options: ServicesOptions): Promise<OpenServic
           hint: didYouMean(name, entries.keys()),
         });
       throwIfAny(entry.problems);
-      const service = buildService(estate, entry.spec, {
-        ...buildOptions,
-        hosts: estate.hostsOf(entry.spec),
-        connectionOf,
-      });
-      return { ...service, labels: entry.unit.labels };
+      const hosts = estate.hostsOf(entry.spec);
+      const service = buildService(estate, entry.spec, { hosts, connectionOf, ...buildOptions });
+      return Object.assign(service, { labels: entry.unit.labels });
     },
     connectionOf(host, at) {
       if (!HOST_NAME.pattern.test(host))

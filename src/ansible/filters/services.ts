@@ -23,13 +23,13 @@ function withPort(address: string, port: string): string {
 }
 
 function flagWords(flags: Dict, prefix: string): string[] {
-  return flags
-    .entries()
-    .flatMap(([name, value]) =>
-      (Array.isArray(value) ? value : [value])
-        .filter((item) => item !== false && item !== null)
-        .map((item) => `${prefix}${str(name)}${item === true ? "" : `=${str(item)}`}`),
-    );
+  const words: string[] = [];
+  for (const [name, value] of flags.entries()) {
+    for (const item of Array.isArray(value) ? value : [value]) {
+      if (item !== false && item !== null) words.push(`${prefix}${str(name)}${item === true ? "" : `=${str(item)}`}`);
+    }
+  }
+  return words;
 }
 
 function vaultBase64(value: Value): string {

@@ -23,25 +23,30 @@ function define(layer: DataMap, name: string): Definition {
   return { data, layer, isTemplated: false, literal: isLiteral ? data : undefined };
 }
 
-/** Maps of variables laid over one another. Each name is searched for once. */
+/** Maps of variables laid over one another. */
 export class Layers {
   private readonly found = new Map<string, Definition>();
 
   /** `maps` start with the lowest. */
   constructor(readonly maps: readonly DataMap[]) {}
 
+  /** As `search`, for layers that many scopes share. */
   find(name: string): Definition {
-    return this.found.get(name) ?? this.search(name);
+    let definition = this.found.get(name);
+    if (!definition) {
+      definition = this.search(name);
+      this.found.set(name, definition);
+    }
+    return definition;
   }
 
-  private search(name: string): Definition {
+  search(name: string): Definition {
     const { maps } = this;
-    let index = maps.length - 1;
-    while (index >= 0 && !maps[index]?.has(name)) index--;
-    const layer = index >= 0 ? maps[index] : undefined;
-    const definition = layer ? define(layer, name) : MISSING;
-    this.found.set(name, definition);
-    return definition;
+    for (let index = maps.length - 1; index >= 0; index--) {
+      const layer = maps[index] as DataMap;
+      if (layer.has(name)) return define(layer, name);
+    }
+    return MISSING;
   }
 }
 

@@ -1,5 +1,7 @@
+import type { Data } from "../../core/data.ts";
 import type { Tolerated } from "./eager.ts";
 import { type Definition, type LayerPair, type Layers, MISSING } from "./layers.ts";
+import type { Need } from "./sharing.ts";
 
 const SPECIAL: ReadonlySet<string> = new Set(["vars", "hostvars", "ansible_managed"]);
 
@@ -9,6 +11,7 @@ export class Name {
   readonly isSpecial: boolean;
   /** The latest that has noted it. */
   notedBy: Tolerated | undefined = undefined;
+  private need: Need | undefined = undefined;
   private layers: LayerPair | undefined = undefined;
   private definition = MISSING;
   private play: Layers | undefined = undefined;
@@ -21,12 +24,20 @@ export class Name {
   definitionIn(layers: LayerPair): Definition {
     if (layers === this.layers) return this.definition;
     if (layers.play !== this.play) {
-      this.inPlay = layers.play.find(this.text);
+      this.inPlay = layers.play.search(this.text);
       this.play = layers.play;
     }
     this.definition = this.inPlay === MISSING ? layers.host.find(this.text) : this.inPlay;
     this.layers = layers;
     return this.definition;
+  }
+
+  /** Many results need the same, and are quicker to check when they hold one object for it. */
+  needOf(data: Data | undefined, tolerant: boolean | undefined): Need {
+    const { need } = this;
+    if (need && Object.is(need.data, data) && need.tolerant === tolerant) return need;
+    this.need = { name: this, data, tolerant };
+    return this.need;
   }
 }
 

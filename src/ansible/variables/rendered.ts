@@ -112,7 +112,8 @@ export class RenderedValues {
       const file = currentFile.reads === fileReads ? undefined : { path: currentFile.path };
       const isPure = notesNeeds && !file && outside.reads === outsideReads;
       const staysText = serialized.texts !== undefined && isSerialized(value);
-      const result = { value, needs: isPure ? needs : undefined, file, reads: readsSince(mark), staysText };
+      // The copy has no room to grow, and so is much smaller.
+      const result = { value, needs: isPure ? needs?.slice() : undefined, file, reads: readsSince(mark), staysText };
       if (isPure && standsAlone(value)) latest?.add(result, variables);
       return result;
     } catch (error) {

@@ -36,9 +36,6 @@ export const standsAlone = (value: Value): boolean =>
   value === null ||
   (value instanceof Sealed && (value.isText || value.about.isScalar === true));
 
-/** Hosts come in turn, so what the last few had is the likeliest to fit. */
-const KEPT = 3;
-
 interface Reader {
   /** Stands for its host. */
   readonly home: object;
@@ -47,26 +44,30 @@ interface Reader {
 
 /** What one template or piece gave, for the variables that it was last worked out from. */
 export class LatestResults {
-  private readonly results: Result[] = [];
-  /** Each host's own latest, once there are more than are kept. Its next service may well want the same. */
+  // Hosts come in turn, so what the last three had is the likeliest to fit.
+  private newest: Result | undefined = undefined;
+  private second: Result | undefined = undefined;
+  private third: Result | undefined = undefined;
+  /** Each host's own latest, once there are more than three. Its next service may well want the same. */
   private byHost: Map<object, Result> | undefined = undefined;
 
   find(reader: Reader): Result | undefined {
-    const { results } = this;
+    const { newest, second, third } = this;
     const own = this.byHost?.get(reader.home);
     if (own?.needs && reader.holdAll(own.needs)) return own;
-    for (let index = results.length - 1; index >= 0; index--) {
-      const result = results[index];
-      if (result?.needs && reader.holdAll(result.needs)) return result;
-    }
-    return undefined;
+    if (newest?.needs && reader.holdAll(newest.needs)) return newest;
+    if (second?.needs && reader.holdAll(second.needs)) return second;
+    return third?.needs && reader.holdAll(third.needs) ? third : undefined;
   }
 
   add(result: Result, reader: Reader): void {
-    if (this.results.push(result) <= KEPT) return;
-    this.results.shift();
-    this.byHost ??= new Map();
-    this.byHost.set(reader.home, result);
+    if (this.third) {
+      this.byHost ??= new Map();
+      this.byHost.set(reader.home, result);
+    }
+    this.third = this.second;
+    this.second = this.newest;
+    this.newest = result;
   }
 }
 

@@ -96,7 +96,7 @@ export class Variables {
       const known = needs[index] as Need;
       if (known.name === name && known.tolerant === tolerant) return;
     }
-    needs.push({ name, data, tolerant });
+    needs.push(name.needOf(data, tolerant));
   }
 
   /** A variable as it was written. */

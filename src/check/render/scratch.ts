@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, realpathSync, rmdirSync, rmSync, unlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -19,6 +19,24 @@ async function interrupt(signal: NodeJS.Signals): Promise<void> {
   process.kill(process.pid, signal);
 }
 
+/** The listing tells folders from the rest, so no file is looked at and no link is followed. */
+function removePlainly(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) removePlainly(`${folder}/${entry.name}`);
+    else unlinkSync(`${folder}/${entry.name}`);
+  }
+  rmdirSync(folder);
+}
+
+/** `rmSync` copes with more, such as names that are not UTF-8, but takes twice as long. */
+function removeFolder(folder: string): void {
+  try {
+    removePlainly(folder);
+  } catch {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
 export async function withScratch<T>(work: (scratch: Scratch) => Promise<T>): Promise<T> {
   if (removers.size === 0) for (const signal of SIGNALS) process.on(signal, interrupt);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "specwave-check-")));
@@ -27,7 +45,7 @@ export async function withScratch<T>(work: (scratch: Scratch) => Promise<T>): Pr
   async function remove(): Promise<void> {
     stop.abort();
     await Promise.all(programs);
-    rmSync(folder, { recursive: true, force: true });
+    removeFolder(folder);
     removers.delete(remove);
     if (removers.size === 0) for (const signal of SIGNALS) process.off(signal, interrupt);
   }

@@ -94,12 +94,12 @@ export class Output {
   }
 
   finish(): Printed {
-    if (this.isPlain && this.secretParts.length + this.tracedParts.length === 0) {
-      return { text: this.parts.join(""), secrets: [], traced: [] };
-    }
+    const { parts } = this;
     const secrets: Span[] = [];
     const traced: TracedSpan[] = [];
-    const { parts } = this;
+    if (this.isPlain && this.secretParts.length + this.tracedParts.length === 0) {
+      return { text: parts.join(""), secrets, traced };
+    }
     const starts = [0];
     let text = "";
     for (let index = 0; index < parts.length; index++) {

@@ -55,8 +55,11 @@ export class Sealed extends PyObject {
   }
 }
 
-export const unseal = (value: Value): Value => (value instanceof Sealed ? value.open() : value);
-export const unsealQuietly = (value: Value): Value => (value instanceof Sealed ? value.openQuietly() : value);
+// Most values are text, and `instanceof` is slow until V8 has optimised its caller.
+export const unseal = (value: Value): Value =>
+  typeof value === "object" && value instanceof Sealed ? value.open() : value;
+export const unsealQuietly = (value: Value): Value =>
+  typeof value === "object" && value instanceof Sealed ? value.openQuietly() : value;
 
 /** A variable's entry that is rendered when it is read. */
 export abstract class Deferred {
@@ -70,7 +73,7 @@ export abstract class Deferred {
 export type Cell = Value | Deferred;
 
 /** Renders a cell but leaves a secret sealed. */
-export const peek = (cell: Cell): Value => (cell instanceof Deferred ? cell.peek() : cell);
+export const peek = (cell: Cell): Value => (typeof cell === "object" && cell instanceof Deferred ? cell.peek() : cell);
 
 export function force(cell: Cell): Value {
   return typeof cell === "object" ? unseal(peek(cell)) : cell;
