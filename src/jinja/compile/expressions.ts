@@ -121,7 +121,8 @@ function compileDict(node: ExpressionOf<"dict">, at: Position) {
   return (frame: Frame) => new Dict(entries.map(([key, value]) => [key(frame), value(frame)]));
 }
 
-function compileSteps(node: Expression, at: Position): Evaluate {
+/** A path, one step at a time. */
+export function compileSteps(node: Expression, at: Position): Evaluate {
   return compileStep(node as Step, at, compileSteps);
 }
 

@@ -4,7 +4,7 @@ import { type Expression, operandsOf } from "../syntax/tree.ts";
 
 /** What an expression reads and may do, at any depth. */
 export interface Facts {
-  readonly names: string[];
+  names: string[];
   /** The names whose values it changes in place. */
   readonly changed: (string | undefined)[];
   /** The names that it calls, as it would a macro. */
@@ -60,11 +60,15 @@ function pathOf(whole: Expression): VariablePath | undefined {
       keys.push(node.key.value);
     } else return undefined;
   }
-  return node.type === "name" ? { name: node.name, keys: keys.reverse(), memo: undefined } : undefined;
+  return node.type === "name" ? { name: node.name, keys: keys.toReversed(), memo: undefined } : undefined;
 }
 
 /** Worked out once: templates that hold the same expression have the same node. */
 export function factsOf(node: Expression & { facts?: Facts }): Facts {
-  node.facts ??= gather(node, { names: [], changed: [], called: [], callsComputed: false, path: pathOf(node) });
-  return node.facts;
+  if (node.facts) return node.facts;
+  const facts = gather(node, { names: [], changed: [], called: [], callsComputed: false, path: pathOf(node) });
+  // The copy has no room to grow, and so is much smaller.
+  facts.names = facts.names.slice();
+  node.facts = facts;
+  return facts;
 }

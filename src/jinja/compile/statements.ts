@@ -1,9 +1,8 @@
 import type { Evaluate, Execute } from "../runtime/frame.ts";
-import { detach } from "../runtime/literals.ts";
 import { capture } from "../runtime/macro.ts";
 import { inSecretBranch, sealedResult } from "../runtime/secrecy.ts";
 import { located } from "../runtime/source.ts";
-import { readsSince, remember, trace, traceMark } from "../runtime/trace.ts";
+import { readsSince, remember, traceMark } from "../runtime/trace.ts";
 import type { Application, Body, Statement, StatementOf, Tag } from "../syntax/tree.ts";
 import { taint } from "../values/taint.ts";
 import { truthy } from "../values/value.ts";
@@ -15,6 +14,8 @@ import { Layout } from "./layout.ts";
 import { compileFor } from "./loops.ts";
 import { compileMacro } from "./macros.ts";
 import { compileBlock, compileExtends, compileImport, compileInclude } from "./modules.ts";
+import { tryPathOf } from "./paths.ts";
+import { printing, printingPath } from "./print.ts";
 import { compileShared, sharedLoop } from "./shared.ts";
 import { inCapture, inFrame, inTag, type Position, underCondition } from "./unit.ts";
 
@@ -22,7 +23,8 @@ import { inCapture, inFrame, inTag, type Position, underCondition } from "./unit
 export function compileBody(body: Body, at: Position): Execute {
   const steps = body.map((node): Execute | string => {
     if (node.type === "text" && !at.yieldsToParent) return node.text;
-    const step = compileStatement(node, inTag(at, node.tag));
+    const path = node.type === "print" && tryPathOf(node.value, at);
+    const step = path ? printingPath(path, node, at) : compileStatement(node, inTag(at, node.tag));
     const yields = at.yieldsToParent && (node.type === "text" || node.type === "print" || node.type === "block");
     return yields ? unlessExtended(step) : step;
   });
@@ -99,24 +101,6 @@ function compileStatement(node: Statement, at: Position): Execute {
     case "from":
       return compileImport(node, at);
   }
-}
-
-function printing(evaluate: Evaluate, { tag, unit: { copiesLiterals } }: Position): Execute {
-  return (frame, output) => {
-    const mark = trace.log ? trace.log.length : 0;
-    taint.raised = false;
-    let from: number;
-    try {
-      const value = evaluate(frame);
-      if (typeof value === "string" && !taint.raised && !trace.log) return output.write(value);
-      from = output.position;
-      output.print(copiesLiterals ? detach(value) : value, frame.source, tag);
-    } catch (error) {
-      throw located(error, frame.source, tag);
-    }
-    if (taint.raised) output.markSecret(from);
-    if (trace.log) output.markReads(from, readsSince(mark));
-  };
 }
 
 function assigning(assign: Assign, evaluate: Evaluate, tag: Tag): Execute {

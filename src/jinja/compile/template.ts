@@ -50,6 +50,7 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
     conditional: false,
     yieldsToParent: loadsTemplates,
   });
+  if (!mutates) unit.body = [];
   const { blocks, required } = unit;
   return { mutates, blocks, required, text, syntax, firstLine, layout, selfSlot, execute, suitedBy: undefined };
 }

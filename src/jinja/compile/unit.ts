@@ -7,7 +7,8 @@ import type { Layout } from "./layout.ts";
 /** What is known of the whole template being compiled, and what compiling it gathers. */
 export interface Unit {
   readonly release: Release;
-  readonly body: Body;
+  /** Once compiled, only a template that `mutates` still needs it, and the others let it go. */
+  body: Body;
   /** Whether it can change a value in place. */
   readonly mutates: boolean;
   /** Whether it surely changes no value, so that hosts may share its results. */
