@@ -1,8 +1,9 @@
 import { deriveGuesses } from "../ansible/vault/guesses/threads.ts";
 import { vaultTextsIn } from "../ansible/vault/keyring.ts";
-import type { Data } from "../core/data.ts";
+import type { Data, DataMap } from "../core/data.ts";
 import type { Estate } from "../specs/estate.ts";
 
+const RESOURCES = "service_resources";
 const EXPRESSION = /\{\{.*?\}\}/gs;
 const NAME = /(?<![.\w])\w+/g;
 
@@ -20,6 +21,13 @@ function namesIn(data: Data): string[] {
   return expressions.join().match(NAME) ?? [];
 }
 
+/** The lines of the resources that a spec lists. */
+function resourcesOf(spec: DataMap, definitions: readonly Data[]): Data[] {
+  const names = spec.get("resources");
+  if (!Array.isArray(names)) return [];
+  return names.map((name) => definitions.map((all) => (all instanceof Map ? (all.get(name) ?? null) : null)));
+}
+
 /** The vault values that the specs seem to decrypt. */
 export function guessVaults(estate: Estate): string[] {
   const { inventory, specs } = estate;
@@ -32,7 +40,9 @@ export function guessVaults(estate: Estate): string[] {
   }
   const needed: Data[] = [];
   // Depth first, so that the keys come in about the order in which they are wanted.
-  const waiting = [...new Set(["service_resources", ...namesIn(specs.map(({ data }) => data))])].reverse();
+  const resources = definitions.get(RESOURCES) ?? [];
+  const read = specs.map(({ data }) => [resourcesOf(data, resources), data]);
+  const waiting = [...new Set([...namesIn(read), RESOURCES])].reverse();
   for (let name = waiting.pop(); name !== undefined; name = waiting.pop()) {
     const values = definitions.get(name);
     if (!values) continue;
