@@ -9,7 +9,7 @@ import { type Keyring, openKeyring } from "../ansible/vault/keyring.ts";
 import { type Data, type DataMap, originAt, originOf, setOrigins } from "../core/data.ts";
 import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { displayPath, resolveFrom } from "../core/files.ts";
-import { loadSpecs } from "./load.ts";
+import { loadSpecs, type SpecFiles } from "./load.ts";
 import { type ModuleImporter, registerPlugins } from "./plugins.ts";
 import { SpecReader, tryText } from "./reader.ts";
 import { readSettings, type Settings } from "./settings.ts";
@@ -29,6 +29,8 @@ export interface EstateOptions {
   };
   /** Passwords that were gathered already, instead of `vault`. */
   readonly keyring?: Keyring;
+  /** Shared by the stacks of one run, so that each spec is read once. */
+  readonly specFiles?: SpecFiles;
   /** As `-e` takes them. */
   readonly extraVars?: readonly string[];
   /** Where relative paths in flags start. @default root */

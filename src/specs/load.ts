@@ -19,6 +19,8 @@ export interface SpecSources {
   /** The stack's `services` block. */
   readonly config: DataMap;
   readonly at: Origin;
+  /** What other stacks of this run have read. No file may change while it is in use. */
+  readonly specFiles?: SpecFiles;
   /** Renders a `name` that holds Jinja. */
   renderName(text: string, at: Origin): string;
 }
@@ -27,7 +29,12 @@ export interface SpecSources {
 interface Draft {
   readonly data: DataMap;
   readonly problems: readonly Problem[];
+  /** The files that it imports, at any depth. */
+  readonly fragments: readonly string[];
 }
+
+/** The spec files without faults, by project root and then by path. */
+export type SpecFiles = Map<string, Map<string, Draft>>;
 
 /** Parsed files are shared by content, so each is checked once however many stacks read it. */
 const checked = new WeakMap<DataMap, readonly Problem[]>();
@@ -54,13 +61,16 @@ function guessName(text: string): DataMap {
 }
 
 class Drafts {
-  /** The files that some spec imports. */
-  readonly fragments = new Set<string>();
-  private readonly done = new Map<string, Draft>();
+  private readonly done: Map<string, Draft>;
   private readonly lines = new Map<string, readonly string[]>();
   private readonly importing: string[] = [];
 
-  constructor(private readonly root: string) {}
+  constructor(
+    private readonly root: string,
+    private readonly sound = new Map<string, Draft>(),
+  ) {
+    this.done = new Map(sound);
+  }
 
   readonly linesOf = (file: string): readonly string[] => {
     const lines = this.lines.get(file) ?? readText(resolveFrom(this.root, file)).split(/\r\n?|\n/);
@@ -76,7 +86,7 @@ class Drafts {
         message: `spec_import forms a cycle: ${cycle}`,
         hint: "drop one of these imports",
       };
-      return { data: new Map(), problems: [problem] };
+      return { data: new Map(), problems: [problem], fragments: [] };
     }
     const known = this.done.get(file);
     if (known) return known;
@@ -86,9 +96,10 @@ class Drafts {
       text = readText(resolveFrom(this.root, file), { label: file, at: askedAt });
       const draft = this.ofDocument(file, parseYaml(text, { file, strict: true }));
       this.done.set(file, draft);
+      if (draft.problems.length === 0) this.sound.set(file, draft);
       return draft;
     } catch (error) {
-      return { data: guessName(askedAt ? "" : (text ?? "")), problems: problemsOf(error) };
+      return { data: guessName(askedAt ? "" : (text ?? "")), problems: problemsOf(error), fragments: [] };
     } finally {
       this.importing.pop();
     }
@@ -99,16 +110,17 @@ class Drafts {
     const imports = own.get("spec_import");
     let data: DataMap = new Map();
     const problems = [...ownProblems];
+    const fragments = new Set<string>();
     for (const [index, name] of (Array.isArray(imports) ? imports : []).entries()) {
       if (typeof name !== "string") continue;
       const fragment = displayPath(this.root, resolveFrom(resolveFrom(this.root, dirname(file)), name));
-      this.fragments.add(fragment);
       const draft =
         this.done.get(fragment) ?? this.ofFile(fragment, originAt(own, ["spec_import", index])?.value ?? { file });
       data = data.size === 0 ? draft.data : deepMerge(data, draft.data);
       problems.push(...draft.problems);
+      for (const each of [fragment, ...draft.fragments]) fragments.add(each);
     }
-    return { data: deepMerge(data, own), problems: [...new Set(problems)] };
+    return { data: deepMerge(data, own), problems: [...new Set(problems)], fragments: [...fragments] };
   }
 
   private ofDocument(file: string, document: Data): Draft {
@@ -176,7 +188,9 @@ export function loadSpecs(sources: SpecSources): Spec[] {
     entry,
     at: originAt(config, ["specs", index])?.value ?? at,
   }));
-  const drafts = new Drafts(root);
+  const sound = sources.specFiles?.get(root) ?? new Map<string, Draft>();
+  sources.specFiles?.set(root, sound);
+  const drafts = new Drafts(root, sound);
   const written = config.get("defaults");
   const defaultsFile = originAt(config, ["defaults", "spec_import"])?.key.file ?? at.file;
   const defaults = drafts.withImports(written instanceof Map ? written : new Map(), defaultsFile, []);
@@ -190,10 +204,13 @@ export function loadSpecs(sources: SpecSources): Spec[] {
       : [{ at, message: "a spec written in place needs a name", hint: "add `name:`" }];
     const file = originAt(entry, ["spec_import"])?.key.file ?? at.file;
     const draft = drafts.withImports(entry, file, [...check(serviceSchema, entry, at), ...unnamed]);
-    return [finish(draft, defaults, { name: `unnamed-${index + 1}`, at, linesOf: drafts.linesOf }, sources)];
+    return [
+      { draft, spec: finish(draft, defaults, { name: `unnamed-${index + 1}`, at, linesOf: drafts.linesOf }, sources) },
+    ];
   });
+  const fragments = new Set([{ draft: defaults }, ...fromFiles, ...inPlace].flatMap(({ draft }) => draft.fragments));
   // A glob may also catch fragments.
-  const specFiles = fromFiles.filter(({ file, draft }) => draft.data.has("group") || !drafts.fragments.has(file));
+  const specFiles = fromFiles.filter(({ file, draft }) => draft.data.has("group") || !fragments.has(file));
   const specs = specFiles.map(({ file, draft }) =>
     finish(
       draft,
@@ -202,5 +219,5 @@ export function loadSpecs(sources: SpecSources): Spec[] {
       sources,
     ),
   );
-  return oneEach([...specs, ...inPlace]);
+  return oneEach([...specs, ...inPlace.map(({ spec }) => spec)]);
 }

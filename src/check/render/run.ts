@@ -32,7 +32,13 @@ export type Against = "ansible" | "2.16" | "2.20";
 /** Both sides take their vault passwords from the working tree, and ask for them once. */
 async function buildOptions({ root }: Project, { vault, extraVars }: CheckOptions): Promise<BuildOptions> {
   const cwd = process.cwd();
-  return { keyring: await openKeyring(loadConfig(root), { ...vault, cwd }), extraVars, cwd, offline: true };
+  return {
+    keyring: await openKeyring(loadConfig(root), { ...vault, cwd }),
+    extraVars,
+    cwd,
+    offline: true,
+    specFiles: new Map(),
+  };
 }
 
 async function openTree(target: Target, options: BuildOptions, byAnsible: boolean): Promise<Side> {

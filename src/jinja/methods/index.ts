@@ -37,8 +37,8 @@ let tables: ReturnType<typeof buildTables> | undefined;
 
 function methodsOf(value: Value): Methods | undefined {
   tables ??= buildTables();
-  if (value instanceof Dict) return tables.dict;
   if (typeof value === "string") return tables.string;
+  if (value instanceof Dict) return tables.dict;
   if (Array.isArray(value)) return tables.list;
   if (value instanceof Tuple || value instanceof Range) return tables.sequence;
   if (value instanceof Uint8Array) return tables.bytes;

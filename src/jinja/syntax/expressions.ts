@@ -45,6 +45,7 @@ const NO_ARGUMENTS: Arguments = { positional: [], keywords: [] };
 export class ExpressionParser extends Cursor {
   protected parseExpression(): Expression {
     return this.nested(() => {
+      if (this.atLoneWord()) return this.parseAtom();
       let yes = this.parseCondition();
       while (this.skipSymbol("if")) {
         const test = this.parseCondition();
@@ -52,6 +53,13 @@ export class ExpressionParser extends Cursor {
       }
       return yes;
     });
+  }
+
+  /** Most arguments and keys are one literal, which no rule but the last would touch. */
+  private atLoneWord(): boolean {
+    const { type } = this.peekToken();
+    const next = this.peekSecond();
+    return (type === "string" || type === "int") && next.type === "operator" && ",)]".includes(next.value);
   }
 
   /** An expression without an inline if. */
@@ -120,8 +128,10 @@ export class ExpressionParser extends Cursor {
   override parseFilter(operand: Mixed): Expression {
     let input = adopt(operand);
     for (;;) {
-      if (this.skipOperator("|")) input = { type: "filter", input, ...this.parseApplication() };
-      else if (this.skipSymbol("is")) input = this.parseTest(input);
+      if (this.skipOperator("|")) {
+        const { name, args } = this.parseApplication();
+        input = { type: "filter", input, name, args };
+      } else if (this.skipSymbol("is")) input = this.parseTest(input);
       else if (this.atOperator("(")) input = { type: "call", callee: input, args: this.parseArguments() };
       else return input;
     }

@@ -195,20 +195,27 @@ class Tokenizer {
     for (;;) {
       if (skipsSpaces) while (this.text[this.position] === " ") this.position++;
       const from = this.position;
+      // Nor can the usual ends, or white space, start with a letter.
+      if (skipsSpaces && this.skip(ASCII_NAME)) {
+        this.push("symbol", this.text.slice(from, this.position), from);
+        continue;
+      }
       if (open.length === 0 && this.skip(ending)) {
         const end = from + stripEnd(this.text.slice(from, this.position)).length;
         this.tokens.push({ type: kind === "variable" ? "variable-end" : "block-end", value: "", start: from, end });
         return;
       }
       if (from >= this.text.length) throw new ParseError("this tag is never closed", start);
-      if (!this.skip(BLANK)) this.word(open, kind === "variable" && this.syntax.rawStrings);
+      const next = this.text[from] as string;
+      if ((next > " " && next <= "~") || !this.skip(BLANK))
+        this.word(open, kind === "variable" && this.syntax.rawStrings);
     }
   }
 
   /** The commonest kinds come first. */
   private skipWord(): TokenType {
-    if (this.skip(ASCII_NAME)) return "symbol";
     if (this.skip(OPERATOR)) return "operator";
+    if (this.skip(ASCII_NAME)) return "symbol";
     if (this.skip(STRING)) return "string";
     if (this.skip(FLOAT)) return "float";
     if (this.skip(INTEGER)) return "int";

@@ -110,6 +110,8 @@ export function callValue(callee: Value, args: readonly Value[], keywords: Keywo
 
 /** Calls a method of a str, list or dict. */
 export function callMethod(receiver: Value, name: string, ...args: Value[]): Value {
+  const method = typeof receiver === "string" ? findMethod(receiver, name) : undefined;
+  if (method) return method.run(receiver, bindArguments(name, method.signature, args, NO_KEYWORDS));
   return callValue(pythonAttribute(receiver, name) ?? fail(explainMissing(receiver, name).message), args);
 }
 
