@@ -17,7 +17,7 @@ import {
   type StackOptions,
   UNITS_ARGUMENT,
 } from "../options.ts";
-import { startSprint } from "../sprint.ts";
+import { putThisThreadFirst, startSprint } from "../sprint.ts";
 
 interface Options extends StackOptions, SelectOptions, RenderOptions {
   readonly base?: string;
@@ -49,6 +49,7 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   // The renderer loads while git works.
   const renderer = import("../../check/render/run.ts");
   startSpareThread();
+  putThisThreadFirst();
   // Outside a repository both fail, and the first says why.
   await Promise.allSettled([found, revision]);
   const top = await found;
