@@ -4,6 +4,7 @@ import type { Data, DataMap } from "../core/data.ts";
 import type { Estate } from "../specs/estate.ts";
 
 const RESOURCES = "service_resources";
+const MANY_NAMES = 20;
 const EXPRESSION = /\{\{.*?\}\}/gs;
 const NAME = /(?<![.\w])\w+/g;
 
@@ -42,13 +43,15 @@ export function guessVaults(estate: Estate): string[] {
   // Depth first, so that the keys come in about the order in which they are wanted.
   const resources = definitions.get(RESOURCES) ?? [];
   const read = specs.map(({ data }) => [resourcesOf(data, resources), data]);
-  const waiting = [...new Set([...namesIn(read), RESOURCES])].reverse();
+  let waiting = [...new Set([...namesIn(read), RESOURCES])].reverse();
   for (let name = waiting.pop(); name !== undefined; name = waiting.pop()) {
     const values = definitions.get(name);
     if (!values) continue;
     definitions.delete(name);
     needed.push(values);
-    for (const next of namesIn(values).reverse()) waiting.push(next);
+    const names = namesIn(values).reverse();
+    // A map that names so many is read a little at a time.
+    waiting = names.length > MANY_NAMES ? names.concat(waiting) : waiting.concat(names);
   }
   return vaultTextsIn(needed);
 }
