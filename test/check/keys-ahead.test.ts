@@ -14,3 +14,18 @@ test("the vaults guessed are those that the specs read, through any variable", a
   const { estate } = (await (await offlineOpener(root, {}))(findTarget({}, root))).services;
   assert.deepEqual(guessVaults(estate), tokens);
 });
+
+test("a spec's resources are guessed first, and a map that names many vaults last", async () => {
+  const many = Array.from({ length: 30 }, (_, index) => `v${index}`);
+  const variables = [
+    ...["listed", "unlisted", "own", ...many].map((name) => `${name}: !vault ${name}`),
+    `service_resources: { a: "{{ unlisted }}", b: "{{ listed }}" }`,
+    `big: { ${many.map((name) => `${name}: "{{ ${name} }}"`)} }`,
+  ];
+  const root = project({
+    "inventory/group_vars/all.yml": variables.join("\n"),
+    "specs/api.yml": spec("resources: [b]\nsecrets: { A: '{{ big.v1 }}', B: '{{ own }}' }"),
+  });
+  const { estate } = (await (await offlineOpener(root, {}))(findTarget({}, root))).services;
+  assert.deepEqual(guessVaults(estate), ["listed", "own", "unlisted", ...many]);
+});

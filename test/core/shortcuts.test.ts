@@ -6,8 +6,10 @@ import fc from "fast-check";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
 import { fromPlain, toPlain, UnsafeText, VaultText } from "../../src/core/data.ts";
+import { scanEnvFile } from "../../src/core/env-file.ts";
 import { displayPath, resolveFrom } from "../../src/core/files.ts";
 import { surelyFits } from "../../src/core/schema-fit.ts";
+import { compareText } from "../../src/jinja/values/text.ts";
 import { findSpecFiles } from "../../src/specs/find.ts";
 import { serviceSchema } from "../../src/specs/service-schema.ts";
 import { tempProject } from "../support/project.ts";
@@ -36,6 +38,27 @@ test("a folder of specs is listed as the glob library lists it", () => {
     const found = findSpecFiles(root, [{ pattern: "specs/*.yml", at: { file: "stack.yml" } }]);
     assert.deepEqual(found, globSync("specs/*.yml", { cwd: root, expandDirectories: false }).sort());
   }
+});
+
+test("an environment file's line ends at the first break that no backslash escapes", () => {
+  const value = fc.array(fc.constantFrom("\\", "\\", "\n", "a"), { maxLength: 8 }).map((all) => all.join(""));
+  fc.assert(
+    fc.property(value, fc.constantFrom("A=", "A='\\'", "# "), (rest, start) => {
+      const [line] = /^(?:[^\\\n]|\\.?)*/s.exec(rest);
+      assert.equal(scanEnvFile(start + rest)[0].end, start.length + line.length);
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
+
+test("texts are ordered by code point, as their UTF-8 is", () => {
+  const text = fc.array(fc.constantFrom(..."\0aé\ue000\uffff😀😁𐀀"), { maxLength: 3 }).map((all) => all.join(""));
+  fc.assert(
+    fc.property(text, text, (a, b) => {
+      assert.equal(Math.sign(compareText(a, b)), Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
 });
 
 const SPEC = {

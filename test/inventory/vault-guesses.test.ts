@@ -6,6 +6,7 @@ import { test } from "node:test";
 import fc from "fast-check";
 import { assembleLanes } from "../../scripts/sha256-lanes.ts";
 import { loadLanes } from "../../src/ansible/vault/guesses/lanes.ts";
+import { startSpareThread } from "../../src/ansible/vault/guesses/spare.ts";
 import { deriveGuesses } from "../../src/ansible/vault/guesses/threads.ts";
 import { deriveKeys } from "../../src/ansible/vault/keys.ts";
 
@@ -49,6 +50,14 @@ test("guessed keys come from other threads, each to its own salt", async (t) => 
   await Promise.all(deriveGuesses([...sources, ...sources]).map(ended));
   const backwards = sources.toReversed();
   assert.deepEqual(takeAll(t, backwards), { keys: backwards.map(byOpenSsl), derivedHere: 0 });
+});
+
+test("a thread that was started ahead takes the first guesses, and only those", async (t) => {
+  startSpareThread();
+  for (const sources of [newSources(3), newSources(3)]) {
+    await Promise.all(deriveGuesses(sources).map(ended));
+    assert.deepEqual(takeAll(t, sources), { keys: sources.map(byOpenSsl), derivedHere: 0 });
+  }
 });
 
 test("a key that its thread never delivers is derived when it is needed", async (t) => {

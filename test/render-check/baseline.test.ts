@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, readdirSync, utimesSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -120,6 +120,34 @@ test("ignored files come from the working tree, and untracked ones beside them d
     { "inventory/group_vars/all/local.yml": "local: mine", "inventory/group_vars/all/new.yml": "extra: new" },
   );
   assert.equal(await baseLevel(root), "LEVEL=mine none");
+});
+
+test("removing the copy leaves the ignored folders that it linked to, and copes with any name", async () => {
+  const root = repository({ ...withLevel("a"), ".gitignore": "cache\n" }, { "cache/deep/kept.txt": "mine" });
+  const temp = tempProject({});
+  const run = async () => (await check(root, ["--base", "HEAD"], { env: { TMPDIR: temp } })).code;
+  assert.equal(await run(), 0);
+  writeFileSync(Buffer.concat([Buffer.from(`${root}/`), Buffer.from([0xff])]), "not UTF-8");
+  commitAll(root);
+  assert.equal(await run(), 0);
+  assert.deepEqual(readTree(join(root, "cache")), { "deep/kept.txt": "mine" });
+  assert.deepEqual(readdirSync(temp), []);
+});
+
+test("stacks that share spec files each decide which of them are fragments", async () => {
+  const root = repository({
+    "stacks/prod.yml": stackWith(),
+    "stacks/stg.yml": stackWith(),
+    "stacks/test.yml": "services: { inventory: inventory, specs: [specs/inner.yml] }\n",
+    "specs/api.yml": spec("spec_import: [outer.yml]"),
+    "specs/outer.yml": "service: { spec_import: [inner.yml] }\n",
+    "specs/inner.yml": "service: { description: shared }\n",
+  });
+  const { results } = await checkJson(root);
+  assert.deepEqual(
+    results.map(({ stack, unit, verdict }) => `${stack} ${unit} ${verdict}`),
+    ["prod api IDENTICAL", "stg api IDENTICAL", "test inner BOTH-FAIL"],
+  );
 });
 
 test("a checkout's line endings are no difference", async () => {

@@ -90,6 +90,23 @@ test("whatever hosts and plays came before, a render equals one that takes no sh
   }
 });
 
+test("scopes that take turns each keep their own variables", async () => {
+  const [one, two] = [await engineWith(FILES), await engineWith(FILES, { ansible: "2.16" })];
+  const plays = ["conf: {name: x}", "conf: {name: y}", "conf: {name: z}\nzone: top"].map((text) => parseYaml(text));
+  const scopes = [one, two].flatMap((engine) =>
+    plays.flatMap((play) => ["a", "c"].map((host) => engine.scope({ host, layers: [play], playHosts: ["a", "c"] }))),
+  );
+  const expected = ["eu x", "us x", "eu y", "us y", "top z", "top z"];
+  const template = "{{ zone }} {{ conf.name }}, {{ hostvars.d.zone }} {{ zone_url | replace('.', ' ') }}";
+  fc.assert(
+    fc.property(fc.nat(scopes.length - 1), (index) => {
+      const own = expected[index % expected.length];
+      assert.equal(scopes[index].renderText(template).text, `${own}, ap ${own}`);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
 test("a dotted name is read as the parser reads it, whatever its words", () => {
   const words = [
     "a",
