@@ -40,9 +40,9 @@ export function guessVaults(estate: Estate): string[] {
     });
   }
   const needed: Data[] = [];
-  // Depth first, so that the keys come in about the order in which they are wanted.
   const resources = definitions.get(RESOURCES) ?? [];
   const read = specs.map(({ data }) => [resourcesOf(data, resources), data]);
+  // Depth first, so that the keys come in about the order in which they are wanted.
   let waiting = [...new Set([...namesIn(read), RESOURCES])].reverse();
   for (let name = waiting.pop(); name !== undefined; name = waiting.pop()) {
     const values = definitions.get(name);

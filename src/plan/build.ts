@@ -104,6 +104,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
     });
     if (!unit || !body) throw new Error(`${key} is not in the stack`);
     if (problems.length > 0) throw new SpecwaveError(problems);
+    // V8 is slow to add a field after a spread.
     return Object.assign({}, body, { needs: unit.needs });
   }
 

@@ -48,17 +48,17 @@ export class Leaf {
 /** What is kept for a path in a template. Two leaves, as a comparison renders its two sides by turns. */
 export class PathMemo {
   readonly name: Name;
-  latest: Leaf | undefined = undefined;
+  private latest: Leaf | undefined = undefined;
   private previous: Leaf | undefined = undefined;
 
   constructor(private readonly path: VariablePath) {
     this.name = nameOf(path.name);
   }
 
-  /** For when `latest` is of another layer. */
-  turnTo(layer: DataMap, shared: SharedResults): Leaf {
-    const { previous } = this;
-    this.previous = this.latest;
+  leafIn(layer: DataMap, shared: SharedResults): Leaf {
+    const { latest, previous } = this;
+    if (latest?.layer === layer && latest.shared === shared) return latest;
+    this.previous = latest;
     this.latest =
       previous?.layer === layer && previous.shared === shared ? previous : new Leaf(layer, shared, this.path);
     return this.latest;

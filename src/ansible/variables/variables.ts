@@ -143,14 +143,14 @@ export class Variables {
     if (!shared || trace.log) return undefined;
     path.memo ??= new PathMemo(path);
     const memo = path.memo as PathMemo;
-    const { name, latest } = memo;
+    const { name } = memo;
     if (name.isSpecial) return undefined;
     const { layer, data, isTemplated, literal } = name.definitionIn(this.layers);
     if (literal !== undefined && path.keys.length === 0) {
       if (this.needs) this.need(name, data, undefined);
       return literal;
     }
-    const leaf = latest?.layer === layer && latest.shared === shared ? latest : memo.turnTo(layer, shared);
+    const leaf = memo.leafIn(layer, shared);
     if (leaf.scalar === undefined) return undefined;
     const tolerant = isTemplated && this.release === "2.16" ? tolerance.depth > 0 : undefined;
     if (this.needs || tolerant !== undefined) this.need(name, data, tolerant);

@@ -41,8 +41,10 @@ async function compare(before: Built, after: Built, base: Side, tree: Side): Pro
 
 /** Compares a unit that both sides built line by line, and says why each line changed. */
 export async function findChanges(
-  [before, after]: readonly [Built, Built],
-  [base, tree]: readonly [Side, Side],
+  before: Built,
+  after: Built,
+  base: Side,
+  tree: Side,
   showSecrets: boolean,
 ): Promise<Finding> {
   const { unit } = after;

@@ -19,7 +19,7 @@ const hostNames = ({ unit }: Built): string[] | undefined =>
 async function judgeBuilt(before: Built, after: Built, { sides: { base, tree }, showSecrets }: Case): Promise<Finding> {
   if (!base || !tree || (isSame(before.unit, after.unit) && !after.manifests))
     return { verdict: "IDENTICAL", restarts: 0 };
-  return (await import("./changes.ts")).findChanges([before, after], [base, tree], showSecrets);
+  return (await import("./changes.ts")).findChanges(before, after, base, tree, showSecrets);
 }
 
 function findingOf(subject: Case): Finding | Promise<Finding> {

@@ -98,7 +98,7 @@ export abstract class Environment implements Context {
   }
 
   find(kind: BuiltinKind, name: string): Builtin {
-    const found = (kind === "filter" ? this.library.filter : this.library.test).get(name);
+    const found = this.library[kind].get(name);
     if (found) return found;
     const near = nearest(name, [...this.library[kind].keys()].reverse());
     const register = `to add your own, list it under \`${kind}s\` in the stack, or call register${kind === "filter" ? "Filter" : "Test"}`;

@@ -17,7 +17,7 @@ function startThread(): Worker {
   return thread;
 }
 
-/** A thread takes as long to start as to derive ten keys, so one may start before any is known. */
+/** A thread is ready only after about ten keys' time, so one may start before any is known. */
 export function startSpareThread(): void {
   try {
     spare ??= startThread();

@@ -4,7 +4,7 @@ import { expectKey, type KeySource, notStarted } from "../keys.ts";
 import { giveUp, takeThread } from "./spare.ts";
 import type { Job } from "./thread.ts";
 
-/** Starting a thread costs about as much as deriving two keys. */
+/** Starting a thread costs its starter about as much as deriving two keys. */
 const FEWEST_KEYS = 3;
 const KEYS_PER_THREAD = 32;
 const MOST_THREADS = 4;
