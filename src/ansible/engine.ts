@@ -6,6 +6,7 @@ import type { HostSource } from "./hostvars.ts";
 import { type Plugin, Plugins, type RegisterOptions } from "./plugins.ts";
 import { Project } from "./project.ts";
 import { Scope, type ScopeOptions } from "./scope.ts";
+import type { ResultPool } from "./variables/sharing.ts";
 
 export interface EngineOptions {
   /**
@@ -42,7 +43,10 @@ export class Engine {
   private readonly plugins: Plugins;
   private shared: Project | undefined;
 
-  constructor(private readonly options: EngineOptions) {
+  constructor(
+    private readonly options: EngineOptions,
+    private readonly pool?: ResultPool,
+  ) {
     const { ansible = "2.20", baseDir = "." } = options;
     if (ansible !== "2.16" && ansible !== "2.20") {
       throw new SpecwaveError(`\`ansible\` must be the string "2.16" or "2.20", not ${JSON.stringify(ansible)}`);
@@ -59,7 +63,7 @@ export class Engine {
 
   /** For many renders over the same variables. Scopes are cheap, and share the files and `hostvars` that any has read. */
   scope(options: ScopeOptions = {}): Scope {
-    this.shared ??= new Project(this.options, this.baseDir, this.plugins);
+    this.shared ??= new Project(this.options, this.baseDir, this.plugins, this.pool);
     return new Scope(this.shared, options);
   }
 

@@ -59,6 +59,8 @@ export class Plugins {
   readonly lookups = new Map(
     Object.entries(LOOKUPS).flatMap(([name, lookup]) => fullNames(name).map((key) => [key, lookup] as const)),
   );
+  /** Those that the user has added or replaced, each with its kind. */
+  readonly ownNames: string[] = [];
 
   constructor(readonly release: Release) {
     this.library = {
@@ -84,6 +86,7 @@ export class Plugins {
       });
     }
     const label = `the ${kind} '${name}'`;
+    this.ownNames.push(label);
     if (kind === "lookup") this.lookups.set(name, asLookup(label, plugin));
     else
       this.library[kind].set(

@@ -11,7 +11,10 @@ import { withSettings } from "./render/templates.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Layers } from "./variables/layers.ts";
 import { hostLayers, PLAY_VARIABLES, playHostVariables, projectVariables, RUN_VARIABLES } from "./variables/magic.ts";
-import { SharedResults } from "./variables/sharing.ts";
+import { nameOf } from "./variables/name.ts";
+import { Need } from "./variables/need.ts";
+import { Peers } from "./variables/peers.ts";
+import { Commons, type ResultPool } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
 import { isVault } from "./vault/cipher.ts";
 import { VaultPasswordError } from "./vault/errors.ts";
@@ -39,8 +42,10 @@ export class Project {
   readonly syntax: { readonly file: Syntax; readonly value: Syntax };
   /** The layers over all others. */
   private readonly top: Layers;
-  /** Apart, since a value read through `hostvars` cannot itself use `hostvars`. */
-  readonly shared = { scopes: new SharedResults(), peers: new SharedResults() };
+  readonly commons: Commons;
+  private readonly peers: Peers;
+  /** What a result needs once it has read `hostvars`. */
+  readonly needOfPeers: Need;
   private readonly files = new Map<string, TextFile>();
   private readonly layersByHost = new Map<string, readonly DataMap[]>();
   private readonly underPlay = new Map<string | undefined, Layers>();
@@ -51,6 +56,7 @@ export class Project {
     readonly options: EngineOptions,
     readonly baseDir: string,
     readonly plugins: Plugins,
+    pool?: ResultPool,
   ) {
     this.release = plugins.release;
     this.hosts = options.inventory ?? ONLY_LOCALHOST;
@@ -59,6 +65,23 @@ export class Project {
     this.syntax = { file: syntaxOf(false), value: syntaxOf(true) };
     const { extraVars } = this.hosts;
     this.top = new Layers([...(extraVars ? [extraVars] : []), projectVariables(this.release, baseDir, this.hosts)]);
+    // All but variables that a shared result may depend on. None has called a function of the user's.
+    const settings = JSON.stringify([
+      this.release,
+      options.doTag,
+      options.ansibleManaged,
+      Boolean(options.inventory),
+      plugins.ownNames,
+    ]);
+    this.commons = pool?.get(settings) ?? new Commons();
+    pool?.set(settings, this.commons);
+    this.peers = new Peers(this.hosts);
+    this.needOfPeers = new Need(nameOf("hostvars"), undefined, undefined, undefined, this.peers);
+  }
+
+  /** Whether a result that read those `hostvars` would have read the same in this project's. */
+  showsSameAs(peers: Peers): boolean {
+    return peers === this.peers || (!this.commons.hasShownPlace && this.peers.match(peers));
   }
 
   private layersOf(host: string): readonly DataMap[] {
@@ -95,7 +118,8 @@ export class Project {
   hostvars(mode: Mode, traced: boolean): HostVars {
     const kind = mode === "probe" ? mode : "lazy";
     const open = (host: string): VariablesDict => {
-      const layers = { host: new Layers([RUN_VARIABLES, ...this.layersOf(host)]), play: this.top };
+      const layers = { hostName: host, host: new Layers([RUN_VARIABLES, ...this.layersOf(host)]), play: this.top };
+      this.peers.noteShown(host);
       const variables = new Variables(this, layers, { mode: kind, peer: host });
       return new VariablesDict("HostVarsVars", variables, { forgiving: this.release === "2.16" });
     };

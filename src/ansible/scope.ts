@@ -21,8 +21,9 @@ import { renderError } from "./report.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
 import type { LayerPair } from "./variables/layers.ts";
+import type { Need } from "./variables/need.ts";
 import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
-import { type Need, outside } from "./variables/sharing.ts";
+import { outside } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
 import { viewOf } from "./variables/views.ts";
 
@@ -71,7 +72,7 @@ export class Scope {
   ) {
     const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
     const play = project.layersOfPlay(layers, options.playHosts ?? (host === undefined ? [] : [host]));
-    this.layers = { host: project.layersUnderPlay(options.host), play };
+    this.layers = { hostName: host, host: project.layersUnderPlay(options.host), play };
     this.lazy = new Variables(project, this.layers, { mode: "lazy" });
   }
 

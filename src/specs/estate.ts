@@ -1,10 +1,11 @@
 import { type AnsibleConfig, loadConfig } from "../ansible/config.ts";
-import { createEngine, type Engine } from "../ansible/engine.ts";
+import { Engine } from "../ansible/engine.ts";
 import { parseExtraVars } from "../ansible/extra-vars.ts";
 import type { Inventory } from "../ansible/inventory/inventory.ts";
 import { loadInventory } from "../ansible/inventory/load.ts";
 import type { Scope } from "../ansible/scope.ts";
 import { engineSettings } from "../ansible/settings.ts";
+import type { ResultPool } from "../ansible/variables/sharing.ts";
 import { type Keyring, openKeyring } from "../ansible/vault/keyring.ts";
 import { type Data, type DataMap, originAt, originOf, setOrigins } from "../core/data.ts";
 import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
@@ -31,6 +32,8 @@ export interface EstateOptions {
   readonly keyring?: Keyring;
   /** Shared by the stacks of one run, so that each spec is read once. */
   readonly specFiles?: SpecFiles;
+  /** Shared by stacks that have one `keyring`, so that what one has rendered serves the others. */
+  readonly results?: ResultPool;
   /** As `-e` takes them. */
   readonly extraVars?: readonly string[];
   /** Where relative paths in flags start. @default root */
@@ -135,14 +138,17 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     playbookDir: root,
     at: originAt(config, ["inventory"])?.value ?? at,
   });
-  const engine = createEngine({
-    ansible: release,
-    baseDir: root,
-    ...engineSettings(ansibleConfig, release),
-    decrypt: keyring.decrypt,
-    allowLookups: settings.allow_lookups,
-    inventory: inventory.withExtraVars(extraVars),
-  });
+  const engine = new Engine(
+    {
+      ansible: release,
+      baseDir: root,
+      ...engineSettings(ansibleConfig, release),
+      decrypt: keyring.decrypt,
+      allowLookups: settings.allow_lookups,
+      inventory: inventory.withExtraVars(extraVars),
+    },
+    options.results,
+  );
   await registerPlugins(engine, { ...options, settings });
 
   const shared = variablesOfAll(inventory);

@@ -146,3 +146,27 @@ test("a task is a unit too", async () => {
   const stack = (command) => ({ "stacks/prod.yml": `tasks: { migrate: { run: ${command} } }` });
   assert.deepEqual((await checkJson(repository(stack("a"), stack("b")))).verdicts, { migrate: "DIFF" });
 });
+
+test("a line that is written alike on both sides differs when anything that it reads does", async () => {
+  const lines = {
+    peer: "{{ groups.monitoring | map('extract', hostvars, 'zone') | join }}",
+    loop: "{% for host in groups.monitoring %}{{ hostvars[host].zone }}{% endfor %}",
+    order: "{{ conf.pair | to_json }}",
+    file: "{{ ('marker' is exists) | string }}",
+    filter: "{{ 'a' | mine }}",
+    same: "{{ conf.same | to_json }}",
+  };
+  const side = (zone, pair) => ({
+    "inventory/host_vars/mon1.yml": `zone: ${zone}`,
+    "inventory/group_vars/all.yml": `conf: { pair: { ${pair} }, same: { x: 1 } }`,
+    "filters.mjs": `export const mine = () => "${zone}";`,
+  });
+  const specs = Object.entries(lines).map(([name, line]) => [`specs/${name}.yml`, spec(`environments: "A=${line}."`)]);
+  const root = repository(
+    { ...Object.fromEntries(specs), ...side("eu", "x: 1, y: 2"), "stacks/prod.yml": stackWith("filters: filters.mjs") },
+    { ...side("us", "y: 2, x: 1"), marker: "" },
+  );
+  const { same, ...others } = (await checkJson(root)).verdicts;
+  assert.equal(same, "IDENTICAL");
+  assert.deepEqual(others, { peer: "DIFF", loop: "DIFF", order: "DIFF", file: "DIFF", filter: "DIFF" });
+});

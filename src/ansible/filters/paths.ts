@@ -87,7 +87,10 @@ function splitWindowsPath(path: string): [drive: string, folder: string, name: s
   return [drive, rest.slice(0, nameStart), rest.slice(nameStart)];
 }
 
-function pathFilter(run: (path: string, baseDir: string) => Value): Builtin {
+const pathFilter = (run: (path: string) => Value): Builtin => builtin("", (_, input) => run(needText(input, "a path")));
+
+/** Asking for `baseDir` keeps a result from being shared, as it must be for one that depends on the machine. */
+function machineFilter(run: (path: string, baseDir: string) => Value): Builtin {
   return builtin("", ({ context }, input) => run(needText(input, "a path"), context.baseDir));
 }
 
@@ -102,10 +105,10 @@ export const PATH_FILTERS: BuiltinTable = {
   dirname: pathFilter(dirName),
   normpath: pathFilter(normalPath),
   splitext: pathFilter(splitExtension),
-  realpath: pathFilter(realPath),
-  expanduser: pathFilter(expandUser),
-  expandvars: pathFilter(expandVariables),
-  fileglob: pathFilter(globFiles),
+  realpath: machineFilter(realPath),
+  expanduser: machineFilter(expandUser),
+  expandvars: machineFilter(expandVariables),
+  fileglob: machineFilter(globFiles),
   path_join: builtin("", (_, input) => (typeof input === "string" ? input : joinPath(...pathsIn(input)))),
   commonpath: builtin("", (_, input) => commonPath(pathsIn(input))),
   relpath: builtin("start?", ({ context }, input, start = null) => {

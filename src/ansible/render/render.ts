@@ -37,10 +37,10 @@ const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
 /** One render of one text, with the templates that it includes. */
 export class Render extends Environment implements LookupContext {
   readonly project: Project;
-  private views: Map<string, Cell | undefined> | undefined = undefined;
+  private views: Map<string, Cell> | undefined = undefined;
 
   constructor(private readonly variables: Variables) {
-    super(variables.release, variables.project.baseDir, variables.project.plugins.library);
+    super(variables.release, variables.project.plugins.library);
     this.project = variables.project;
   }
 
@@ -78,12 +78,27 @@ export class Render extends Environment implements LookupContext {
     return evaluatedValue(this.run(prepared, place, !prepared.template.mutates), prepared);
   }
 
+  /** Only a way to the file system, which may differ from project to project. */
+  get baseDir(): string {
+    outside.reads++;
+    return this.project.baseDir;
+  }
+
   resolve(name: string, fresh: boolean): Cell | undefined {
-    if (fresh) return this.variables.resolve(name);
+    const view = this.variables.resolve(name);
+    return fresh || view === undefined ? view : this.firstView(name, view);
+  }
+
+  tryResolveAlong(path: VariablePath): Value | undefined {
+    const view = this.variables.tryResolveAlong(path);
+    return view === undefined ? undefined : peek(this.firstView(path.name, view));
+  }
+
+  /** Within a render, a variable is one object. */
+  private firstView(name: string, view: Cell): Cell {
     this.views ??= new Map();
     const known = this.views.get(name);
     if (known !== undefined) return known;
-    const view = this.variables.resolve(name);
     this.views.set(name, view);
     return view;
   }
@@ -92,8 +107,8 @@ export class Render extends Environment implements LookupContext {
     return this.variables.tryScalar(path);
   }
 
-  share(piece: Shareable, frame: Frame): Value {
-    return this.variables.rendered.ofPiece(piece, frame);
+  share(piece: Shareable, frame: Frame, identity: object): Value {
+    return this.variables.rendered.ofPiece(piece, frame, identity);
   }
 
   global(name: string): Value | undefined {

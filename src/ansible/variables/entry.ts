@@ -74,3 +74,5 @@ export function markTemplateText(container: DataMap, key: string): void {
 
 export const isTemplateText = (container: Container, key: Data): boolean =>
   templateTexts.get(container)?.has(key) ?? false;
+
+export const holdsTemplateText = (container: Container): boolean => templateTexts.has(container);

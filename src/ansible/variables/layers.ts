@@ -1,5 +1,6 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
+import { unsafeCollections } from "../../core/yaml/tags.ts";
 import { containsJinja, isRendered } from "./views.ts";
 
 /** What a name stands for. */
@@ -7,20 +8,31 @@ export interface Definition {
   /** `undefined` if there is no such variable. */
   readonly data: Data | undefined;
   readonly layer: DataMap;
+  /** What to compare: the data, unless its layer changes how it reads. */
+  readonly essence: unknown;
   /** Whether it is a map or a list with Jinja somewhere inside. */
   readonly isTemplated: boolean;
   /** The data, if it is a scalar with nothing to render. */
   readonly literal: Exclude<Data, object> | undefined;
 }
 
-export const MISSING: Definition = { data: undefined, layer: new Map(), isTemplated: false, literal: undefined };
+export const MISSING: Definition = {
+  data: undefined,
+  layer: new Map(),
+  essence: undefined,
+  isTemplated: false,
+  literal: undefined,
+};
 
 function define(layer: DataMap, name: string): Definition {
   const data = layer.get(name) ?? null;
-  if (typeof data === "object")
-    return { data, layer, isTemplated: containsJinja(isSecret(data) ? data.reveal() : data), literal: undefined };
+  if (typeof data === "object") {
+    const essence = unsafeCollections.has(layer) ? Symbol() : data;
+    const isTemplated = containsJinja(isSecret(data) ? data.reveal() : data);
+    return { data, layer, essence, isTemplated, literal: undefined };
+  }
   const isLiteral = typeof data !== "string" || !isRendered(data, layer, name);
-  return { data, layer, isTemplated: false, literal: isLiteral ? data : undefined };
+  return { data, layer, essence: data, isTemplated: false, literal: isLiteral ? data : undefined };
 }
 
 /** Maps of variables laid over one another. */
@@ -52,6 +64,7 @@ export class Layers {
 
 /** All that a scope sees, in two parts that outlive it: a host has many plays, and a play many hosts. */
 export interface LayerPair {
+  readonly hostName: string | undefined;
   readonly host: Layers;
   /** These win. */
   readonly play: Layers;

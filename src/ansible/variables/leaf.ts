@@ -1,14 +1,20 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { unsafeCollections } from "../../core/yaml/tags.ts";
+import { isPlainKey } from "../../jinja/compile/facts.ts";
 import type { VariablePath } from "../../jinja/runtime/environment.ts";
-import { Entry, PLAIN } from "./entry.ts";
+import { holdsJinja } from "../render/templates.ts";
+import { Entry, isTemplateText, PLAIN } from "./entry.ts";
 import { type Name, nameOf } from "./name.ts";
+import { Need } from "./need.ts";
 import type { LatestResults, SharedResults } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
-import { isRendered } from "./views.ts";
 
 /** Where a path leads when a given layer holds its variable. */
 export class Leaf {
+  /** Whether plain maps lead all the way, and so nothing but `data` decides what the path gives. */
+  readonly isExact: boolean = false;
+  /** `undefined` if the last key is missing. */
+  readonly data: Data | undefined = undefined;
   /** Set only when plain maps lead to a scalar. */
   readonly scalar: Exclude<Data, object> | undefined = undefined;
   readonly isTemplate: boolean = false;
@@ -16,6 +22,7 @@ export class Leaf {
   readonly key: string;
   /** What the template gave in other scopes. */
   latest: LatestResults | undefined = undefined;
+  private need: Need | undefined = undefined;
 
   constructor(
     readonly layer: DataMap,
@@ -33,9 +40,21 @@ export class Leaf {
       this.key = keys[index] as string;
       data = data.get(this.key);
     }
-    if (typeof data === "object" && data !== null) return;
+    this.data = data;
+    if (typeof data === "object" && data !== null) {
+      this.isExact = keys.length > 0 && !unsafeCollections.has(this.container);
+      return;
+    }
     this.scalar = data;
-    this.isTemplate = typeof data === "string" && isRendered(data, this.container, this.key);
+    const isFileText = typeof data === "string" && isTemplateText(this.container, this.key);
+    this.isTemplate = isFileText || (typeof data === "string" && holdsJinja(data));
+    // A missing key may name a method of the whole dict.
+    this.isExact = keys.length > 0 && !isFileText && (data !== undefined || isPlainKey(this.key));
+  }
+
+  needOf(route: Route, tolerant: boolean | undefined): Need {
+    if (!this.need || this.need.tolerant !== tolerant) this.need = new Need(route.name, this.data, tolerant, route);
+    return this.need;
   }
 
   entryIn(variables: Variables): Entry {
@@ -46,7 +65,7 @@ export class Leaf {
 }
 
 /** What is kept for a path in a template. Two leaves, as a comparison renders its two sides by turns. */
-export class PathMemo {
+export class Route {
   readonly name: Name;
   private latest: Leaf | undefined = undefined;
   private previous: Leaf | undefined = undefined;

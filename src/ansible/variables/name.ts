@@ -1,17 +1,20 @@
-import type { Data } from "../../core/data.ts";
 import type { Tolerated } from "./eager.ts";
 import { type Definition, type LayerPair, type Layers, MISSING } from "./layers.ts";
-import type { Need } from "./sharing.ts";
+import { Need } from "./need.ts";
 
-const SPECIAL: ReadonlySet<string> = new Set(["vars", "hostvars", "ansible_managed"]);
+const PLACES: ReadonlySet<string> = new Set(["playbook_dir", "inventory_dir", "inventory_file"]);
+const SPECIAL: ReadonlySet<string> = new Set(["vars", "hostvars", "ansible_managed", ...PLACES]);
 
 /** A variable's name. A scope asks for the same few many times in a row, so each keeps its latest answer. */
 export class Name {
-  /** It may stand for something other than what the layers hold. */
+  /** Reading it takes more than a look at the layers. */
   readonly isSpecial: boolean;
+  /** It says where the project lies. */
+  readonly isPlace: boolean;
   /** The latest that has noted it. */
   notedBy: Tolerated | undefined = undefined;
   private need: Need | undefined = undefined;
+  private needed = MISSING;
   private layers: LayerPair | undefined = undefined;
   private definition = MISSING;
   private play: Layers | undefined = undefined;
@@ -19,6 +22,7 @@ export class Name {
 
   constructor(readonly text: string) {
     this.isSpecial = SPECIAL.has(text);
+    this.isPlace = PLACES.has(text);
   }
 
   definitionIn(layers: LayerPair): Definition {
@@ -33,10 +37,11 @@ export class Name {
   }
 
   /** Many results need the same, and are quicker to check when they hold one object for it. */
-  needOf(data: Data | undefined, tolerant: boolean | undefined): Need {
+  needOf(definition: Definition, tolerant: boolean | undefined): Need {
     const { need } = this;
-    if (need && Object.is(need.data, data) && need.tolerant === tolerant) return need;
-    this.need = { name: this, data, tolerant };
+    if (need && Object.is(this.needed.essence, definition.essence) && need.tolerant === tolerant) return need;
+    this.needed = definition;
+    this.need = new Need(this, definition.essence, tolerant);
     return this.need;
   }
 }

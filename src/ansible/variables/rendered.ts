@@ -13,7 +13,8 @@ import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
 import { type Container, type Entry, formatPath, isTemplateText } from "./entry.ts";
 import { copyOf } from "./lazy-dict.ts";
 import type { Leaf } from "./leaf.ts";
-import { type LatestResults, type Need, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
+import type { Need } from "./need.ts";
+import { type LatestResults, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
 
 const RENDERING = Symbol("rendering");
@@ -35,16 +36,16 @@ export class RenderedValues {
 
   /** As `ofEntry`, unless the value is one that its readers could tell apart from a copy. */
   tryScalarOf(leaf: Leaf): Value | undefined {
-    leaf.latest ??= leaf.shared.ofEntry(leaf.container, leaf.key);
+    leaf.latest ??= leaf.shared.ofEntry(leaf.scalar as string, leaf.container, leaf.key, false);
     const found = tolerance.depth === 0 ? leaf.latest.find(this.variables) : undefined;
     const result = found ?? this.resultOf(leaf.scalar as string, leaf.entryIn(this.variables));
     return standsAlone(result.value) ? this.use(result) : undefined;
   }
 
   /** The value of a part of a template that reads only variables. */
-  ofPiece(piece: Shareable, frame: Frame): Value {
+  ofPiece(piece: Shareable, frame: Frame, identity: object): Value {
     const { variables } = this;
-    const latest = this.sharing()?.of(piece);
+    const latest = this.sharing()?.of(identity);
     const result = latest?.find(variables) ?? this.workOut(() => piece(new Render(variables), frame), latest);
     if (result.staysText) noteSerialized(unsealQuietly(result.value));
     if (result.needs) variables.needAll(result.needs);
@@ -79,7 +80,7 @@ export class RenderedValues {
     this.results.set(container, results.set(key, RENDERING));
     let result: Result | undefined;
     try {
-      const latest = this.sharing()?.ofEntry(container, key);
+      const latest = this.sharing()?.ofEntry(text, container, key, entry.secret);
       // The text of a whole file is seldom the same for two hosts, so it is not worth knowing what it needed.
       const notesNeeds = this.variables.needs !== undefined || !isTemplateText(container, key);
       result = latest?.find(this.variables);

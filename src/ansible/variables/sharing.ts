@@ -1,19 +1,11 @@
 import type { Data } from "../../core/data.ts";
 import { Sealed } from "../../jinja/values/cell.ts";
 import type { Value } from "../../jinja/values/value.ts";
-import type { Name } from "./name.ts";
+import { type Container, isTemplateText } from "./entry.ts";
+import type { Need } from "./need.ts";
 
-// A template's result depends only on the variables that it looked up, so scopes in which those names hold the very
-// same data can share it. That fails for what reads anything else, and all such reads are counted here.
-
-/** A variable that a result was made from. */
-export interface Need {
-  readonly name: Name;
-  /** As it was loaded; `undefined` if there was no such variable. */
-  readonly data: Data | undefined;
-  /** Whether its first reader would have put up with an undefined one, where 2.16 makes that matter. */
-  readonly tolerant: boolean | undefined;
-}
+// A template's result depends only on its text and on the data that it looked up, so scopes in which it would find
+// data alike can share it. That fails for what reads anything else, and all such reads are counted here.
 
 export interface Result {
   readonly value: Value;
@@ -27,7 +19,7 @@ export interface Result {
   readonly staysText: boolean;
 }
 
-/** Counts reads of anything but variables by name: the clock, chance, a file, a user's function. */
+/** Counts reads of anything but variables by name: the clock, chance, a file or a folder, a user's function. */
 export const outside = { reads: 0 };
 
 /** A list or a dict stays tied to its scope, as it renders its items only when they are read. */
@@ -37,8 +29,7 @@ export const standsAlone = (value: Value): boolean =>
   (value instanceof Sealed && (value.isText || value.about.isScalar === true));
 
 interface Reader {
-  /** Stands for its host. */
-  readonly home: object;
+  readonly hostName: string | undefined;
   holdAll(needs: readonly Need[]): boolean;
 }
 
@@ -49,11 +40,11 @@ export class LatestResults {
   private second: Result | undefined = undefined;
   private third: Result | undefined = undefined;
   /** Each host's own latest, once there are more than three. Its next service may well want the same. */
-  private byHost: Map<object, Result> | undefined = undefined;
+  private byHost: Map<string | undefined, Result> | undefined = undefined;
 
   find(reader: Reader): Result | undefined {
     const { newest, second, third } = this;
-    const own = this.byHost?.get(reader.home);
+    const own = this.byHost?.get(reader.hostName);
     if (own?.needs && reader.holdAll(own.needs)) return own;
     if (newest?.needs && reader.holdAll(newest.needs)) return newest;
     if (second?.needs && reader.holdAll(second.needs)) return second;
@@ -63,7 +54,7 @@ export class LatestResults {
   add(result: Result, reader: Reader): void {
     if (this.third) {
       this.byHost ??= new Map();
-      this.byHost.set(reader.home, result);
+      this.byHost.set(reader.hostName, result);
     }
     this.third = this.second;
     this.second = this.newest;
@@ -80,18 +71,30 @@ function latestIn<Key>(table: Map<Key, LatestResults>, key: Key): LatestResults 
   return latest;
 }
 
-/** The results of each piece of a template, and of each entry of the variables. */
+/** The results of each piece of a template, and of each text that a variable holds. */
 export class SharedResults {
   private readonly pieces = new Map<object, LatestResults>();
-  private readonly entries = new Map<object, Map<Data, LatestResults>>();
+  /** A text gives another result if it is a secret, or is rendered as a file is. */
+  private readonly texts = [0, 1, 2, 3].map(() => new Map<string, LatestResults>());
 
   of(piece: object): LatestResults {
     return latestIn(this.pieces, piece);
   }
 
-  ofEntry(container: object, key: Data): LatestResults {
-    const table = this.entries.get(container) ?? new Map<Data, LatestResults>();
-    if (table.size === 0) this.entries.set(container, table);
-    return latestIn(table, key);
+  ofEntry(text: string, container: Container, key: Data, isSecret: boolean): LatestResults {
+    const kind = (isSecret ? 2 : 0) + (isTemplateText(container, key) ? 1 : 0);
+    return latestIn(this.texts[kind] as Map<string, LatestResults>, text);
   }
 }
+
+/** What projects that have the same settings share. */
+export class Commons {
+  readonly scopes = new SharedResults();
+  /** Apart, since a value read through `hostvars` cannot itself use `hostvars`. */
+  readonly peers = new SharedResults();
+  /** Once `hostvars` has shown where a project lies, no project's can stand for another's. */
+  hasShownPlace = false;
+}
+
+/** Lets the engines of one run take over one another's results. They must all have the same vault passwords. */
+export type ResultPool = Map<string, Commons>;

@@ -1,4 +1,4 @@
-import type { Data } from "../../core/data.ts";
+import type { Data, DataMap } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
 import type { Release } from "../../jinja/builtin.ts";
@@ -12,14 +12,15 @@ import type { Project } from "../project.ts";
 import { fileVariable } from "../render/file-variables.ts";
 import { firstUndefined, type Mode, Tolerated } from "./eager.ts";
 import { Entry, PLAIN, type Treatment } from "./entry.ts";
-import type { LayerPair } from "./layers.ts";
-import { PathMemo } from "./leaf.ts";
+import type { Definition, LayerPair } from "./layers.ts";
+import { type Leaf, Route } from "./leaf.ts";
 import { factHint } from "./magic.ts";
 import { type Name, nameOf } from "./name.ts";
+import type { Need } from "./need.ts";
 import { logRead } from "./reads.ts";
 import { RenderedValues } from "./rendered.ts";
-import { type Need, outside, type SharedResults } from "./sharing.ts";
-import { viewOf } from "./views.ts";
+import { outside, type SharedResults } from "./sharing.ts";
+import { DataDict, viewOf } from "./views.ts";
 
 export interface VariablesOptions {
   readonly mode: Mode;
@@ -30,13 +31,25 @@ export interface VariablesOptions {
   readonly tolerated?: Tolerated;
 }
 
+function routeOf(path: VariablePath): Route {
+  path.memo ??= new Route(path);
+  return path.memo as Route;
+}
+
+function addNeed(needs: Need[], need: Need): void {
+  for (let index = 0; index < needs.length; index++) {
+    const known = needs[index] as Need;
+    if (known.name === need.name && known.repeats(need)) return;
+  }
+  needs.push(need);
+}
+
 /** Layers of variables, as a template finds them by name. */
 export class Variables {
   readonly release: Release;
   readonly mode: Mode;
   readonly peer: string | undefined;
-  /** The same for all scopes of one host. */
-  readonly home: object;
+  readonly hostName: string | undefined;
   readonly rendered: RenderedValues;
   /** The variables looked up for the result being worked out, if any is. */
   needs: Need[] | undefined = undefined;
@@ -53,10 +66,10 @@ export class Variables {
     this.release = project.release;
     this.mode = options.mode;
     this.peer = options.peer;
-    this.home = layers.host;
+    this.hostName = layers.hostName;
     this.tolerated = options.tolerated ?? new Tolerated();
     const isPlain = this.mode === "lazy" && !options.overrides;
-    this.shared = isPlain ? project.shared[this.peer === undefined ? "scopes" : "peers"] : undefined;
+    this.shared = isPlain ? project.commons[this.peer === undefined ? "scopes" : "peers"] : undefined;
     this.rendered = new RenderedValues(this, this.shared);
   }
 
@@ -74,8 +87,14 @@ export class Variables {
   /** Whether a result that was made from these variables elsewhere would come out the same here. */
   holdAll(needs: readonly Need[]): boolean {
     for (let index = 0; index < needs.length; index++) {
-      const { name, data } = needs[index] as Need;
-      if (!Object.is(name.definitionIn(this.layers).data, data)) return false;
+      const need = needs[index] as Need;
+      const { route, peers } = need;
+      const definition = need.name.definitionIn(this.layers);
+      if (route) {
+        const leaf = route.leafIn(definition.layer, this.shared as SharedResults);
+        if (!leaf.isExact || !need.isMetBy(leaf.data)) return false;
+        if (this.canFailWhole(definition) !== (need.tolerant !== undefined)) return false;
+      } else if (peers ? !this.project.showsSameAs(peers) : !need.isMetBy(definition.essence)) return false;
     }
     return true;
   }
@@ -83,20 +102,30 @@ export class Variables {
   /** Notes that the result being worked out depends on these variables. */
   needAll(needs: readonly Need[]): void {
     for (let index = 0; index < needs.length; index++) {
-      const { name, data, tolerant } = needs[index] as Need;
-      if (this.needs || tolerant !== undefined) this.need(name, data, tolerant);
+      const need = needs[index] as Need;
+      if (need.tolerant !== undefined) this.tolerate(need.name, need.tolerant);
+      if (this.needs) addNeed(this.needs, need);
     }
   }
 
-  private need(name: Name, data: Data | undefined, tolerant: boolean | undefined): void {
-    const { needs, tolerated } = this;
-    if (tolerant !== undefined && name.notedBy !== tolerated) tolerated.note(name, tolerant);
-    if (!needs) return;
-    for (let index = 0; index < needs.length; index++) {
-      const known = needs[index] as Need;
-      if (known.name === name && known.tolerant === tolerant) return;
-    }
-    needs.push(name.needOf(data, tolerant));
+  private canFailWhole({ isTemplated }: Definition): boolean {
+    return isTemplated && this.release === "2.16";
+  }
+
+  private tolerate(name: Name, tolerant: boolean): void {
+    if (name.notedBy !== this.tolerated) this.tolerated.note(name, tolerant);
+  }
+
+  private needWhole(name: Name, definition: Definition, tolerant: boolean | undefined): void {
+    if (tolerant !== undefined) this.tolerate(name, tolerant);
+    if (this.needs) addNeed(this.needs, name.needOf(definition, tolerant));
+  }
+
+  private needAlong(route: Route, leaf: Leaf, definition: Definition): void {
+    const tolerant = this.canFailWhole(definition) ? tolerance.depth > 0 : undefined;
+    if (tolerant !== undefined) this.tolerate(route.name, tolerant);
+    if (this.needs)
+      addNeed(this.needs, leaf.isExact ? leaf.needOf(route, tolerant) : route.name.needOf(definition, tolerant));
   }
 
   /** A variable as it was written. */
@@ -112,8 +141,10 @@ export class Variables {
   }
 
   private viewInLayers(name: Name, treatment: Treatment, tolerant: boolean | undefined): Cell | undefined {
-    const { layer, data, literal } = name.definitionIn(this.layers);
-    this.need(name, data, tolerant);
+    const definition = name.definitionIn(this.layers);
+    const { layer, data, literal } = definition;
+    this.needWhole(name, definition, tolerant);
+    if (name.isPlace && this.peer !== undefined) this.project.commons.hasShownPlace = true;
     if (literal !== undefined && !trace.log) return literal;
     if (data !== undefined) return viewOf(data, new Entry(this, layer, name.text, treatment));
     if (trace.log) logRead(new Entry(this, layer, name.text, treatment), "missing");
@@ -127,7 +158,7 @@ export class Variables {
     if (special !== undefined) return special;
     const override = this.options.overrides?.get(text);
     if (override !== undefined) return override;
-    const canFailWhole = this.release === "2.16" && name.definitionIn(this.layers).isTemplated;
+    const canFailWhole = this.canFailWhole(name.definitionIn(this.layers));
     const cell = this.viewInLayers(name, PLAIN, canFailWhole ? tolerance.depth > 0 : undefined);
     if (cell === undefined) return fileVariable(text, this.project);
     return canFailWhole && this.mode !== "lazy" ? this.unlessUndefinedWithin(text, cell) : cell;
@@ -141,27 +172,40 @@ export class Variables {
   tryScalar(path: VariablePath): Value | undefined {
     const { shared } = this;
     if (!shared || trace.log) return undefined;
-    path.memo ??= new PathMemo(path);
-    const memo = path.memo as PathMemo;
-    const { name } = memo;
+    const route = routeOf(path);
+    const { name } = route;
     if (name.isSpecial) return undefined;
-    const { layer, data, isTemplated, literal } = name.definitionIn(this.layers);
-    if (literal !== undefined && path.keys.length === 0) {
-      if (this.needs) this.need(name, data, undefined);
-      return literal;
+    const definition = name.definitionIn(this.layers);
+    if (definition.literal !== undefined && path.keys.length === 0) {
+      if (this.needs) this.needWhole(name, definition, undefined);
+      return definition.literal;
     }
-    const leaf = memo.leafIn(layer, shared);
+    const leaf = route.leafIn(definition.layer, shared);
     if (leaf.scalar === undefined) return undefined;
-    const tolerant = isTemplated && this.release === "2.16" ? tolerance.depth > 0 : undefined;
-    if (this.needs || tolerant !== undefined) this.need(name, data, tolerant);
+    if (this.needs || definition.isTemplated) this.needAlong(route, leaf, definition);
     return leaf.isTemplate ? this.rendered.tryScalarOf(leaf) : leaf.scalar;
+  }
+
+  /** What `resolve` gives, for a reader that goes straight down the path: its result needs only what lies at the end. */
+  tryResolveAlong(path: VariablePath): Value | undefined {
+    const { shared } = this;
+    if (!shared || !this.needs || trace.log || path.keys.length === 0) return undefined;
+    const route = routeOf(path);
+    if (route.name.isSpecial) return undefined;
+    const definition = route.name.definitionIn(this.layers);
+    const { layer, data } = definition;
+    const leaf = route.leafIn(layer, shared);
+    if (!leaf.isExact) return undefined;
+    this.needAlong(route, leaf, definition);
+    return new DataDict(data as DataMap, new Entry(this, layer, path.name, PLAIN));
   }
 
   private special(name: string): Cell | undefined {
     if (name === "vars") return new VariablesDict("dict", this, { raw: this.release === "2.16" });
     if (name === "ansible_managed") return this.release === "2.16" ? fileVariable(name, this.project) : undefined;
-    const hasHostvars = this.peer === undefined && this.project.options.inventory;
-    return hasHostvars ? this.project.hostvars(this.mode, trace.log !== undefined) : undefined;
+    if (name !== "hostvars" || this.peer !== undefined || !this.project.options.inventory) return undefined;
+    if (this.needs) addNeed(this.needs, this.project.needOfPeers);
+    return this.project.hostvars(this.mode, trace.log !== undefined);
   }
 
   /** The first undefined leaf of a variable. */

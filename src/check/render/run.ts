@@ -38,6 +38,7 @@ async function buildOptions({ root }: Project, { vault, extraVars }: CheckOption
     cwd,
     offline: true,
     specFiles: new Map(),
+    results: new Map(),
   };
 }
 

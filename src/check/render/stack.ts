@@ -20,8 +20,8 @@ export interface StackCheck {
 
 /** Units built side by side. Only so many are in memory at once, however large the stack. */
 const BATCH = 16;
-/** Services wait for nothing, so they gain nothing from company. */
-const SERVICE_BATCH = 4;
+/** Services wait for nothing, and one side reuses most of what the other has only just rendered. */
+const SERVICE_BATCH = 1;
 
 type BatchBuilder = (batch: readonly Unit[]) => Promise<Outcome[]>;
 

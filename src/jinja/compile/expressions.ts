@@ -1,4 +1,5 @@
 import { checkTextSize } from "../limits.ts";
+import type { VariablePath } from "../runtime/environment.ts";
 import type { Evaluate, Frame } from "../runtime/frame.ts";
 import { isLiteral, noteLiteral } from "../runtime/literals.ts";
 import { holdsSecret, sealedResult } from "../runtime/secrecy.ts";
@@ -35,7 +36,7 @@ export function compileExpression(node: Expression, at: Position): Evaluate {
       if (!path) return compileStep(node, at, compileExpression);
       // The name gets its slot now, as the rest may be compiled once frames exist.
       at.layout.load(path.name);
-      return compilePath(path, () => compileSteps(node, at));
+      return compilePath(path, () => compileSteps(node, at, path));
     }
     case "list":
     case "tuple":
@@ -122,8 +123,14 @@ function compileDict(node: ExpressionOf<"dict">, at: Position) {
 }
 
 /** A path, one step at a time. */
-export function compileSteps(node: Expression, at: Position): Evaluate {
-  return compileStep(node as Step, at, compileSteps);
+export function compileSteps(node: Expression, at: Position, path: VariablePath): Evaluate {
+  if (node.type !== "name") return compileStep(node as Step, at, (owner) => compileSteps(owner, at, path));
+  const whole = compileName(node.name, at);
+  if (path.keys.length === 0) return whole;
+  return (frame) => {
+    const { seesOnlyVariables, environment } = frame.context;
+    return (seesOnlyVariables && environment.tryResolveAlong(path)) || whole(frame);
+  };
 }
 
 function compileStep(node: Step, at: Position, compileOwner: typeof compileExpression): Evaluate {

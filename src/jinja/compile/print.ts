@@ -42,7 +42,7 @@ export function printingPath(path: VariablePath, { value: node, tag }: Statement
     try {
       let value = context.seesOnlyVariables ? context.environment.tryScalar(path) : undefined;
       if (value === undefined) {
-        stepByStep ??= compileSteps(node, inTag(at, tag));
+        stepByStep ??= compileSteps(node, inTag(at, tag), path);
         value = stepByStep(frame);
       }
       if (typeof value === "string" && !taint.raised && !trace.log) output.write(value);

@@ -72,7 +72,7 @@ export function compileShared(node: Expression, at: Position): Evaluate {
   let inPlace: Evaluate | undefined;
   return (frame) => {
     const { context } = frame;
-    if (context.seesOnlyVariables) return context.environment.share(run, frame);
+    if (context.seesOnlyVariables) return context.environment.share(run, frame, run);
     inPlace ??= compileExpression(node, underCondition(at));
     return inPlace(frame);
   };
@@ -98,10 +98,11 @@ export function sharedLoop(node: StatementOf<"for">, execute: Execute, at: Posit
     execute(emptied(frame, new TemplateContext(fresh, true)), own);
     return own.text();
   };
+  const identity = at.unit.copiesLiterals ? run : node.identity;
   return (frame, output) => {
     const { environment, seesOnlyVariables } = frame.context;
     if (!seesOnlyVariables || trace.log || taint.branches > 0 || taint.objects) return execute(frame, output);
-    const text = environment.share(run, frame);
+    const text = environment.share(run, frame, identity);
     // The text carries its own secret spans.
     taint.raised = false;
     output.print(text, frame.source, node.tag);

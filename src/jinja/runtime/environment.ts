@@ -70,16 +70,19 @@ export abstract class Environment implements Context {
 
   constructor(
     readonly release: Release,
-    readonly baseDir: string,
     readonly library: Library,
   ) {}
+
+  abstract readonly baseDir: string;
 
   /** A variable. With `fresh`, changes that the template made to it earlier do not show. */
   abstract resolve(name: string, fresh: boolean): Cell | undefined;
   /** What reading the path step by step would give, if that is a scalar and can be found at once. */
   abstract tryScalar(path: VariablePath): Value | undefined;
-  /** The value of a piece, which may come from another render that had the same variables. */
-  abstract share(piece: Shareable, frame: Frame): Value;
+  /** The path's variable, if it is of use to know that the caller will read nothing of it but along the path. */
+  abstract tryResolveAlong(path: VariablePath): Value | undefined;
+  /** The value of a piece. It may come from a render that ran one of this `identity` with the same variables. */
+  abstract share(piece: Shareable, frame: Frame, identity: object): Value;
   abstract global(name: string): Value | undefined;
   abstract explainMissing(name: string): Explanation;
   /** The template that `from` includes, imports or extends by this name. */

@@ -32,3 +32,15 @@ export function isKnown(known: KnownExpressions, source: string): boolean {
   );
   return true;
 }
+
+const loopsBySyntax = new WeakMap<Syntax, Map<string, object>>();
+
+/** One object for all loops that are written alike, in whichever template. */
+export function loopIdentity(source: string, syntax: Syntax): object {
+  const loops = loopsBySyntax.get(syntax) ?? new Map<string, object>();
+  if (loops.size >= MOST) loops.clear();
+  if (loops.size === 0) loopsBySyntax.set(syntax, loops);
+  const identity = loops.get(source) ?? {};
+  loops.set(source, identity);
+  return identity;
+}

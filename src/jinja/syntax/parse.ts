@@ -1,7 +1,7 @@
 import { didYouMean } from "../../core/suggest.ts";
 import { isToken } from "./cursor.ts";
 import { CONSTANTS, ExpressionParser } from "./expressions.ts";
-import { type KnownExpressions, knownExpressions } from "./known.ts";
+import { type KnownExpressions, knownExpressions, loopIdentity } from "./known.ts";
 import type { Syntax } from "./settings.ts";
 import { type Token, tokenize } from "./tokenizer.ts";
 import type { Application, Body, Branch, Expression, Parameter, Statement, Tag, Target } from "./tree.ts";
@@ -170,6 +170,7 @@ class TemplateParser extends ExpressionParser {
   }
 
   private parseFor(): Statement {
+    const start = this.tagStart;
     this.openLoops++;
     const target = this.parseTarget();
     this.expectSymbol("in");
@@ -182,6 +183,7 @@ class TemplateParser extends ExpressionParser {
       tag: this.openBlock(),
       body: this.parseBody(["else", "endfor"]),
       otherwise: this.parseElse("endfor"),
+      identity: loopIdentity(this.text.slice(start, this.peekToken().start), this.syntax),
     };
     this.openLoops--;
     return loop;

@@ -84,6 +84,8 @@ export type Statement = { readonly tag: Tag } & (
       readonly items: Expression;
       readonly test?: Expression;
       readonly recursive: boolean;
+      /** The same for loops that are written alike. */
+      readonly identity: object;
       readonly body: Body;
       readonly otherwise: Body;
     }
