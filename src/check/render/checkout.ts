@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
-import { checkOut, git, tryGit } from "./git.ts";
+import { type CheckoutJob, checkOut, git, tryGit } from "./git.ts";
 import { withScratch } from "./scratch.ts";
 
 /** A revision's files in a private folder, with the working tree's ignored files among them. */
@@ -38,15 +38,7 @@ function lend(source: string, target: string): void {
   else symlinkSync(source, target);
 }
 
-interface Job {
-  readonly repository: string;
-  readonly commit: string;
-  readonly folder: string;
-  readonly index: string;
-  readonly signal: AbortSignal;
-}
-
-async function writeSubmodules(job: Job): Promise<void> {
+async function writeSubmodules(job: CheckoutJob): Promise<void> {
   const listing = await git(job.repository, ["ls-tree", "-r", "-z", job.commit]);
   for (const entry of listing.split("\0")) {
     const [, commit, path] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
@@ -62,15 +54,11 @@ async function writeSubmodules(job: Job): Promise<void> {
   }
 }
 
-/** Goes through an index of its own, so the files are as a checkout would give them and the repository is only read. */
-async function writeRevision(job: Job): Promise<void> {
-  const { repository, commit, folder, signal } = job;
-  const [ignored] = await Promise.all([
-    git(repository, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
-    checkOut(commit, folder, { cwd: repository, env: { GIT_INDEX_FILE: job.index }, signal }),
-  ]);
+async function writeRevision(job: CheckoutJob): Promise<void> {
+  const { repository, folder } = job;
+  const ignored = await checkOut(job);
   if (existsSync(join(folder, ".gitmodules"))) await writeSubmodules(job);
-  for (const path of ignored.split("\0").filter(Boolean)) {
+  for (const path of ignored) {
     const name = path.replace(/\/$/, "");
     if (hasRoomFor(folder, name)) lend(join(repository, name), join(folder, name));
   }

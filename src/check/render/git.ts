@@ -1,5 +1,5 @@
 import { SpecwaveError } from "../../core/errors.ts";
-import { type ExecOptions, type ExecResult, exec } from "../../core/exec.ts";
+import { type ExecResult, exec } from "../../core/exec.ts";
 
 /** Keeps git from writing anything into the repository on its own account. */
 const READ_ONLY = [
@@ -28,11 +28,29 @@ export async function git(cwd: string, args: readonly string[]): Promise<string>
 }
 
 const GIT = ["git", ...READ_ONLY].join(" ");
-const CHECKOUT = `${GIT} read-tree --no-sparse-checkout "$1" && exec ${GIT} checkout-index --all --force --prefix="$2/"`;
+const CHECKOUT = [
+  `${GIT} ls-files -z --others --ignored --exclude-standard --directory`,
+  'export GIT_INDEX_FILE="$3"',
+  `${GIT} read-tree --no-sparse-checkout "$1"`,
+  `exec ${GIT} checkout-index --all --force --prefix="$2/"`,
+].join(" && ");
 
-/** Writes a commit's files into `folder`. A shell starts the second step, so it need not wait for our busy thread. */
-export async function checkOut(commit: string, folder: string, options: ExecOptions): Promise<void> {
-  outputOf(await exec("/bin/sh", ["-c", CHECKOUT, "sh", commit, folder], options), "checkout");
+export interface CheckoutJob {
+  readonly repository: string;
+  readonly commit: string;
+  readonly folder: string;
+  /** A path for an index of its own, so the files are as a checkout would give them and the repository is only read. */
+  readonly index: string;
+  readonly signal: AbortSignal;
+}
+
+/**
+ * Writes a commit's files into `folder`, and gives the paths that the working tree ignores. A shell starts the steps,
+ * so none waits for our busy thread.
+ */
+export async function checkOut({ repository, commit, folder, index, signal }: CheckoutJob): Promise<string[]> {
+  const result = await exec("/bin/sh", ["-c", CHECKOUT, "sh", commit, folder, index], { cwd: repository, signal });
+  return outputOf(result, "checkout").split("\0").filter(Boolean);
 }
 
 /** The top folder of the working tree that holds `root`. */

@@ -46,8 +46,6 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   }
   // Git finds the repository from any folder in it, so neither waits for the other.
   const [found, revision] = [findRepository(project.root), findRevision(project.root, options.base)];
-  // The renderer loads while git works.
-  const renderer = import("../../check/render/run.ts");
   startSpareThread();
   putThisThreadFirst();
   // Outside a repository both fail, and the first says why.
@@ -55,7 +53,8 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   const top = await found;
   const { commit, label } = await revision;
   const results = await withCheckout(top, commit, async (checkout) => {
-    const { checkRevision } = await renderer;
+    // The renderer loads while git writes the copy.
+    const { checkRevision } = await import("../../check/render/run.ts");
     startSprint();
     return checkRevision(project, checkout, settings);
   });
