@@ -1,13 +1,14 @@
-// Bundles src/ into dist/, as ES modules and as CommonJS. `--types` adds the declarations, which take longer.
-// `--readable` keeps the layout, for a profiler or a debugger.
+// Bundles src/ into dist/ as CommonJS. `import` gets the same copy, through a file of re-exports.
+// `--types` adds the declarations, which take longer. `--readable` keeps the layout, for a profiler or a debugger.
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
-import { replaceFolder } from "../src/core/files.ts";
+import { replaceFolder, writeAtomically } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
 import { keepTogether } from "./chunks.ts";
+import { toCommonJs } from "./commonjs.ts";
 import { assembleLanes } from "./sha256-lanes.ts";
 
 const LIBRARIES = {
@@ -53,28 +54,31 @@ const common: BuildOptions = {
 };
 
 /** Each command is a chunk of its own, so the CLI loads only what it runs. */
-async function bundleModules(outdir: string): Promise<unknown> {
-  // Bundled CommonJS packages call `require` for Node's own modules.
-  const js = 'import { createRequire as _cr } from "node:module"; const require = _cr(import.meta.url);';
-  const entryPoints = { ...LIBRARIES, ...PROGRAMS };
-  const options: BuildOptions = { ...common, entryPoints, outdir, format: "esm", splitting: true, banner: { js } };
-  const minifyWhitespace = !process.argv.includes("--readable");
-  return build({ ...options, minifyWhitespace, plugins: [await keepTogether(CHUNKS, options)] });
-}
-
-function bundleCommonJs(outdir: string): Promise<unknown> {
-  return build({
+async function bundle(dist: string): Promise<void> {
+  const options: BuildOptions = {
     ...common,
-    entryPoints: LIBRARIES,
-    outdir,
-    format: "cjs",
+    entryPoints: { ...LIBRARIES, ...PROGRAMS },
+    outdir: join(dist, "cjs"),
     outExtension: { ".js": ".cjs" },
-    define: { "import.meta.url": "_moduleUrl" },
-    banner: { js: '"use strict"; const _moduleUrl = require("node:url").pathToFileURL(__filename).href;' },
-  });
+    format: "esm",
+    splitting: true,
+  };
+  const plugins = [await keepTogether(CHUNKS, options)];
+  const { outputFiles, metafile } = await build({ ...options, plugins, write: false, metafile: true });
+  const minifyWhitespace = !process.argv.includes("--readable");
+  await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const isLibrary = basename(path, ".cjs") in LIBRARIES;
+      writeAtomically(path, await toCommonJs(text, { isLibrary, minifyWhitespace }));
+    }),
+  );
+  for (const [path, { exports }] of Object.entries(metafile.outputs)) {
+    const name = basename(path, ".cjs");
+    if (name in LIBRARIES)
+      writeFileSync(join(dist, `${name}.js`), `export { ${exports.join(", ")} } from "./cjs/${name}.cjs";\n`);
+  }
 }
 
-/** A thread starts sooner from CommonJS. */
 async function bundleKeyThread(dist: string): Promise<void> {
   const entryPoints = ["src/ansible/vault/guesses/thread.ts"];
   await build({ ...common, entryPoints, outfile: join(dist, "key-thread.cjs"), format: "cjs" });
@@ -92,6 +96,6 @@ function writeDeclarations(outDir: string): void {
 }
 
 await replaceFolder(join(root, "dist"), async (dist) => {
-  await Promise.all([bundleModules(dist), bundleCommonJs(join(dist, "cjs")), bundleKeyThread(dist)]);
+  await Promise.all([bundle(dist), bundleKeyThread(dist)]);
   if (process.argv.includes("--types")) writeDeclarations(join(dist, "types"));
 });

@@ -77,5 +77,4 @@ process.on("SIGTERM", stop);
 const parent = process.ppid;
 setInterval(() => process.ppid !== parent && stop(), 1000).unref();
 
-const { port } = await serveProvider(resources, { cancel: () => interruption.abort() });
-process.stdout.write(`${port}\n`);
+serveProvider(resources, { cancel: () => interruption.abort() }).then(({ port }) => process.stdout.write(`${port}\n`));

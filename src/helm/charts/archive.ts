@@ -1,6 +1,5 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
-import { packTar, unpackTar } from "modern-tar";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
 
 /** A chart's files, by path from its folder. */
@@ -11,6 +10,7 @@ const MOST_BYTES = 100 * 1024 * 1024;
 
 /** The same files always give the same bytes. */
 export async function packChart(files: ChartFiles): Promise<Buffer> {
+  const { packTar } = await import("modern-tar");
   const entries = [...files].map(([path, body]) => ({
     header: { name: `chart/${path}`, size: body.length, mode: 0o644, mtime: new Date(0) },
     body,
@@ -19,6 +19,7 @@ export async function packChart(files: ChartFiles): Promise<Buffer> {
 }
 
 export async function unpackChart(archive: Buffer, label: string): Promise<ChartFiles> {
+  const { unpackTar } = await import("modern-tar");
   try {
     const entries = await unpackTar(await promisify(gunzip)(archive, { maxOutputLength: MOST_BYTES }));
     const files = entries.filter(({ header }) => header.type === "file");

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { armor, Decrypter } from "age-encryption";
 import { causeOf } from "../../core/files.ts";
 import type { Environment } from "../../gotemplate/host.ts";
 import { type KeyGroup, keyGroupsOf, type Metadata } from "./metadata.ts";
@@ -41,6 +40,7 @@ export function findAgeIdentities(env: Environment): AgeIdentities {
 }
 
 async function tryOpenGroup({ age }: KeyGroup, identities: readonly string[]): Promise<Uint8Array | undefined> {
+  const { armor, Decrypter } = await import("age-encryption");
   for (const { enc } of age ?? []) {
     for (const identity of identities) {
       try {

@@ -22,8 +22,8 @@ function olderInstall() {
   const folder = tempProject();
   for (const name of ["bin", "dist", "package.json"]) cpSync(join(ROOT, name), join(folder, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-  for (const name of readdirSync(join(folder, "dist")).filter((each) => each.endsWith(".js"))) {
-    const path = join(folder, "dist", name);
+  for (const name of readdirSync(join(folder, "dist", "cjs"))) {
+    const path = join(folder, "dist", "cjs", name);
     writeFileSync(path, readFileSync(path, "utf8").replaceAll(`"${VERSION}"`, '"0.0.1"'));
   }
   return folder;
