@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { type Data, type DataMap, originOf, setOrigins } from "../core/data.ts";
+import { type Data, type DataMap, originOf, setOrigins, toPlain } from "../core/data.ts";
 import { throwIfAny } from "../core/errors.ts";
+import { surelyFits } from "../core/schema-fit.ts";
 import type { Path } from "../core/secret.ts";
 import { validate } from "../core/validate.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
 import { isLabelKey, isLabelValue } from "../graph/labels.ts";
-import { labelsSchema, needsSchema } from "../graph/schema.ts";
+import { labelsSchema, type NeedsConfig, needsSchema } from "../graph/schema.ts";
 import { type Renderer, SpecReader } from "./reader.ts";
 import { fieldAt, locate, type Spec } from "./spec.ts";
 
@@ -37,6 +38,14 @@ function tryPlainLabels(written: Data = new Map()): Record<string, string> | und
   return arePlain ? labels : undefined;
 }
 
+/** The needs, if they are valid and only name units: their keys are not rendered, and zod would change nothing. */
+function tryPlainNeeds(written: Data | undefined): NeedsConfig | undefined {
+  if (written === undefined) return {};
+  if (!(written instanceof Map) || written.has("matchLabels") || written.has("matchLabelsExpressions"))
+    return undefined;
+  return surelyFits(needsSchema, written) ? (toPlain(written) as NeedsConfig) : undefined;
+}
+
 /** A spec as the graph sees it. Its labels and needs are those that it has on the host of the renderer. */
 export function declareService(spec: Spec, rendererOf: () => Renderer): DeclaredUnit {
   const { labels, needs } = fieldsOf(spec, rendererOf);
@@ -45,7 +54,8 @@ export function declareService(spec: Spec, rendererOf: () => Renderer): Declared
 
 function fieldsOf(spec: Spec, rendererOf: () => Renderer): z.output<typeof declaration> {
   const labels = tryPlainLabels(fieldAt(spec.data, ["labels"]));
-  if (labels && !spec.data.has("needs")) return { labels, needs: {} };
+  const needs = labels && tryPlainNeeds(spec.data.get("needs"));
+  if (labels && needs) return { labels, needs };
   const reader = new SpecReader(spec, rendererOf());
   const fields: DataMap = new Map(
     ["labels", "needs"].map((key) => [key, rendered(reader, [key], reader.written([key]) ?? new Map())]),

@@ -20,10 +20,12 @@ const blockSchema = servicesSchema.extend({
   specs: z.union([z.array(z.union([z.string(), z.looseObject({})])), z.string()]).optional(),
 });
 
+const holderSchema = z.object({ services: blockSchema });
+
 /** A stack's `services` block, checked. */
 export type Settings = z.output<typeof blockSchema>;
 
 export function readSettings(config: DataMap, at: Origin): Settings {
   const block: DataMap = new Map([["services", withoutOwnKeys(config)]]);
-  return validate(z.object({ services: blockSchema }), block, at).services;
+  return validate(holderSchema, block, at).services;
 }

@@ -22,6 +22,7 @@ export interface StackCheck {
 const BATCH = 16;
 /** Services wait for nothing, and one side reuses most of what the other has only just rendered. */
 const SERVICE_BATCH = 1;
+const PAUSE_EVERY_MS = 50;
 
 type BatchBuilder = (batch: readonly Unit[]) => Promise<Outcome[]>;
 
@@ -54,9 +55,10 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
   const buildBase = await batchBuilder(base, units, check);
   const results: Result[] = [];
   const size = units.every(({ kind }) => kind === "service") ? SERVICE_BATCH : BATCH;
+  let pausedAt = 0;
   for (let start = 0; start < units.length; start += size) {
     // Lets Ctrl-C through.
-    await setImmediate();
+    if (Math.abs(Date.now() - pausedAt) > PAUSE_EVERY_MS) pausedAt = await setImmediate(Date.now());
     const batch = units.slice(start, start + size);
     const [after, before] = [await buildTree(batch), await buildBase(batch)];
     for (const [index, unit] of batch.entries()) {
