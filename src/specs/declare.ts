@@ -54,7 +54,7 @@ export function declareService(spec: Spec, rendererOf: () => Renderer): Declared
 
 function fieldsOf(spec: Spec, rendererOf: () => Renderer): z.output<typeof declaration> {
   const labels = tryPlainLabels(fieldAt(spec.data, ["labels"]));
-  const needs = labels && tryPlainNeeds(spec.data.get("needs"));
+  const needs = tryPlainNeeds(spec.data.get("needs"));
   if (labels && needs) return { labels, needs };
   const reader = new SpecReader(spec, rendererOf());
   const fields: DataMap = new Map(

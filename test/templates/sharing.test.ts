@@ -81,7 +81,7 @@ const SUBJECTS = `conf conf.name conf.n conf.zero conf.map conf.map.y conf.map.z
   whole.fine whole.fine.x top page url vars.conf.n groups.db groups.web group_names ansible_managed playbook_dir inventory_dir
   hostvars.c.zone hostvars.b.rack hostvars.c.url hostvars.c.group_names hostvars.a.group_names hostvars.a.groups
   hostvars.d.zone hostvars|list ('d')in(hostvars) 'marker.txt'is(exists) 'x'|realpath '*.txt'|fileglob '/x'|relpath
-  '$SHARING_TEST'|expandvars 'twice'is(filter) zone|upper`
+  '$SHARING_TEST'|expandvars ['$SHARING_TEST']|map('ansible.builtin.expandvars')|join 'twice'is(filter) zone|upper`
   .split(/\s+/)
   .map((subject) => subject.replace(/is\((\w+)\)/, " is $1"));
 /** Once one of these is read, `hostvars` is no longer shared. */

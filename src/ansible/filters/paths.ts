@@ -89,8 +89,8 @@ function splitWindowsPath(path: string): [drive: string, folder: string, name: s
 
 const pathFilter = (run: (path: string) => Value): Builtin => builtin("", (_, input) => run(needText(input, "a path")));
 
-/** Asking for `baseDir` keeps a result from being shared, as it must be for one that depends on the machine. */
-function machineFilter(run: (path: string, baseDir: string) => Value): Builtin {
+/** Apart, as asking for `baseDir` keeps a result from being shared. */
+function baseDirFilter(run: (path: string, baseDir: string) => Value): Builtin {
   return builtin("", ({ context }, input) => run(needText(input, "a path"), context.baseDir));
 }
 
@@ -105,10 +105,10 @@ export const PATH_FILTERS: BuiltinTable = {
   dirname: pathFilter(dirName),
   normpath: pathFilter(normalPath),
   splitext: pathFilter(splitExtension),
-  realpath: machineFilter(realPath),
-  expanduser: machineFilter(expandUser),
-  expandvars: machineFilter(expandVariables),
-  fileglob: machineFilter(globFiles),
+  realpath: baseDirFilter(realPath),
+  expanduser: pathFilter(expandUser),
+  expandvars: pathFilter(expandVariables),
+  fileglob: baseDirFilter(globFiles),
   path_join: builtin("", (_, input) => (typeof input === "string" ? input : joinPath(...pathsIn(input)))),
   commonpath: builtin("", (_, input) => commonPath(pathsIn(input))),
   relpath: builtin("start?", ({ context }, input, start = null) => {

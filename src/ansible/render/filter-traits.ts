@@ -15,7 +15,7 @@ export function traitsOf(name: string): Traits {
   let traits = known.get(name);
   if (!traits) {
     traits = {
-      isUnsteady: /(?:^|\.)(?:random|shuffle|password_hash|vault|strftime)$/.test(name),
+      isUnsteady: /(?:^|\.)(?:random|shuffle|password_hash|vault|strftime|expanduser|expandvars)$/.test(name),
       serializes: /^(?:ansible\.\w+\.)?(?:string|to_json|to_nice_json|to_yaml|to_nice_yaml)$/.test(name),
       namesType: name.endsWith("type_debug"),
     };

@@ -85,6 +85,7 @@ export class Render extends Environment implements LookupContext {
   }
 
   resolve(name: string, fresh: boolean): Cell | undefined {
+    // Asked each time, as the first view may have noted a need for only one path of the variable.
     const view = this.variables.resolve(name);
     return fresh || view === undefined ? view : this.firstView(name, view);
   }

@@ -2,12 +2,12 @@ import type { Data, DataMap } from "../../core/data.ts";
 import { unsafeCollections } from "../../core/yaml/tags.ts";
 import { isPlainKey } from "../../jinja/compile/facts.ts";
 import type { VariablePath } from "../../jinja/runtime/environment.ts";
-import { holdsJinja } from "../render/templates.ts";
 import { Entry, isTemplateText, PLAIN } from "./entry.ts";
 import { type Name, nameOf } from "./name.ts";
 import { Need } from "./need.ts";
 import type { LatestResults, SharedResults } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
+import { isRendered } from "./views.ts";
 
 /** Where a path leads when a given layer holds its variable. */
 export class Leaf {
@@ -46,8 +46,8 @@ export class Leaf {
       return;
     }
     this.scalar = data;
-    const isFileText = typeof data === "string" && isTemplateText(this.container, this.key);
-    this.isTemplate = isFileText || (typeof data === "string" && holdsJinja(data));
+    this.isTemplate = typeof data === "string" && isRendered(data, this.container, this.key);
+    const isFileText = this.isTemplate && isTemplateText(this.container, this.key);
     // A missing key may name a method of the whole dict.
     this.isExact = keys.length > 0 && !isFileText && (data !== undefined || isPlainKey(this.key));
   }

@@ -29,8 +29,12 @@ export class Need {
     return isMet;
   }
 
-  /** In one scope, two such needs say the same. */
-  repeats({ name, route, peers, tolerant }: Need): boolean {
-    return name === this.name && route === this.route && tolerant === this.tolerant && peers === this.peers;
+  /** Joins the needs of one scope, unless one of them says the same. */
+  addTo(needs: Need[]): void {
+    for (let index = 0; index < needs.length; index++) {
+      const { name, route, peers, tolerant } = needs[index] as Need;
+      if (name === this.name && route === this.route && tolerant === this.tolerant && peers === this.peers) return;
+    }
+    needs.push(this);
   }
 }

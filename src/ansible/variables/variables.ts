@@ -36,14 +36,6 @@ function routeOf(path: VariablePath): Route {
   return path.memo as Route;
 }
 
-function addNeed(needs: Need[], need: Need): void {
-  for (let index = 0; index < needs.length; index++) {
-    const known = needs[index] as Need;
-    if (known.name === need.name && known.repeats(need)) return;
-  }
-  needs.push(need);
-}
-
 /** Layers of variables, as a template finds them by name. */
 export class Variables {
   readonly release: Release;
@@ -104,7 +96,7 @@ export class Variables {
     for (let index = 0; index < needs.length; index++) {
       const need = needs[index] as Need;
       if (need.tolerant !== undefined) this.tolerate(need.name, need.tolerant);
-      if (this.needs) addNeed(this.needs, need);
+      if (this.needs) need.addTo(this.needs);
     }
   }
 
@@ -118,14 +110,15 @@ export class Variables {
 
   private needWhole(name: Name, definition: Definition, tolerant: boolean | undefined): void {
     if (tolerant !== undefined) this.tolerate(name, tolerant);
-    if (this.needs) addNeed(this.needs, name.needOf(definition, tolerant));
+    if (this.needs) name.needOf(definition, tolerant).addTo(this.needs);
   }
 
   private needAlong(route: Route, leaf: Leaf, definition: Definition): void {
     const tolerant = this.canFailWhole(definition) ? tolerance.depth > 0 : undefined;
     if (tolerant !== undefined) this.tolerate(route.name, tolerant);
-    if (this.needs)
-      addNeed(this.needs, leaf.isExact ? leaf.needOf(route, tolerant) : route.name.needOf(definition, tolerant));
+    if (!this.needs) return;
+    const need = leaf.isExact ? leaf.needOf(route, tolerant) : route.name.needOf(definition, tolerant);
+    need.addTo(this.needs);
   }
 
   /** A variable as it was written. */
@@ -204,7 +197,7 @@ export class Variables {
     if (name === "vars") return new VariablesDict("dict", this, { raw: this.release === "2.16" });
     if (name === "ansible_managed") return this.release === "2.16" ? fileVariable(name, this.project) : undefined;
     if (name !== "hostvars" || this.peer !== undefined || !this.project.options.inventory) return undefined;
-    if (this.needs) addNeed(this.needs, this.project.needOfPeers);
+    if (this.needs) this.project.needOfPeers.addTo(this.needs);
     return this.project.hostvars(this.mode, trace.log !== undefined);
   }
 

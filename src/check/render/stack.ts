@@ -57,8 +57,11 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
   const size = units.every(({ kind }) => kind === "service") ? SERVICE_BATCH : BATCH;
   let pausedAt = 0;
   for (let start = 0; start < units.length; start += size) {
-    // Lets Ctrl-C through.
-    if (Math.abs(Date.now() - pausedAt) > PAUSE_EVERY_MS) pausedAt = await setImmediate(Date.now());
+    if (Math.abs(Date.now() - pausedAt) > PAUSE_EVERY_MS) {
+      pausedAt = Date.now();
+      // Lets Ctrl-C through.
+      await setImmediate();
+    }
     const batch = units.slice(start, start + size);
     const [after, before] = [await buildTree(batch), await buildBase(batch)];
     for (const [index, unit] of batch.entries()) {

@@ -6,15 +6,20 @@ export type KnownExpressions = Map<string, Expression>;
 
 /** It only stops a long-lived process from growing for ever. */
 const MOST = 200_000;
-const bySyntax = new WeakMap<Syntax, KnownExpressions>();
+const expressionsBySyntax = new WeakMap<Syntax, KnownExpressions>();
+const loopsBySyntax = new WeakMap<Syntax, Map<string, object>>();
+
+function tableOf<Item>(tables: WeakMap<Syntax, Map<string, Item>>, syntax: Syntax): Map<string, Item> {
+  const table = tables.get(syntax) ?? new Map<string, Item>();
+  if (table.size >= MOST) table.clear();
+  if (table.size === 0) tables.set(syntax, table);
+  return table;
+}
 
 /** Other delimiters may be read as part of a word beside them, so with those nothing is kept. */
 export function knownExpressions(syntax: Syntax): KnownExpressions | undefined {
   if (syntax.variable_start_string !== "{{" || syntax.variable_end_string !== "}}") return undefined;
-  const known = bySyntax.get(syntax) ?? new Map();
-  if (known.size >= MOST) known.clear();
-  if (known.size === 0) bySyntax.set(syntax, known);
-  return known;
+  return tableOf(expressionsBySyntax, syntax);
 }
 
 /** A name and its attributes, as most expressions are. The words left out mean something else in first place. */
@@ -33,13 +38,9 @@ export function isKnown(known: KnownExpressions, source: string): boolean {
   return true;
 }
 
-const loopsBySyntax = new WeakMap<Syntax, Map<string, object>>();
-
 /** One object for all loops that are written alike, in whichever template. */
 export function loopIdentity(source: string, syntax: Syntax): object {
-  const loops = loopsBySyntax.get(syntax) ?? new Map<string, object>();
-  if (loops.size >= MOST) loops.clear();
-  if (loops.size === 0) loopsBySyntax.set(syntax, loops);
+  const loops = tableOf(loopsBySyntax, syntax);
   const identity = loops.get(source) ?? {};
   loops.set(source, identity);
   return identity;
