@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { needsSchema } from "../../src/graph/schema.ts";
 import { manifestSchema, stackSchema, taskSchema } from "../../src/plan/schema.ts";
 import { releaseSchema, repositoryFieldsSchema } from "../../src/releases/schema.ts";
@@ -48,7 +48,7 @@ function rowsOf(schema: JsonSchema, prefix: string, links: Readonly<Record<strin
   });
 }
 
-function fields(schema: z.ZodType, links: Readonly<Record<string, string>> = {}): string {
+function fields(schema: z.ZodMiniType, links: Readonly<Record<string, string>> = {}): string {
   const rows = rowsOf(toJsonSchema(schema), "", links);
   const unique = rows.filter(([path], index) => rows.findIndex(([other]) => other === path) === index);
   return table(["field", "type", "default", "meaning"], unique);

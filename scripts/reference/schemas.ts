@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { manifestSchema, stackSchema } from "../../src/plan/schema.ts";
 import { specFileSchema } from "../../src/specs/schema.ts";
 
@@ -14,7 +14,7 @@ function dropCustomBranches({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodT
 }
 
 /** The schema of what users write, in the draft that editors know best. */
-export function toJsonSchema(schema: z.ZodType): JsonSchema {
+export function toJsonSchema(schema: z.ZodMiniType): JsonSchema {
   return z.toJSONSchema(schema, {
     io: "input",
     target: "draft-7",

@@ -1,10 +1,10 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { isSecret, type MarkedText, plainText, type Secret, secretText } from "./secret.ts";
 
 // Kinds of field that several schemas use.
 
 /** Any scalar, as text. Read from YAML it stays as written, so `1.10` is not `1.1`. */
-export const scalarText = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+export const scalarText = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String));
 
 const secretScalar = z.custom<Secret<string | number | boolean>>(
   (value) => isSecret(value) && typeof value.reveal() !== "object" && value.reveal() !== undefined,
@@ -12,9 +12,10 @@ const secretScalar = z.custom<Secret<string | number | boolean>>(
 );
 
 /** Text that the user may mark with `secret()` or `!secret`. */
-export const markableText = z
-  .union([scalarText, secretScalar])
-  .transform((value): MarkedText => (isSecret(value) ? secretText(String(value.reveal())) : plainText(value)));
+export const markableText = z.pipe(
+  z.union([scalarText, secretScalar]),
+  z.transform((value): MarkedText => (isSecret(value) ? secretText(String(value.reveal())) : plainText(value))),
+);
 
 const SECONDS: Readonly<Record<string, number>> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
 const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
@@ -27,9 +28,12 @@ export function tryParseDuration(text: string): number | undefined {
   return parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (SECONDS[unit] ?? 0), 0);
 }
 
-export const duration = scalarText
-  .refine(
-    (text) => tryParseDuration(text) !== undefined,
-    "this is not a duration\nwrite a number and a unit: 30s, 5m, 1h30m",
-  )
-  .transform((text) => tryParseDuration(text) ?? 0);
+export const duration = z.pipe(
+  scalarText.check(
+    z.refine(
+      (text) => tryParseDuration(text) !== undefined,
+      "this is not a duration\nwrite a number and a unit: 30s, 5m, 1h30m",
+    ),
+  ),
+  z.transform((text) => tryParseDuration(text) ?? 0),
+);

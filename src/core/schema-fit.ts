@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { type Data, type DataMap, toPlain } from "./data.ts";
 
 // zod copies what it parses, and writes an issue for each branch of a union that it passes over. To learn only that
@@ -31,7 +31,7 @@ function fitsObject(def: ObjectDef, data: Data): boolean {
 }
 
 const askZod = (schema: Schema, data: Data): boolean =>
-  (schema as z.ZodType).safeParse(toPlain(data), { jitless: true }).success;
+  (schema as z.ZodMiniType).safeParse(toPlain(data), { jitless: true }).success;
 
 /** True only if `validate` would find nothing wrong. False says nothing. */
 export function surelyFits(schema: Schema, data: Data): boolean {

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 
 /** The plain schemas that a value here may be held against: without `optional`, defaults and transforms, unions opened. */
 export function alternatives(schema: z.core.$ZodType): z.core.$ZodTypes[] {
@@ -12,7 +12,9 @@ export function alternatives(schema: z.core.$ZodType): z.core.$ZodTypes[] {
 
 /** The field names of the objects among `schemas`. */
 export function fieldsOf(schemas: readonly z.core.$ZodType[]): string[] {
-  return schemas.flatMap(alternatives).flatMap((each) => (each instanceof z.ZodObject ? Object.keys(each.shape) : []));
+  return schemas
+    .flatMap(alternatives)
+    .flatMap((each) => (each instanceof z.ZodMiniObject ? Object.keys(each.shape) : []));
 }
 
 /** The schemas of one field, entry or item. */

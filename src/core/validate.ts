@@ -1,4 +1,5 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
 import { type Data, isPlainObject, originAt, Timestamp, toPlain, VaultText } from "./data.ts";
 import { type Origin, type Problem, SpecwaveError } from "./errors.ts";
 import { childrenOf, fieldsOf } from "./schema-walk.ts";
@@ -8,6 +9,8 @@ import { didYouMean } from "./suggest.ts";
 type Issue = z.core.$ZodIssue;
 /** A problem before it has a place. */
 type Finding = Omit<Problem, "at"> & { readonly path: Path };
+
+const { localeError } = english();
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   string: "text",
@@ -72,7 +75,7 @@ function notAChoice(path: Path, choices: readonly unknown[], value: unknown): Fi
   return { path, message: `${formatPath(path)} cannot be "${value}"`, hint: didYouMean(value, choices.map(String)) };
 }
 
-function explain(issue: Issue, parent: Path, schema: z.ZodType, root: unknown): Finding[] {
+function explain(issue: Issue, parent: Path, schema: z.ZodMiniType, root: unknown): Finding[] {
   const path = [...parent, ...(issue.path as Path)];
   const value = valueAt(root, path);
   const expected = expectedBy([{ ...issue, path: [] }], value);
@@ -109,10 +112,10 @@ function withHint(path: Path, text: string): Finding {
 }
 
 /** Holds `data` against `schema`, and throws every problem with its place. `at` is where `data` itself was written. */
-export function validate<Schema extends z.ZodType>(schema: Schema, data: Data, at: Origin): z.output<Schema> {
+export function validate<Schema extends z.ZodMiniType>(schema: Schema, data: Data, at: Origin): z.output<Schema> {
   const plain = toPlain(data);
   // Generating code for a schema takes longer than the few checks of one run.
-  const result = schema.safeParse(plain, { jitless: true });
+  const result = schema.safeParse(plain, { jitless: true, error: localeError });
   if (result.success) return result.data;
   const problems = result.error.issues
     .flatMap((issue) => explain(issue, [], schema, plain))

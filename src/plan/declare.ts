@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { type Data, type DataMap, deepMerge, mapAt, originOf, setOrigins } from "../core/data.ts";
 import { Gatherer, type Origin, type Problem, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { validate } from "../core/validate.ts";

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { type Data, type DataMap, type EntryOrigin, originOf, setOrigins, Timestamp } from "../core/data.ts";
 import { formatOrigin, type Origin, SpecwaveError } from "../core/errors.ts";
 import { alternatives, childrenOf, fieldsOf } from "../core/schema-walk.ts";
@@ -76,7 +76,7 @@ function normalizeNode(schemas: Schemas, node: Node, options: NormalizeOptions):
 }
 
 /** Brings a stack to one spelling before it is checked and merged with its defaults. */
-export function normalize(schema: z.ZodType, data: DataMap, options: NormalizeOptions = {}): DataMap {
+export function normalize(schema: z.ZodMiniType, data: DataMap, options: NormalizeOptions = {}): DataMap {
   const normalized = normalizeMap([schema], data, options.written, options);
   for (const key of normalized.keys()) if (String(key).startsWith("x-")) normalized.delete(key);
   return normalized;

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { type Origin, SpecwaveError } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { rememberSecret } from "../core/redact.ts";

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { type Data, type DataMap, originOf, setOrigins, toPlain } from "../core/data.ts";
 import { throwIfAny } from "../core/errors.ts";
 import { surelyFits } from "../core/schema-fit.ts";
@@ -10,7 +10,7 @@ import { labelsSchema, type NeedsConfig, needsSchema } from "../graph/schema.ts"
 import { type Renderer, SpecReader } from "./reader.ts";
 import { fieldAt, locate, type Spec } from "./spec.ts";
 
-const declaration = z.object({ labels: labelsSchema.default({}), needs: needsSchema.default({}) });
+const declaration = z.object({ labels: z._default(labelsSchema, {}), needs: z._default(needsSchema, {}) });
 
 /** A field with the Jinja in its values rendered, and its origins kept. */
 function rendered(reader: SpecReader, path: Path, written: Data): Data {

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { UnsafeText, VaultText } from "../core/data.ts";
 import { isSecret, type Secret } from "../core/secret.ts";
 
@@ -18,19 +18,19 @@ export const holdsJinja = (text: string): boolean => /\{[{%#]/.test(text);
 
 export const jinja = z
   .custom<Jinja>((value) => typeof value === "string" && holdsJinja(value), { params: { expected: "Jinja" } })
-  .meta({ type: "string", pattern: "\\{[{%]" });
+  .register(z.globalRegistry, { type: "string", pattern: "\\{[{%]" });
 
 const quotedNumber = z
   .custom<`${number}`>((value) => typeof value === "string" && /^[+-]?\d[\d_.]*$/.test(value), {
     params: { expected: "a number" },
   })
-  .meta({ type: "string", pattern: "^[+-]?[0-9][0-9_.]*$" });
+  .register(z.globalRegistry, { type: "string", pattern: "^[+-]?[0-9][0-9_.]*$" });
 
 const tagged = z
-  .custom<Secret>((value) => isSecret(value) || value instanceof VaultText || value instanceof UnsafeText, {
+  .custom<Secret>((value: unknown) => isSecret(value) || value instanceof VaultText || value instanceof UnsafeText, {
     params: { expected: "text" },
   })
-  .meta({ type: "string" });
+  .register(z.globalRegistry, { type: "string" });
 
 /** A string, which may be `!vault`, `!unsafe` or `secret()`. */
 export const text = z.union([z.string(), tagged]);
@@ -47,14 +47,14 @@ export const seconds = z.union([z.number(), quotedNumber, jinja]);
 
 export const limit = z.union([z.int(), quotedNumber, z.literal("unlimited"), jinja]);
 
-export const names = z.union([z.array(z.string()).readonly(), jinja]);
+export const names = z.union([z.readonly(z.array(z.string())), jinja]);
 
-export const paths = z.union([z.string(), z.array(z.string()).readonly()]);
+export const paths = z.union([z.string(), z.readonly(z.array(z.string()))]);
 
-export const commandLine = z.union([z.string(), tagged, z.array(textOrNumber).min(1).readonly()]);
+export const commandLine = z.union([z.string(), tagged, z.readonly(z.array(textOrNumber).check(z.minLength(1)))]);
 
 export const share = z
   .custom<`${number}%`>((value) => typeof value === "string" && value.endsWith("%"), {
     params: { expected: 'a share such as "25%"' },
   })
-  .meta({ type: "string", pattern: "%$" });
+  .register(z.globalRegistry, { type: "string", pattern: "%$" });

@@ -1,5 +1,5 @@
 import { basename, dirname, extname } from "node:path";
-import type * as z from "zod";
+import type * as z from "zod/mini";
 import { markTemplateText } from "../ansible/scope.ts";
 import { type Data, type DataMap, deepMerge, originAt } from "../core/data.ts";
 import { formatOrigin, type Origin, type Problem, problemsOf } from "../core/errors.ts";
@@ -39,7 +39,7 @@ export type SpecFiles = Map<string, Map<string, Draft>>;
 /** Parsed files are shared by content, so each is checked once however many stacks read it. */
 const checked = new WeakMap<DataMap, readonly Problem[]>();
 
-function check(schema: z.ZodType, data: Data, at: Origin): readonly Problem[] {
+function check(schema: z.ZodMiniType, data: Data, at: Origin): readonly Problem[] {
   let problems = data instanceof Map ? checked.get(data) : undefined;
   if (problems) return problems;
   try {

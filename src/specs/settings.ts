@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { type Data, type DataMap, originOf, setOrigins } from "../core/data.ts";
 import type { Origin } from "../core/errors.ts";
 import { validate } from "../core/validate.ts";
@@ -16,8 +16,8 @@ export function withoutOwnKeys(data: Data): Data {
 }
 
 // Specs written in place are checked one by one, so that a bad one fails alone.
-const blockSchema = servicesSchema.extend({
-  specs: z.union([z.array(z.union([z.string(), z.looseObject({})])), z.string()]).optional(),
+const blockSchema = z.extend(servicesSchema, {
+  specs: z.optional(z.union([z.array(z.union([z.string(), z.looseObject({})])), z.string()])),
 });
 
 const holderSchema = z.object({ services: blockSchema });

@@ -4,7 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { test } from "node:test";
 import fc from "fast-check";
 import { globSync } from "tinyglobby";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { fromPlain, toPlain, UnsafeText, VaultText } from "../../src/core/data.ts";
 import { scanEnvFile } from "../../src/core/env-file.ts";
 import { displayPath, resolveFrom } from "../../src/core/files.ts";
@@ -92,7 +92,7 @@ test("what surely fits a schema is what zod accepts", () => {
   assert.ok(surelyFits(serviceSchema, fromPlain(SPEC)));
   const schemas = [
     serviceSchema,
-    serviceSchema.extend({ name: z.string(), ports: z.record(z.enum(["http", "grpc"]), z.int()) }),
+    z.extend(serviceSchema, { name: z.string(), ports: z.record(z.enum(["http", "grpc"]), z.int()) }),
   ];
   const edit = fc.tuple(
     fc.nat(),

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { rememberSecret } from "../../core/redact.ts";
 import { type Host, tryGetenv } from "../host.ts";
 import type { Address } from "./address.ts";
@@ -11,9 +11,9 @@ import { describeStatus, send } from "./request.ts";
 
 const fields = z.record(z.string(), z.unknown());
 const answerSchema = z.object({
-  data: fields.nullish(),
-  auth: z.object({ client_token: z.string() }).nullish(),
-  errors: z.array(z.string()).nullish(),
+  data: z.nullish(fields),
+  auth: z.nullish(z.object({ client_token: z.string() })),
+  errors: z.nullish(z.array(z.string())),
 });
 type Answer = z.output<typeof answerSchema>;
 const versionedMount = z.object({ path: z.string(), options: z.object({ version: z.literal("2") }) });
@@ -32,12 +32,9 @@ export async function readVault(address: Address, host: Host, memo: Memo): Promi
   const mount = await tryFindVersionedMount(server, path);
   if (path.endsWith("/")) {
     const { data } = await call(server, `${mount ? path.replace(mount, `${mount}metadata/`) : path}?list=true`);
-    return listing(
-      z
-        .array(z.string())
-        .parse(data?.keys)
-        .map((key) => key.replace(/\/$/, "")),
-    );
+    const names = z.array(z.string()).safeParse(data?.keys).data;
+    if (!names) throw new Error("the answer holds no list of names; is this a Vault server?");
+    return listing(names.map((name) => name.replace(/\/$/, "")));
   }
   const secret = mount
     ? await readVersioned(server, mount, path, address.query)

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 
 export const PLAN_FORMAT = 1;
 export const PLANFILE = "planfile.yml";
@@ -14,7 +14,7 @@ export const planfileSchema = z.strictObject({
   file: z.string(),
   /** The SHA-256 of each file that the build read. */
   sources: z.record(z.string(), z.string()),
-  sealedWith: z.enum(["recipient", "passphrase", "user-key"]).optional(),
+  sealedWith: z.optional(z.enum(["recipient", "passphrase", "user-key"])),
   /** The `Plan`, with a reference in place of each text and document. */
   plan: z.looseObject({
     stack: z.string(),

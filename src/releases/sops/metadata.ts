@@ -1,22 +1,22 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 
-const ageKeys = z.array(z.object({ recipient: z.string(), enc: z.string() })).nullish();
+const ageKeys = z.nullish(z.array(z.object({ recipient: z.string(), enc: z.string() })));
 
 /** Other kinds of key (`pgp`, `kms`, `hc_vault` and so on) are further lists beside `age`. */
 const keyGroup = z.looseObject({ age: ageKeys });
 
-const metadataSchema = keyGroup.extend({
-  key_groups: z.array(keyGroup).nullish(),
-  shamir_threshold: z.coerce.number().optional(),
+const metadataSchema = z.extend(keyGroup, {
+  key_groups: z.nullish(z.array(keyGroup)),
+  shamir_threshold: z.optional(z.coerce.number()),
   lastmodified: z.string(),
   mac: z.string(),
-  mac_only_encrypted: z.union([z.boolean(), z.stringbool()]).optional(),
-  unencrypted_suffix: z.string().optional(),
-  encrypted_suffix: z.string().optional(),
-  unencrypted_regex: z.string().optional(),
-  encrypted_regex: z.string().optional(),
-  unencrypted_comment_regex: z.string().optional(),
-  encrypted_comment_regex: z.string().optional(),
+  mac_only_encrypted: z.optional(z.union([z.boolean(), z.stringbool()])),
+  unencrypted_suffix: z.optional(z.string()),
+  encrypted_suffix: z.optional(z.string()),
+  unencrypted_regex: z.optional(z.string()),
+  encrypted_regex: z.optional(z.string()),
+  unencrypted_comment_regex: z.optional(z.string()),
+  encrypted_comment_regex: z.optional(z.string()),
 });
 
 export type Metadata = z.output<typeof metadataSchema>;
