@@ -22,6 +22,4 @@ export function startSprint(): void {
   setFlagsFromString("--no-turbo-inlining");
   // Nearly all that runs from here on runs often, so interpreting it first is time lost.
   setFlagsFromString("--always-sparkplug");
-  // A larger young generation would save less in collections than the system takes to supply its pages.
-  setFlagsFromString("--semi-space-growth-factor=1");
 }

@@ -46,13 +46,14 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   }
   // Git finds the repository from any folder in it, so neither waits for the other.
   const [found, revision] = [findRepository(project.root), findRevision(project.root, options.base)];
-  startSpareThread();
-  putThisThreadFirst();
   // Outside a repository both fail, and the first says why.
   await Promise.allSettled([found, revision]);
   const top = await found;
   const { commit, label } = await revision;
   const results = await withCheckout(top, commit, async (checkout) => {
+    // Only now, as starting a program takes twice as long beside a thread that is starting.
+    startSpareThread();
+    putThisThreadFirst();
     // The renderer loads while git writes the copy.
     const { checkRevision } = await import("../../check/render/run.ts");
     startSprint();
