@@ -14,9 +14,9 @@ const isInside = (folder: string, path: string): boolean => `${path}${sep}`.star
 
 /** A path of the working tree as the baseline should see it. Any other stays as it is. */
 export function mirrored(checkout: Checkout, path: string): string {
-  return isAbsolute(path) && isInside(checkout.top, path) && existsSync(inCopy(checkout, path))
-    ? inCopy(checkout, path)
-    : path;
+  if (!isAbsolute(path) || !isInside(checkout.top, path)) return path;
+  const copy = inCopy(checkout, path);
+  return existsSync(copy) ? copy : path;
 }
 
 function tryRealPath(path: string): string | undefined {
