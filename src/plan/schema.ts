@@ -9,6 +9,7 @@ import {
   repositoryFieldsSchema,
   repositorySchema,
 } from "../releases/schema.ts";
+import { OWN_KEYS } from "../specs/fields.ts";
 import { type ServicesConfig, servicesSchema } from "../specs/schema.ts";
 
 const taskName = z
@@ -42,9 +43,6 @@ const common = {
   /** Helm releases, by identity: `name[@namespace[@context]]`. */
   releases: optional(z.record(z.string(), releaseSchema), "Helm releases, by `name[@namespace[@context]]`."),
 };
-
-/** Keys under `x-` are the user's own: a home for YAML anchors. */
-const OWN_KEYS = { patternProperties: { "^x-": {} } };
 
 export const stackSchema = z
   .strictObject({

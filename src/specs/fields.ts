@@ -12,6 +12,7 @@ export interface OwnKeys {
   readonly [key: `x-${string}`]: unknown;
 }
 
+/** Keys under `x-` are the user's own: a home for YAML anchors. */
 export const OWN_KEYS = { patternProperties: { "^x-": {} } };
 
 export const holdsJinja = (text: string): boolean => /\{[{%#]/.test(text);
