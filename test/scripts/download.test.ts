@@ -1,27 +1,24 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { download } from "../../scripts/tools/download.ts";
+import { serve } from "../support/http.ts";
 import { tempProject } from "../support/project.ts";
 
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const program = "#!/bin/sh\necho works\n";
 
-async function serve(t, files) {
-  const server = createServer((request, response) => response.end(files[request.url.slice(1)])).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  t.after(() => server.close());
-  return (name) => `http://127.0.0.1:${server.address().port}/${name}`;
+async function serveFiles(t, files) {
+  const { host } = await serve(t, (response, { url }) => response.end(files[url.slice(1)]));
+  return (name) => `http://${host}/${name}`;
 }
 
 test("an archive and a bare program are installed when they match their checksums", async (t) => {
   const archive = execFileSync("tar", ["-cz", "-C", tempProject({ "linux-amd64/helm": program }), "."]);
-  const url = await serve(t, {
+  const url = await serveFiles(t, {
     "helm.tar.gz": archive,
     sums: `${sha256("other")}  other.tar.gz\n${sha256(archive)}  helm.tar.gz\n`,
     "sops-v3.13.1.linux.amd64": program,
@@ -35,7 +32,7 @@ test("an archive and a bare program are installed when they match their checksum
 });
 
 test("a download that does not match its checksum is refused, and nothing is written", async (t) => {
-  const url = await serve(t, { kubectl: program, sum: sha256("other") });
+  const url = await serveFiles(t, { kubectl: program, sum: sha256("other") });
   const folder = tempProject();
   await assert.rejects(download({ url: url("kubectl"), checksums: url("sum") }, folder), /does not match/);
   assert.deepEqual(readdirSync(folder), []);

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
@@ -7,18 +6,10 @@ import { connect } from "node:net";
 import { test } from "node:test";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
 import { SourceCache } from "../../../src/releases/sources/cache.ts";
+import { serve } from "../../support/http.ts";
 import { tempProject } from "../../support/project.ts";
 import { failureOf, rendered, resolveIn, valuesOf } from "../../support/sources.ts";
 import { requires } from "../../support/tools.ts";
-
-/** Starts a server for one test, and gives its address and the requests that it got. */
-async function serve(t, answer, server = createServer()) {
-  const requests = [];
-  server.on("request", (request, response) => answer(response, request, requests.push(request)));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
-  return { host: `127.0.0.1:${server.address().port}`, requests };
-}
 
 test("a source is fetched with the URL's credentials and its query as written, and rendered by its extension", async (t) => {
   const { host, requests } = await serve(t, (response) => response.end("a: [[ add 1 1 ]]"));

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { after, before, describe, test } from "node:test";
 import { toolPath } from "../../../scripts/tools/find.ts";
 import { redact } from "../../../src/core/redact.ts";
+import { serve } from "../../support/http.ts";
 import { tempProject } from "../../support/project.ts";
 import { failureOf, rendered, resolveIn, sops, valuesOf } from "../../support/sources.ts";
 import { requires } from "../../support/tools.ts";
@@ -100,10 +99,8 @@ describe("vault sources", requires(...VAULT_TOOLS), () => {
 });
 
 test("a listing from a server that is not Vault is a clear error", async (t) => {
-  const server = createServer((_, response) => response.end('{"data":{"keys":"canary"}}')).listen(0, "127.0.0.1");
-  t.after(() => server.close());
-  await once(server, "listening");
-  const env = { VAULT_ADDR: `http://127.0.0.1:${server.address().port}`, VAULT_TOKEN: "token" };
+  const { host } = await serve(t, (response) => response.end('{"data":{"keys":"canary"}}'));
+  const env = { VAULT_ADDR: `http://${host}`, VAULT_TOKEN: "token" };
   const message = await failureOf(valuesOf("vault:///secret/apps/", env));
   assert.match(message, /the answer holds no list of names; is this a Vault server\?$/);
   assert.doesNotMatch(message, /canary/);
