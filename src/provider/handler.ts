@@ -19,6 +19,11 @@ export interface HandlerContext {
   readonly planDir?: string;
   /** `<project>/<stack>/<kind>:<id>`, stamped on what the unit deploys. A delete skips what bears another stamp. */
   readonly owner: string;
+  /**
+   * The `owner` of every unit that the stack has once this run is over. Anything else that this stack stamped is about
+   * to be removed, so its objects may be taken over. Unset when that is not known.
+   */
+  readonly staying?: readonly string[];
   /** Who is deploying, for `history`. */
   readonly actor: { readonly user: string; readonly commit?: string };
   /** A keyed digest, in hex: safe to show and store, and the same for as long as the unit is in the state. */
@@ -38,6 +43,10 @@ export interface HandlerContext {
     /** The names of the hosts that `--limit` matched. */
     readonly limit?: readonly string[];
     readonly skipUnreachable: boolean;
+    /** `--prune`: an upgrade also drops the keys that were added by hand to a Secret or ConfigMap. */
+    readonly prune?: boolean;
+    /** Hosts that have left a service keep it for now, as pending work. A later apply of the run removes it. */
+    readonly deferRemovals?: boolean;
     /** `--show-sensitive-diffs`: `describe` and `discover` mask nothing. Such a view is printed, never stored. */
     readonly reveal?: boolean;
   };
@@ -51,6 +60,25 @@ export class PartialFailure<State> extends SpecwaveError {
   ) {
     super(problems);
   }
+}
+
+/** What is deployed already, though the state does not know of it. */
+export interface Existing {
+  readonly view: View;
+  /** This stack stamped it. */
+  readonly ours: boolean;
+  /** Another stack stamped it, so it is never taken unasked, even when it is equal. */
+  readonly foreign?: boolean;
+}
+
+/** What an apply does besides changing lines. No text holds a secret. */
+export interface Effects {
+  /** Data that it deletes, such as `PersistentVolumeClaim/app/data`. This needs the same consent as a removal. */
+  readonly deletions: readonly string[];
+  /** The names of entries that leave the view, but whose objects stay. */
+  readonly kept: readonly string[];
+  /** Sentences that the diff, its JSON and the comment show beneath the unit. */
+  readonly notes: readonly string[];
 }
 
 export interface Revision {
@@ -77,8 +105,15 @@ export interface UnitHandler<Planned, State> {
   essence(unit: Planned, context: HandlerContext): Promise<unknown>;
   /** The wanted view. It is not called when the digest is unchanged; `previous` keeps random output stable. */
   describe(unit: Planned, previous: View | undefined, context: HandlerContext): Promise<View>;
-  /** With no state: what is deployed already, to compare with the wanted view. `ours`: this stack stamped it. */
-  discover(unit: Planned, context: HandlerContext): Promise<{ view: View; ours: boolean } | undefined>;
+  /** With no state: what is deployed already, to compare with the wanted view. */
+  discover(unit: Planned, context: HandlerContext): Promise<Existing | undefined>;
+  /** Asked only when an apply or an adoption is due: once for the preview, and again just before the apply. */
+  effects?(
+    unit: Planned,
+    state: State | undefined,
+    views: { readonly before: View; readonly after: View },
+    context: HandlerContext,
+  ): Promise<Effects>;
   /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */
   place?(unit: Planned, context: HandlerContext): Promise<string>;
   /** What an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */
