@@ -4,12 +4,10 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { build } from "esbuild";
 import { replaceFolder, writeAtomically } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
-import { keepTogether } from "./chunks.ts";
 import { toCommonJs } from "./commonjs.ts";
-import { assembleLanes } from "./sha256-lanes.ts";
 
 const LIBRARIES = {
   index: "src/index.ts",
@@ -22,49 +20,27 @@ const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/provider/main.ts" };
 /** These load on every run, and a few chunks load much faster than their many files. */
 const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "zod"];
 
-/** What every command needs, and then the layers of what every render needs. */
-const CHUNKS = [
-  [
-    "core/data",
-    "core/exec",
-    "core/install",
-    "core/prose",
-    "core/suggest",
-    "core/version",
-    "graph/labels",
-    "cli/options",
-  ],
-  ["core/yaml/load", "ansible/config", "ansible/vault/keyring"],
-  ["ansible/engine", "ansible/extra-vars", "ansible/inventory/load", "ansible/settings", "ansible/vars-file"],
-  ["plan/schema"],
-  ["specs/open", "plan/build", "plan/load", "graph/select"],
-].map((names) => names.map((name) => `src/${name}.ts`));
-
 const root = packageRoot();
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies, ...manifest.peerDependencies });
 
-const common: BuildOptions = {
-  absWorkingDir: root,
-  bundle: true,
-  platform: "node",
-  target: "node20",
-  external: packages.filter((name) => !BUNDLED.includes(name)),
-  logLevel: "warning",
-};
-
 /** Each command is a chunk of its own, so the CLI loads only what it runs. */
 async function bundle(dist: string): Promise<void> {
-  const options: BuildOptions = {
-    ...common,
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    external: packages.filter((name) => !BUNDLED.includes(name)),
+    logLevel: "warning",
     entryPoints: { ...LIBRARIES, ...PROGRAMS },
     outdir: join(dist, "cjs"),
     outExtension: { ".js": ".cjs" },
     format: "esm",
     splitting: true,
-  };
-  const plugins = [await keepTogether(CHUNKS, options)];
-  const { outputFiles, metafile } = await build({ ...options, plugins, write: false, metafile: true });
+    write: false,
+    metafile: true,
+  });
   const minifyWhitespace = !process.argv.includes("--readable");
   await Promise.all(
     outputFiles.map(async ({ path, text }) => {
@@ -79,12 +55,6 @@ async function bundle(dist: string): Promise<void> {
   }
 }
 
-async function bundleKeyThread(dist: string): Promise<void> {
-  const entryPoints = ["src/ansible/vault/guesses/thread.ts"];
-  await build({ ...common, entryPoints, outfile: join(dist, "key-thread.cjs"), format: "cjs" });
-  writeFileSync(join(dist, "sha256-lanes.wasm"), await assembleLanes());
-}
-
 function writeDeclarations(outDir: string): void {
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.types.json", "--outDir", outDir], {
@@ -96,6 +66,6 @@ function writeDeclarations(outDir: string): void {
 }
 
 await replaceFolder(join(root, "dist"), async (dist) => {
-  await Promise.all([bundle(dist), bundleKeyThread(dist)]);
+  await bundle(dist);
   if (process.argv.includes("--types")) writeDeclarations(join(dist, "types"));
 });

@@ -6,7 +6,6 @@ import type { PlannedHost } from "../model/service.ts";
 import type { OpenServices } from "../specs/open.ts";
 import type { Renderer } from "../specs/reader.ts";
 import type { Spec } from "../specs/spec.ts";
-import { expectKeys } from "./keys-ahead.ts";
 import { Trace } from "./render/trace.ts";
 
 /** One service, rendered on all its hosts with every read on record. */
@@ -81,7 +80,6 @@ function surveyService(services: OpenServices, spec: Spec): ServiceSurvey {
 
 /** Surveys the services that are in the stack, one at a time so that their traces need not all be kept. */
 export async function* surveyServices(services: OpenServices): AsyncGenerator<ServiceSurvey> {
-  expectKeys([services.estate]);
   for (const spec of services.estate.specs) {
     // Lets Ctrl-C through.
     await setImmediate();

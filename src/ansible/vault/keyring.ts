@@ -70,7 +70,7 @@ export class Keyring {
   }
 
   /** What each of these vaults' keys would first be derived from. A fault is left for `decrypt` to report. */
-  keySources(ciphertexts: readonly string[]): KeySource[] {
+  private keySources(ciphertexts: readonly string[]): KeySource[] {
     return ciphertexts.flatMap((ciphertext) => {
       try {
         const envelope = parseEnvelope(ciphertext);

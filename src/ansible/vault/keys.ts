@@ -1,26 +1,23 @@
 import { pbkdf2, pbkdf2Sync } from "node:crypto";
 import { promisify } from "node:util";
 
-export const ITERATIONS = 10_000;
-export const KEY_BYTES = 80;
+const ITERATIONS = 10_000;
+const KEY_BYTES = 80;
 
-export interface KeySource<Bytes = Buffer> {
-  readonly password: Bytes;
-  readonly salt: Bytes;
+export interface KeySource {
+  readonly password: Buffer;
+  readonly salt: Buffer;
 }
 
 /** Deriving takes milliseconds by design, and a comparison meets each salt on both of its sides. */
 const derivedKeys = new Map<string, Buffer>();
 const derivations = new Map<string, Promise<unknown>>();
-/** Each gives its key if another thread has derived it by now. */
-const expected = new Map<string, () => Buffer | undefined>();
 const pbkdf2Async = promisify(pbkdf2);
 const idOf = ({ password, salt }: KeySource): string => `${salt.toString("hex")} ${password.toString("hex")}`;
 
 export function deriveKeys(password: Buffer, salt: Buffer): { key: Buffer; macKey: Buffer; counter: Buffer } {
   const id = idOf({ password, salt });
-  const derived =
-    derivedKeys.get(id) ?? expected.get(id)?.() ?? pbkdf2Sync(password, salt, ITERATIONS, KEY_BYTES, "sha256");
+  const derived = derivedKeys.get(id) ?? pbkdf2Sync(password, salt, ITERATIONS, KEY_BYTES, "sha256");
   derivedKeys.set(id, derived);
   return { key: derived.subarray(0, 32), macKey: derived.subarray(32, 64), counter: derived.subarray(64) };
 }
@@ -36,14 +33,4 @@ export async function deriveKeysAhead(source: KeySource): Promise<void> {
     );
   }
   await derivations.get(id);
-}
-
-/** Those of the sources that nobody has started on, once each. */
-export function notStarted(sources: readonly KeySource[]): KeySource[] {
-  const byId = new Map(sources.map((source) => [idOf(source), source]));
-  return [...byId].flatMap(([id, source]) => (derivedKeys.has(id) || expected.has(id) ? [] : source));
-}
-
-export function expectKey(source: KeySource, tryTake: () => Buffer | undefined): void {
-  expected.set(idOf(source), tryTake);
 }

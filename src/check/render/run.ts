@@ -8,7 +8,6 @@ import type { Unit } from "../../model/unit.ts";
 import { type BuildOptions, openStack } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
-import { expectKeys } from "../keys-ahead.ts";
 import { type Checkout, inCopy } from "./checkout.ts";
 import type { Project } from "./project.ts";
 import type { Report, Result } from "./result.ts";
@@ -112,7 +111,6 @@ async function checkPairs(
 async function openTrees({ targets }: Project, options: BuildOptions, byAnsible: boolean): Promise<Side[]> {
   const sides: Side[] = [];
   for (const target of targets) sides.push(await openTree(target, options, byAnsible));
-  expectKeys(sides.flatMap(({ open }) => open.services?.estate ?? []));
   return sides;
 }
 

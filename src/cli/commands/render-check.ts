@@ -1,4 +1,3 @@
-import { startSpareThread } from "../../ansible/vault/guesses/spare.ts";
 import { withCheckout } from "../../check/render/checkout.ts";
 import { findRepository } from "../../check/render/git.ts";
 import { findProject } from "../../check/render/project.ts";
@@ -17,7 +16,7 @@ import {
   type StackOptions,
   UNITS_ARGUMENT,
 } from "../options.ts";
-import { putThisThreadFirst, startSprint } from "../sprint.ts";
+import { startSprint } from "../sprint.ts";
 
 interface Options extends StackOptions, SelectOptions, RenderOptions {
   readonly base?: string;
@@ -51,9 +50,6 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   const top = await found;
   const { commit, label } = await revision;
   const results = await withCheckout(top, commit, async (checkout) => {
-    // Only now, as starting a program takes twice as long beside a thread that is starting.
-    startSpareThread();
-    putThisThreadFirst();
     // The renderer loads while git writes the copy.
     const { checkRevision } = await import("../../check/render/run.ts");
     startSprint();

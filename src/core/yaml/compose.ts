@@ -1,6 +1,15 @@
-import type { AliasEvent, DocumentDirective, Event, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
+import {
+  type AliasEvent,
+  COLLECTION_STYLE,
+  type DocumentDirective,
+  EVENT_ID,
+  type Event,
+  type MappingEvent,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  type SequenceEvent,
+} from "js-yaml";
 import { type Data, type DataMap, originOf, setOrigins, UnsafeText } from "../data.ts";
-import { jsYaml } from "./library.ts";
 import { scalarText } from "./scalar-text.ts";
 import { resolvePlain } from "./scalars.ts";
 import { MAX_DEPTH, refuseRepeatedKeys, type Source } from "./source.ts";
@@ -46,7 +55,7 @@ export class Composer {
 
   documents({ single }: { single: boolean }): Data[] {
     const documents: Data[] = [];
-    for (let start = this.events[0]; start?.type === jsYaml().EVENT_ID.DOCUMENT; start = this.events[++this.next]) {
+    for (let start = this.events[0]; start?.type === EVENT_ID.DOCUMENT; start = this.events[++this.next]) {
       this.next++;
       if (single && documents.length > 0) {
         const marker = this.source.text.indexOf("\n---", this.offset) + 1;
@@ -62,7 +71,7 @@ export class Composer {
   /** The next node of the open collection, or nothing at its end. */
   private peek(): NodeEvent | undefined {
     const event = this.events[this.next];
-    if (!event || event.type === jsYaml().EVENT_ID.POP || event.type === jsYaml().EVENT_ID.DOCUMENT) return undefined;
+    if (!event || event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT) return undefined;
     const start = startOf(event);
     if (start >= 0) this.offset = start;
     return event;
@@ -72,7 +81,7 @@ export class Composer {
     const event = this.peek();
     if (!event) return null;
     this.next++;
-    if (event.type === jsYaml().EVENT_ID.ALIAS) return this.alias(event, depth);
+    if (event.type === EVENT_ID.ALIAS) return this.alias(event, depth);
     return event.anchorStart < 0 ? this.value(event, depth) : this.anchored(event, depth);
   }
 
@@ -117,11 +126,11 @@ export class Composer {
 
   private value(event: ValueEvent, depth: number): Data {
     this.size++;
-    if (event.type !== jsYaml().EVENT_ID.SCALAR) {
+    if (event.type !== EVENT_ID.SCALAR) {
       this.reach(depth + 1);
       const { inBrackets } = this;
-      this.inBrackets ||= event.style === jsYaml().COLLECTION_STYLE.FLOW;
-      const collection = event.type === jsYaml().EVENT_ID.MAPPING ? this.mapping(depth + 1) : this.sequence(depth + 1);
+      this.inBrackets ||= event.style === COLLECTION_STYLE.FLOW;
+      const collection = event.type === EVENT_ID.MAPPING ? this.mapping(depth + 1) : this.sequence(depth + 1);
       this.inBrackets = inBrackets;
       this.next++;
       return event.tagStart < 0 ? collection : this.tagged(event, collection);
@@ -129,7 +138,7 @@ export class Composer {
     const text = scalarText(this.source.text, event);
     this.size += Math.floor(text.length / CHARACTERS_PER_VALUE);
     if (event.tagStart >= 0) return this.tagged(event, text);
-    if (event.style !== jsYaml().SCALAR_STYLE.PLAIN) return text;
+    if (event.style !== SCALAR_STYLE.PLAIN) return text;
     if (this.options.resolvePlain) return this.options.resolvePlain(text);
     if (text === "=" || text === "<<") throw this.source.error(this.offset, `a bare ${text} is not a value`, QUOTE_IT);
     if (this.inBrackets && text.startsWith("?")) {
@@ -189,8 +198,8 @@ export class Composer {
 
   /** Takes a bare `<<` or `=`, which may be a key though not a value. */
   private tryTakeSymbol(event: NodeEvent): string | undefined {
-    if (event.type !== jsYaml().EVENT_ID.SCALAR || event.valueEnd - event.valueStart > 2) return undefined;
-    if (event.style !== jsYaml().SCALAR_STYLE.PLAIN || event.tagStart >= 0) return undefined;
+    if (event.type !== EVENT_ID.SCALAR || event.valueEnd - event.valueStart > 2) return undefined;
+    if (event.style !== SCALAR_STYLE.PLAIN || event.tagStart >= 0) return undefined;
     const text = this.source.text.slice(event.valueStart, event.valueEnd);
     if (text !== "<<" && text !== "=") return undefined;
     this.next++;
@@ -218,8 +227,8 @@ export class Composer {
 }
 
 function startOf(event: NodeEvent): number {
-  if (event.type === jsYaml().EVENT_ID.ALIAS) return event.anchorStart - 1;
-  return event.type === jsYaml().EVENT_ID.SCALAR ? event.valueStart : event.start;
+  if (event.type === EVENT_ID.ALIAS) return event.anchorStart - 1;
+  return event.type === EVENT_ID.SCALAR ? event.valueStart : event.start;
 }
 
 /** A tag in its short form, with `%TAG` handles applied. */

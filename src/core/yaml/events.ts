@@ -1,6 +1,5 @@
-import type { Event } from "js-yaml";
+import { type Event, parseEvents, YAMLException } from "js-yaml";
 import { SpecwaveError } from "../errors.ts";
-import { jsYaml } from "./library.ts";
 import { MAX_DEPTH, Source } from "./source.ts";
 
 // js-yaml refuses a few things that Ansible reads: a quoted string or a bracket that continues at or left of its key's
@@ -18,7 +17,6 @@ interface Failure {
 }
 
 function tryParse({ text }: Source): Event[] | Failure {
-  const { parseEvents, YAMLException } = jsYaml();
   try {
     return parseEvents(text, { maxDepth: MAX_DEPTH + 2 });
   } catch (error) {

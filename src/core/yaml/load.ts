@@ -1,5 +1,4 @@
 import type { Data } from "../data.ts";
-import { tryReadCommon } from "./common.ts";
 import { Composer } from "./compose.ts";
 import { readEvents } from "./events.ts";
 import { JsonReader } from "./json.ts";
@@ -65,8 +64,7 @@ function parseDocument(text: string, options: YamlOptions): Data {
   const source = new Source(text, file);
   const data = json ? new JsonReader(source, { strict, markers: true }).tryRead() : undefined;
   if (data !== undefined) return data;
-  const common = tryReadCommon(source, options.resolvePlain);
-  return common ?? composerOf(text, options).documents({ single: true })[0] ?? null;
+  return composerOf(text, options).documents({ single: true })[0] ?? null;
 }
 
 function composerOf(text: string, options: YamlOptions): Composer {

@@ -1,9 +1,7 @@
-import type { ScalarEvent } from "js-yaml";
-import { jsYaml } from "./library.ts";
+import { CHOMPING_MODE, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
 
 /** A scalar's text, with its quotes, escapes and folding undone. */
 export function scalarText(source: string, event: ScalarEvent): string {
-  const { CHOMPING_MODE, getScalarValue, SCALAR_STYLE } = jsYaml();
   if (event.style === SCALAR_STYLE.DOUBLE_QUOTED && !event.fast) return doubleQuotedText(source, event);
   const text = getScalarValue(source, event);
   if (event.valueEnd < source.length || event.style < SCALAR_STYLE.LITERAL_BLOCK) return text;
@@ -18,5 +16,5 @@ function doubleQuotedText(source: string, event: ScalarEvent): string {
     .replace(/\\(?:\n((?:[ \t]*\n)+)|.)/gs, (whole, empty?: string) =>
       empty ? `${empty.replace(/.*\n/g, "\\n")}\\\n` : whole,
     );
-  return jsYaml().getScalarValue(written, { ...event, valueStart: 0, valueEnd: written.length });
+  return getScalarValue(written, { ...event, valueStart: 0, valueEnd: written.length });
 }
