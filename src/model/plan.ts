@@ -4,6 +4,13 @@ import type { PlannedTask } from "./task.ts";
 
 export type PlannedUnit = PlannedRelease | PlannedService | PlannedTask;
 
+/** The `group` of a service that matches no host. */
+export interface UnmatchedGroup {
+  readonly group: string;
+  /** The pattern names something that is no group or host of this inventory. */
+  readonly unknown: boolean;
+}
+
 /**
  * A stack with everything rendered: plain JSON data with no absolute path.
  * Every secret in it is inside a `MarkedText` or a `MarkedJson`, which is how it gets sealed and masked.
@@ -16,6 +23,8 @@ export interface Plan {
   readonly units: readonly PlannedUnit[];
   /** Services whose `group` matches no host of this stack. */
   readonly absent: readonly string[];
+  /** For each of `absent`, by its name. An older saved plan lacks it. */
+  readonly unmatched?: Readonly<Record<string, UnmatchedGroup>>;
   /** Each group's hosts, ancestors included, so that `--limit` needs no inventory. */
   readonly groups: Readonly<Record<string, readonly string[]>>;
 }

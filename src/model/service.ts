@@ -55,6 +55,8 @@ export interface PlannedHost {
 
 export interface PlannedService extends Unit {
   readonly kind: "service";
+  /** The host pattern of its spec. It is in no digest, and an older saved plan lacks it. */
+  readonly group?: string;
   /** In the order of the rollout. */
   readonly hosts: readonly PlannedHost[];
   readonly serial: number | `${number}%`;

@@ -135,6 +135,6 @@ export async function buildPlan(stack: Stack, options: BuildOptions = {}): Promi
   gatherer.add(open.unmet);
   const units = await gatherer.attemptAsync(() => buildUnits(open, open.units));
   gatherer.throwIfAny();
-  const { absent = [], groups = {} } = open.services ?? {};
-  return { project: open.project, stack: stack.target.name, units: units ?? [], absent, groups };
+  const { absent = [], unmatched = {}, groups = {} } = open.services ?? {};
+  return { project: open.project, stack: stack.target.name, units: units ?? [], absent, unmatched, groups };
 }

@@ -119,5 +119,5 @@ export function buildService(estate: Estate, spec: Spec, options: BuildOptions):
   }
   if ([...readers.values()].some(({ problems }) => problems.length > 0))
     throw new SpecwaveError(gatherProblems(spec, readers));
-  return { kind: "service", id: spec.name, hosts, ...rollout };
+  return { kind: "service", id: spec.name, group: estate.groupOf(spec), hosts, ...rollout };
 }

@@ -63,6 +63,8 @@ export interface Estate {
   varsFilesOf(host?: string): readonly VarsFile[];
   /** The `vars` files, merged. */
   varsOf(host?: string): DataMap;
+  /** A spec's `group`, rendered, as one host pattern. */
+  groupOf(spec: Spec): string;
   /** The hosts that a spec's `group` matches. */
   hostsOf(spec: Spec): readonly string[];
   /** Every layer of variables, lowest first. With no host, the group `all` stands for the inventory. */
@@ -106,7 +108,7 @@ function renderName(scope: Scope, text: string, at: Origin): string {
   throw new SpecwaveError({ at, message: "a service's name must render to text that holds no secret" });
 }
 
-function matchHosts(estate: Estate, spec: Spec): readonly string[] {
+function readGroup(estate: Estate, spec: Spec): string {
   const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
   const isList = Array.isArray(reader.written(["group"]));
   const pattern = isList
@@ -118,7 +120,7 @@ function matchHosts(estate: Estate, spec: Spec): readonly string[] {
   if (reader.problems.length === 0 && !pattern?.trim())
     reader.refuse(["group"], "is empty", "give an Ansible host pattern");
   throwIfAny(reader.problems);
-  return estate.inventory.match(pattern ?? "", locate(spec, ["group"]));
+  return pattern ?? "";
 }
 
 export async function loadEstate(options: EstateOptions): Promise<Estate> {
@@ -165,6 +167,7 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
   });
   const ports = collectPorts(specs);
   const ownLayers = new Map<Spec | undefined, DataMap>();
+  const groups = new Map<Spec, string>();
   const hosts = new Map<Spec, readonly string[]>();
 
   const stackLayers = (spec: Spec | undefined, host: string | undefined): DataMap[] => {
@@ -189,8 +192,13 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     extraVars,
     varsFilesOf: (host) => vars(host).files,
     varsOf: (host) => vars(host).merged,
+    groupOf(spec) {
+      const group = groups.get(spec) ?? readGroup(estate, spec);
+      groups.set(spec, group);
+      return group;
+    },
     hostsOf(spec) {
-      const matched = hosts.get(spec) ?? matchHosts(estate, spec);
+      const matched = hosts.get(spec) ?? estate.inventory.match(estate.groupOf(spec), locate(spec, ["group"]));
       hosts.set(spec, matched);
       return matched;
     },

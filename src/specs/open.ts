@@ -1,7 +1,9 @@
+import { unknownNames } from "../ansible/inventory/patterns.ts";
 import { VaultPasswordError } from "../ansible/vault/errors.ts";
 import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { didYouMean } from "../core/suggest.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
+import type { UnmatchedGroup } from "../model/plan.ts";
 import type { Connection, PlannedService } from "../model/service.ts";
 import { type BuildOptions, buildService } from "./build.ts";
 import { readConnection } from "./connection.ts";
@@ -20,6 +22,7 @@ export interface OpenServices {
   readonly declared: readonly DeclaredUnit[];
   /** The services whose `group` matches no host. */
   readonly absent: readonly string[];
+  readonly unmatched: Readonly<Record<string, UnmatchedGroup>>;
   readonly groups: Readonly<Record<string, readonly string[]>>;
   readonly estate: Estate;
   /** Renders one service, or throws all that is wrong with it. */
@@ -55,6 +58,11 @@ function enter(estate: Estate, spec: Spec): Entry {
   }
 }
 
+function unmatchedGroup(estate: Estate, spec: Spec): UnmatchedGroup {
+  const group = estate.groupOf(spec);
+  return { group, unknown: unknownNames(estate.inventory, group).length > 0 };
+}
+
 function connections(estate: Estate, offline: boolean): (host: string) => Connection {
   const known = new Map<string, Connection>();
   const read = (host: string): Connection => {
@@ -77,10 +85,12 @@ export async function openServices(options: ServicesOptions): Promise<OpenServic
   const estate = await loadEstate(options);
   const entries = new Map(estate.specs.map((spec) => [spec.name, enter(estate, spec)]));
   const connectionOf = connections(estate, options.offline ?? false);
+  const absent = [...entries.values()].flatMap(({ spec, unit }) => (unit ? [] : spec));
   return {
     estate,
     declared: [...entries.values()].flatMap(({ unit }) => unit ?? []),
-    absent: [...entries].filter(([, { unit }]) => !unit).map(([name]) => name),
+    absent: absent.map(({ name }) => name),
+    unmatched: Object.fromEntries(absent.map((spec) => [spec.name, unmatchedGroup(estate, spec)])),
     groups: Object.fromEntries(estate.inventory.groups),
     build(name, buildOptions) {
       const entry = entries.get(name);

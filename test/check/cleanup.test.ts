@@ -344,3 +344,23 @@ test("an inventory that does not parse stops the run", async () => {
   assert.match(stderr, /prod\/more:2: expected name=value/);
   assert.ok(!existsSync(join(root, ".specwave/plan")));
 });
+
+test("lint names a group that no stack's inventory has, and not one that only another stack has", async () => {
+  const root = project({
+    "stacks/stg.yml": stack("stg"),
+    "stg/hosts": "[web]\nweb9\n[queues]\nq1\n[idle]\n",
+    "specs/typo.yml": "service: {group: wbe}",
+    "specs/part.yml": 'service: {group: "web[0]:!canry*"}',
+    "specs/queue.yml": "service: {group: [queues, idle]}",
+  });
+  for (const line of ["lint", "lint -s prod"]) {
+    const { findings } = await json(root, line, 1);
+    assert.deepEqual(
+      findings.map(({ rule, at, message }) => [rule, at.file, /"(.*)"/.exec(message)[1]]),
+      [
+        ["unknown-group", "specs/part.yml", "canry*"],
+        ["unknown-group", "specs/typo.yml", "wbe"],
+      ],
+    );
+  }
+});

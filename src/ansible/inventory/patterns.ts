@@ -33,6 +33,23 @@ export function matchPattern(target: PatternTarget, pattern: string, at?: Origin
   return hosts;
 }
 
+/** The names and wildcards in a pattern that fit no group and no host. A group without hosts is known. */
+export function unknownNames(target: PatternTarget, pattern: string): string[] {
+  const isKnown = (name: string): boolean => {
+    const test = testFor(name, undefined);
+    if (test) return [...target.groups.keys(), ...target.hosts].some(test);
+    return target.groups.has(name) || target.has(name) || LOCALHOST.includes(name);
+  };
+  return splitPattern(pattern)
+    .map((term) => term.replace(/^[&!]/, ""))
+    .filter((term) => !target.has(term))
+    .map((term) => subscriptOf(term)?.[1] ?? term)
+    .filter((name) => !isKnown(name));
+}
+
+const subscriptOf = (term: string): RegExpExecArray | null =>
+  term.startsWith("~") ? null : /^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$/.exec(term);
+
 /** Commas separate terms. Without any, colons do, unless the whole is an address. */
 function splitPattern(pattern: string): string[] {
   let terms: readonly string[] = pattern.split(",");
@@ -41,7 +58,7 @@ function splitPattern(pattern: string): string[] {
 }
 
 function matchTerm(target: PatternTarget, term: string, at: Origin | undefined): readonly string[] {
-  const subscript = term.startsWith("~") ? null : /^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$/.exec(term);
+  const subscript = subscriptOf(term);
   const [, name = term, index, first, last] = subscript ?? [];
   const hosts = matchName(target, name, at);
   if (!subscript || hosts.length === 0) return hosts;

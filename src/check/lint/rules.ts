@@ -3,6 +3,7 @@ import type { Problem } from "../../core/errors.ts";
 export const RULES = [
   "port-clash",
   "group-conflict",
+  "unknown-group",
   "undefined",
   "environment-line",
   "exposed-secret",

@@ -1,9 +1,9 @@
 import { VaultPasswordError } from "../../ansible/vault/errors.ts";
-import { formatProblem, SpecwaveError } from "../../core/errors.ts";
+import { formatProblem, Gatherer, SpecwaveError } from "../../core/errors.ts";
 import { countOf, someOf } from "../../core/prose.ts";
 import { compareText } from "../../jinja/values/text.ts";
 import type { OpenStack } from "../../plan/build.ts";
-import type { Target } from "../../plan/target.ts";
+import { listTargets, type Target } from "../../plan/target.ts";
 import type { Estate } from "../../specs/estate.ts";
 import type { StackOpener } from "../offline.ts";
 import { type ServiceSurvey, surveyServices } from "../survey.ts";
@@ -13,6 +13,7 @@ import { groupConflicts } from "./group-conflicts.ts";
 import { PortRegister } from "./port-clashes.ts";
 import { repeatedVariables } from "./repeated-keys.ts";
 import type { Finding, Observation } from "./rules.ts";
+import { unknownGroups } from "./unknown-groups.ts";
 
 const MOST_NAMED = 3;
 const MOST_NOTES = 10;
@@ -25,19 +26,33 @@ function* observeService(estate: Estate, survey: ServiceSurvey, ports: PortRegis
   yield* fileFaults(estate, survey);
 }
 
-async function observe({ problems, unmet, services }: OpenStack): Promise<Observation[]> {
+type AllEstates = () => Promise<readonly Estate[]>;
+
+/** Those of the project's stacks that load. */
+async function estatesOf(root: string, open: StackOpener): Promise<Estate[]> {
+  const estates: Estate[] = [];
+  const failures = new Gatherer();
+  for (const target of listTargets(root)) {
+    const stack = await failures.attemptAsync(() => open(target));
+    if (stack?.services) estates.push(stack.services.estate);
+  }
+  return estates;
+}
+
+async function observe({ problems, unmet, services }: OpenStack, allEstates: AllEstates): Promise<Observation[]> {
   const needs = [...problems, ...unmet].map((problem): Observation => ({ ...problem, rule: "needs" }));
   if (!services) return needs;
   const { estate } = services;
   const found = [needs, [...groupConflicts(estate)], [...repeatedVariables(estate)]];
+  found.push(await unknownGroups(estate, allEstates));
   const ports = new PortRegister(estate);
   for await (const survey of surveyServices(services)) found.push([...observeService(estate, survey, ports)]);
   return found.flat();
 }
 
-async function observeStack(target: Target, open: StackOpener): Promise<Observation[]> {
+async function observeStack(target: Target, open: StackOpener, allEstates: AllEstates): Promise<Observation[]> {
   try {
-    return await observe(await open(target));
+    return await observe(await open(target), allEstates);
   } catch (error) {
     if (error instanceof VaultPasswordError || !(error instanceof SpecwaveError)) throw error;
     return error.problems.map((problem) => ({ at: { file: target.file }, ...problem, rule: "broken" }));
@@ -71,8 +86,10 @@ const byPlace = ({ at: a }: Finding, { at: b }: Finding): number =>
 /** The findings in these stacks, each once, in the order of their files and lines. */
 export async function lintStacks(targets: readonly Target[], open: StackOpener): Promise<Finding[]> {
   const gathered = new Map<string, Gathered>();
+  let estates: Promise<Estate[]> | undefined;
   for (const target of targets) {
-    for (const each of await observeStack(target, open)) {
+    const allEstates = (): Promise<Estate[]> => (estates ??= estatesOf(target.root, open));
+    for (const each of await observeStack(target, open, allEstates)) {
       const key = `${placeOf(each.at)} ${each.message}`;
       const entry = gathered.get(key) ?? {
         first: each,

@@ -105,7 +105,7 @@ export function partsOfUnit(unit: PlannedUnit): Parts {
     const { kind, id, needs, labels, host, ...task } = unit;
     return new Map([["task", describe({ ...task, host: host?.name })]]);
   }
-  const { kind, id, needs, labels, hosts, serial, autoRollback, protect, adopt, roles, ...rest } = unit;
+  const { kind, id, needs, labels, group, hosts, serial, autoRollback, protect, adopt, roles, ...rest } = unit;
   return new Map([["settings", describe({ ...rest, roles: roles?.names })]]);
 }
 
