@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { tryParseDuration } from "../core/fields.ts";
+import { print } from "../core/terminal.ts";
 import type { RunEvent } from "../deploy/events.ts";
 import { type RunResult, succeeded } from "../deploy/execute.ts";
 import type { Preview, PreviewRequest } from "../deploy/preview.ts";
@@ -100,7 +101,7 @@ export async function toReport(session: Session, preview: Preview, options: Prev
 /** Prints how a run ended, and gives its exit code. */
 export function finish(run: RunResult, { json }: { readonly json?: boolean }): number {
   const { error, ...result } = run;
-  console.log(json ? JSON.stringify(result, null, 2) : formatResults(run));
+  print(json ? JSON.stringify(result, null, 2) : formatResults(run));
   if (error) throw error;
   return succeeded(run) ? 0 : 1;
 }

@@ -1,3 +1,5 @@
+import { printableLines } from "./terminal.ts";
+
 /** A place in a user's file. `file` is relative to the project root when it lies inside it; numbers start at 1. */
 export interface Origin {
   readonly file: string;
@@ -32,7 +34,7 @@ export function formatOrigin({ file, line, column }: Origin): string {
 
 export function formatProblem({ at, message, notes = [], hint }: Problem): string {
   const head = at ? `${formatOrigin(at)}: ${message}` : message;
-  return [head, ...notes, ...(hint ? [`hint: ${hint}`] : [])].join("\n").replaceAll("\n", "\n  ");
+  return printableLines([head, ...notes, ...(hint ? [`hint: ${hint}`] : [])].join("\n")).replaceAll("\n", "\n  ");
 }
 
 export function throwIfAny(problems: readonly Problem[]): void {

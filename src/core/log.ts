@@ -1,4 +1,5 @@
 import { redact } from "./redact.ts";
+import { printableLines } from "./terminal.ts";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -25,11 +26,11 @@ function emit(level: LogLevel, message: string, fields: LogFields = {}): void {
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => [key, typeof value === "string" ? redact(value) : value] as const);
   const msg = redact(message);
-  logSettings.write(
+  const line =
     logSettings.format === "json"
       ? JSON.stringify({ time: new Date().toISOString(), level, msg, ...Object.fromEntries(entries) })
-      : [PREFIXES[level] + msg, ...entries.map(([key, value]) => `${key}=${value}`)].join(" "),
-  );
+      : [PREFIXES[level] + msg, ...entries.map(([key, value]) => `${key}=${value}`)].join(" ");
+  logSettings.write(printableLines(line));
 }
 
 /** Logs go to stderr, results to stdout. */

@@ -1,5 +1,6 @@
 import { literally } from "./regexp.ts";
 import { MASK, type MarkedText } from "./secret.ts";
+import { printableLines } from "./terminal.ts";
 
 // Secrecy travels with values. This is the second line of defence, for text that other programs print.
 
@@ -22,7 +23,7 @@ export function rememberSecret(value: string): void {
   const bytes = Buffer.from(value);
   const encoded = [bytes.toString("base64"), encodeURIComponent(bytes.toString()), JSON.stringify(value).slice(1, -1)];
   for (const form of [value, ...value.split("\n").map((line) => line.trim()), ...encoded]) {
-    if (form.length >= SHORTEST) known.add(form);
+    if (form.length >= SHORTEST) known.add(form).add(printableLines(form));
   }
   for (const middle of base64Middles(bytes)) embedded.add(middle);
 }

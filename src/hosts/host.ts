@@ -1,7 +1,9 @@
 import { setMaxListeners } from "node:events";
+import { stripVTControlCharacters } from "node:util";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { LogFields } from "../core/log.ts";
 import { redact, rememberSecret } from "../core/redact.ts";
+import { printable } from "../core/terminal.ts";
 import type { Connection } from "../model/service.ts";
 import { shellFor } from "./pool.ts";
 import { type Script, withoutReport } from "./script.ts";
@@ -31,9 +33,10 @@ const LINES_SHOWN = 20;
 
 /** The end of what a program printed, fit to show: masked, and free of terminal codes. */
 export function excerpt(output: string): string[] {
-  const lines = redact(output).split(/[\r\n]+/);
-  const printable = lines.map((line) => redact(line.replace(/[^\P{Cc}\t]/gu, "")).slice(0, 500));
-  return printable.filter((line) => line.trim() !== "").slice(-LINES_SHOWN);
+  // A secret that a colour code or a control character splits is whole once that is gone.
+  const lines = redact(stripVTControlCharacters(redact(output)).replace(/(?![\t\r\n])\p{Cc}/gu, "")).split(/[\r\n]+/);
+  const shown = lines.filter((line) => line.trim() !== "").slice(-LINES_SHOWN);
+  return shown.map((line) => printable(line.slice(0, 500)));
 }
 
 /** One host, as one service uses it. */

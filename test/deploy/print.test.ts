@@ -40,7 +40,7 @@ test("the chart's version label is hidden unless asked for, and a hook annotatio
 });
 
 test("a carriage return or an escape sequence in a file is shown, not obeyed", () => {
-  assert.match(text({ name: "/etc/a", before: "a\n", after: "a\r\n\x1b[2J\n" }), /\+ a\\u000d\n +\+ \\u001b\[2J/);
+  assert.match(text({ name: "/etc/a", before: "a\n", after: "a\r\n\x1b[2J\n" }), /\+ a\\r\n +\+ \\u001b\[2J/);
 });
 
 test("in Markdown, no name or line can close its cell, its fold or its fence", () => {

@@ -1,5 +1,6 @@
 import { redact } from "../../core/redact.ts";
 import { type MarkedText, maskText } from "../../core/secret.ts";
+import { printable } from "../../core/terminal.ts";
 import { sliceText } from "../../specs/marked.ts";
 
 /** A line with its line break, if it has one. */
@@ -23,17 +24,6 @@ export function linesOf(marked: MarkedText): Line[] {
 
 /** What a line sets, when it starts as `NAME=` or `name:` does. */
 export const settingOf = (line: string): string | undefined => /^\s*[^\s=:]+[=:]/.exec(line)?.[0];
-
-const visible = (character: string): string =>
-  character === "\t"
-    ? character
-    : JSON.stringify(character)
-        .slice(1, -1)
-        .replace(/^[^\\]/, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, "0")}`);
-
-/** Text that cannot move a terminal's cursor, nor hide or reorder itself. */
-export const printable = (text: string): string =>
-  text.replace(/[\p{Cc}\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]/gu, visible);
 
 /** A hunk as a report may show it. */
 export function showHunk({ removed, added }: Hunk, reveal: boolean): { removed: string[]; added: string[] } {

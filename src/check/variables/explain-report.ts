@@ -2,7 +2,8 @@ import { toJson, toYaml } from "../../ansible/dump.ts";
 import type { Data } from "../../core/data.ts";
 import { someOf } from "../../core/prose.ts";
 import { MASK } from "../../core/secret.ts";
-import { indented, placeOf, section, table } from "../text.ts";
+import { table } from "../../core/terminal.ts";
+import { indented, placeOf, section } from "../text.ts";
 import type { Definition } from "./definitions.ts";
 import type { Dependency, Explanation } from "./explain.ts";
 

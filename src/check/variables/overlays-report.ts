@@ -1,4 +1,5 @@
-import { placeOf, section, table } from "../text.ts";
+import { table } from "../../core/terminal.ts";
+import { placeOf, section } from "../text.ts";
 import type { Leaf, VarsReport } from "./overlays.ts";
 
 const listOf = (leaves: readonly Leaf[]): string[] => table(leaves.map(({ at, variable }) => [placeOf(at), variable]));

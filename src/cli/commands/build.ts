@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { displayPath } from "../../core/files.ts";
 import { countOf } from "../../core/prose.ts";
+import { print } from "../../core/terminal.ts";
 import { keyOf } from "../../model/unit.ts";
 import type { CommandSpec } from "../command.ts";
 import {
@@ -36,15 +37,15 @@ export const command: CommandSpec<Options> = {
 
     const output = displayPath(process.cwd(), folder);
     if (options.json) {
-      console.log(JSON.stringify({ stack, output, units: units.map(keyOf), absent }, null, 2));
+      print(JSON.stringify({ stack, output, units: units.map(keyOf), absent }, null, 2));
       return 0;
     }
     const counts = ["release", "service", "task"].flatMap((kind) => {
       const count = units.filter((unit) => unit.kind === kind).length;
       return count > 0 ? countOf(count, kind) : [];
     });
-    console.log(`Built ${stack} into ${output}: ${counts.join(", ") || "no units"}.`);
-    if (absent.length > 0) console.log(`Not in this stack, as their groups match no host: ${absent.join(", ")}.`);
+    print(`Built ${stack} into ${output}: ${counts.join(", ") || "no units"}.`);
+    if (absent.length > 0) print(`Not in this stack, as their groups match no host: ${absent.join(", ")}.`);
     return 0;
   },
 };

@@ -1,4 +1,5 @@
 import { redact } from "../../core/redact.ts";
+import { print } from "../../core/terminal.ts";
 import type { Finding } from "../../doctor/finding.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS, kubeEnvironment } from "../kube-options.ts";
@@ -36,7 +37,7 @@ export const command: CommandSpec<Options> = {
       vault: options,
       extraVars: options.extraVars,
     });
-    console.log(redact(options.json ? JSON.stringify({ findings }, null, 2) : format(findings)));
+    print(redact(options.json ? JSON.stringify({ findings }, null, 2) : format(findings)));
     return findings.some(({ status }) => status === "failed") ? 1 : 0;
   },
 };

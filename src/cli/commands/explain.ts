@@ -1,5 +1,6 @@
 import { SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { didYouMean } from "../../core/suggest.ts";
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { JSON_OPTION, RENDER_OPTIONS, type RenderOptions, STACK_OPTIONS, type StackOptions } from "../options.ts";
 
@@ -41,9 +42,9 @@ export const command: CommandSpec<Options> = {
     const services = requireServices(await open(target));
     const host = options.host ?? chooseHost(services.estate.inventory.hosts);
     const explanation = await explainVariable(services, { variable, host, service: options.service });
-    if (options.json) console.log(toJson(fromPlain(explanation), { indent: 2 }));
+    if (options.json) print(toJson(fromPlain(explanation), { indent: 2 }));
     else if (explanation.value !== undefined || explanation.definitions.length > 0)
-      console.log(formatExplanation(explanation));
+      print(formatExplanation(explanation));
     throwIfAny(explanation.problems);
     return 0;
   },

@@ -1,4 +1,5 @@
 import { throwIfAny } from "../../core/errors.ts";
+import { print } from "../../core/terminal.ts";
 import { drawGraph, GRAPH_FORMATS, type GraphFormat, marksOf } from "../../graph/draw.ts";
 import { selectUnits } from "../../graph/select.ts";
 import { keyOf } from "../../model/unit.ts";
@@ -48,7 +49,7 @@ export const command: CommandSpec<Options> = {
 
     const marks = marksOf(selectUnits(units, { ...options, names, direction: options.down ? "down" : "up" }));
     const marked = units.map((unit) => ({ ...unit, mark: marks.get(keyOf(unit)) }));
-    console.log(options.json ? JSON.stringify({ units: marked }, null, 2) : drawGraph(units, marks, options.format));
+    print(options.json ? JSON.stringify({ units: marked }, null, 2) : drawGraph(units, marks, options.format));
     return 0;
   },
 };

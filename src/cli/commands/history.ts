@@ -1,3 +1,4 @@
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
 import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
@@ -21,7 +22,7 @@ export const command: CommandSpec<Options> = {
     const { unit, deployed } = findDeployed(await requireState(workspace), name);
     const revisions = await inSession(workspace, options, (session) => history(session, deployed));
     const { stack } = workspace;
-    console.log(options.json ? JSON.stringify({ stack, unit, revisions }, null, 2) : formatHistory(revisions));
+    print(options.json ? JSON.stringify({ stack, unit, revisions }, null, 2) : formatHistory(revisions));
     return 0;
   },
 };

@@ -1,4 +1,5 @@
 import { SpecwaveError } from "../../core/errors.ts";
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { INVENTORY_OPTIONS, type InventoryFlags, oneHost, openAnsible } from "../inventory-options.ts";
 
@@ -53,7 +54,7 @@ export const command: CommandSpec<Options> = {
     const hosts = new Set(options.limit === undefined ? inventory.hosts : inventory.match(options.limit));
     const listing = new Listing(inventory, { hosts, keepOwners: options.export ?? false });
     if (options.graph) {
-      console.log(listing.graph(group ?? "all", { variables: options.vars ?? false }).join("\n"));
+      print(listing.graph(group ?? "all", { variables: options.vars ?? false }).join("\n"));
       return 0;
     }
     const host = options.host && oneHost(inventory, options.host);

@@ -1,6 +1,7 @@
 import { RULES } from "../../check/lint/rules.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/suggest.ts";
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { JSON_OPTION, RENDER_OPTIONS, type RenderOptions, STACK_OPTIONS, type StackOptions } from "../options.ts";
 
@@ -36,7 +37,7 @@ export const command: CommandSpec<Options> = {
     const all = await lintStacks(targets, await offlineOpener(first.root, options));
     const findings = all.filter(({ rule }) => !skipped.includes(rule));
     const stacks = targets.map(({ name }) => name);
-    console.log(options.json ? JSON.stringify({ stacks, findings }, null, 2) : formatFindings(findings, stacks));
+    print(options.json ? JSON.stringify({ stacks, findings }, null, 2) : formatFindings(findings, stacks));
     return findings.length > 0 ? 1 : 0;
   },
 };

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { formatProblem } from "../../core/errors.ts";
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { JSON_OPTION, RENDER_OPTIONS, type RenderOptions, STACK_OPTIONS, type StackOptions } from "../options.ts";
 
@@ -40,7 +41,7 @@ export const command: CommandSpec<Options> = {
     const stale = staleEntries(estate, projection, resolve(options.check));
     const verdict = stale.length > 0 ? `is stale; run: ${command} >${options.check}` : "is up to date";
     const lines = [...stale.map(formatProblem), `${options.check} ${verdict}`];
-    console.log(options.json ? JSON.stringify({ file: options.check, stale }, null, 2) : lines.join("\n"));
+    print(options.json ? JSON.stringify({ file: options.check, stale }, null, 2) : lines.join("\n"));
     return stale.length > 0 ? 1 : 0;
   },
 };

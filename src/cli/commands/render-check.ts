@@ -5,6 +5,7 @@ import { exitCodeOf, type Report } from "../../check/render/result.ts";
 import { findRevision } from "../../check/render/revision.ts";
 import type { Against, CheckOptions } from "../../check/render/run.ts";
 import { SpecwaveError } from "../../core/errors.ts";
+import { printableLines } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import {
   JSON_OPTION,
@@ -59,7 +60,7 @@ async function check(options: Options, names: readonly string[]): Promise<Report
 }
 
 async function format(report: Report, { json, format, full = false }: Options): Promise<string> {
-  if (json || format === "json") return JSON.stringify(report, null, 2);
+  if (json || format === "json") return printableLines(JSON.stringify(report, null, 2));
   if (format === "markdown")
     return (await import("../../check/render/report/markdown.ts")).formatMarkdown(report, full);
   return (await import("../../check/render/report/text.ts")).formatText(report, full);

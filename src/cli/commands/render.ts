@@ -1,6 +1,7 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import { countOf, someOf } from "../../core/prose.ts";
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import {
   JSON_OPTION,
@@ -56,12 +57,11 @@ export const command: CommandSpec<Options> = {
     if (others.length > 0) log.warn(`${out} also holds what this render did not write: ${someOf(others, 5)}`);
     const absent = open.services?.absent ?? [];
     if (options.json) {
-      console.log(JSON.stringify({ stack: target.name, out, files: [...files.keys()], absent }, null, 2));
+      print(JSON.stringify({ stack: target.name, out, files: [...files.keys()], absent }, null, 2));
       return 0;
     }
-    console.log(`Rendered ${countOf(files.size, "file")} of ${target.name} into ${out}.`);
-    if (absent.length > 0 && !partial)
-      console.log(`Not in this stack, as their groups match no host: ${absent.join(", ")}.`);
+    print(`Rendered ${countOf(files.size, "file")} of ${target.name} into ${out}.`);
+    if (absent.length > 0 && !partial) print(`Not in this stack, as their groups match no host: ${absent.join(", ")}.`);
     return 0;
   },
 };

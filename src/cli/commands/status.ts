@@ -1,3 +1,4 @@
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
 import {
@@ -36,7 +37,7 @@ export const command: CommandSpec<Options> = {
     const selection = { names, selector: options.selector };
     const units = await inSession(workspace, options, (session) => status(session, state, selection));
     const { stack } = workspace;
-    console.log(options.json ? JSON.stringify({ stack, units }, null, 2) : formatStatus(stack, units));
+    print(options.json ? JSON.stringify({ stack, units }, null, 2) : formatStatus(stack, units));
     if (units.some((unit) => unit.state === "unknown")) return 1;
     return options.detailedExitcode && !units.every(isWell) ? 2 : 0;
   },

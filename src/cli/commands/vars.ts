@@ -1,3 +1,4 @@
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { JSON_OPTION, RENDER_OPTIONS, type RenderOptions, STACK_OPTIONS, type StackOptions } from "../options.ts";
 
@@ -16,7 +17,7 @@ export const command: CommandSpec<Options> = {
     const { formatVarsReport } = await import("../../check/variables/overlays-report.ts");
     const target = findTarget(options);
     const report = await reportVars(target, await offlineOpener(target.root, options));
-    console.log(options.json ? JSON.stringify(report, null, 2) : formatVarsReport(report));
+    print(options.json ? JSON.stringify(report, null, 2) : formatVarsReport(report));
     return 0;
   },
 };

@@ -1,6 +1,6 @@
+import { printable } from "../../core/terminal.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { isUnitStep, type RunEvent } from "../events.ts";
-import { printable } from "./table.ts";
 
 interface Activity {
   readonly since: number;

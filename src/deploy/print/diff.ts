@@ -1,3 +1,4 @@
+import { printable } from "../../core/terminal.ts";
 import { describeKey } from "../../model/unit.ts";
 import { diffLines, type EntryChange } from "../../provider/view.ts";
 import type { Action, UnitChange } from "../changes.ts";
@@ -59,13 +60,6 @@ export function summarize({ changes, unchanged }: DiffReport): string {
   });
   return [...(counts.length > 0 ? counts : ["no changes"]), `${unchanged.length} unchanged`].join(", ");
 }
-
-/** A file's escape sequences must not redraw the terminal of someone who is deciding whether to apply it. */
-export const printable = (line: string): string =>
-  line.replace(
-    /[^\P{Cc}\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 
 const COLOURS: Readonly<Record<string, number>> = { "+": 32, "-": 31, "~": 33, "=": 36 };
 

@@ -1,5 +1,5 @@
+import { table } from "../../core/terminal.ts";
 import type { Revision } from "../../provider/handler.ts";
-import { alignColumns } from "./table.ts";
 
 const SHORT_COMMIT = 10;
 
@@ -12,5 +12,5 @@ export function formatHistory(revisions: readonly Revision[]): string {
     commit.slice(0, SHORT_COMMIT),
     outcome,
   ]);
-  return alignColumns(["REVISION", "TIME (UTC)", "USER", "COMMIT", "OUTCOME"], rows).join("\n");
+  return table([["REVISION", "TIME (UTC)", "USER", "COMMIT", "OUTCOME"], ...rows]).join("\n");
 }

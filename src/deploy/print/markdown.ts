@@ -1,6 +1,7 @@
+import { printable } from "../../core/terminal.ts";
 import { describeKey } from "../../model/unit.ts";
 import type { UnitChange } from "../changes.ts";
-import { type DiffReport, type DiffStyle, entryLines, entrySign, printable, remarksOn, summarize } from "./diff.ts";
+import { type DiffReport, type DiffStyle, entryLines, entrySign, remarksOn, summarize } from "./diff.ts";
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes keeps within that however it counts. */
 const LIMIT = 65_000;

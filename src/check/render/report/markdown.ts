@@ -1,5 +1,5 @@
 import { countOf } from "../../../core/prose.ts";
-import { printable } from "../lines.ts";
+import { printable } from "../../../core/terminal.ts";
 import { type Report, VERDICTS } from "../result.ts";
 import { type Block, type Outline, outline } from "./outline.ts";
 

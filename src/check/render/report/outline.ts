@@ -1,6 +1,6 @@
 import { formatOrigin, formatProblem } from "../../../core/errors.ts";
 import { countOf, someOf } from "../../../core/prose.ts";
-import { printable } from "../lines.ts";
+import { printable } from "../../../core/terminal.ts";
 import { type Cause, type Change, type Report, type Result, VERDICTS, type Verdict } from "../result.ts";
 import { type Audience, type ChangeGroup, groupChanges, groupFailures, join, type Section } from "./group.ts";
 import { describeHosts } from "./hosts.ts";

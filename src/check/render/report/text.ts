@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { countOf } from "../../../core/prose.ts";
-import { printable } from "../lines.ts";
+import { printable } from "../../../core/terminal.ts";
 import type { Report } from "../result.ts";
 import { type Block, outline, type StackSummary } from "./outline.ts";
 
@@ -33,7 +33,7 @@ function formatBlock({ verdict, title, body, audience }: Block): string {
 
 function formatStack({ stack, counts, restarts }: StackSummary): string {
   const verdicts = counts.map(([verdict, count]) => `${count} ${verdict}`).join(", ");
-  return `${stack}: ${verdicts}${restarts > 0 ? `; ${countOf(restarts, "restart")}` : ""}`;
+  return `${printable(stack)}: ${verdicts}${restarts > 0 ? `; ${countOf(restarts, "restart")}` : ""}`;
 }
 
 export function formatText(report: Report, full: boolean): string {
