@@ -15,7 +15,7 @@ const LIBRARIES = {
   gotemplate: "src/gotemplate/index.ts",
   pulumi: "src/components/index.ts",
 };
-const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/provider/main.ts" };
+const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/pulumi/provider/main.ts" };
 
 /** These load on every run, and a few chunks load much faster than their many files. */
 const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "zod"];

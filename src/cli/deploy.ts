@@ -2,19 +2,19 @@ import { resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { tryParseDuration } from "../core/fields.ts";
 import { print } from "../core/terminal.ts";
-import type { RunEvent } from "../deploy/events.ts";
-import { type RunResult, succeeded } from "../deploy/execute.ts";
-import type { Preview, PreviewRequest } from "../deploy/preview.ts";
-import type { DiffReport } from "../deploy/print/diff.ts";
-import { formatResults } from "../deploy/print/results.ts";
-import { revealChanges } from "../deploy/reveal.ts";
-import { Session, type SessionOptions } from "../deploy/session.ts";
-import { findSource } from "../deploy/source.ts";
-import { createStack, type StackState, tryReadState } from "../deploy/state.ts";
-import type { Workspace } from "../deploy/workspace.ts";
+import type { RunEvent } from "../lifecycle/events.ts";
+import type { Preview, PreviewRequest } from "../operations/diff.ts";
+import { findSource } from "../operations/plan-source.ts";
+import { revealChanges } from "../operations/reveal.ts";
+import { Session, type SessionOptions } from "../operations/run.ts";
+import { type RunResult, succeeded } from "../pulumi/engine/execute.ts";
+import { createStack, type StackState, tryReadState } from "../pulumi/engine/state.ts";
+import type { Workspace } from "../pulumi/engine/workspace.ts";
 import type { ConsentOptions, PreviewOptions } from "./deploy-options.ts";
 import { kubeEnvironment } from "./kube-options.ts";
 import type { StackOptions } from "./options.ts";
+import type { DiffReport } from "./print/diff.ts";
+import { formatResults } from "./print/results.ts";
 import { showProgress } from "./progress.ts";
 
 // What `diff`, `up` and `down` share. It loads Pulumi, so they import it only when they run.
@@ -83,7 +83,9 @@ export async function start(options: PreviewOptions, names: readonly string[]): 
   const plan = await load();
   shareVaultPasswords(options);
   const limit =
-    options.limit === undefined ? undefined : (await import("../deploy/limit.ts")).resolveLimit(options.limit, plan);
+    options.limit === undefined
+      ? undefined
+      : (await import("../operations/limit.ts")).resolveLimit(options.limit, plan);
   const state = (await reading) ?? (await createStack(workspace));
   return {
     workspace,

@@ -3,12 +3,12 @@ import { dirname, resolve } from "node:path";
 import { messageOf, SpecwaveError } from "../core/errors.ts";
 import { causeOf, writeAtomically } from "../core/files.ts";
 import { log } from "../core/log.ts";
-import type { Listener, RunEvent } from "../deploy/events.ts";
-import type { RunResult } from "../deploy/execute.ts";
-import { formatMetrics } from "../deploy/print/metrics.ts";
+import type { Listener, RunEvent } from "../lifecycle/events.ts";
 import { findTarget } from "../plan/target.ts";
+import type { RunResult } from "../pulumi/engine/execute.ts";
 import { finish } from "./deploy.ts";
 import type { MetricsOptions } from "./deploy-options.ts";
+import { formatMetrics } from "./print/metrics.ts";
 
 /** Checked before any change. The file is replaced by a rename, which must not befall a link or a device. */
 function writablePath(file: string): string {

@@ -1,6 +1,6 @@
 import { logSettings } from "../core/log.ts";
-import { isUnitStep, type Listener, logEvent, type RunEvent } from "../deploy/events.ts";
-import { Board } from "../deploy/print/board.ts";
+import { isUnitStep, type Listener, logEvent, type RunEvent } from "../lifecycle/events.ts";
+import { Board } from "./print/board.ts";
 
 export interface Progress {
   readonly take: Listener;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { formatMetrics } from "../../src/deploy/print/metrics.ts";
+import { formatMetrics } from "../../src/cli/print/metrics.ts";
 import { specwave, tempProject } from "../support/project.ts";
 import { requires } from "../support/tools.ts";
 

@@ -12,9 +12,9 @@ export interface DiffOptions extends PreviewOptions {
 
 export async function runDiff(options: DiffOptions, names: readonly string[], strict = false): Promise<number> {
   const { inSession, start, toReport, useColour } = await import("../deploy.ts");
-  const { preview } = await import("../../deploy/preview.ts");
-  const { diffToJson, formatDiff } = await import("../../deploy/print/diff.ts");
-  const { formatMarkdown } = await import("../../deploy/print/markdown.ts");
+  const { preview } = await import("../../operations/diff.ts");
+  const { diffToJson, formatDiff } = await import("../print/diff.ts");
+  const { formatMarkdown } = await import("../print/markdown.ts");
   const { workspace, state, session: settings, request } = await start(options, names);
   if (state.pending.length > 0) log.warn("another run is under way, or was killed");
   const report = await inSession(workspace, settings, async (session) => {

@@ -1,6 +1,6 @@
 import { redact } from "../../core/redact.ts";
 import { print } from "../../core/terminal.ts";
-import type { Finding } from "../../doctor/finding.ts";
+import type { Finding } from "../../operations/doctor/finding.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS, kubeEnvironment } from "../kube-options.ts";
 import { JSON_OPTION, RENDER_OPTIONS, type RenderOptions, STACK_OPTIONS, type StackOptions } from "../options.ts";
@@ -28,7 +28,7 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave doctor", "specwave doctor -s prod --hosts"],
   async run(options) {
     const { findTarget, listTargets, tryFindRoot } = await import("../../plan/target.ts");
-    const { examine } = await import("../../doctor/examine.ts");
+    const { examine } = await import("../../operations/doctor/examine.ts");
     Object.assign(process.env, kubeEnvironment(options));
     const root = tryFindRoot(process.cwd());
     const targets = options.stack || options.file ? [findTarget(options)] : root ? listTargets(root) : [];

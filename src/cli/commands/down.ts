@@ -1,8 +1,8 @@
-import type { UnitChange } from "../../deploy/changes.ts";
-import type { Listener } from "../../deploy/events.ts";
-import type { RunResult } from "../../deploy/execute.ts";
-import type { Workspace } from "../../deploy/workspace.ts";
+import type { UnitChange } from "../../lifecycle/changes.ts";
+import type { Listener } from "../../lifecycle/events.ts";
 import { describeKey, type Unit } from "../../model/unit.ts";
+import type { RunResult } from "../../pulumi/engine/execute.ts";
+import type { Workspace } from "../../pulumi/engine/workspace.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 import {
@@ -20,8 +20,9 @@ type Options = RunOptions & ConsentOptions & MetricsOptions;
 
 async function open(options: Options): Promise<{ workspace: Workspace; planned?: readonly Unit[] }> {
   const plan = options.plan ?? options.output;
-  if (plan === undefined) return { workspace: await (await import("../../deploy/open.ts")).findWorkspace(options) };
-  const { findSource } = await import("../../deploy/source.ts");
+  if (plan === undefined)
+    return { workspace: await (await import("../../pulumi/engine/open.ts")).findWorkspace(options) };
+  const { findSource } = await import("../../operations/plan-source.ts");
   const { readPlanfile } = await import("../../plan/saved.ts");
   const { workspace } = await findSource({ stack: options.stack, file: options.file, plan, build: {} });
   return { workspace, planned: readPlanfile(plan).plan.units as unknown as Unit[] };
@@ -35,9 +36,9 @@ async function review(changes: readonly UnitChange[], stack: string, { yes }: Op
 
 async function remove(names: readonly string[], options: Options, onEvent: Listener): Promise<RunResult> {
   const { inSession, lockSeconds } = await import("../deploy.ts");
-  const { down } = await import("../../deploy/down.ts");
-  const { waitingForLock } = await import("../../deploy/lock.ts");
-  const { readState } = await import("../../deploy/state.ts");
+  const { down } = await import("../../operations/down.ts");
+  const { waitingForLock } = await import("../../pulumi/engine/lock.ts");
+  const { readState } = await import("../../pulumi/engine/state.ts");
   const { selector, includeNeeds } = options;
   const seconds = lockSeconds(options);
   const { workspace, planned } = await open(options);

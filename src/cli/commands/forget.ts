@@ -1,8 +1,8 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { countOf } from "../../core/prose.ts";
-import type { Session } from "../../deploy/session.ts";
-import type { StackState } from "../../deploy/state.ts";
 import { describeKey, keyOf, type UnitKey } from "../../model/unit.ts";
+import type { Session } from "../../operations/run.ts";
+import type { StackState } from "../../pulumi/engine/state.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 import { CONSENT_OPTIONS, type ConsentOptions } from "../deploy-options.ts";
@@ -24,8 +24,8 @@ function checkChoice(names: readonly string[], { selector, host, all }: Options)
 }
 
 async function choose(state: StackState, names: readonly string[], { selector, host }: Options): Promise<UnitKey[]> {
-  const { deployedUnits, findDeployed } = await import("../../deploy/deployed.ts");
-  const { servicesOn } = await import("../../deploy/forget.ts");
+  const { deployedUnits, findDeployed } = await import("../../operations/deployed.ts");
+  const { servicesOn } = await import("../../operations/forget.ts");
   const { selectUnits } = await import("../../graph/select.ts");
   const keys = names.map((name) => findDeployed(state, name).unit);
   const units = selectUnits(deployedUnits(state), { names: keys, selector }).units.map(keyOf);
@@ -44,8 +44,8 @@ async function review(units: readonly UnitKey[], state: StackState, stack: strin
 }
 
 async function forget(session: Session, names: readonly string[], options: Options): Promise<UnitKey[]> {
-  const { requireState } = await import("../../deploy/deployed.ts");
-  const { forgetHost, forgetUnits } = await import("../../deploy/forget.ts");
+  const { requireState } = await import("../../operations/deployed.ts");
+  const { forgetHost, forgetUnits } = await import("../../operations/forget.ts");
   const state = await requireState(session.workspace);
   const units = await choose(state, names, options);
   if (units.length === 0) return [];
@@ -78,8 +78,8 @@ export const command: CommandSpec<Options> = {
   async run(options, names) {
     checkChoice(names, options);
     const { inSession, lockSeconds } = await import("../deploy.ts");
-    const { waitingForLock } = await import("../../deploy/lock.ts");
-    const { findWorkspace } = await import("../../deploy/open.ts");
+    const { waitingForLock } = await import("../../pulumi/engine/lock.ts");
+    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
     const seconds = lockSeconds(options);
     const workspace = await findWorkspace(options);
     const forgotten = await waitingForLock(workspace, seconds, () =>

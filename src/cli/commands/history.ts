@@ -14,10 +14,10 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave history -s prod api@app"],
   async run(options, [name = ""]) {
     const { inSession } = await import("../deploy.ts");
-    const { findDeployed, requireState } = await import("../../deploy/deployed.ts");
-    const { findWorkspace } = await import("../../deploy/open.ts");
-    const { formatHistory } = await import("../../deploy/print/history.ts");
-    const { history } = await import("../../deploy/revisions.ts");
+    const { findDeployed, requireState } = await import("../../operations/deployed.ts");
+    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
+    const { formatHistory } = await import("../print/history.ts");
+    const { history } = await import("../../operations/rollback.ts");
     const workspace = await findWorkspace(options);
     const { unit, deployed } = findDeployed(await requireState(workspace), name);
     const revisions = await inSession(workspace, options, (session) => history(session, deployed));

@@ -1,5 +1,5 @@
 import { exec } from "../../core/exec.ts";
-import type { CiSystem, Files, Scaffold } from "../../init/scaffold.ts";
+import type { CiSystem, Files, Scaffold } from "../../operations/init/scaffold.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 
@@ -42,8 +42,8 @@ export const command: CommandSpec<Options> = {
   ],
   examples: ["specwave init", "specwave init --yes --ci github"],
   async run({ yes, ci }) {
-    const { installedAt, scaffold } = await import("../../init/scaffold.ts");
-    const { createAll, isTaken, packageLinks } = await import("../../init/write.ts");
+    const { installedAt, scaffold } = await import("../../operations/init/scaffold.ts");
+    const { createAll, isTaken, packageLinks } = await import("../../operations/init/write.ts");
     const root = process.cwd();
     const project = scaffold(root, { ci, branch: await defaultBranch() });
     const onlyNew = (all: Files): Files =>

@@ -1,7 +1,7 @@
-import type { Listener } from "../../deploy/events.ts";
-import type { RunResult } from "../../deploy/execute.ts";
-import type { Session } from "../../deploy/session.ts";
-import { type Deployed, nameOf } from "../../provider/record.ts";
+import type { Listener } from "../../lifecycle/events.ts";
+import type { Session } from "../../operations/run.ts";
+import type { RunResult } from "../../pulumi/engine/execute.ts";
+import { type Deployed, nameOf } from "../../pulumi/provider/record.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 import { CONSENT_OPTIONS, type ConsentOptions, METRICS_OPTION, type MetricsOptions } from "../deploy-options.ts";
@@ -16,8 +16,8 @@ interface Options extends StackOptions, ConsentOptions, MetricsOptions {
 
 async function review(session: Session, deployed: Deployed, { to, yes }: Options): Promise<void> {
   if (yes) return;
-  const { formatHistory } = await import("../../deploy/print/history.ts");
-  const { history } = await import("../../deploy/revisions.ts");
+  const { formatHistory } = await import("../print/history.ts");
+  const { history } = await import("../../operations/rollback.ts");
   console.error(`${formatHistory(await history(session, deployed))}\n`);
   const goal = to === undefined ? "the last good revision before the current one" : `revision ${to}`;
   await requireConsent(`Roll ${nameOf(deployed)} of ${session.workspace.stack} back to ${goal}?`);
@@ -25,10 +25,10 @@ async function review(session: Session, deployed: Deployed, { to, yes }: Options
 
 async function goBack(name: string, options: Options, onEvent: Listener): Promise<RunResult> {
   const { inSession, lockSeconds } = await import("../deploy.ts");
-  const { findDeployed, requireState } = await import("../../deploy/deployed.ts");
-  const { waitingForLock } = await import("../../deploy/lock.ts");
-  const { findWorkspace } = await import("../../deploy/open.ts");
-  const { requireRevisions, rollback } = await import("../../deploy/revisions.ts");
+  const { findDeployed, requireState } = await import("../../operations/deployed.ts");
+  const { waitingForLock } = await import("../../pulumi/engine/lock.ts");
+  const { findWorkspace } = await import("../../pulumi/engine/open.ts");
+  const { requireRevisions, rollback } = await import("../../operations/rollback.ts");
   const seconds = lockSeconds(options);
   const workspace = await findWorkspace(options);
   return waitingForLock(workspace, seconds, () =>

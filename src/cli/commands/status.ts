@@ -28,10 +28,10 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave status -s prod", "specwave status -s prod -l tier=api --detailed-exitcode"],
   async run(options, names) {
     const { inSession } = await import("../deploy.ts");
-    const { requireState } = await import("../../deploy/deployed.ts");
-    const { findWorkspace } = await import("../../deploy/open.ts");
-    const { formatStatus } = await import("../../deploy/print/status.ts");
-    const { isWell, status } = await import("../../deploy/status.ts");
+    const { requireState } = await import("../../operations/deployed.ts");
+    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
+    const { formatStatus } = await import("../print/status.ts");
+    const { isWell, status } = await import("../../operations/status.ts");
     const workspace = await findWorkspace(options);
     const state = await requireState(workspace);
     const selection = { names, selector: options.selector };

@@ -12,8 +12,8 @@ export const command: CommandSpec<Options> = {
   options: [...STACK_OPTIONS, YES_OPTION],
   examples: ["specwave unlock -s prod"],
   async run(options) {
-    const { findLockHolders, releaseLock } = await import("../../deploy/lock.ts");
-    const { findWorkspace } = await import("../../deploy/open.ts");
+    const { findLockHolders, releaseLock } = await import("../../pulumi/engine/lock.ts");
+    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
     const workspace = await findWorkspace(options);
     const holders = await findLockHolders(workspace);
     if (holders.length === 0) {

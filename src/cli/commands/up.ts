@@ -1,10 +1,10 @@
 import { throwIfAny } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
-import type { UnitChange } from "../../deploy/changes.ts";
-import type { Listener } from "../../deploy/events.ts";
-import type { RunResult } from "../../deploy/execute.ts";
-import type { Preview } from "../../deploy/preview.ts";
-import type { Session } from "../../deploy/session.ts";
+import type { UnitChange } from "../../lifecycle/changes.ts";
+import type { Listener } from "../../lifecycle/events.ts";
+import type { Preview } from "../../operations/diff.ts";
+import type { Session } from "../../operations/run.ts";
+import type { RunResult } from "../../pulumi/engine/execute.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 import {
@@ -26,8 +26,8 @@ interface Options extends PreviewOptions, ConsentOptions, MetricsOptions {
 
 async function review(session: Session, preview: Preview, options: Options): Promise<void> {
   const { toReport, useColour } = await import("../deploy.ts");
-  const { formatDiff } = await import("../../deploy/print/diff.ts");
-  const { listRemovals, unaskedRemovals } = await import("../../deploy/up.ts");
+  const { formatDiff } = await import("../print/diff.ts");
+  const { listRemovals, unaskedRemovals } = await import("../../operations/up.ts");
   // With --json, stdout is for the result alone.
   const print = options.json ? console.error : console.log;
   const report = await toReport(session, preview, options);
@@ -44,9 +44,9 @@ async function review(session: Session, preview: Preview, options: Options): Pro
 
 async function deploy(names: readonly string[], options: Options, onEvent: Listener): Promise<RunResult> {
   const { inSession, lockSeconds, start } = await import("../deploy.ts");
-  const { waitingForLock } = await import("../../deploy/lock.ts");
-  const { readState } = await import("../../deploy/state.ts");
-  const { up } = await import("../../deploy/up.ts");
+  const { waitingForLock } = await import("../../pulumi/engine/lock.ts");
+  const { readState } = await import("../../pulumi/engine/state.ts");
+  const { up } = await import("../../operations/up.ts");
   const seconds = lockSeconds(options);
   const { workspace, state, session: settings, request } = await start(options, names);
   return waitingForLock(workspace, seconds, (isFirst) =>

@@ -1,0 +1,58 @@
+import { execFileSync } from "node:child_process";
+import { createHmac } from "node:crypto";
+import { userInfo } from "node:os";
+import type { UnitKey } from "../model/unit.ts";
+import type { HandlerContext, StepEvent } from "../provider/handler.ts";
+
+/** What is the same for every unit of a run. */
+export interface RunSettings extends Pick<HandlerContext, "root" | "planDir" | "signal" | "options"> {
+  note(unit: UnitKey, message: string): void;
+  event(unit: UnitKey, event: StepEvent): void;
+}
+
+/** A unit's name in its stack, and its stack's in the backend. */
+export interface Address {
+  readonly project: string;
+  readonly stack: string;
+  readonly unit: UnitKey;
+}
+
+let actor: HandlerContext["actor"] | undefined;
+
+function findUser(): string {
+  const { GITHUB_ACTOR, GITLAB_USER_LOGIN, SUDO_USER, USER } = process.env;
+  try {
+    return GITHUB_ACTOR || GITLAB_USER_LOGIN || SUDO_USER || USER || userInfo().username;
+  } catch {
+    // A container may run under a user ID that has no name.
+    return "unknown";
+  }
+}
+
+function findCommit(root: string): string | undefined {
+  try {
+    return String(execFileSync("git", ["rev-parse", "HEAD"], { cwd: root, stdio: "pipe" })).trim();
+  } catch {
+    return undefined;
+  }
+}
+
+export function createContext(run: RunSettings, { project, stack, unit }: Address, key: string): HandlerContext {
+  const { root, planDir, signal, options } = run;
+  const fingerprint = (secret: string): string => createHmac("sha256", key).update(secret).digest("hex").slice(0, 32);
+  return {
+    root,
+    planDir,
+    signal,
+    options,
+    owner: `${project}/${stack}/${unit}`,
+    get actor() {
+      actor ??= { user: findUser(), commit: findCommit(root) };
+      return actor;
+    },
+    fingerprint,
+    standIn: (secret) => (options.reveal ? secret : `[secret ${fingerprint(secret).slice(0, 8)}]`),
+    note: (message) => run.note(unit, message),
+    event: (event) => run.event(unit, event),
+  };
+}

@@ -1,0 +1,26 @@
+import type { PlannedUnit } from "../model/plan.ts";
+import { kubernetesEngineHandler, taskHandler } from "../provider/delegated.ts";
+import type { UnitHandler } from "../provider/handler.ts";
+import type { UnitFacts } from "../pulumi/provider/record.ts";
+
+export type AnyHandler = UnitHandler<PlannedUnit, unknown>;
+
+const loaded = new Set<AnyHandler>();
+
+async function load({ kind, engine }: Pick<UnitFacts, "kind" | "engine">): Promise<AnyHandler> {
+  if (kind === "task") return taskHandler;
+  if (engine === "kubernetes") return kubernetesEngineHandler;
+  if (kind === "service") return (await import("../provider/service/handler.ts")).serviceHandler;
+  return (await import("../provider/release/handler.ts")).releaseHandler;
+}
+
+/** Loads a kind's code when the first unit of that kind is met. */
+export async function handlerFor(unit: Pick<UnitFacts, "kind" | "engine">): Promise<AnyHandler> {
+  const handler = await load(unit);
+  loaded.add(handler);
+  return handler;
+}
+
+export async function closeHandlers(): Promise<void> {
+  await Promise.all([...loaded].map((handler) => handler.close?.()));
+}

@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import type { Plan, PlannedUnit } from "../../model/plan.ts";
+import { type BuildOptions, buildPlan } from "../../plan/build.ts";
+import { loadStack } from "../../plan/load.ts";
+import type { Target } from "../../plan/target.ts";
+import { type Finding, fromError, lacking, ok } from "./finding.ts";
+import { checkLanguageHost, checkProgram, PROGRAMS } from "./programs.ts";
+import { checkCluster, checkHosts } from "./reach.ts";
+
+export interface ExamineOptions extends BuildOptions {
+  /** Also logs in to every host. */
+  readonly hosts: boolean;
+}
+
+/** Building reads each secret that the stack uses, which is the test of its passwords and keys. */
+async function checkStack(target: Target, options: BuildOptions): Promise<{ finding: Finding; plan?: Plan }> {
+  const subject = `stack ${target.name}`;
+  try {
+    const plan = await buildPlan(await loadStack(target), options);
+    return { plan, finding: ok(subject, "builds, and every vault and sops secret that it reads opens") };
+  } catch (error) {
+    return { finding: fromError(subject, error, `\`specwave build -s ${target.name}\` gives the whole error`) };
+  }
+}
+
+function checkPassphrase(): Finding {
+  const {
+    PULUMI_CONFIG_PASSPHRASE: passphrase,
+    PULUMI_CONFIG_PASSPHRASE_FILE: file,
+    PULUMI_BACKEND_URL: backend,
+  } = process.env;
+  const subject = "passphrase";
+  if (passphrase) return ok(subject, "PULUMI_CONFIG_PASSPHRASE is set");
+  if (passphrase === "")
+    return lacking(subject, "it is empty, so anyone with the state can read its secrets", "set a real one", false);
+  if (file)
+    return existsSync(file)
+      ? ok(subject, `read from ${file}`)
+      : lacking(subject, `${file} does not exist`, "correct PULUMI_CONFIG_PASSPHRASE_FILE");
+  const detail = backend
+    ? "not set, and shared state needs one unless the stack has another secrets provider"
+    : "not set: local state is encrypted with a key of this user's, and bare `pulumi` will ask";
+  return lacking(subject, detail, "set PULUMI_CONFIG_PASSPHRASE, the same for everyone who shares the state", false);
+}
+
+/** Checks what these stacks need. Outside a project there are none, and every program counts as needed. */
+export async function examine(targets: readonly Target[], options: ExamineOptions): Promise<Finding[]> {
+  const stacks: Awaited<ReturnType<typeof checkStack>>[] = [];
+  // One at a time, as each may ask for a password.
+  for (const target of targets) stacks.push(await checkStack(target, options));
+  const units = stacks.flatMap(({ plan }) => plan?.units ?? []);
+  const unknown = stacks.length === 0 || stacks.some(({ plan }) => !plan);
+  const uses = (kind: PlannedUnit["kind"]): boolean => unknown || units.some((unit) => unit.kind === kind);
+  const contexts = new Set(units.flatMap((unit) => (unit.kind === "release" ? [unit.context] : [])));
+  const hosts = new Map(
+    units.flatMap((unit) => (unit.kind === "service" ? unit.hosts : [])).map((host) => [host.name, host]),
+  );
+
+  const findings = await Promise.all([
+    checkProgram(PROGRAMS.pulumi, true),
+    checkLanguageHost(),
+    checkProgram(PROGRAMS.helm, uses("release")),
+    checkProgram(PROGRAMS.ssh, uses("service")),
+    checkProgram(PROGRAMS.git, false),
+    checkPassphrase(),
+    ...stacks.map(({ finding }) => finding),
+    ...[...contexts].map(checkCluster),
+    options.hosts && targets[0] ? checkHosts([...hosts.values()], targets[0].root) : [],
+  ]);
+  return findings.flat();
+}
