@@ -39,6 +39,8 @@ export interface KubeRequest {
   readonly query?: Readonly<Record<string, string>>;
   readonly body?: unknown;
   readonly type?: keyof typeof CONTENT_TYPES;
+  /** Some form of JSON, such as a list of metadata only. */
+  readonly accept?: string;
 }
 
 const TRIES = 4;
@@ -128,7 +130,7 @@ export class KubeClient {
       headers: {
         // As kubectl, we send no credential in clear.
         ...(url.protocol === "https:" && headers),
-        accept: CONTENT_TYPES.json,
+        accept: request.accept ?? CONTENT_TYPES.json,
         "content-type": CONTENT_TYPES[type],
         "content-length": payload.length,
         "user-agent": `specwave/${VERSION}`,
