@@ -89,7 +89,7 @@ export function originAt(root: Data, path: Path): EntryOrigin | undefined {
 }
 
 /** A map, or a secret map as a map of secrets, so that an encrypted overlay merges like any other. */
-function tryOpenMap(data: Data | undefined): DataMap | undefined {
+export function tryOpenMap(data: Data | undefined): DataMap | undefined {
   if (data instanceof Map) return data;
   const hidden = isSecret(data) ? data.reveal() : undefined;
   if (!(hidden instanceof Map)) return undefined;

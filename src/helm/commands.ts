@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../core/errors.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import type { Labels } from "../model/unit.ts";
-import { annotatedChart, type Chart } from "./charts/load.ts";
+import { archiveFor, type Chart } from "./charts/load.ts";
 import { liveObjects } from "./kube/objects.ts";
 import { type KubeObject, objectKey } from "./manifest.ts";
 import { HelmError, helmFlags, runHelm } from "./run.ts";
@@ -51,7 +51,7 @@ export async function helmDeploy(site: Site, deployment: Deployment, signal: Abo
     "take-ownership": release.forceAdoption,
   });
   const labelFlags = Object.entries(labels).map(([key, value]) => `--labels=${key}=${value}`);
-  const target = ["--", release.name, await annotatedChart(chart, release.annotations)];
+  const target = ["--", release.name, await archiveFor(chart, release)];
   const all = [...command, ...common(site, release), ...APPLY, ...WAIT, ...flags, ...labelFlags, ...args, ...target];
   await runHelm(all, { env: site.helmEnv(), input, signal });
 }

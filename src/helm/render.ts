@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import type { MarkedJson } from "../core/secret.ts";
 import { createSlots } from "../core/slots.ts";
 import type { PlannedRelease } from "../model/release.ts";
-import { annotatedChart, type Chart } from "./charts/load.ts";
+import { archiveFor, type Chart } from "./charts/load.ts";
 import { type ManifestObject, objectsOfRelease, parseManifest } from "./manifest.ts";
 import { helmFlags, runHelm } from "./run.ts";
 import { helmValues } from "./values.ts";
@@ -44,7 +44,7 @@ export async function render(job: RenderJob, standIns?: MarkedJson): Promise<Man
   const { release, chart, namespace, mode, env, signal } = job;
   const { input, args } = helmValues(standIns ?? release.values, release.integers);
   const flags = helmFlags({ namespace, "skip-schema-validation": standIns !== undefined });
-  const path = await annotatedChart(chart, release.annotations);
+  const path = await archiveFor(chart, release);
   const command = [...modeArguments(job), ...flags, ...args, "--", release.name, path];
   const output = await inSlot(() => runHelm(command, { env: mode === "offline" ? {} : env, input, signal }));
   return mode === "upgrade" ? objectsOfRelease(JSON.parse(output)) : parseManifest(output);

@@ -7,9 +7,6 @@ export interface HelmValues {
   readonly args: readonly string[];
 }
 
-/** From here up, Go prints a float with an exponent. */
-const FIRST_EXPONENT = 1e6;
-
 export const isUnder = (path: Path, prefixes: readonly Path[]): boolean =>
   prefixes.some((prefix) => prefix.every((step, index) => String(step) === String(path[index])));
 
@@ -34,20 +31,27 @@ function setPath(json: JsonObject, path: Path): string {
   return steps.join("").slice(1);
 }
 
-/** The document that the chart gets. A secret cannot go through `--set`, so a large secret integer goes as its digits. */
+/** An integer that a float cannot hold is kept as its digits. */
+const isInteger = (leaf: Json | undefined): boolean =>
+  Number.isInteger(leaf) || (typeof leaf === "string" && /^-?\d+$/.test(leaf));
+
+/** The integers that cannot go through `--set`. */
+export function secretIntegers({ json, secrets }: MarkedJson, integers: readonly Path[]): Path[] {
+  return integers.filter((path) => isUnder(path, secrets) && isInteger(valueAt(json, ...path)));
+}
+
+/** The values as they read back from Helm's record of a revision. */
 export function valuesDocument({ json, secrets }: MarkedJson, integers: readonly Path[]): Json {
-  return mapLeaves(json, (leaf, path) => {
-    const isLarge = typeof leaf === "number" && Math.abs(leaf) >= FIRST_EXPONENT;
-    return isLarge && isUnder(path, integers) && isUnder(path, secrets) ? String(leaf) : leaf;
-  });
+  return mapLeaves(json, (leaf, path) =>
+    isInteger(leaf) && isUnder(path, integers) && !isUnder(path, secrets) ? Number(leaf) : leaf,
+  );
 }
 
 /** Helm reads every number of a document as a float. Only `--set` gives a chart an integer. */
-export function helmValues(values: MarkedJson, integers: readonly Path[]): HelmValues {
-  const { json, secrets } = values;
-  const sets = integers.filter((path) => Number.isInteger(valueAt(json, ...path)) && !isUnder(path, secrets));
+export function helmValues({ json, secrets }: MarkedJson, integers: readonly Path[]): HelmValues {
+  const sets = integers.filter((path) => isInteger(valueAt(json, ...path)) && !isUnder(path, secrets));
   // Helm reads the JSON as YAML, which refuses or folds these characters.
-  const input = JSON.stringify(valuesDocument(values, integers)).replace(
+  const input = JSON.stringify(json).replace(
     /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );

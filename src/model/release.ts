@@ -63,7 +63,7 @@ export interface PlannedRelease extends Unit {
   readonly valueFiles: readonly PlannedSource[];
   /** `valueFiles` merged, with `sets` over them: all that the chart gets. */
   readonly values: MarkedJson;
-  /** Integers that came from `sets`. A chart sees them as int64, as with `--set`; other numbers are floats. */
+  /** Integers that came from `sets`. A chart sees them as int64, as with `--set`. One past 2^53 is kept as its digits. */
   readonly integers: readonly Path[];
   readonly namespace: {
     readonly create: boolean;

@@ -99,7 +99,18 @@ function declareReleases(stack: Stack): DeclaredRelease[] {
     const settings = validate(releaseSchema, merged, at);
     const { labels, needs } = settings;
     const locate = locator(merged, at);
-    return { kind: "release", id: normalizeIdentity(key), labels, needs, settings, data: merged, repositories, locate };
+    const ownSets = mapAt(mapAt(bodies, key), "sets");
+    return {
+      kind: "release",
+      id: normalizeIdentity(key),
+      labels,
+      needs,
+      settings,
+      data: merged,
+      ownSets,
+      repositories,
+      locate,
+    };
   });
 }
 

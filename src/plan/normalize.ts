@@ -2,7 +2,10 @@ import type * as z from "zod/mini";
 import { type Data, type DataMap, type EntryOrigin, originOf, setOrigins, Timestamp } from "../core/data.ts";
 import { formatOrigin, type Origin, SpecwaveError } from "../core/errors.ts";
 import { alternatives, childrenOf, fieldsOf } from "../core/schema-walk.ts";
-import { isSecret } from "../core/secret.ts";
+import { isSecret, secret } from "../core/secret.ts";
+import { bareSecrets } from "../core/yaml/tags.ts";
+import { formatFloat } from "../gotemplate/go/strconv.ts";
+import { setValueSchema } from "../releases/schema.ts";
 import { servicesSchema } from "../specs/schema.ts";
 
 /** A YAML file's tree, with the same tree beside it in which every unquoted scalar is still text. */
@@ -30,6 +33,23 @@ function normalizeScalar(schemas: Schemas, { data, written }: Node): Data {
   return typeof written === "string" && data !== null && (anyScalar || data instanceof Timestamp) ? written : data;
 }
 
+/** How a chart prints a number that it gets. `undefined` for one that it cannot get. */
+function printedByHelm(number: bigint | number): string | undefined {
+  if (typeof number === "bigint") return BigInt.asIntN(64, number) === number ? String(number) : undefined;
+  return Number.isFinite(number) ? formatFloat(number, "g") : undefined;
+}
+
+/** In `sets`, a number that would not print back as it was typed stays text, and `!secret` changes no type. */
+function normalizeSetValue({ data, written }: Node, options: NormalizeOptions): Data {
+  if (isSecret(data) && isSecret(written)) {
+    const inner = { data: bareSecrets.get(data) ?? data.reveal(), written: written.reveal() };
+    return secret(normalizeNode([setValueSchema], inner, options));
+  }
+  if (typeof written !== "string") return data;
+  const isNumber = typeof data === "bigint" || typeof data === "number";
+  return data instanceof Timestamp || (isNumber && printedByHelm(data) !== written) ? written : data;
+}
+
 function placeOf(container: DataMap | Data[], key: Data, { relocate }: NormalizeOptions): EntryOrigin | undefined {
   const origin = originOf(container, key);
   return origin && relocate ? { key: relocate(origin.key), value: relocate(origin.value) } : origin;
@@ -51,7 +71,7 @@ function normalizeMap(schemas: Schemas, data: DataMap, written: Data | undefined
       throw new SpecwaveError({ at: placeOf(data, sourceKey, options)?.key, message, hint: "keep one" });
     }
     sourceKeys.set(key, sourceKey);
-    const children = childrenOf(schemas, key);
+    const children = schemas.includes(setValueSchema) ? schemas : childrenOf(schemas, key);
     // A null field is unset. A null entry, such as `api@app:`, is there with nothing of its own.
     if (value !== null || children.length === 0 || accepts(children, "unknown")) {
       result.set(key, normalizeNode(children, { data: value, written: twin }, options));
@@ -66,10 +86,11 @@ function normalizeNode(schemas: Schemas, node: Node, options: NormalizeOptions):
   // Services are Ansible's data, and their own reader checks them.
   if (schemas.flatMap(alternatives).includes(servicesSchema)) return data;
   if (data instanceof Map) return normalizeMap(schemas, data, written, options);
-  if (!Array.isArray(data)) return normalizeScalar(schemas, node);
+  const isInSets = schemas.includes(setValueSchema);
+  if (!Array.isArray(data)) return isInSets ? normalizeSetValue(node, options) : normalizeScalar(schemas, node);
   const items = data.map((item, index) => {
     const twin = Array.isArray(written) ? written[index] : undefined;
-    return normalizeNode(childrenOf(schemas, index), { data: item, written: twin }, options);
+    return normalizeNode(isInSets ? schemas : childrenOf(schemas, index), { data: item, written: twin }, options);
   });
   setOrigins(items, (index) => placeOf(data, index, options));
   return items;

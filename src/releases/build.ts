@@ -70,8 +70,10 @@ export async function buildRelease(
     }),
   );
   const merged = gatherer.attempt(() =>
-    applySets(sources?.values ?? { json: {}, secrets: [] }, mapAt(release.data, "sets"), (key) =>
-      locate(["sets", key]),
+    applySets(
+      sources?.values ?? { json: {}, secrets: [] },
+      { merged: mapAt(release.data, "sets"), own: release.ownSets },
+      (key) => locate(["sets", key]),
     ),
   );
   if (!chart || !sources || !merged) throw gatherer.toError();

@@ -11,6 +11,8 @@ export interface DeclaredRelease extends DeclaredUnit {
   readonly settings: ReleaseSettings;
   /** As written: with only the fields that were given, and with `1.0` apart from `1`. */
   readonly data: DataMap;
+  /** Its `sets` without the defaults'. */
+  readonly ownSets: DataMap;
   /** Those of the file that declares it. */
   readonly repositories: Repositories;
 }

@@ -15,6 +15,8 @@ export type SetValue =
   | readonly SetValue[]
   | { readonly [key: string]: SetValue | undefined };
 
+export const setValueSchema = z.unknown() as z.ZodMiniType<SetValue, SetValue>;
+
 const annotations = z.record(
   z.string().check(z.refine(isLabelKey, `this is not an annotation key\n${LABEL_RULE}`)),
   scalarText,
@@ -66,7 +68,7 @@ export const releaseSchema = z.strictObject({
   values: withDefault(z.array(source), [], "Values files, merged in order. `.tpl` is rendered, `.sops` decrypted."),
   /** @example { replicaCount: 3, "image.tag": "1.4.2" } */
   sets: withDefault(
-    z.record(z.string(), z.unknown() as z.ZodMiniType<SetValue, SetValue>),
+    z.record(z.string(), setValueSchema),
     {},
     "Dotted paths as in `helm --set`, over the values. Types are kept.",
   ),

@@ -1,4 +1,4 @@
-import { type Data, type DataMap, fromPlain, isPlainObject, UnsafeText } from "../core/data.ts";
+import { type Data, type DataMap, fromPlain, isPlainObject, tryOpenMap, UnsafeText } from "../core/data.ts";
 import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { rememberSecret } from "../core/redact.ts";
 import { isSecret, type Json, type JsonObject, type MarkedJson, type Path } from "../core/secret.ts";
@@ -48,10 +48,9 @@ function toJson(data: Data, path: Path, marks: Marks, hidden = false): Json {
   if (data === null || typeof data === "boolean") return data;
   if (hidden && typeof data !== "object") rememberSecret(String(data));
   if (typeof data === "string" || (typeof data === "number" && Number.isFinite(data))) return data;
-  if (typeof data === "bigint" && Number.isSafeInteger(Number(data))) {
-    // Only `--set` gives a chart an int64, and no secret goes on a command line.
-    if (!hidden) marks.integers.push(path);
-    return Number(data);
+  if (typeof data === "bigint" && BigInt.asIntN(64, data) === data) {
+    marks.integers.push(path);
+    return Number.isSafeInteger(Number(data)) ? Number(data) : String(data);
   }
   if (typeof data === "bigint" || typeof data === "number") {
     throw new SpecwaveError({ message: "this number would not reach the chart exactly", hint: "put it in quotes" });
@@ -77,22 +76,60 @@ function withValue(node: Json | undefined, [step, ...rest]: Path, value: Json): 
 
 const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, index) => path[index] === step);
 
-/** Puts `sets` over the values, in the order of their keys. Each replaces what is at its path, as `--set-json` does. */
+/** A release's `sets`, merged with the defaults' wherever both spell a key the same way, and its own alone. */
+export interface Sets {
+  readonly merged: DataMap;
+  readonly own: DataMap;
+}
+
+/** Values that are being changed, with their marks. */
+class Draft implements Marks {
+  json: JsonObject;
+  secrets: Path[];
+  integers: Path[] = [];
+
+  constructor({ json, secrets }: MarkedJson) {
+    this.json = json;
+    this.secrets = [...secrets];
+  }
+
+  /** Replaces what is at `path`, as `--set-json` does. */
+  set(path: Path, value: Data): void {
+    this.secrets = this.secrets.filter((each) => !startsWith(each, path));
+    this.integers = this.integers.filter((each) => !startsWith(each, path) && !startsWith(path, each));
+    this.json = withValue(this.json, path, toJson(value, path, this)) as JsonObject;
+  }
+
+  /** As `set`, but a map merges into a map. */
+  merge(path: Path, value: Data): void {
+    const map = tryOpenMap(value);
+    const present = path.reduce<Json | undefined>((node, step) => (node as JsonObject | null)?.[step], this.json);
+    if (map && isPlainObject(present)) for (const [key, item] of map) this.merge([...path, String(key)], item);
+    else this.set(path, value);
+  }
+}
+
+/** Puts `sets` over the values: first the defaults' and then the release's own, each in the order of their keys. */
 export function applySets(
   values: MarkedJson,
-  sets: DataMap,
+  { merged, own }: Sets,
   locate: (key: string) => Origin,
 ): { values: MarkedJson; integers: readonly Path[] } {
-  let json = values.json;
-  const marks: Marks = { secrets: [...values.secrets], integers: [] };
+  const draft = new Draft(values);
   const problems: Problem[] = [];
-  const entries = [...sets].map(([key, value]) => [String(key), value] as const).sort(([a], [b]) => (a < b ? -1 : 1));
-  for (const [key, value] of entries) {
+  const keys = [...merged.keys()].map(String).sort();
+  const defaults: { path: Path; value: Data }[] = [];
+  for (const key of [...keys.filter((each) => !own.has(each)), ...keys.filter((each) => own.has(each))]) {
     try {
-      const path = parseSetPath(key);
-      marks.secrets = marks.secrets.filter((each) => !startsWith(each, path));
-      marks.integers = marks.integers.filter((each) => !startsWith(each, path) && !startsWith(path, each));
-      json = withValue(json, path, toJson(value, path, marks)) as JsonObject;
+      const [path, value] = [parseSetPath(key), merged.get(key) ?? null];
+      draft.set(path, value);
+      if (!own.has(key)) defaults.push({ path, value });
+      else {
+        // A default such as `image.tag` lies inside the release's `image`, and fills in only what that leaves out.
+        const inside = defaults.filter((each) => startsWith(each.path, path));
+        for (const each of inside) draft.set(each.path, each.value);
+        if (inside.length > 0) draft.merge(path, own.get(key) ?? null);
+      }
     } catch (error) {
       problems.push(
         ...problemsOf(error).map((each) => ({ ...each, at: locate(key), message: `sets "${key}": ${each.message}` })),
@@ -100,5 +137,5 @@ export function applySets(
     }
   }
   throwIfAny(problems);
-  return { values: { json, secrets: marks.secrets }, integers: marks.integers };
+  return { values: { ...values, json: draft.json, secrets: draft.secrets }, integers: draft.integers };
 }

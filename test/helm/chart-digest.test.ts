@@ -69,3 +69,11 @@ test("what is not a chart is an error that says why", () => {
   symlinkSync("..", join(root, "chart/templates/loop"));
   assert.throws(() => chartDigest(root, "chart"), /a link to a folder that holds it/);
 });
+
+test("a chart at the project's root holds neither a state nor a plan, nor what git and Pulumi write there", () => {
+  const chart = { "Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "files/Pulumi.a.yaml": "" };
+  const outputs = [".specwave/state/a", "state/.pulumi/stacks/a.json", "out/planfile.yml", "out/values/a.yml"];
+  const others = [".out-aB3dE9/new/charts/a.tgz", ".git/index", "Pulumi.prod.yaml"];
+  const root = tempProject({ ...chart, ...Object.fromEntries([...outputs, ...others].map((path) => [path, "a"])) });
+  assert.deepEqual([...readChartFolder(root, ".").files.keys()], Object.keys(chart));
+});

@@ -89,14 +89,13 @@ test("sets go over the values by Helm's paths, and keep their types", async () =
   assert.deepEqual(api.integers, [["a.b"], ["m", "k", 0], ["n"]]);
 });
 
-test("a path in sets that is malformed, or a number that would be rounded, is an error", async () => {
+test("a path in sets that is malformed is an error", async () => {
   const problems = await problemsOf({
-    "nelmwave.yml":
-      'releases:\n  api:\n    chart: { name: ./chart }\n    sets:\n      a..b: 1\n      id: 9007199254740993\n      "l[x]": 1',
+    "nelmwave.yml": 'releases:\n  api:\n    chart: { name: ./chart }\n    sets:\n      a..b: 1\n      "l[x]": 1',
   });
   assert.deepEqual(
     problems.map((line) => line.split(" ")[0]),
-    ["nelmwave.yml:5", "nelmwave.yml:6", "nelmwave.yml:7"],
+    ["nelmwave.yml:5", "nelmwave.yml:6"],
   );
 });
 

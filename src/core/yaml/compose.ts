@@ -10,10 +10,11 @@ import {
   type SequenceEvent,
 } from "js-yaml";
 import { type Data, type DataMap, originOf, setOrigins, UnsafeText } from "../data.ts";
+import { isSecret } from "../secret.ts";
 import { scalarText } from "./scalar-text.ts";
 import { resolvePlain } from "./scalars.ts";
 import { MAX_DEPTH, refuseRepeatedKeys, type Source } from "./source.ts";
-import { tryFindTag } from "./tags.ts";
+import { bareSecrets, tryFindTag } from "./tags.ts";
 
 /** How many values the aliases of one text may stand for. A long string counts as several. */
 const MAX_ALIASED_VALUES = 1_000_000;
@@ -137,7 +138,12 @@ export class Composer {
     }
     const text = scalarText(this.source.text, event);
     this.size += Math.floor(text.length / CHARACTERS_PER_VALUE);
-    if (event.tagStart >= 0) return this.tagged(event, text);
+    if (event.tagStart >= 0) {
+      const value = this.tagged(event, text);
+      if (isSecret(value) && event.style === SCALAR_STYLE.PLAIN)
+        bareSecrets.set(value, (this.options.resolvePlain ?? resolvePlain)(text));
+      return value;
+    }
     if (event.style !== SCALAR_STYLE.PLAIN) return text;
     if (this.options.resolvePlain) return this.options.resolvePlain(text);
     if (text === "=" || text === "<<") throw this.source.error(this.offset, `a bare ${text} is not a value`, QUOTE_IT);

@@ -5,6 +5,13 @@ const NUMBER = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?/y;
 const WORD = /true|false|null|NaN|-?Infinity/y;
 const WORDS: Readonly<Record<string, Data>> = { true: true, false: false, null: null };
 
+interface JsonReaderOptions {
+  readonly strict?: boolean;
+  readonly markers?: boolean;
+  /** Gives a number its value, in place of Python's rules. */
+  readonly resolveNumber?: (text: string) => Data;
+}
+
 /** Reads JSON as Python does, which `JSON.parse` cannot: `1` is not `1.0`, and keys like `"2"` keep their place. */
 export class JsonReader {
   /** How far reading got. After a failure, that is where the text stops being JSON. */
@@ -12,7 +19,7 @@ export class JsonReader {
 
   constructor(
     private readonly source: Source,
-    private readonly options: { readonly strict?: boolean; readonly markers?: boolean } = {},
+    private readonly options: JsonReaderOptions = {},
   ) {}
 
   /** `undefined` when the text is not JSON. */
@@ -46,6 +53,7 @@ export class JsonReader {
     if (this.take("{")) return this.object(depth + 1);
     if (this.take("[")) return this.array(depth + 1);
     const number = this.match(NUMBER);
+    if (number && this.options.resolveNumber) return this.options.resolveNumber(number[0]);
     if (number) return number[1] || number[2] ? Number(number[0]) : BigInt(number[0]);
     const word = this.match(WORD)?.[0];
     if (word === undefined) return undefined;

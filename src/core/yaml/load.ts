@@ -62,7 +62,9 @@ export function parseJson(text: string, { file = UNNAMED, markers = true }: Json
 function parseDocument(text: string, options: YamlOptions): Data {
   const { file = UNNAMED, strict = false, json = true } = options;
   const source = new Source(text, file);
-  const data = json ? new JsonReader(source, { strict, markers: true }).tryRead() : undefined;
+  const data = json
+    ? new JsonReader(source, { strict, markers: true, resolveNumber: options.resolvePlain }).tryRead()
+    : undefined;
   if (data !== undefined) return data;
   return composerOf(text, options).documents({ single: true })[0] ?? null;
 }

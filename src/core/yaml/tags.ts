@@ -34,6 +34,9 @@ export function toSecret(data: Data): Data {
   return secret(data);
 }
 
+/** `!secret 5432` holds text. This has what each such unquoted scalar would be without the tag. */
+export const bareSecrets = new WeakMap<object, Data | undefined>();
+
 /** The maps and lists that bore the tag `!unsafe` themselves. */
 export const unsafeCollections = new WeakSet<object>();
 

@@ -4,14 +4,16 @@ import { isPlainObject } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { readBytes } from "../../core/files.ts";
 import { sha256 } from "../../core/hash.ts";
-import type { DownloadedChart, LocalChart, PlannedChart } from "../../model/release.ts";
+import type { DownloadedChart, LocalChart, PlannedChart, PlannedRelease } from "../../model/release.ts";
 import type { Labels } from "../../model/unit.ts";
 import { folderDigest } from "../chart-digest.ts";
 import { sessionCache, writeScratch } from "../session.ts";
+import { secretIntegers } from "../values.ts";
 import { type ChartFiles, expandSubcharts, packChart, unpackChart } from "./archive.ts";
 import { withDependencies } from "./dependencies.ts";
 import { isArchive, parseChartYaml, readChartFolder } from "./folder.ts";
 import { pullChart } from "./pull.ts";
+import { integersTemplate } from "./secret-integers.ts";
 
 export interface ChartLocation {
   readonly root: string;
@@ -34,7 +36,7 @@ export interface Chart {
 }
 
 const charts = sessionCache<Promise<Chart>>();
-const annotated = sessionCache<Promise<string>>();
+const adapted = sessionCache<Promise<string>>();
 
 /** Every `{{ }}` in a text. Braces may occur in an action's strings, so each runs to the last `}}` before the next. */
 export function actionsOf(text: string): string {
@@ -90,17 +92,22 @@ export function loadChart(chart: PlannedChart, { root, planDir }: ChartLocation)
   });
 }
 
-/**
- * The path of the chart with a release's annotations added to its own. Helm has no other place that keeps them with
- * a revision through failure and rollback; `helm get metadata` shows them.
- */
-export async function annotatedChart(chart: Chart, annotations: Labels): Promise<string> {
-  if (Object.keys(annotations).length === 0) return chart.path;
-  return annotated([chart.path, annotations], async () => {
+/** Helm has no other place that keeps annotations with a revision through failure and rollback. */
+function withAnnotations(chartYaml: Buffer | undefined, annotations: Labels): Buffer {
+  const metadata = load(String(chartYaml), { schema: CORE_SCHEMA, json: true }) as object;
+  const own = "annotations" in metadata && isPlainObject(metadata.annotations) ? metadata.annotations : {};
+  return Buffer.from(dump({ ...metadata, annotations: { ...own, ...annotations } }));
+}
+
+/** The path of the archive that Helm gets for a release: the chart, with what only a chart can carry added to it. */
+export async function archiveFor(chart: Chart, { annotations, values, integers }: PlannedRelease): Promise<string> {
+  const hasAnnotations = Object.keys(annotations).length > 0;
+  const hidden = secretIntegers(values, integers);
+  if (!hasAnnotations && hidden.length === 0) return chart.path;
+  return adapted([chart.path, annotations, hidden], async () => {
     const files = new Map(await unpackChart(chart.archive, chart.name));
-    const metadata = load(String(files.get("Chart.yaml")), { schema: CORE_SCHEMA, json: true }) as object;
-    const own = "annotations" in metadata && isPlainObject(metadata.annotations) ? metadata.annotations : {};
-    files.set("Chart.yaml", Buffer.from(dump({ ...metadata, annotations: { ...own, ...annotations } })));
+    if (hasAnnotations) files.set("Chart.yaml", withAnnotations(files.get("Chart.yaml"), annotations));
+    if (hidden.length > 0) files.set(...integersTemplate(chart.files, values.json, hidden));
     return writeScratch(".tgz", await packChart(files));
   });
 }

@@ -186,7 +186,7 @@ describe("where a chart comes from", requires(...RELEASE_TOOLS, "docker-registry
       assert.deepEqual(readdirSync(app.root, { recursive: true }), files);
     });
 
-    test("takes the version in Chart.lock, and a copy under charts/ only while it fits", async () => {
+    test("takes the version in Chart.lock, and a copy under charts/ only of that very version", async () => {
       const { url, requests } = await startRepository(shelf);
       const web = (version) => [{ name: "web", version, repository: url }];
       const versionIn = async (files) => {
@@ -194,7 +194,8 @@ describe("where a chart comes from", requires(...RELEASE_TOOLS, "docker-registry
         return /version: (.*)/.exec((await app.preview())[app.key("ConfigMap", "web")])[1];
       };
       const vendored = { "charts/web-1.0.0.tgz": readFileSync(join(shelf, "web-1.0.0.tgz")) };
-      assert.deepEqual([await versionIn(parent(web("1.x"), vendored)), requests], ["1.0.0", []]);
+      assert.deepEqual([await versionIn(parent(web("1.0.0"), vendored)), requests], ["1.0.0", []]);
+      assert.equal(await versionIn(parent(web("1.x"), vendored)), "1.2.0");
       assert.equal(await versionIn(parent(web("2.0.0"), vendored)), "2.0.0");
       assert.equal(
         await versionIn(parent(web("1.x"), { "Chart.lock": JSON.stringify({ dependencies: web("1.0.0") }) })),
