@@ -12,6 +12,7 @@ import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../jinja/values
 import { Dict } from "../jinja/values/dict.ts";
 import { str } from "../jinja/values/print.ts";
 import { defined, type Value } from "../jinja/values/value.ts";
+import { withLabelledSecrets } from "./environment.ts";
 import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
 import type { Project } from "./project.ts";
 import { currentFile, whileRendering } from "./render/file-variables.ts";
@@ -195,8 +196,9 @@ function attempt<Result>(job: () => Result, traced: boolean): { result: Result }
   }
 }
 
-function rendered({ text, secrets, traced }: Printed): Rendered {
-  return trace.log ? { text, secrets, reads: outputReads(traced) } : { text, secrets };
+function rendered(printed: Printed): Rendered {
+  const { text, secrets } = withLabelledSecrets(printed);
+  return trace.log ? { text, secrets, reads: outputReads(printed.traced) } : { text, secrets };
 }
 
 /** What lies inside a secret is sealed too. */

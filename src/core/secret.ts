@@ -20,6 +20,8 @@ export type Path = readonly (string | number)[];
 export interface MarkedJson {
   readonly json: JsonObject;
   readonly secrets: readonly Path[];
+  /** The keys that only a wholly encrypted file holds. Other keys are names, and are shown. */
+  readonly secretKeys?: readonly string[];
 }
 
 export const MASK = "[secret]";
@@ -42,6 +44,17 @@ export function concatText(parts: readonly (MarkedText | string)[]): MarkedText 
     text += typeof part === "string" ? part : part.text;
   });
   return { text, secrets };
+}
+
+/** The text with more of it secret. */
+export function withSecrets({ text, secrets }: MarkedText, more: readonly Span[]): MarkedText {
+  const merged: [number, number][] = [];
+  for (const [start, end] of [...secrets, ...more].sort((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else merged.push([start, end]);
+  }
+  return { text, secrets: merged };
 }
 
 /** The text with each secret part replaced. Pass `standIn` to show that a secret changed, by a keyed digest. */

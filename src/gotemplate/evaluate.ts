@@ -69,6 +69,7 @@ async function readOperand(operand: Operand, args: readonly Argument[], scope: S
       const name = operand.kind === "function" && index === 0 ? `${operand.name}.${field}` : field;
       value = await invoke(name, method, given, scope, offset);
     } else {
+      scope.taint.noteEntry(value, field);
       value = readKey(value, field, offset);
       if (given.length > 0) throw quotingNoValue(`.${decode(field)} is not a function, but has arguments`, offset);
     }
@@ -114,6 +115,10 @@ async function invoke(
   scope: Scope,
   offset: number,
 ): Promise<Value> {
+  scope.taint.noteArguments(
+    name,
+    args.map(({ value }) => value),
+  );
   try {
     const result = await callee.call(bindArguments(callee, args));
     checkLimit(typeof result === "string" || Buffer.isBuffer(result) ? "bytes" : "items", lengthOf(result) ?? 0);

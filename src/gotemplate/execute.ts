@@ -15,7 +15,7 @@ import {
 import { checkLimit, LimitError } from "./limits.ts";
 import { type FunctionCheck, isBlank, parseTemplate } from "./parser.ts";
 import { type Control, type Node, type Pipeline, TemplateError } from "./syntax.ts";
-import type { Taint } from "./taint.ts";
+import { ENVIRONMENT, PLAIN, SECRET, type Taint } from "./taint.ts";
 
 type Jump = "break" | "continue" | undefined;
 
@@ -23,6 +23,8 @@ export interface Output {
   bytes: string;
   /** What each action that used a secret printed. */
   readonly secrets: Span[];
+  /** What each other action that used the environment printed. */
+  readonly environment: Span[];
 }
 
 interface Frame extends Scope {
@@ -38,7 +40,7 @@ export class Execution {
   constructor(
     private readonly functions: () => Members,
     private readonly checkFunction: FunctionCheck,
-    private readonly taint: Taint,
+    readonly taint: Taint,
   ) {}
 
   /** Parses `source` as the template `name`, and adds what it defines. */
@@ -60,13 +62,19 @@ export class Execution {
 
   /** Runs a template for a function, whose result is secret if a part of it is. */
   async run(body: readonly Node[], dot: Value): Promise<string> {
-    const { raised } = this.taint;
-    const { bytes, secrets } = await this.print(body, dot);
-    this.taint.raised = raised || secrets.length > 0;
+    const { level } = this.taint;
+    const { bytes, secrets, environment } = await this.print(body, dot);
+    this.taint.level = level;
+    if (environment.length > 0) this.taint.raise(ENVIRONMENT);
+    if (secrets.length > 0) this.taint.raise(SECRET);
     return bytes;
   }
 
-  async print(body: readonly Node[], value: Value, output: Output = { bytes: "", secrets: [] }): Promise<Output> {
+  async print(
+    body: readonly Node[],
+    value: Value,
+    output: Output = { bytes: "", secrets: [], environment: [] },
+  ): Promise<Output> {
     const { taint, spend } = this;
     const dot = taint.bind(value);
     const variables = [{ name: "$", ...dot }];
@@ -104,7 +112,7 @@ export class Execution {
   private async step(node: Exclude<Node, { kind: "text" | "break" | "continue" }>, frame: Frame): Promise<Jump> {
     this.spend(1);
     const declared = frame.variables.length;
-    this.taint.raised = false;
+    this.taint.level = PLAIN;
     const value = node.pipeline ? await evaluate(node.pipeline, frame) : null;
     if (node.kind === "template")
       return void (await this.print(this.find(node.name, node.offset), value, frame.output));
@@ -121,14 +129,16 @@ export class Execution {
     const declared = frame.variables.length;
     const variables = pipeline.variables.map((name) => findVariable(name, frame, pipeline.offset));
     const [forItem, forKey] = variables.reverse();
-    const secret = this.taint.raised;
+    const { level } = this.taint;
     let empty = true;
     for (const [key, item] of entriesOf(collection, pipeline)) {
       empty = false;
       this.spend(1);
-      const dot = { value: item, secret };
+      this.taint.level = level;
+      this.taint.noteEntry(collection, key);
+      const dot = this.taint.bind(item);
       // As in a sops file, the keys of a secret map are names.
-      if (forKey) Object.assign(forKey, { value: key, secret: false });
+      if (forKey) Object.assign(forKey, { value: key, level: PLAIN });
       if (forItem) Object.assign(forItem, dot);
       const jump = await this.walk(body, { ...frame, dot });
       frame.variables.length = declared;
@@ -149,7 +159,9 @@ function writeValue(frame: Frame, value: Value): undefined {
   const { output, taint } = frame;
   const start = output.bytes.length;
   write(frame, value === null ? "<no value>" : show(value));
-  if (taint.raised && output.bytes.length > start) output.secrets.push([start, output.bytes.length]);
+  taint.noteWhole(value);
+  if (taint.level === PLAIN || output.bytes.length === start) return;
+  (taint.level === SECRET ? output.secrets : output.environment).push([start, output.bytes.length]);
 }
 
 function* entriesOf(collection: Value, { variables, offset }: Pipeline): Iterable<readonly [Value, Value]> {

@@ -1,8 +1,8 @@
 import { type Problem, SpecwaveError } from "../core/errors.ts";
-import { type MarkedText, plainText, type Span, secretText } from "../core/secret.ts";
+import { type MarkedText, type Span, secretText } from "../core/secret.ts";
 import type { Content } from "./datasources/content.ts";
 import { readDatasource } from "./datasources/read.ts";
-import { Execution, type Output } from "./execute.ts";
+import { Execution } from "./execute.ts";
 import { Datasources } from "./functions/datasource.ts";
 import { checkFunction, gomplate } from "./functions/index.ts";
 import { decode, isUtf8 } from "./go/bytes.ts";
@@ -39,9 +39,18 @@ export interface Rendering {
   readonly content: MarkedText;
   /** The parts that were printed from a secret. The rest is only chosen by one, at most. */
   readonly printedSecrets: readonly Span[];
+  /** The other parts that were printed from the environment. */
+  readonly printedEnvironment: readonly Span[];
+  /** It is secret, or has read an encrypted source, so all of `content` is secret. */
+  readonly isWhollySecret: boolean;
+  /** Keys that it prints may come from something that is secret as one piece. */
+  readonly hasSecretKeys: boolean;
 }
 
-/** Renders a template. If it is secret or reads a secret, all of its output is secret and its errors quote no value. */
+/**
+ * Renders a template. If it is secret or reads a secret source, all of its output is secret. Of a secret variable, only
+ * what is printed from it is. Either way its errors quote no value.
+ */
 export async function renderMarked(source: string, options: RenderOptions = {}): Promise<Rendering> {
   const host = { baseDir: options.baseDir ?? process.cwd(), env: options.env ?? process.env };
   const taint = new Taint();
@@ -64,23 +73,31 @@ export async function renderMarked(source: string, options: RenderOptions = {}):
         "strings.Trunc and slice count bytes, and can cut a character in two; encode binary data with base64.Encode";
       throw new SpecwaveError({ at: { file: options.file ?? "template" }, message: "the output is not UTF-8", hint });
     }
-    const content = (datasources.hasReadSecret ? secretText : plainText)(decode(output.bytes));
-    return { content, printedSecrets: spansInText(output) };
+    const [text, printedSecrets] = [decode(output.bytes), spansInText(output.bytes, output.secrets)];
+    return {
+      content: datasources.hasReadSecret ? secretText(text) : { text, secrets: printedSecrets },
+      printedSecrets,
+      printedEnvironment: spansInText(output.bytes, output.environment),
+      isWhollySecret: datasources.hasReadSecret,
+      hasSecretKeys: datasources.hasReadSecretKeys || taint.hasReadSecretVariable,
+    };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    throw new SpecwaveError(problemOf(error, source, options, datasources.hasReadSecret));
+    throw new SpecwaveError(
+      problemOf(error, source, options, datasources.hasReadSecret || taint.hasReadSecretVariable),
+    );
   }
 }
 
 /** Offsets in bytes as offsets in characters. */
-function spansInText({ bytes, secrets }: Output): Span[] {
+function spansInText(bytes: string, spans: readonly Span[]): Span[] {
   let [done, length] = [0, 0];
   const advance = (offset: number): number => {
     length += decode(bytes.slice(done, offset)).length;
     done = offset;
     return length;
   };
-  return secrets.map(([start, end]) => [advance(start), advance(end)]);
+  return spans.map(([start, end]) => [advance(start), advance(end)]);
 }
 
 function problemOf(error: TemplateError, source: string, options: RenderOptions, hasReadSecret: boolean): Problem {

@@ -59,7 +59,7 @@ async function tryOpenServices(
   const place = locator(data, at)(["services"]);
   const { root } = target;
   const importModule = async (path: string): Promise<Record<string, unknown>> =>
-    (await import("./script/run.ts")).runScript(path, { root, modulesFrom });
+    (await (await import("./script/run.ts")).runScript(path, { root, modulesFrom })).exports;
   if (config instanceof Map) return openServices({ importModule, ...options, root, config, at: place });
   throw new SpecwaveError({
     at: place,

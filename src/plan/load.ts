@@ -3,6 +3,7 @@ import { readText } from "../core/files.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { normalize } from "./normalize.ts";
 import { stackSchema } from "./schema.ts";
+import { markEnvironment } from "./script/environment.ts";
 import { scriptToData } from "./script/to-data.ts";
 import { requireMap, type Stack } from "./stack.ts";
 import type { Target } from "./target.ts";
@@ -13,12 +14,13 @@ export interface LoadOptions {
 }
 
 /** A stack from a value that a program already holds. `target.file` is where errors point when nothing nearer is known. */
-export function stackFromConfig(config: unknown, target: Target): Stack {
+export function stackFromConfig(config: unknown, target: Target, code = ""): Stack {
   const data = requireMap(
     scriptToData(config, target),
     target.file,
     "end the file with: export default defineStack({ … })",
   );
+  markEnvironment(data, code);
   return { target, data: normalize(stackSchema, data), at: { file: target.file } };
 }
 
@@ -35,6 +37,6 @@ export async function loadStack(target: Target, { modulesFrom }: LoadOptions = {
   if (target.kind === "yaml") return { ...loadYamlStack(target), modulesFrom };
   if (target.kind === "manifest") return (await import("./manifest.ts")).loadManifest(target);
   const { runScript } = await import("./script/run.ts");
-  const module = await runScript(target.file, { root: target.root, modulesFrom });
-  return { ...stackFromConfig(await module.default, target), modulesFrom };
+  const { exports, code } = await runScript(target.file, { root: target.root, modulesFrom });
+  return { ...stackFromConfig(await exports.default, target, code), modulesFrom };
 }

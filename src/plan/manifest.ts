@@ -8,7 +8,7 @@ import { parseYaml } from "../core/yaml/load.ts";
 import { resolvePlain } from "../gotemplate/formats/yaml-scalar.ts";
 import { scramble, secretKeys } from "../releases/sources/printed.ts";
 import { renderManifest } from "../releases/sources/template.ts";
-import { hideSets, refuseExposedSecrets } from "./manifest-secrets.ts";
+import { hidePrintedSets, hideSets, refuseExposedSecrets } from "./manifest-secrets.ts";
 import { normalize } from "./normalize.ts";
 import { manifestSchema } from "./schema.ts";
 import { requireMap, type Stack } from "./stack.ts";
@@ -42,9 +42,9 @@ function relocator(template: string, rendered: string): (origin: Origin) => Orig
 export async function loadManifest(target: Target): Promise<Stack> {
   const { root, file } = target;
   const template = readText(join(root, file), { label: file });
-  const { content, printedSecrets } = /\.(tpl|tmpl)$/.test(file)
+  const { content, printedSecrets, printedEnvironment, isWhollySecret } = /\.(tpl|tmpl)$/.test(file)
     ? await renderManifest(template, { root, file })
-    : { content: plainText(template), printedSecrets: [] };
+    : { content: plainText(template), printedSecrets: [], printedEnvironment: [], isWhollySecret: false };
   const { text } = content;
   const relocate = relocator(template, text);
   const parse = (yaml: string, resolve: typeof resolvePlain = (scalar) => scalar): DataMap => {
@@ -64,6 +64,7 @@ export async function loadManifest(target: Target): Promise<Stack> {
     throwIfAny(secretKeys(printed, (line) => relocate({ file, line })));
   }
   const data = normalize(manifestSchema, parse(text, resolvePlain), { written, relocate });
-  if (content.secrets.length > 0) hideSets(data);
+  if (isWhollySecret) hideSets(data);
+  else hidePrintedSets(data, content, printedEnvironment);
   return { target, data, at: { file } };
 }

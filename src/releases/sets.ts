@@ -87,14 +87,17 @@ class Draft implements Marks {
   json: JsonObject;
   secrets: Path[];
   integers: Path[] = [];
+  secretKeys: readonly string[];
 
-  constructor({ json, secrets }: MarkedJson) {
+  constructor({ json, secrets, secretKeys = [] }: MarkedJson) {
+    this.secretKeys = secretKeys;
     this.json = json;
     this.secrets = [...secrets];
   }
 
   /** Replaces what is at `path`, as `--set-json` does. */
   set(path: Path, value: Data): void {
+    this.secretKeys = this.secretKeys.filter((key) => !path.includes(key));
     this.secrets = this.secrets.filter((each) => !startsWith(each, path));
     this.integers = this.integers.filter((each) => !startsWith(each, path) && !startsWith(path, each));
     this.json = withValue(this.json, path, toJson(value, path, this)) as JsonObject;
@@ -137,5 +140,6 @@ export function applySets(
     }
   }
   throwIfAny(problems);
-  return { values: { ...values, json: draft.json, secrets: draft.secrets }, integers: draft.integers };
+  const { json, secrets, secretKeys, integers } = draft;
+  return { values: { json, secrets, ...(secretKeys.length > 0 && { secretKeys }) }, integers };
 }

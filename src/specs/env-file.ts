@@ -1,6 +1,6 @@
 import { scanEnvFile } from "../core/env-file.ts";
-import { concatText, type MarkedText, type Span } from "../core/secret.ts";
-import { mapText, withSecrets } from "./marked.ts";
+import { concatText, type MarkedText, type Span, withSecrets } from "../core/secret.ts";
+import { mapText } from "./marked.ts";
 
 /** Marks all of an EnvironmentFile as secret but the names of its variables. */
 export function hideValues(file: MarkedText): MarkedText {

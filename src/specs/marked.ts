@@ -1,4 +1,4 @@
-import { concatText, type MarkedText, type Span, secretText } from "../core/secret.ts";
+import { concatText, type MarkedText, secretText } from "../core/secret.ts";
 
 export function sliceText({ text, secrets }: MarkedText, from: number, to: number = text.length): MarkedText {
   const inside = secrets.filter(([start, end]) =>
@@ -28,15 +28,4 @@ export function trimText(marked: MarkedText): MarkedText {
 
 export function joinText(parts: readonly MarkedText[], separator: string): MarkedText {
   return concatText(parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part])));
-}
-
-/** The text with more of it secret. */
-export function withSecrets({ text, secrets }: MarkedText, more: readonly Span[]): MarkedText {
-  const merged: [number, number][] = [];
-  for (const [start, end] of [...secrets, ...more].sort((a, b) => a[0] - b[0])) {
-    const last = merged.at(-1);
-    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
-    else merged.push([start, end]);
-  }
-  return { text, secrets: merged };
 }

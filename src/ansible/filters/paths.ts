@@ -7,6 +7,7 @@ import { fail } from "../../jinja/errors.ts";
 import { needText, wrongType } from "../../jinja/filters/arguments.ts";
 import { iterate } from "../../jinja/values/access.ts";
 import { Tuple, type Value } from "../../jinja/values/value.ts";
+import { environmentVariable } from "../environment.ts";
 import { globFiles, tryStat } from "../glob.ts";
 import { isList } from "./structures.ts";
 
@@ -66,10 +67,6 @@ export function expandUser(path: string): string {
   const [prefix = "", user] = /^~([^/]*)/.exec(path) ?? [];
   const home = user === undefined ? undefined : homeOf(user);
   return home === undefined ? path : home.replace(/\/+$/, "") + path.slice(prefix.length) || "/";
-}
-
-export function environmentVariable(name: string): string | undefined {
-  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
 }
 
 function expandVariables(path: string): string {

@@ -1,6 +1,6 @@
 import { str } from "../../jinja/values/print.ts";
 import { Undefined, type Value } from "../../jinja/values/value.ts";
-import { environmentVariable } from "../filters/paths.ts";
+import { environmentVariable } from "../environment.ts";
 import { regexOf } from "../filters/regex.ts";
 import type { Lookup, LookupTable } from "../lookup.ts";
 import { textTerms } from "./terms.ts";

@@ -7,6 +7,7 @@ import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
 import { Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
 import { isMissing, Undefined, type Value } from "../../jinja/values/value.ts";
+import { receivedBy } from "../environment.ts";
 import { currentFile } from "../render/file-variables.ts";
 import { Render } from "../render/render.ts";
 import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
@@ -130,7 +131,8 @@ export class RenderedValues {
   private renderAnew(text: string, entry: Entry): Value {
     try {
       const render = new Render(this.variables);
-      return isTemplateText(entry.container, entry.key) ? render.textOf(text, entry) : render.evaluate(text, entry);
+      const isText = isTemplateText(entry.container, entry.key);
+      return receivedBy(String(entry.key), () => (isText ? render.textOf(text, entry) : render.evaluate(text, entry)));
     } catch (error) {
       if (!(error instanceof TemplateError)) throw error;
       const { peer, release, mode } = this.variables;

@@ -37,12 +37,14 @@ function describe(fields: object): MarkedText {
 }
 
 /** A line for each value. Beneath a secret path the keys are secret too. */
-function describeValues({ json, secrets }: MarkedJson): MarkedText {
+function describeValues({ json, secrets, secretKeys = [] }: MarkedJson): MarkedText {
   const lines = leavesOf(json, [], () => false).filter(([path]) => path.length > 0);
   return concatText(
     lines.flatMap(([path, value]) => {
       const line = `${formatPath(path)}: ${JSON.stringify(value)}`;
-      const secret = secrets.find((prefix) => prefix.every((step, index) => String(step) === String(path[index])));
+      const marked = secrets.find((prefix) => prefix.every((step, index) => String(step) === String(path[index])));
+      const hiddenKey = (marked ?? path).findIndex((step) => secretKeys.includes(String(step)));
+      const secret = hiddenKey < 0 ? marked : path.slice(0, hiddenKey);
       if (!secret) return [line, "\n"];
       const shown =
         secret.length === 0

@@ -6,6 +6,10 @@ export interface Content {
   /** How `ds` parses it. Without one it is text. */
   readonly mediaType?: string;
   readonly secret?: boolean;
+  /** It is secret as one piece, so nobody who lacks it can read its keys. */
+  readonly hasSecretKeys?: boolean;
+  /** What it holds is secret wherever a key such as `password` receives it. */
+  readonly isFromEnvironment?: boolean;
   readonly isFolder?: boolean;
 }
 

@@ -2,6 +2,8 @@ import { readdirSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { codeOf } from "../../core/errors.ts";
 import { causeOf, readBytes } from "../../core/files.ts";
+import { rememberSecret } from "../../core/redact.ts";
+import { saysSecret } from "../../core/secret-names.ts";
 import { type Host, tryGetenv } from "../host.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
@@ -19,7 +21,10 @@ export function readFile({ host, path }: Address, { baseDir }: Host): Content {
 
 /** `env:NAME` or `env:///NAME`. */
 export function readVariable(address: Address, host: Host): Content {
-  const value = tryGetenv(host, address.host + address.path.replace(/^\//, ""));
+  const name = address.host + address.path.replace(/^\//, "");
+  const value = tryGetenv(host, name);
   if (value === undefined) throw new MissingError("the variable is not set");
-  return { bytes: Buffer.from(value) };
+  if (!saysSecret(name)) return { bytes: Buffer.from(value), isFromEnvironment: true };
+  rememberSecret(value);
+  return { bytes: Buffer.from(value), secret: true, hasSecretKeys: true };
 }

@@ -1,5 +1,6 @@
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE } from "js-yaml";
 import { SpecwaveError } from "../../core/errors.ts";
+import type { Span } from "../../core/secret.ts";
 import { readEvents } from "../../core/yaml/events.ts";
 import { Source } from "../../core/yaml/source.ts";
 
@@ -19,6 +20,8 @@ export interface YamlScalar {
   readonly line: number;
   /** The line of its last character. */
   readonly lastLine: number;
+  /** Its place in the text. Where the text had to be mended to parse, this is all of the text. */
+  readonly span: Span;
   /** What follows a `#` after it on that line. */
   readonly comment?: string;
   readonly text: string;
@@ -44,8 +47,12 @@ const TRAILING_COMMENT = /(?<!\n)["']?:?[ \t]+#(.*)/y;
 /** A text's documents with aliases followed and nothing else decided: each Go library types scalars its own way. */
 export function parseYamlTree(text: string): YamlNode[] {
   try {
-    const { events, source } = readEvents(new Source(text.replace(/^\uFEFF/, ""), ""));
-    return new TreeBuilder(source.text, events).documents();
+    const original = new Source(text.replace(/^\uFEFF/, ""), "");
+    const { events, source } = readEvents(original);
+    const shift = text.length - original.text.length;
+    const spanOf = (start: number, end: number): Span =>
+      source === original ? [start + shift, end + shift] : [0, text.length];
+    return new TreeBuilder(source.text, events, spanOf).documents();
   } catch (error) {
     const [problem] = error instanceof SpecwaveError ? error.problems : [];
     throw problem ? new FormatError(problem.message, problem.at?.line, problem.hint) : error;
@@ -75,6 +82,7 @@ class TreeBuilder {
   constructor(
     private readonly text: string,
     private readonly events: readonly Event[],
+    private readonly spanOf: (start: number, end: number) => Span,
   ) {}
 
   documents(): YamlNode[] {
@@ -102,6 +110,7 @@ class TreeBuilder {
         kind: "scalar",
         line: this.lineAt(event.valueStart),
         lastLine: this.lineAt(event.valueEnd - 1),
+        span: this.spanOf(event.valueStart, event.valueEnd),
         comment: this.commentAt(event.valueEnd),
         text: getScalarValue(this.text, event),
         plain: event.style === SCALAR_STYLE.PLAIN,

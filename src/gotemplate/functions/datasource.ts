@@ -7,7 +7,7 @@ import { bufferOf, decode, encode } from "../go/bytes.ts";
 import { fn, STRING, variadic } from "../go/signature.ts";
 import { type GoMap, type Members, stringList, typeOf, type Value } from "../go/values.ts";
 import { checkLimit } from "../limits.ts";
-import type { Taint } from "../taint.ts";
+import { ENVIRONMENT, SECRET, type Taint } from "../taint.ts";
 import { mergeMaps } from "./coll.ts";
 import { firstDocument, readRows } from "./data.ts";
 
@@ -39,6 +39,7 @@ async function parse({ bytes, mediaType = "text/plain" }: Content): Promise<Valu
 export class Datasources {
   /** Once set, all that the template makes is secret. */
   hasReadSecret = false;
+  hasReadSecretKeys = false;
   private readonly urls = new Map<string, string>();
   private readonly contents = new Map<string, Promise<Content>>();
 
@@ -92,10 +93,12 @@ export class Datasources {
     return content;
   }
 
-  private note({ secret }: Content): void {
+  private note({ secret, hasSecretKeys, isFromEnvironment }: Content): void {
+    if (isFromEnvironment) this.taint.raise(ENVIRONMENT);
     if (!secret) return;
     this.hasReadSecret = true;
-    this.taint.raised = true;
+    this.hasReadSecretKeys ||= hasSecretKeys === true;
+    this.taint.raise(SECRET);
   }
 
   private urlOf(name: string): string {

@@ -2,13 +2,17 @@ import { decode, encode } from "../go/bytes.ts";
 import { fn, STRING, variadic } from "../go/signature.ts";
 import { type GoMap, typed } from "../go/values.ts";
 import { type Host, tryGetenv, tryGetVariable } from "../host.ts";
+import type { Taint } from "../taint.ts";
 import { TEXT } from "./convert.ts";
 
 const REFERENCE = /\$(?:\{([^}]*)\}|([*#$@!?\d-]|\w+)|\{)/g;
 
-export function envFunctions(host: Host) {
-  const getenv = (name: string): string => encode(tryGetenv(host, decode(name)) ?? "");
-  let all: GoMap | undefined;
+export function envFunctions(host: Host, taint: Taint) {
+  const getenv = (name: string): string => {
+    const value = tryGetenv(host, decode(name)) ?? "";
+    taint.noteVariable(decode(name), value);
+    return encode(value);
+  };
   return {
     Getenv: variadic([TEXT], STRING, (name, [fallback = ""]) => getenv(name) || fallback),
     ExpandEnv: fn([TEXT], (text) =>
@@ -16,7 +20,7 @@ export function envFunctions(host: Host) {
     ),
     HasEnv: fn([TEXT], (name) => tryGetVariable(host.env, decode(name)) !== undefined),
     Env: (): GoMap => {
-      all ??= typed(
+      taint.environment ??= typed(
         "string",
         new Map(
           Object.entries(host.env).flatMap(([name, value]) =>
@@ -24,7 +28,7 @@ export function envFunctions(host: Host) {
           ),
         ),
       );
-      return all;
+      return taint.environment;
     },
   };
 }

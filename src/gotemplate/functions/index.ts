@@ -69,7 +69,7 @@ export function gomplate(
   datasources: Datasources,
   file?: string,
 ): { functions: Members; context: Value } {
-  const env = envFunctions(host);
+  const env = envFunctions(host, execution.taint);
   const context = new GoRecord("the template's context", { Env: env.Env }, "map[]");
   const tmpl = templateFunctions(execution, context, file);
   const lookups = refused("LookupIP LookupIPs LookupCNAME LookupSRV LookupSRVs LookupTXT", "it asks DNS");

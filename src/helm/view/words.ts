@@ -2,6 +2,7 @@ import type { PlannedRelease } from "../../model/release.ts";
 import type { Chart } from "../charts/load.ts";
 import { sessionCache } from "../session.ts";
 import { isUnder, mapLeaves } from "../values.ts";
+import { withOtherKeys } from "./secret-keys.ts";
 
 export const WORD = /[\p{L}\p{N}]+/gu;
 
@@ -26,7 +27,7 @@ function wordsOfChart({ path, files }: Chart): string {
 /** The same for what anyone can read of a release: its chart, its name, and its values that are not secret. */
 export function madeOfPublicWords(release: PlannedRelease, chart: Chart, namespace: string): (text: string) => boolean {
   return madeOfWordsIn(() => {
-    const { json, secrets } = release.values;
+    const { json, secrets } = withOtherKeys(release.values);
     const open = mapLeaves(json, (leaf, path) => (isUnder(path, secrets) ? null : leaf));
     return [wordsOfChart(chart), release.name, namespace, JSON.stringify(open)];
   });

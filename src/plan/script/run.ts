@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
@@ -107,17 +107,24 @@ function runProblem(error: unknown, root: string, file: string): Problem {
   return { at, message: `this script failed: ${messageOf(error)}` };
 }
 
-/** Runs a TypeScript or JavaScript file afresh, with no compile step for its author, and gives its exports. */
-export async function runScript(file: string, options: ScriptOptions): Promise<Record<string, unknown>> {
+export interface Script {
+  readonly exports: Record<string, unknown>;
+  /** The script and the user's files that it imports, as they ran. */
+  readonly code: string;
+}
+
+/** Runs a TypeScript or JavaScript file afresh, with no compile step for its author. */
+export async function runScript(file: string, options: ScriptOptions): Promise<Script> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "specwave-")));
   const outfile = join(folder, "stack.mjs");
   const mapped = process.sourceMapsEnabled;
   try {
     await compile(file, outfile, options);
     process.setSourceMapsEnabled(true);
-    return await import(pathToFileURL(outfile).href).catch((error: unknown) => {
+    const exports = await import(pathToFileURL(outfile).href).catch((error: unknown) => {
       throw new SpecwaveError(runProblem(error, options.root, file));
     });
+    return { exports, code: readFileSync(outfile, "utf8") };
   } finally {
     process.setSourceMapsEnabled(mapped);
     rmSync(folder, { recursive: true, force: true });

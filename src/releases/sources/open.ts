@@ -36,7 +36,8 @@ export function openSource(
     if (!format) return content;
     try {
       const bytes = await decryptSops(content.bytes, format, env);
-      return { bytes, mediaType: (named && mediaTypeOf(name)) || content.mediaType, secret: true };
+      const mediaType = (named && mediaTypeOf(name)) || content.mediaType;
+      return { bytes, mediaType, secret: true, hasSecretKeys: format === "binary" };
     } catch (error) {
       throw new Error(`cannot decrypt ${describeUrl(src)}: ${messageOf(error)}`);
     }

@@ -24,14 +24,16 @@ function keysOf(node: YamlNode): YamlNode[] {
 }
 
 /** None for a text that does not parse: its reader says what is wrong. */
-function keysIn(text: string): YamlNode[] {
+export function documentsIn(text: string): YamlNode[] {
   try {
-    return parseYamlTree(text).flatMap(keysOf);
+    return parseYamlTree(text);
   } catch (error) {
     if (error instanceof FormatError) return [];
     throw error;
   }
 }
+
+const keysIn = (text: string): YamlNode[] => documentsIn(text).flatMap(keysOf);
 
 const REST_OF_A_KEY = /[^\s:]* *:(\s|$)/y;
 

@@ -1,7 +1,7 @@
 import { type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { log } from "../../core/log.ts";
-import { type MarkedJson, type MarkedText, plainText, secretText } from "../../core/secret.ts";
+import { type MarkedJson, plainText, secretText } from "../../core/secret.ts";
 import { describeUrl } from "../../gotemplate/datasources/address.ts";
 import { type Content, MissingError } from "../../gotemplate/datasources/content.ts";
 import type { Rendering } from "../../gotemplate/render.ts";
@@ -10,8 +10,9 @@ import { SourceCache } from "./cache.ts";
 import { type NamedSource, nameSources, type SourceRef } from "./names.ts";
 import { isTemplate, mayBeEncrypted, openSource, type SourceOptions } from "./open.ts";
 import { secretKeys } from "./printed.ts";
+import { withReceivedSecrets } from "./received.ts";
 import { renderManifest } from "./template.ts";
-import { mergeValues, parseValues, type Values } from "./values.ts";
+import { mergeValues, parseValues, type Values, type ValuesFile } from "./values.ts";
 
 export type { SourceRef };
 
@@ -45,15 +46,17 @@ export async function resolveSources({ release, stores, values, ...rest }: Sourc
     try {
       // A template may need a source that failed, and would only report that again.
       if (problems.length > 0 && isTemplate(src)) continue;
-      const content = await tryResolve(source, release, earlier, options);
+      const resolved = await tryResolve(source, release, earlier, options);
       earlier.set(`${list}/${name}`, {
-        bytes: Buffer.from(content?.text ?? ""),
-        secret: Boolean(content?.secrets.length),
+        bytes: Buffer.from(resolved?.content.text ?? ""),
+        secret: Boolean(resolved?.content.secrets.length),
+        hasSecretKeys: resolved?.readable !== undefined,
+        isFromEnvironment: resolved?.isFromEnvironment,
       });
-      if (!content) continue;
-      planned[list].push({ name, content });
+      if (!resolved) continue;
+      planned[list].push({ name, content: resolved.content });
       if (list === "values")
-        parsed.push(...parseValues({ file: describeUrl(src), content, rendered: isTemplate(src) }));
+        parsed.push(...parseValues({ ...resolved, file: describeUrl(src), rendered: isTemplate(src) }));
     } catch (error) {
       problems.push(
         ...problemsOf(error).map((problem) => ({
@@ -68,13 +71,17 @@ export async function resolveSources({ release, stores, values, ...rest }: Sourc
   return { stores: planned.stores, valueFiles: planned.values, values: mergeValues(parsed) };
 }
 
+interface Resolved extends Pick<ValuesFile, "content" | "readable"> {
+  readonly isFromEnvironment: boolean;
+}
+
 /** `undefined` for an optional source that does not exist. */
 async function tryResolve(
   { src, optional, list }: NamedSource,
   release: string,
   datasources: ReadonlyMap<string, Content>,
   options: SourceOptions,
-): Promise<MarkedText | undefined> {
+): Promise<Resolved | undefined> {
   const file = describeUrl(src);
   const content = await openSource(src, options).catch((error: unknown) => {
     if (!optional || !(error instanceof MissingError)) throw error;
@@ -83,10 +90,20 @@ async function tryResolve(
   if (!content) return undefined;
   if (content.isFolder) throw new SpecwaveError({ message: `${file} is a folder`, hint: "list the files in it" });
   const text = decodeText(content.bytes, file);
-  if (!isTemplate(src)) return content.secret ? secretText(text) : plainText(text);
-  const rendering = await renderManifest(text, { ...options, file, secret: content.secret, datasources });
+  const { secret, hasSecretKeys, isFromEnvironment = false } = content;
+  if (!isTemplate(src)) {
+    const marked = secret ? secretText(text) : plainText(text);
+    const received = withReceivedSecrets(marked, isFromEnvironment ? [[0, text.length]] : []);
+    return { content: received, readable: hasSecretKeys ? "" : undefined, isFromEnvironment };
+  }
+  const rendering = await renderManifest(text, { ...options, file, secret, datasources });
   if (list === "values") await checkOutput(rendering, file);
-  return rendering.content;
+  const template = secret ? "" : text;
+  return {
+    content: withReceivedSecrets(rendering.content, rendering.printedEnvironment),
+    readable: hasSecretKeys || rendering.hasSecretKeys ? template : undefined,
+    isFromEnvironment: rendering.printedEnvironment.length > 0,
+  };
 }
 
 async function checkOutput({ content: { text }, printedSecrets }: Rendering, file: string): Promise<void> {

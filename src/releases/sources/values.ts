@@ -1,5 +1,5 @@
 import { SpecwaveError } from "../../core/errors.ts";
-import type { Json, JsonObject, MarkedJson, MarkedText, Path } from "../../core/secret.ts";
+import type { Json, JsonObject, MarkedJson, MarkedText, Path, Span } from "../../core/secret.ts";
 import { resolveScalar } from "../../gotemplate/formats/yaml-scalar.ts";
 import {
   FormatError,
@@ -10,6 +10,7 @@ import {
   type YamlNode,
 } from "../../gotemplate/formats/yaml-tree.ts";
 import { formatFloat } from "../../gotemplate/go/strconv.ts";
+import { overlaps } from "./received.ts";
 
 export interface ValuesFile {
   /** How to name it in an error. */
@@ -17,27 +18,44 @@ export interface ValuesFile {
   readonly content: MarkedText;
   /** Whether line numbers are those of a template's output. */
   readonly rendered: boolean;
+  /** Set if its keys may be secret: all that anyone can read of the file. A key that is not in there is secret. */
+  readonly readable?: string;
 }
 
-/** Merged values. Each node remembers whether secret files alone made it. */
-type Tree = Values | { readonly secret: boolean; readonly leaf: Json };
+/** Merged values. Each node remembers whether secrets alone made it, and a list which of its items they made. */
+type Tree = Values | { readonly secret: boolean; readonly leaf: Json; readonly items?: readonly Tree[] };
 export interface Values {
   readonly secret: boolean;
   readonly children: ReadonlyMap<string, Tree>;
+  /** Of a document: each key in it, and whether that key is secret. */
+  readonly keys?: readonly (readonly [key: string, secret: boolean])[];
+}
+
+/** What is secret in one file, and the keys that have been met in it. */
+interface Secrecy {
+  readonly isWhole: boolean;
+  readonly spans: readonly Span[];
+  readonly readable?: string;
+  readonly keys: [key: string, secret: boolean][];
 }
 
 /** Merges documents as Helm 4 does with `-f`: maps merge, and all else, null too, replaces. */
 export function mergeValues(documents: readonly Values[]): MarkedJson {
   const merged = documents.reduce(merge, { secret: false, children: new Map() });
-  return { json: objectOf(merged), secrets: secretPaths(merged, []) };
+  const keys = documents.flatMap((document) => document.keys ?? []);
+  const open = new Set(keys.flatMap(([key, secret]) => (secret ? [] : key)));
+  const secretKeys = [...new Set(keys.map(([key]) => key))].filter((key) => !open.has(key));
+  return { json: objectOf(merged), secrets: secretPaths(merged, []), ...(secretKeys.length > 0 && { secretKeys }) };
 }
 
 /** A file's documents, typed as Helm types them: by YAML 1.1, but with dates as strings. */
-export function parseValues({ file, content, rendered }: ValuesFile): Values[] {
-  const secret = content.secrets.length > 0;
+export function parseValues({ file, content, rendered, readable }: ValuesFile): Values[] {
+  const { text, secrets: spans } = content;
+  const secret = spans.length > 0;
+  const secrecy: Secrecy = { isWhole: spans[0]?.[0] === 0 && spans[0][1] === text.length, spans, readable, keys: [] };
   try {
     return parseYamlTree(content.text).flatMap((document) => {
-      if (document.kind === "map") return [branchOf(document, secret)];
+      if (document.kind === "map") return [{ ...branchOf(document, secrecy), keys: secrecy.keys }];
       if (document.kind === "scalar" && resolveScalar(document) === null) return [];
       throw new FormatError(`values must be a map, and this is a ${document.kind}`, document.line);
     });
@@ -52,9 +70,13 @@ export function parseValues({ file, content, rendered }: ValuesFile): Values[] {
   }
 }
 
-function treeOf(node: YamlNode, secret: boolean): Tree {
-  if (node.kind === "map") return branchOf(node, secret);
-  if (node.kind === "list") return { secret, leaf: node.items.map((item) => jsonOf(treeOf(item, secret))) };
+function treeOf(node: YamlNode, secrecy: Secrecy): Tree {
+  if (node.kind === "map") return branchOf(node, secrecy);
+  if (node.kind === "list") {
+    const items = node.items.map((item) => treeOf(item, secrecy));
+    return { secret: secrecy.isWhole, leaf: items.map(jsonOf), items };
+  }
+  const secret = secrecy.isWhole || overlaps(node, secrecy.spans);
   const value = resolveScalar(node, { oldBooleans: true });
   if (typeof value === "number" && !Number.isFinite(value)) {
     throw new FormatError(`Helm cannot read ${node.text}; quote it`, node.line);
@@ -62,13 +84,20 @@ function treeOf(node: YamlNode, secret: boolean): Tree {
   return { secret, leaf: typeof value === "bigint" ? Number(value) : value };
 }
 
-function branchOf(node: YamlMap, secret: boolean, children = new Map<string, Tree>()): Values {
+function branchOf(node: YamlMap, secrecy: Secrecy, children = new Map<string, Tree>()): Values {
   for (const [key, value] of node.entries) {
     // Unlike the YAML specification, Helm lets `<<` overwrite the keys written above it.
-    if (isMergeKey(key)) for (const map of mergedMaps(value).reverse()) branchOf(map, secret, children);
-    else children.set(keyOf(key), treeOf(value, secret));
+    if (isMergeKey(key)) for (const map of mergedMaps(value).reverse()) branchOf(map, secrecy, children);
+    else {
+      secrecy.keys.push([keyOf(key), isSecretKey(key, secrecy)]);
+      children.set(keyOf(key), treeOf(value, secrecy));
+    }
   }
-  return { secret, children };
+  return { secret: secrecy.isWhole, children };
+}
+
+function isSecretKey(key: YamlNode, { spans, readable }: Secrecy): boolean {
+  return readable !== undefined && key.kind === "scalar" && overlaps(key, spans) && !readable.includes(key.text);
 }
 
 function keyOf(node: YamlNode): string {
@@ -106,5 +135,6 @@ function objectOf({ children }: Values): JsonObject {
 
 function secretPaths(tree: Tree, path: Path): Path[] {
   if (tree.secret) return [path];
-  return "leaf" in tree ? [] : [...tree.children].flatMap(([key, child]) => secretPaths(child, [...path, key]));
+  const children = "leaf" in tree ? (tree.items ?? []).entries() : tree.children;
+  return [...children].flatMap(([key, child]) => secretPaths(child, [...path, key]));
 }
