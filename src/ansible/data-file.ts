@@ -4,6 +4,7 @@ import { type Origin, SpecwaveError } from "../core/errors.ts";
 import { decodeText, displayPath, readBytes, resolveFrom } from "../core/files.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { toSecret } from "../core/yaml/tags.ts";
+import { markPasswords } from "./passwords.ts";
 import { isVault } from "./vault/cipher.ts";
 import { Keyring } from "./vault/keyring.ts";
 
@@ -48,7 +49,7 @@ export function readSource(
 export function readVariables(root: string, path: string, options?: DataFileOptions): DataMap {
   const { file, text, encrypted } = readSource(root, path, options);
   const variables = asVariables(parseYaml(text, { file }), { file, line: 1 });
-  return encrypted ? markSecret(variables) : variables;
+  return encrypted ? markSecret(variables) : markPasswords(variables);
 }
 
 /** Whether Python takes the value as false. */

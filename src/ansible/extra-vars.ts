@@ -4,6 +4,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { type AnsibleConfig, unquote } from "./config.ts";
 import { asVariables, combineVariables, readVariables } from "./data-file.ts";
+import { markPasswords } from "./passwords.ts";
 import { tryUnescape } from "./python-literal.ts";
 import type { Keyring } from "./vault/keyring.ts";
 
@@ -28,7 +29,7 @@ export function parseExtraVars(args: readonly string[], options: ExtraVarsOption
     }
     return /^[[{]/.test(arg) ? asVariables(parseYaml(arg, { file: FLAG }), { file: FLAG }) : parsePairs(arg);
   });
-  return combineVariables(layers, config?.mergesMaps ?? false);
+  return combineVariables(layers.map(markPasswords), config?.mergesMaps ?? false);
 }
 
 /** `a=1 b="two words"`. Every value is a string. */

@@ -10,6 +10,7 @@ import { normalize, parse } from "../jinja/syntax/parse.ts";
 import { DEFAULT_SYNTAX, ParseError } from "../jinja/syntax/settings.ts";
 import { type Tag, walk, walkExpression } from "../jinja/syntax/tree.ts";
 import { asVariables, markSecret } from "./data-file.ts";
+import { markPasswords } from "./passwords.ts";
 import type { Scope } from "./scope.ts";
 
 export interface VarsFile {
@@ -35,9 +36,9 @@ export function loadVarsFile(scope: Scope, { src, template = false, keep_raw = [
     : { text: source.text, secrets: [] };
   const variables = asVariables(parseYaml(rendered.text, { file }), { file, line: 1 });
   if (source.secret) return markSecret(variables);
-  if (rendered.secrets.length === 0) return variables;
+  if (rendered.secrets.length === 0) return markPasswords(variables);
   const masked = tryParse(maskText(rendered, () => "masked"));
-  return masked instanceof Map ? markChanged(variables, masked) : markSecret(variables);
+  return masked instanceof Map ? markPasswords(markChanged(variables, masked)) : markSecret(variables);
 }
 
 function nameMatcher(patterns: readonly string[]): RegExp {

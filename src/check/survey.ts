@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import type { Scope } from "../ansible/scope.ts";
 import { VaultPasswordError } from "../ansible/vault/errors.ts";
 import { formatOrigin, type Problem, SpecwaveError } from "../core/errors.ts";
 import { RenderError } from "../jinja/errors.ts";
@@ -57,9 +58,9 @@ function surveyService(services: OpenServices, spec: Spec): ServiceSurvey {
   const { estate } = services;
   const traces = new Map<string, Trace>();
   const undefinedNames = new Set<string>();
-  const rendererOf = (host: string): Renderer => {
-    const trace = new Trace();
-    const renderer = notingUndefined(trace.around(estate.scopeOf(spec, host), estate.root), undefinedNames);
+  const rendererOf = (host: string, scope: Scope): Renderer => {
+    const trace = traces.get(host) ?? new Trace();
+    const renderer = notingUndefined(trace.around(scope, estate.root), undefinedNames);
     if (traces.size === 0) {
       for (const field of DECLARED_FIELDS) problemsIn(() => renderer.read(["service", field]));
     }

@@ -14,14 +14,15 @@ export function orderByNeeds(needs: ReadonlyMap<UnitKey, readonly UnitKey[]>): O
   for (const start of needs.keys()) {
     if (done.has(start)) continue;
     const trail = [{ key: start, next: 0 }];
+    const depths = new Map([[start, 0]]);
     for (let top = trail.at(-1); top !== undefined; top = trail.at(-1)) {
       const need = needs.get(top.key)?.[top.next++];
       if (need === undefined) {
         done.add(top.key);
         trail.pop();
       } else if (!done.has(need)) {
-        const seen = trail.findIndex((step) => step.key === need);
-        if (seen < 0) trail.push({ key: need, next: 0 });
+        const seen = depths.get(need);
+        if (seen === undefined) depths.set(need, trail.push({ key: need, next: 0 }) - 1);
         else cycles.push([...trail.slice(seen).map((step) => step.key), need]);
       }
     }

@@ -1,4 +1,4 @@
-import { formatOrigin, type Origin, type Problem } from "../core/errors.ts";
+import { formatOrigin, type Origin, type Problem, SpecwaveError } from "../core/errors.ts";
 import type { Path } from "../core/secret.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { describeKey, keyOf, type Labels, type Need, type Unit, type UnitKey, type UnitKind } from "../model/unit.ts";
@@ -102,6 +102,24 @@ function cycleProblem(cycle: readonly UnitKey[], nodes: ReadonlyMap<UnitKey, Nod
   };
 }
 
+/** Units of a chain deploy one by one, and Pulumi's work for each grows with all that lies before it. */
+const LONGEST_CHAIN = 500;
+
+function refuseLongChain(order: readonly UnitKey[], nodes: ReadonlyMap<UnitKey, Node>): void {
+  const lengths = new Map<UnitKey, number>();
+  for (const key of order) {
+    const node = nodes.get(key);
+    const length = 1 + (node?.edges ?? []).reduce((most, { unit }) => Math.max(most, lengths.get(unit) ?? 0), 0);
+    lengths.set(key, length);
+    if (length <= LONGEST_CHAIN) continue;
+    throw new SpecwaveError({
+      at: node?.unit.locate(["needs"]),
+      message: `${describeKey(key)} ends too long a chain of needs: the limit is ${LONGEST_CHAIN} units`,
+      hint: "drop the needs that only set an order, or split the stack",
+    });
+  }
+}
+
 /** Turns `needs` into edges. `absent` holds the units that are defined but not in this stack. */
 export function linkUnits(declared: readonly DeclaredUnit[], absent: ReadonlySet<UnitKey> = new Set()): Graph {
   const known = new Set(declared.map(keyOf));
@@ -122,6 +140,7 @@ export function linkUnits(declared: readonly DeclaredUnit[], absent: ReadonlySet
   const { order, cycles } = orderByNeeds(
     new Map([...nodes].map(([key, { edges }]) => [key, edges.map(({ unit }) => unit)])),
   );
+  refuseLongChain(order, nodes);
   for (const cycle of cycles) {
     const problem = cycleProblem(cycle, nodes);
     for (const key of cycle.slice(1)) report(key, problem);

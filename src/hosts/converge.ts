@@ -85,11 +85,11 @@ export async function releaseHolds(host: Host, names: readonly string[]): Promis
   await change(host, `release ${names.join(", ")}`, ...names.filter((name) => packages.held?.has(name)).map(release));
 }
 
-/** Stops units, then deletes files. */
-export function withdraw(service: string, claims: readonly Claim[]): Script {
+/** Stops units, then deletes files. No other service looks at claims between that and `afterFiles`. */
+export function withdraw(service: string, claims: readonly Claim[], afterFiles: Script = sh`true`): Script {
   const units = claimed("unit", claims);
   return sh`${units.map(stopUnit)}
-    ${deleteFiles(service, claimed("file", claims))}
+    ${exclusively("files", sh`${[deleteFiles(service, claimed("file", claims)), afterFiles]}`)}
     ${units.length > 0 && sh`systemctl daemon-reload`}`;
 }
 
@@ -103,6 +103,9 @@ export async function placeFiles(goal: Goal): Promise<void> {
   const inherited = kept.filter(({ path }) => found.files.get(path)?.isShared);
   const stale = staleClaims(goal).filter((claim) => !claim.startsWith("hold:"));
   if (write.length + mend.length + inherited.length + stale.length === 0) return;
-  const scripts = [writeFiles([...write, ...inherited]), ...mend.map(setPermissions), withdraw(host.service, stale)];
-  await host.step("files", () => change(host, "write its files", ...scripts));
+  // Services that ship the same file would otherwise write over each other's draft.
+  const place = exclusively("files", sh`${[writeFiles([...write, ...inherited]), ...mend.map(setPermissions)]}`);
+  await host.step("files", () =>
+    change(host, "write its files", place, stale.length > 0 && withdraw(host.service, stale)),
+  );
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { bytesOf, type HostFile } from "./deployment.ts";
-import { isClaimedByAnother } from "./record.ts";
+import { isClaimedByAnother, ownersIn, reportClaimants } from "./record.ts";
 import { printBytes, report, type Script, sh } from "./script.ts";
 
 /** A file as it is on a host. */
@@ -12,6 +12,8 @@ export interface FoundFile {
   readonly group: string;
   /** Whether another service on the host looks after it. */
   readonly isShared: boolean;
+  /** The stamps of those services. */
+  readonly sharedWith: readonly string[];
 }
 
 export function reportFiles(service: string, files: readonly HostFile[]): Script {
@@ -20,7 +22,7 @@ export function reportFiles(service: string, files: readonly HostFile[]): Script
     return sh`if [ -f ${path} ]; then
       printf '\n@content:%s ' ${index}; base64 -w 0 <${path}
       ${report(`stat:${index}`, sh`stat -L -c ${format} -- ${path}`)}
-      if ${isClaimedByAnother(service, `file:${path}`)}; then echo @shared:${index} y; fi
+      ${reportClaimants(`shared:${index}`, service, `file:${path}`)}
     fi`;
   });
   return sh`${reports}`;
@@ -35,7 +37,9 @@ export function filesIn(answers: ReadonlyMap<string, Buffer>, files: readonly Ho
     const [mode = "", owner = "", group = ""] = String(answers.get(`stat:${index}`))
       .trim()
       .split(" ");
-    if (bytes) found.set(path, { bytes, mode, owner, group, isShared: answers.has(`shared:${index}`) });
+    const records = answers.get(`shared:${index}`);
+    const sharing = { isShared: records !== undefined, sharedWith: ownersIn(records) };
+    if (bytes) found.set(path, { bytes, mode, owner, group, ...sharing });
   }
   return found;
 }

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { stripVTControlCharacters } from "node:util";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { LogFields } from "../core/log.ts";
 import { redact, rememberSecret } from "../core/redact.ts";
@@ -33,8 +32,8 @@ const LINES_SHOWN = 20;
 
 /** The end of what a program printed, fit to show: masked, and free of terminal codes. */
 export function excerpt(output: string): string[] {
-  // A secret that a colour code or a control character splits is whole once that is gone.
-  const lines = redact(stripVTControlCharacters(redact(output)).replace(/(?![\t\r\n])\p{Cc}/gu, "")).split(/[\r\n]+/);
+  // A secret that a control character splits is whole once that is gone.
+  const lines = redact(redact(output).replace(/(?![\t\r\n])\p{Cc}/gu, "")).split(/[\r\n]+/);
   const shown = lines.filter((line) => line.trim() !== "").slice(-LINES_SHOWN);
   return shown.map((line) => printable(line.slice(0, 500)));
 }

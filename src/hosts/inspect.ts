@@ -58,7 +58,9 @@ export async function resolveLatest(host: Host, deployment: Deployment, found: P
   }));
 }
 
-export const hasAnything = ({ files, unit }: Observation): boolean => files.size > 0 || unit?.isRunning === true;
+/** A file that another service looks after is no sign of this one. */
+export const hasAnything = ({ files, unit }: Observation): boolean =>
+  [...files.values()].some(({ isShared }) => !isShared) || unit?.isRunning === true;
 
 export const hasContent = (file: HostFile, found: FoundFile | undefined): boolean =>
   found?.bytes.equals(bytesOf(file)) ?? false;

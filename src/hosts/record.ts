@@ -80,10 +80,25 @@ export function claimed(kind: "file" | "unit" | "hold", claims: readonly Claim[]
   return claims.filter((claim) => claim.startsWith(`${kind}:`)).map((claim) => claim.slice(kind.length + 1));
 }
 
-/** A condition: true when another service's record on the host has this claim. */
-export function isClaimedByAnother(service: string, claim: Claim): Script {
+/** Prints the path of each other service's record on the host that has this claim, and fails when there is none. */
+function otherClaimants(service: string, claim: Claim): Script {
   const own = `${folderOf(service)}/record.json`;
-  return sh`grep -lsF -e ${JSON.stringify(claim)} ${RECORDS}/*/record.json | grep -qvxF -e ${own}`;
+  return sh`grep -lsF -e ${JSON.stringify(claim)} ${RECORDS}/*/record.json | grep -vxF -e ${own}`;
+}
+
+/** A condition: true when another service's record on the host has this claim. */
+export const isClaimedByAnother = (service: string, claim: Claim): Script =>
+  sh`${otherClaimants(service, claim)} >/dev/null`;
+
+/** Adds the records of the other services that have this claim to a report, if there are any. */
+export function reportClaimants(key: string, service: string, claim: Claim): Script {
+  return sh`if records=$(${otherClaimants(service, claim)}); then ${report(key, sh`cat $records 2>/dev/null`)}; fi`;
+}
+
+/** The stamps on the records that `reportClaimants` gave. */
+export function ownersIn(records: Buffer | undefined): string[] {
+  const owners = (records?.toString().split("\n") ?? []).map((line) => tryParseObject(line).owner);
+  return owners.filter((owner) => typeof owner === "string");
 }
 
 function store(path: string, content: object): Script {

@@ -12,9 +12,8 @@ export async function removeService(host: Host, { claims }: HostRecord): Promise
     await change(
       host,
       "remove the service",
-      withdraw(host.service, claims),
+      withdraw(host.service, claims, deleteRecords(host.service)),
       hadFolder && tidy,
-      deleteRecords(host.service),
     );
   });
 }

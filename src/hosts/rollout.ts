@@ -11,9 +11,13 @@ export interface Rollout {
   readonly goals: readonly Goal[];
   readonly batchSize: number;
   readonly autoRollback: boolean;
+  /** How long each batch must stay healthy. Unset: `FIRST_BATCH_SECONDS` for the first of several. */
+  readonly stableSeconds?: number;
   readonly roles?: Roles;
   readonly stamp: RevisionStamp;
 }
+
+const FIRST_BATCH_SECONDS = 5;
 
 /** `restored`: the host is back on its last good revision. A host that has no outcome was not touched. */
 export type HostOutcome = "deployed" | "failed" | "restored";
@@ -37,22 +41,44 @@ function batchesOf({ goals, batchSize }: Rollout): Goal[][] {
   return [...batches, goals.filter(({ deployment }) => !isMember(deployment))];
 }
 
-/** Updates hosts batch by batch, and stops at the first batch that fails. */
+/**
+ * Updates hosts batch by batch, and after each looks again at all that are done. It stops at the first batch that
+ * fails. The batches after that one are given up with it, as they have run the revision for less time than it took.
+ */
 export async function rollOut(rollout: Rollout, context: RunContext): Promise<RolloutResult> {
   const outcomes = new Map<string, HostOutcome>();
-  for (const batch of batchesOf(rollout).filter((goals) => goals.length > 0)) {
+  const batches = batchesOf(rollout).filter((goals) => goals.length > 0);
+  const begun: HostUpdate[][] = [];
+  for (const batch of batches) {
     if (context.signal.aborted) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
+    const stableSeconds = rollout.stableSeconds ?? defaultStableSeconds(begun.flat(), batches[begun.length + 1]);
     const updates = batch.map((goal) => new HostUpdate(goal, rollout.stamp));
-    const problems = await updateBatch(updates, rollout.roles, context);
-    for (const { host } of batch) outcomes.set(host.name, problems.length > 0 ? "failed" : "deployed");
+    begun.push(updates);
+    const own = await updateBatch(updates, { ...rollout, stableSeconds }, context);
+    for (const { host } of batch) outcomes.set(host.name, own.length > 0 ? "failed" : "deployed");
+    const { problems, failed } = own.length > 0 ? { problems: own, failed: updates } : await recheckAll(begun);
     if (problems.length === 0) continue;
+    if (context.signal.aborted && own.length === 0) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
 
+    for (const { goal } of failed) outcomes.set(goal.host.name, "failed");
     if (!context.signal.aborted) {
-      problems.push(...(await onEach(updates, (update) => giveUp(update, rollout.autoRollback, outcomes))));
+      problems.push(...(await onEach(failed, (update) => giveUp(update, rollout.autoRollback, outcomes))));
     }
     return { outcomes, problems: [...problems, whereItStopped(rollout, outcomes)] };
   }
   return { outcomes, problems: [] };
+}
+
+/** The first hosts to restart are watched for a while, if more would follow them. */
+function defaultStableSeconds(done: readonly HostUpdate[], next: readonly Goal[] = []): number | undefined {
+  const isFirst = !done.some(({ needsRestart }) => needsRestart);
+  return isFirst && next.some(({ deployment }) => isMember(deployment)) ? FIRST_BATCH_SECONDS : undefined;
+}
+
+async function recheckAll(batches: readonly HostUpdate[][]): Promise<{ problems: Problem[]; failed: HostUpdate[] }> {
+  const results = await Promise.all(batches.map((updates) => onEach(updates, (update) => update.recheck())));
+  const first = results.findIndex((problems) => problems.length > 0);
+  return { problems: results.flat(), failed: first < 0 ? [] : batches.slice(first).flat() };
 }
 
 const FATES = new Map<HostOutcome | undefined, string>([
@@ -71,14 +97,18 @@ function whereItStopped({ goals }: Rollout, outcomes: ReadonlyMap<string, HostOu
 }
 
 /** No host of a batch restarts until all of them are ready to. */
-async function updateBatch(updates: HostUpdate[], roles: Roles | undefined, context: RunContext): Promise<Problem[]> {
+async function updateBatch(
+  updates: HostUpdate[],
+  { roles, stableSeconds }: Rollout,
+  context: RunContext,
+): Promise<Problem[]> {
   const problems = await onEach(updates, (update) => update.prepare());
   const forRoles = updates.filter(({ needsRestart, goal }) => needsRestart && goal.deployment.roles.length > 0);
   if (problems.length === 0 && roles && forRoles.length > 0) {
     const hosts = forRoles.map(({ goal }) => goal.host);
     await runRoles(roles, hosts, context).catch((error: unknown) => problems.push(...problemsOf(error)));
   }
-  return problems.length > 0 ? problems : onEach(updates, (update) => update.activate());
+  return problems.length > 0 ? problems : onEach(updates, (update) => update.activate(stableSeconds));
 }
 
 async function giveUp(update: HostUpdate, restore: boolean, outcomes: Map<string, HostOutcome>): Promise<void> {

@@ -36,7 +36,7 @@ export function lockService(service: string): Script {
 }
 
 /** Runs a script while no other service uses the same part of the host. What it starts does not inherit the locks. */
-export function exclusively(part: "accounts" | "packages", script: Script): Script {
+export function exclusively(part: "accounts" | "packages" | "files", script: Script): Script {
   return sh`[ -d ${LOCKS} ] || mkdir -p -m 700 ${LOCKS}
     (
       flock 8

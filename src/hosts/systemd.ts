@@ -1,3 +1,4 @@
+import { countOf } from "../core/prose.ts";
 import { excerpt, type Host } from "./host.ts";
 import { parseReport, report, type Script, sh } from "./script.ts";
 
@@ -67,4 +68,19 @@ export async function recentLog(host: Host, unit: string, since: string): Promis
   const script = sh`journalctl --quiet --no-pager --output cat --lines 15 --since ${`@${since}`} ${`--unit=${unit}`}`;
   const { code, output } = await host.tryRun(script);
   return code === 0 ? excerpt(output).map((line) => `log: ${line}`) : [];
+}
+
+/** A process that has run this long since its last crash is no longer in a loop. */
+const RECOVERED_SECONDS = 60;
+
+/** Says how a unit keeps crashing, if it does. Between two crashes systemd calls it active. */
+export async function crashLoopOf(host: Host, unit: string, state: UnitState): Promise<string | undefined> {
+  if (state.activity === "failed") return `${unit} has failed`;
+  const loop = `${unit} is in a crash loop (${countOf(state.crashes, "restart")})`;
+  if (state.activity === "restarting") return loop;
+  if (state.crashes < 2 || state.activity === "inactive") return undefined;
+  const script = sh`started=$(TZ=UTC systemctl show -p ExecMainStartTimestamp --value -- ${unit})
+    ${report("age", sh`echo $(($(date +%s) - $(date -d "$started" +%s)))`)}`;
+  const age = parseReport(await host.run(`ask systemd about ${unit}`, script)).get("age");
+  return Number(String(age)) < RECOVERED_SECONDS ? loop : undefined;
 }

@@ -9,8 +9,10 @@ import {
   placeFiles,
   staleClaims,
 } from "./converge.ts";
-import { type Deployment, digestOf, environmentOf, rememberSecretsIn } from "./deployment.ts";
+import { bytesOf, type Deployment, digestOf, environmentOf, rememberSecretsIn } from "./deployment.ts";
+import { deleteFiles } from "./files.ts";
 import { asFound, hasAnything, inspect } from "./inspect.ts";
+import type { Verdict } from "./probe.ts";
 import {
   claimed,
   claimsOf,
@@ -24,8 +26,8 @@ import {
   storeRevision,
   withEntry,
 } from "./record.ts";
-import { lockService, type Script, userCommand } from "./script.ts";
-import { startAndProbe } from "./start.ts";
+import { exclusively, lockService, type Script, sh, userCommand } from "./script.ts";
+import { recheck, startAndProbe } from "./start.ts";
 
 /** What all hosts of one rollout record about it. */
 export type RevisionStamp = Pick<RevisionEntry, "number" | "time" | "user" | "commit" | "rollout" | "rollbackTo">;
@@ -41,6 +43,7 @@ export class HostUpdate {
   needsRestart: boolean;
   #versions: RevisionEntry["versions"];
   #record: HostRecord | undefined;
+  #healthy: Verdict | undefined;
 
   constructor(
     readonly goal: Goal,
@@ -54,25 +57,32 @@ export class HostUpdate {
   /** Everything short of touching the running process. */
   async prepare(): Promise<void> {
     const { goal } = this;
+    const hasNews = hasNewsForProcess(goal) || (await hasNewSharedFile(goal));
+    this.needsRestart ||= hasNews;
     await goal.host.step("record", () => this.#begin());
     await createAccount(goal);
     this.#versions = await installPackages(goal);
     // A name that another package provides never shows as installed, so what counts is whether a version moved.
-    this.needsRestart = hasNewsForProcess(goal) || digestOf(this.#versions) !== digestOf(goal.found.packages.versions);
+    this.needsRestart = hasNews || digestOf(this.#versions) !== digestOf(goal.found.packages.versions);
     await placeFiles(goal);
   }
 
-  async activate(): Promise<void> {
+  async activate(stableSeconds: number | undefined): Promise<void> {
     const { host, deployment } = this.goal;
     const { beforeRestart } = deployment;
     if (beforeRestart && this.needsRestart && this.stamp.rollbackTo === undefined) {
       const script = userCommand(beforeRestart.text, environmentOf(deployment));
       await host.step("before_restart", () => change(host, "run before_restart", script));
     }
-    await startAndProbe(this.goal, this.needsRestart);
+    this.#healthy = await startAndProbe(this.goal, this.needsRestart, stableSeconds);
     const { number } = this.stamp;
     const record = { ...this.#recordWith("deployed"), claims: claimsOf(deployment), good: number, restartOwed: false };
-    await host.step("commit", () => this.#store(record));
+    await host.step("commit", () => this.#commit(record));
+  }
+
+  /** Throws unless the service is as healthy as `activate` left it. */
+  async recheck(): Promise<void> {
+    if (this.#healthy) await recheck(this.goal, this.#healthy);
   }
 
   /** Records the failure. With `restore`, it brings back the last good revision, if there is one. */
@@ -111,6 +121,17 @@ export class HostUpdate {
     const stamps = { owner: host.context.owner, host: host.name, current: this.stamp.number };
     const record = { ...base, ...stamps, claims, restartOwed: this.needsRestart };
     await this.#store(withEntry(record, this.#entry("started")), scripts);
+  }
+
+  /** Services that drop a file together each spare it for the other's claim, so the last to let go deletes it. */
+  async #commit(record: HostRecord): Promise<void> {
+    const { host } = this.goal;
+    const dropped = claimed("file", staleClaims(this.goal));
+    if (dropped.length === 0) return this.#store(record);
+    const script = sh`${deleteFiles(host.service, dropped)}
+      ${storeRecord(host.service, record, this.#record)}`;
+    await change(host, "write its record", exclusively("files", script));
+    this.#record = record;
   }
 
   async #restore(good: RevisionEntry): Promise<Deployment> {
@@ -162,4 +183,12 @@ function hasNewsForProcess(goal: Goal): boolean {
     claimed("file", staleClaims(goal)).length > 0 ||
     (lastRoles !== undefined && goal.deployment.roles.some((role) => !lastRoles.includes(role)))
   );
+}
+
+/** Whether another service has already written this one's new version of a file that they share. */
+async function hasNewSharedFile({ host, deployment, found }: Goal): Promise<boolean> {
+  const shared = deployment.files.filter(({ path }) => found.files.get(path)?.isShared);
+  if (shared.length === 0 || found.record?.good === undefined) return false;
+  const last = await readRevision(host, found.record.good);
+  return shared.some((file) => last.files.some((old) => old.path === file.path && !bytesOf(old).equals(bytesOf(file))));
 }

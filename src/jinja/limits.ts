@@ -52,3 +52,8 @@ export function descend<Result>(run: () => Result): Result {
     spent.calls--;
   }
 }
+
+/** What one item costs when a whole list or dict is made. Growing one by copying it each time uses the steps up. */
+const ITEM_STEPS = { moved: 1 / 20, filtered: 1, entry: 4 } as const;
+
+export const countItems = (how: keyof typeof ITEM_STEPS, count: number): void => countStep(ITEM_STEPS[how] * count);

@@ -13,6 +13,8 @@ export interface Connection {
   readonly sshArgs: readonly string[];
   readonly become: boolean;
   readonly becomePassword?: MarkedText;
+  /** Why the host could not be reached with these settings. Only the offline checks get such a connection. */
+  readonly faults?: readonly string[];
 }
 
 export interface PlannedFile {
@@ -61,6 +63,8 @@ export interface PlannedService extends Unit {
   readonly hosts: readonly PlannedHost[];
   readonly serial: number | `${number}%`;
   readonly autoRollback: boolean;
+  /** How long each batch must stay healthy after its restart. Unset: the rollout decides. */
+  readonly stableSeconds?: number;
   /** Ansible roles to run on each batch before its restart, and the inventory sources that they run with. */
   readonly roles?: { readonly names: readonly string[]; readonly inventory: readonly string[] };
   readonly protect: boolean;

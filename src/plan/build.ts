@@ -5,6 +5,7 @@ import type { PlannedRelease } from "../model/release.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { DeclaredRelease } from "../releases/declare.ts";
 import { type OpenServices, openServices, type ServicesOptions } from "../specs/open.ts";
+import { FileRegister } from "../specs/shared-files.ts";
 import { declareStack } from "./declare.ts";
 import { locator, type Stack } from "./stack.ts";
 import { buildTask } from "./task.ts";
@@ -124,6 +125,8 @@ export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promi
     gatherer.add(result.reason.problems);
     return [];
   });
+  const files = new FileRegister(open.services?.estate.specs ?? []);
+  for (const unit of built) if (unit.kind === "service") gatherer.add(files.add(unit));
   gatherer.throwIfAny();
   return built;
 }

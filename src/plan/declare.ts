@@ -121,7 +121,8 @@ export async function declareStack(stack: Stack): Promise<Declarations> {
     ? await declareStack(await loadStack({ ...stack.target, file: manifest, kind: "manifest" }))
     : undefined;
   const releases = [...(takenIn?.releases ?? []), ...declareReleases(stack)];
-  const doubled = releases.filter(({ id }, index) => releases.findIndex((other) => other.id === id) < index);
+  const firsts = new Map(releases.toReversed().map((release) => [release.id, release]));
+  const doubled = releases.filter((release) => firsts.get(release.id) !== release);
   throwIfAny(
     doubled.map(({ id, locate }) => ({
       at: locate([]),

@@ -1,10 +1,12 @@
+import type { Scope } from "../ansible/scope.ts";
 import { formatOrigin, type Problem, SpecwaveError } from "../core/errors.ts";
 import { someOf } from "../core/prose.ts";
 import type { Connection, PlannedFile, PlannedHost, PlannedService } from "../model/service.ts";
 import type { Estate } from "./estate.ts";
 import { extraFile, fileKeys } from "./files.ts";
-import { installationOf } from "./host.ts";
+import { type HostReader, installationOf } from "./host.ts";
 import { HOST_NAME, ROLE_NAME } from "./names.ts";
+import { stableSecondsOf } from "./probe.ts";
 import { type Findings, type Renderer, SpecReader, tryWhole } from "./reader.ts";
 import type { Spec } from "./spec.ts";
 
@@ -12,8 +14,8 @@ export interface BuildOptions {
   /** The hosts of its `group`: at least one. */
   readonly hosts: readonly string[];
   connectionOf(host: string): Connection;
-  /** Takes the engine's place, to trace a render or to hand it to Ansible. */
-  rendererOf?(host: string): Renderer;
+  /** Takes a scope's place, to trace a render or to hand it to Ansible. A host may have two scopes. */
+  rendererOf?(host: string, scope: Scope): Renderer;
   /** Builds this host alone. */
   readonly only?: string;
 }
@@ -30,9 +32,11 @@ function trySerial(text: string): PlannedService["serial"] | undefined {
 /** The settings of the whole service, as they render on its first host. */
 function rolloutOf(reader: SpecReader, estate: Estate): Omit<BuiltService, "kind" | "id" | "hosts"> {
   const roles = reader.names(["deploy", "roles"], ROLE_NAME);
+  const stableSeconds = stableSecondsOf(reader);
   return {
     serial: reader.parsed(["deploy", "serial"], 'a count from 1 up, or a share such as "25%"', trySerial) ?? 1,
     autoRollback: reader.flag(["deploy", "auto_rollback"]) ?? true,
+    ...(stableSeconds !== undefined && { stableSeconds }),
     ...(roles.length > 0 && { roles: { names: roles, inventory: estate.inventorySources } }),
     protect: reader.flag(["protect"]) ?? false,
     adopt: reader.flag(["adopt"]) ?? false,
@@ -60,12 +64,13 @@ function addFile(reader: SpecReader, files: PlannedFile[], key: string, file: Pl
 }
 
 function buildHost(
-  reader: SpecReader,
+  host: HostReader,
   estate: Estate,
   isOwn: boolean,
   keys: readonly string[],
 ): Omit<PlannedHost, "name" | "connection"> {
-  const installation = isOwn ? installationOf(reader, estate) : { packages: [], files: [] };
+  const { reader } = host;
+  const installation = isOwn ? installationOf(host, estate) : { packages: [], files: [] };
   if (keys.length === 0) return installation;
   const files: PlannedFile[] = [...installation.files];
   for (const key of keys) {
@@ -100,9 +105,9 @@ function gatherProblems(spec: Spec, readers: ReadonlyMap<string, SpecReader>): P
 export function buildService(estate: Estate, spec: Spec, options: BuildOptions): BuiltService {
   const readers = new Map<string, SpecReader>();
   const findings: Findings = new Map();
+  const rendererOf = options.rendererOf ?? ((_host, scope) => scope);
   const readerOf = (host: string): SpecReader => {
-    const reader =
-      readers.get(host) ?? new SpecReader(spec, options.rendererOf?.(host) ?? estate.scopeOf(spec, host), findings);
+    const reader = readers.get(host) ?? new SpecReader(spec, rendererOf(host, estate.scopeOf(spec, host)), findings);
     readers.set(host, reader);
     return reader;
   };
@@ -114,7 +119,8 @@ export function buildService(estate: Estate, spec: Spec, options: BuildOptions):
     if (options.only !== undefined && name !== options.only) continue;
     const reader = readerOf(name);
     const connection = reader.checkName(["group"], name, HOST_NAME) && reader.attempt(() => options.connectionOf(name));
-    const planned = buildHost(reader, estate, own.has(name), keys);
+    const secretsRenderer = (): Renderer => rendererOf(name, estate.secretsScopeOf(spec, name));
+    const planned = buildHost({ reader, secretsRenderer }, estate, own.has(name), keys);
     if (connection) hosts.push({ name, connection, ...planned });
   }
   if ([...readers.values()].some(({ problems }) => problems.length > 0))

@@ -1,5 +1,5 @@
-import { type DataMap, originOf } from "../core/data.ts";
-import { type Problem, throwIfAny } from "../core/errors.ts";
+import { type DataMap, originOf, VaultText } from "../core/data.ts";
+import { type Problem, problemsOf, throwIfAny } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { type MarkedText, secretText } from "../core/secret.ts";
 import { trySplitWords } from "../core/words.ts";
@@ -72,15 +72,26 @@ class HostSettings {
   constructor(
     private readonly estate: Estate,
     readonly host: string,
+    private readonly offline: boolean,
   ) {
     this.layers = estate.layersOf(undefined, host).filter(hasSettings);
   }
 
   marked(setting: Setting): MarkedText | undefined {
     const variable = this.find(setting);
-    const found = variable && this.estate.scopeOf(undefined, this.host).read([variable.name]);
-    if (!found || found.value === null) return undefined;
-    return tryText(found) ?? this.refuse(setting, "must be text");
+    if (!variable) return undefined;
+    try {
+      const found = this.estate.scopeOf(undefined, this.host).read([variable.name]);
+      if (!found || found.value === null) return undefined;
+      return tryText(found) ?? this.refuse(setting, "must be text");
+    } catch (error) {
+      if (!this.offline) throw error;
+      // Without the vault password, an edit still shows in the ciphertext.
+      const written = variable.layer.get(variable.name);
+      if (setting === "becomePassword" && written instanceof VaultText) return secretText(written.ciphertext);
+      this.problems.push(...problemsOf(error));
+      return undefined;
+    }
   }
 
   /** `stackDefault` lies between the variables and ansible.cfg. */
@@ -190,12 +201,14 @@ function overSsh(
   };
 }
 
-/** How to reach a host: from its variables, else the stack's `ssh`, else ansible.cfg. */
-export function readConnection(estate: Estate, host: string): Connection {
-  const settings = new HostSettings(estate, host);
+/** How to reach a host: from its variables, else the stack's `ssh`, else ansible.cfg. `offline` takes faults along. */
+export function readConnection(estate: Estate, host: string, offline = false): Connection {
+  const settings = new HostSettings(estate, host, offline);
   const isLocal = settings.parsed("type", "ssh or local", tryType) === "local";
   const route = isLocal ? { type: "local" as const, address: host, sshArgs: [] } : overSsh(settings, estate);
   const connection = { ...route, ...privileges(settings, estate.settings.ssh?.become) };
+  if (offline && settings.problems.length > 0)
+    return { ...connection, faults: settings.problems.map(({ message }) => message) };
   throwIfAny(settings.problems);
   return connection;
 }

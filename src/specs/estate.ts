@@ -13,6 +13,7 @@ import { displayPath, resolveFrom } from "../core/files.ts";
 import { loadSpecs, type SpecFiles } from "./load.ts";
 import { type ModuleImporter, registerPlugins } from "./plugins.ts";
 import { SpecReader, tryText } from "./reader.ts";
+import { serviceVariable } from "./service-variable.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { locate, type Spec } from "./spec.ts";
 import { loadVars, type VarsFile } from "./vars.ts";
@@ -70,6 +71,8 @@ export interface Estate {
   /** Every layer of variables, lowest first. With no host, the group `all` stands for the inventory. */
   layersOf(spec: Spec | undefined, host: string | undefined): DataMap[];
   scopeOf(spec: Spec | undefined, host: string | undefined): Scope;
+  /** For the `secrets` file alone, which hides its own values and shows their names: `service.secrets` is as written. */
+  secretsScopeOf(spec: Spec, host: string): Scope;
 }
 
 function portsOf(spec: Spec): Data {
@@ -166,15 +169,18 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     renderName: (text, at) => renderName(engine.scope({ layers: [...shared, vars(undefined).merged] }), text, at),
   });
   const ports = collectPorts(specs);
-  const ownLayers = new Map<Spec | undefined, DataMap>();
+  const variables = new Map(specs.map((spec) => [spec, serviceVariable(spec)]));
+  const ownLayers = new Map<DataMap | undefined, DataMap>();
   const groups = new Map<Spec, string>();
   const hosts = new Map<Spec, readonly string[]>();
 
-  const stackLayers = (spec: Spec | undefined, host: string | undefined): DataMap[] => {
+  const variableOf = (spec: Spec | undefined): DataMap | undefined =>
+    spec && (variables.get(spec) ?? serviceVariable(spec));
+  const stackLayers = (service: DataMap | undefined, host: string | undefined): DataMap[] => {
     const own =
-      ownLayers.get(spec) ??
-      new Map<Data, Data>([["ports", ports], ...(spec ? [["service", spec.data] as const] : [])]);
-    ownLayers.set(spec, own);
+      ownLayers.get(service) ??
+      new Map<Data, Data>([["ports", ports], ...(service ? [["service", service] as const] : [])]);
+    ownLayers.set(service, own);
     return host === undefined ? [...shared, vars(host).merged, own] : [vars(host).merged, own];
   };
   const estate: Estate = {
@@ -204,13 +210,15 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     },
     layersOf: (spec, host) => [
       ...(host === undefined ? [] : inventory.layers(host)),
-      ...stackLayers(spec, host),
+      ...stackLayers(variableOf(spec), host),
       extraVars,
     ],
     scopeOf(spec, host) {
       const playHosts = spec && host !== undefined ? estate.hostsOf(spec) : undefined;
-      return engine.scope({ host, layers: stackLayers(spec, host), playHosts });
+      return engine.scope({ host, layers: stackLayers(variableOf(spec), host), playHosts });
     },
+    secretsScopeOf: (spec, host) =>
+      engine.scope({ host, layers: stackLayers(spec.data, host), playHosts: estate.hostsOf(spec) }),
   };
   return estate;
 }

@@ -6,11 +6,17 @@ import type { Estate } from "./estate.ts";
 import { defaultMode } from "./files.ts";
 import { ACCOUNT_NAME, PACKAGE_NAME, PACKAGE_VERSION } from "./names.ts";
 import { probeOf } from "./probe.ts";
-import type { SpecReader } from "./reader.ts";
+import type { Renderer, SpecReader } from "./reader.ts";
 import { builtInUnit } from "./unit-file.ts";
 
 /** What a service puts on one of its own hosts, but for its `files`. */
 export type Installation = Omit<{ -readonly [Key in keyof PlannedHost]: PlannedHost[Key] }, "name" | "connection">;
+
+/** How a spec is read on one host. */
+export interface HostReader {
+  readonly reader: SpecReader;
+  secretsRenderer(): Renderer;
+}
 
 type Account = NonNullable<PlannedHost["account"]>;
 type Role = "environment" | "secrets" | "unit";
@@ -52,7 +58,12 @@ function render(reader: SpecReader, estate: Estate, role: Role, builtIn: () => M
   return reader.render((renderer) => renderer.renderFile(template.path, template)) ?? plainText("");
 }
 
-function environmentFiles(reader: SpecReader, estate: Estate, group: string, isCli: boolean): PlannedFile[] {
+function environmentFiles(
+  { reader, secretsRenderer }: HostReader,
+  estate: Estate,
+  group: string,
+  isCli: boolean,
+): PlannedFile[] {
   const file = (role: Role, content: MarkedText, mode: string): PlannedFile => {
     const path = `/etc/${reader.spec.name}/${role}`;
     return { role, path, content, mode, owner: "root", group };
@@ -61,8 +72,9 @@ function environmentFiles(reader: SpecReader, estate: Estate, group: string, isC
   // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
   const files = [file("environment", environment, isCli ? defaultMode(environment) : "0640")];
   if (!hasSecrets(reader)) return files;
-  const secrets = reader.shared("secrets", () =>
-    hideValues(render(reader, estate, "secrets", () => variablesOf(reader, "secrets"))),
+  const open = reader.through(secretsRenderer());
+  const secrets = open.shared("secrets", () =>
+    hideValues(render(open, estate, "secrets", () => variablesOf(open, "secrets"))),
   );
   return [...files, file("secrets", secrets, "0640")];
 }
@@ -79,12 +91,13 @@ function unitFile(
   return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
 }
 
-export function installationOf(reader: SpecReader, estate: Estate): Installation {
+export function installationOf(host: HostReader, estate: Estate): Installation {
+  const { reader } = host;
   const { isCli, account } = reader.shared("account", () => {
     const isCli = reader.flag(["cli"]) ?? false;
     return { isCli, account: !isCli || reader.written(["security"]) !== undefined ? accountOf(reader) : undefined };
   });
-  const files = environmentFiles(reader, estate, account?.group ?? "root", isCli);
+  const files = environmentFiles(host, estate, account?.group ?? "root", isCli);
   const installation: Installation = { packages: reader.shared("packages", () => packagesOf(reader)), files };
   if (account) installation.account = account;
   if (account && !isCli) {

@@ -11,6 +11,7 @@ import { holdsJinja } from "./fields.ts";
 import { findSpecFiles } from "./find.ts";
 import { refusal, SERVICE_NAME } from "./names.ts";
 import { serviceSchema, specFileSchema } from "./service-schema.ts";
+import { TEXT_FIELDS } from "./service-variable.ts";
 import { withoutOwnKeys } from "./settings.ts";
 import { fieldAt, locate, type Spec } from "./spec.ts";
 
@@ -25,8 +26,18 @@ export interface SpecSources {
   renderName(text: string, at: Origin): string;
 }
 
+const DEEPEST_IMPORT = 100;
+
+const tooDeep = (at: Origin | undefined): Problem => ({
+  at,
+  message: `spec_import goes too deep: the limit is ${DEEPEST_IMPORT} levels`,
+  hint: "import the fragments side by side",
+});
+
 /** A spec or a fragment over its own fragments, as far as they could be read. */
 interface Draft {
+  /** The longest chain of imports beneath it. */
+  readonly depth?: number;
   readonly data: DataMap;
   readonly problems: readonly Problem[];
   /** The files that it imports, at any depth. */
@@ -90,6 +101,8 @@ class Drafts {
     }
     const known = this.done.get(file);
     if (known) return known;
+    if (this.importing.length > DEEPEST_IMPORT)
+      return { data: new Map(), problems: [tooDeep(askedAt)], fragments: [], depth: Number.POSITIVE_INFINITY };
     let text: string | undefined;
     this.importing.push(file);
     try {
@@ -111,6 +124,7 @@ class Drafts {
     let data: DataMap = new Map();
     const problems = [...ownProblems];
     const fragments = new Set<string>();
+    let depth = 0;
     for (const [index, name] of (Array.isArray(imports) ? imports : []).entries()) {
       if (typeof name !== "string") continue;
       const fragment = displayPath(this.root, resolveFrom(resolveFrom(this.root, dirname(file)), name));
@@ -118,9 +132,12 @@ class Drafts {
         this.done.get(fragment) ?? this.ofFile(fragment, originAt(own, ["spec_import", index])?.value ?? { file });
       data = data.size === 0 ? draft.data : deepMerge(data, draft.data);
       problems.push(...draft.problems);
-      for (const each of [fragment, ...draft.fragments]) fragments.add(each);
+      const levels = (draft.depth ?? 0) + 1;
+      depth = Math.max(depth, levels);
+      if (levels === DEEPEST_IMPORT + 1) problems.push(tooDeep(originAt(own, ["spec_import", index])?.value));
+      for (const each of [fragment, ...(levels > DEEPEST_IMPORT ? [] : draft.fragments)]) fragments.add(each);
     }
-    return { data: deepMerge(data, own), problems: [...new Set(problems)], fragments: [...fragments] };
+    return { data: deepMerge(data, own), problems: [...new Set(problems)], fragments: [...fragments], depth };
   }
 
   private ofDocument(file: string, document: Data): Draft {
@@ -150,7 +167,7 @@ function finish(
   sources: SpecSources,
 ): Spec {
   const data = deepMerge(deepMerge(new Map([["name", fallback.name]]), defaults.data), draft.data);
-  for (const key of ["environments", "secrets"]) if (typeof data.get(key) === "string") markTemplateText(data, key);
+  for (const key of TEXT_FIELDS) if (typeof data.get(key) === "string") markTemplateText(data, key);
   const problems = [...new Set([...defaults.problems, ...draft.problems])];
   if (problems.length === 0 && !data.has("group")) {
     problems.push({

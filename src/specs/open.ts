@@ -65,16 +65,8 @@ function unmatchedGroup(estate: Estate, spec: Spec): UnmatchedGroup {
 
 function connections(estate: Estate, offline: boolean): (host: string) => Connection {
   const known = new Map<string, Connection>();
-  const read = (host: string): Connection => {
-    try {
-      return readConnection(estate, host);
-    } catch (error) {
-      if (offline) return { type: "ssh", address: host, sshArgs: [], become: false };
-      throw error;
-    }
-  };
   return (host) => {
-    const connection = known.get(host) ?? read(host);
+    const connection = known.get(host) ?? readConnection(estate, host, offline);
     known.set(host, connection);
     return connection;
   };

@@ -8,15 +8,19 @@ const field = (key: string): string[] => ["deploy", "probe", key];
 /** The fields that each type of probe has no use for. A fragment may still set them for other specs. */
 const UNUSED = { http: ["command"], https: ["command"], tcp: ["command", "path"], command: ["host", "port", "path"] };
 
+function secondsOf(reader: SpecReader, key: string, least: number): number | undefined {
+  return reader.parsed(field(key), `a number of seconds from ${least} to 3600`, (text) =>
+    /^\d+(\.\d+)?$/.test(text) && Number(text) >= least && Number(text) <= 3600 ? Number(text) : undefined,
+  );
+}
+
+export const stableSecondsOf = (reader: SpecReader): number | undefined => secondsOf(reader, "stable", 0);
+
 function timing(reader: SpecReader): Pick<Probe, "tries" | "intervalSeconds" | "timeoutSeconds"> {
-  const seconds = (key: string, least: number): number | undefined =>
-    reader.parsed(field(key), `a number of seconds from ${least} to 3600`, (text) =>
-      /^\d+(\.\d+)?$/.test(text) && Number(text) >= least && Number(text) <= 3600 ? Number(text) : undefined,
-    );
   return {
     tries: reader.whole(field("tries"), 1, 10_000) ?? 12,
-    intervalSeconds: seconds("interval", 0) ?? 5,
-    timeoutSeconds: seconds("timeout", 0.1) ?? 5,
+    intervalSeconds: secondsOf(reader, "interval", 0) ?? 5,
+    timeoutSeconds: secondsOf(reader, "timeout", 0.1) ?? 5,
   };
 }
 
@@ -36,7 +40,10 @@ function typeOf(reader: SpecReader): Probe["type"] {
 }
 
 export function probeOf(reader: SpecReader): Probe | undefined {
-  if (reader.written(["deploy", "probe"]) === undefined) return undefined;
+  const written = reader.written(["deploy", "probe"]);
+  // With `stable` alone, all that must hold is that the process runs.
+  const isStableAlone = written instanceof Map && written.size === 1 && written.has("stable");
+  if (written === undefined || isStableAlone) return undefined;
   const type = reader.shared("probe type", () => typeOf(reader));
   const times = reader.shared("probe timing", () => timing(reader));
   const needed = type === "command" ? "command" : "port";

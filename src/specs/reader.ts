@@ -41,7 +41,6 @@ export const tryWhole = (text: string): number | undefined =>
  * and what was wrong is kept in `problems`, so that one run reports it all.
  */
 export class SpecReader {
-  readonly problems: Problem[] = [];
   /** How many times it has needed the renderer. */
   private renders = 0;
 
@@ -49,7 +48,13 @@ export class SpecReader {
     readonly spec: Spec,
     private readonly renderer: Renderer,
     private readonly findings: Findings = new Map(),
+    readonly problems: Problem[] = [],
   ) {}
+
+  /** A reader that renders in another way, and adds to the same findings and problems. */
+  through(renderer: Renderer): SpecReader {
+    return new SpecReader(this.spec, renderer, this.findings, this.problems);
+  }
 
   /**
    * Works something out once for all hosts on which the variables that it reads are the same.
@@ -142,7 +147,7 @@ export class SpecReader {
     return this.refuse(
       path,
       "is made from a secret, but would be stored and shown in clear",
-      "keep its value out of the vault",
+      "keep its value out of the vault, and out of the spec's secrets",
     );
   }
 

@@ -37,6 +37,11 @@ const probe = z.strictObject({
   interval: optional(seconds, "Seconds between tries. Default: 5."),
   /** Seconds that one try may take. @default 5 */
   timeout: optional(seconds, "Seconds that one try may take. Default: 5."),
+  /** Seconds that each batch must stay healthy after its restart. By default, 5 for the first batch of several. */
+  stable: optional(
+    seconds,
+    "Seconds that each batch must stay healthy after its restart. Default: 5 for the first batch of several.",
+  ),
 });
 
 const deploy = z.strictObject({

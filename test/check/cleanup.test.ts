@@ -364,3 +364,16 @@ test("lint names a group that no stack's inventory has, and not one that only an
     );
   }
 });
+
+test("no report or error passes on a user's escape codes", async () => {
+  const root = project({
+    "vars/base.yml": '"k\\e[2J\\x9b": 1\nshown: "\\e]0;x\\a\\u202e"\n',
+    "specs/api.yml": 'service: {group: "\\e[2J\\x9b"}',
+    "specs/bad.yml": `service: {group: web, environments: "{{ nope | mandatory('\\e[2J') }}"}`,
+  });
+  for (const line of ["lint", "lint --json", "vars", "explain shown --host web1", "render --out out"]) {
+    const { stdout, stderr } = await run(root, line);
+    assert.match(stdout + stderr, /\\u001b/, line);
+    assert.doesNotMatch(stdout + stderr, /(?!\n)[\p{Cc}\p{Cf}]/u, line);
+  }
+});

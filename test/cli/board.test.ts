@@ -30,6 +30,6 @@ test("the board fits a small terminal, and passes on no control character", () =
     ["release:a", "wait", "started", { detail: "x\n\x1b[2Jy, and a good deal more" }],
     ["release:b", "create", "started"],
   );
-  assert.deepEqual(board.lines({ columns: 32, rows: 2 }, 0), ["   0s  release a  wait: x [2Jy,…", "2 running"]);
+  assert.deepEqual(board.lines({ columns: 32, rows: 2 }, 0), ["   0s  release a  wait: x \\u001…", "2 running"]);
   assert.deepEqual(board.lines({ columns: 4, rows: 0 }, 0), ["2 r…"]);
 });

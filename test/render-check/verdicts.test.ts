@@ -61,8 +61,8 @@ test("all that would be deployed is compared, not only the files' text", async (
     version: ["version: '1'", "version: '2'"],
     package: ["", "required_packages: [jq]"],
     mode: ["files: { /x: { content: x } }", "files: { /x: { content: x, mode: '0600' } }"],
-    owner: ["files: { /x: { content: x } }", "files: { /x: { content: x, owner: app } }"],
-    empty: ["", "files: { /x: { content: '' } }"],
+    owner: ["files: { /y: { content: x } }", "files: { /y: { content: x, owner: app } }"],
+    empty: ["", "files: { /z: { content: '' } }"],
     newline: ["environments: A=1", 'environments: "A=1\\n"'],
     order: ["environments: { A: 1, B: 2 }", "environments: { B: 2, A: 1 }"],
     probe: ["deploy: { probe: { port: 1 } }", "deploy: { probe: { port: 1, tries: 2 } }"],
@@ -169,4 +169,73 @@ test("a line that is written alike on both sides differs when anything that it r
   const { same, ...others } = (await checkJson(root)).verdicts;
   assert.equal(same, "IDENTICAL");
   assert.deepEqual(others, { peer: "DIFF", loop: "DIFF", order: "DIFF", file: "DIFF", filter: "DIFF" });
+});
+
+test("a unit that fails on both sides fails the check when it is not plain that its files were broken already", async () => {
+  const chart = { "chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 0.1.0\n" };
+  const values = { locked: "locked.yml.sops", remote: "'env:SPECWAVE_TEST_UNSET'", gone: "gone.yml" };
+  const releases = Object.entries(values).map(
+    ([name, src]) => `  ${name}: { chart: { name: ./chart }, values: [${src}] }\n`,
+  );
+  const root = repository(
+    {
+      ...chart,
+      "stacks/prod.yml": `${stackWith()}releases:\n${releases.join("")}`,
+      "locked.yml.sops": "a: ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]\n",
+      "specs/anew.yml": BROKEN,
+      "specs/outside.yml": spec(`environments: "{{ lookup('env', 'SPECWAVE_TEST_UNSET') or undef() }}"`),
+    },
+    { "specs/anew.yml": spec("environments: '{{ other }}'") },
+  );
+  const { code, results } = await checkJson(root);
+  assert.deepEqual(new Set(results.map(({ verdict }) => verdict)), new Set(["BOTH-FAIL"]));
+  assert.deepEqual(
+    results.filter(({ unchecked }) => !unchecked).map(({ unit }) => unit),
+    ["gone"],
+  );
+  assert.equal(code, 1);
+  assert.match(
+    (await check(root, ["locked"])).stdout,
+    /not checked: it may lack a key[\s\S]*1 unit could not be checked/,
+  );
+});
+
+test("an edit to a role, to a role that it names or to a variable that it reads is a difference", async () => {
+  const root = repository(
+    {
+      "specs/api.yml": spec("deploy: { roles: [base] }"),
+      "specs/other.yml": spec("deploy: { roles: [quiet] }"),
+      "roles/base/meta/main.yml": "dependencies: [geo-ip]\n",
+      "roles/geo-ip/tasks/main.yml": "- debug: { msg: '{{ edition }}' }\n",
+      "roles/quiet/tasks/main.yml": "[]\n",
+      "inventory/group_vars/all.yml": "edition: '{{ year }}'\nyear: 1\nunread: 1\n",
+    },
+    {
+      "roles/geo-ip/files/db": "new",
+      "inventory/group_vars/all.yml": "edition: '{{ year }}'\nyear: 2\nunread: 2\n",
+    },
+  );
+  const { results, verdicts } = await checkJson(root);
+  assert.deepEqual(verdicts, { api: "DIFF", other: "IDENTICAL" });
+  assert.deepEqual(
+    results[0].changes.map(({ added }) => added),
+    [["roles/geo-ip/files/db"], ["year"]],
+  );
+});
+
+test("a new project, way of logging in or order of hosts is reported, and no password with it", async () => {
+  const side = (project, user, password, hosts) => ({
+    "stacks/prod.yml": `project: ${project}\n${stackWith()}`,
+    "inventory/hosts": `[web]\n${hosts}`,
+    "inventory/group_vars/all.yml": `ansible_user: ${user}\nansible_become: true\nansible_become_pass: ${password}\n`,
+  });
+  const root = repository(
+    { "specs/api.yml": spec(), ...side("shop", "a", "canary-1", "web1\nweb2\n") },
+    side("store", "b", "canary-2", "web2\nweb1\n"),
+  );
+  const { code, stdout } = await check(root);
+  assert.equal(code, 2);
+  for (const line of [/\+ project: store/, /\+ user: "b"/, /! becomePassword: "\[secret\]"/, /@ order of hosts/])
+    assert.match(stdout, line);
+  assert.doesNotMatch(stdout, /canary/);
 });

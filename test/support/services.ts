@@ -51,7 +51,7 @@ export function plannedService(name, hosts, options = {}) {
     probe: probe ?? undefined,
   });
   const defaults = { labels: {}, needs: [], serial: 1, autoRollback: true, protect: false, adopt: false };
-  return { kind: "service", id: name, hosts: hosts.map(planHost), ...defaults, ...settings };
+  return { kind: "service", id: name, hosts: hosts.map(planHost), ...defaults, stableSeconds: 0, ...settings };
 }
 
 let sharedRoot;

@@ -1,8 +1,10 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
+import { MASK } from "../../core/secret.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { compareText } from "../../jinja/values/text.ts";
 import { toJson } from "../dump.ts";
+import { isPlainPassword } from "../passwords.ts";
 import type { Inventory } from "./inventory.ts";
 import { ALL, type Group } from "./tree.ts";
 
@@ -25,9 +27,9 @@ export class Listing {
 
   hostVariables(host: string): DataMap {
     const { inventory } = this;
-    if (this.options.keepOwners) return inventory.ownVariables("host", host);
+    if (this.options.keepOwners) return withoutPasswords(inventory.ownVariables("host", host));
     const variables = inventory.combine([inventory.variables(host), inventory.extraVars ?? new Map()]);
-    return new Map([...variables].filter(([name]) => name !== "ansible_facts"));
+    return withoutPasswords(new Map([...variables].filter(([name]) => name !== "ansible_facts")));
   }
 
   /** The shape of `--list`, which an executable inventory prints too. */
@@ -89,7 +91,7 @@ export class Listing {
   }
 
   private groupVariables({ name, priority }: Readonly<Group>): DataMap {
-    const variables = this.inventory.ownVariables("group", name);
+    const variables = withoutPasswords(this.inventory.ownVariables("group", name));
     return priority === 1 ? variables : new Map(variables).set("ansible_group_priority", BigInt(priority));
   }
 
@@ -99,4 +101,8 @@ export class Listing {
     const hint = didYouMean(name, this.inventory.groups.keys());
     throw new SpecwaveError({ message: `the inventory has no group "${name}"`, hint });
   }
+}
+
+function withoutPasswords(variables: DataMap): DataMap {
+  return new Map([...variables].map(([name, value]) => [name, isPlainPassword(name, value) ? MASK : value]));
 }

@@ -1,10 +1,13 @@
 import { type Data, type DataMap, originOf, setOrigins } from "../../core/data.ts";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { markSecret } from "../data-file.ts";
+import { markPasswords } from "../passwords.ts";
 
 export const ALL = "all";
 const UNGROUPED = "ungrouped";
 const PRIORITY = "ansible_group_priority";
+/** Each group lists the hosts of all beneath it, so the work grows with the square of the depth. */
+const DEEPEST = 200;
 
 /** The variables that one place gives to a group or a host. */
 export interface VariableLayer {
@@ -56,6 +59,8 @@ export class HostTree {
   readonly hosts = new Map<string, Host>();
   readonly all: Group;
   readonly ungrouped: Group;
+  /** Where each group was last made a child. */
+  private readonly linkedAt = new Map<Group, Origin | undefined>();
   /** The source being read. What an encrypted one sets is secret. */
   source: { readonly path?: string; readonly encrypted?: boolean } = {};
 
@@ -95,12 +100,14 @@ export class HostTree {
   }
 
   addChild(parent: Group, child: Group, at?: Origin): void {
-    if (child === this.all || reachable([child], "children").has(parent)) {
+    const isBeneathChild = parent.parents.size > 0 && reachable([child], "children").has(parent);
+    if (child === this.all || child === parent || isBeneathChild) {
       const message = `"${child.name}" cannot be a child of "${parent.name}": it would contain itself`;
       throw new SpecwaveError({ at, message, hint: "remove one link of the cycle" });
     }
     parent.children.add(child);
     child.parents.add(parent);
+    this.linkedAt.set(child, at);
   }
 
   setHostVariables(host: Host, data: DataMap): void {
@@ -123,12 +130,22 @@ export class HostTree {
     for (const group of this.groups.values()) {
       if (group !== this.all && group.parents.size === 0) this.addChild(this.all, group);
     }
+    // The first time only refuses a long chain, before every host walks it.
+    this.measureDepths();
     for (const host of this.hosts.values()) this.settleUngrouped(host);
+    this.measureDepths();
+  }
+
+  private measureDepths(): void {
     const waiting = new Map([...this.groups.values()].map((group) => [group, group.parents.size]));
     const ready = [this.all];
     for (const group of ready) {
       for (const child of group.children) {
         child.depth = Math.max(child.depth, group.depth + 1);
+        if (child.depth > DEEPEST) {
+          const message = `the group "${child.name}" lies inside too many others: the limit is ${DEEPEST} levels`;
+          throw new SpecwaveError({ at: this.linkedAt.get(child), message, hint: "flatten the groups" });
+        }
         waiting.set(child, (waiting.get(child) ?? 0) - 1);
         if (waiting.get(child) === 0) ready.push(child);
       }
@@ -149,7 +166,7 @@ export class HostTree {
   }
 
   private marked(data: DataMap): DataMap {
-    return this.source.encrypted ? markSecret(data) : data;
+    return this.source.encrypted ? markSecret(data) : markPasswords(data);
   }
 }
 

@@ -151,7 +151,8 @@ function secretView(data: Data, entry: Entry): Cell {
     if (value instanceof Sealed && value.about.ciphertext !== undefined) return value;
     const content = unsealQuietly(value);
     const standIn = typeof content === "string" ? "" : typeIsPublic || isMissing(content) ? content : undefined;
-    return new Sealed(() => content, { standIn });
+    // The text of a whole file, such as a spec's `secrets`, is plainly there or not.
+    return new Sealed(() => content, { standIn, showsIfEmpty: isTemplateText(entry.container, entry.key) });
   };
   return cell instanceof Deferred ? new Once(() => seal(cell.peek(), false)) : seal(cell, true);
 }

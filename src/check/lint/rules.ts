@@ -2,6 +2,7 @@ import type { Problem } from "../../core/errors.ts";
 
 export const RULES = [
   "port-clash",
+  "file-clash",
   "group-conflict",
   "unknown-group",
   "undefined",

@@ -5,6 +5,7 @@ import { compareText } from "../../jinja/values/text.ts";
 import type { OpenStack } from "../../plan/build.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
 import type { Estate } from "../../specs/estate.ts";
+import { FileRegister } from "../../specs/shared-files.ts";
 import type { StackOpener } from "../offline.ts";
 import { type ServiceSurvey, surveyServices } from "../survey.ts";
 import { placeOf } from "../text.ts";
@@ -46,7 +47,14 @@ async function observe({ problems, unmet, services }: OpenStack, allEstates: All
   const found = [needs, [...groupConflicts(estate)], [...repeatedVariables(estate)]];
   found.push(await unknownGroups(estate, allEstates));
   const ports = new PortRegister(estate);
-  for await (const survey of surveyServices(services)) found.push([...observeService(estate, survey, ports)]);
+  const files = new FileRegister(estate.specs);
+  for await (const survey of surveyServices(services)) {
+    const service = survey.spec.name;
+    found.push([...observeService(estate, survey, ports)]);
+    found.push(
+      files.add({ id: service, hosts: survey.hosts }).map((each) => ({ ...each, rule: "file-clash", service })),
+    );
+  }
   return found.flat();
 }
 

@@ -1,3 +1,4 @@
+import type { VariableRead } from "../../ansible/scope.ts";
 import { originAt } from "../../core/data.ts";
 import { formatOrigin } from "../../core/errors.ts";
 import type { Difference } from "./compare.ts";
@@ -37,23 +38,32 @@ function templatesOf({ spec, trace }: Traced): Template[] {
   return [...texts, ...trace.templates];
 }
 
+interface OwnLine {
+  readonly text: string;
+  readonly cause: Cause;
+}
+
 /** The lines of `side`'s templates that `other` lacks. */
-function ownLines(side: Traced, other: Traced): { readonly text: string; readonly cause: Cause }[] {
+function ownLines(side: Traced, other: Traced): OwnLine[] {
   const theirs = templatesOf(other);
   return templatesOf(side).flatMap(({ name, text, at }) => {
     const known = new Set(theirs.find((each) => each.name === name)?.text.split("\n"));
     return text
       .split("\n")
       .flatMap((line, index) =>
-        known.has(line) ? [] : [{ text: line, cause: { name, at: { file: at.file, line: (at.line ?? 1) + index } } }],
+        known.has(line)
+          ? []
+          : [{ text: line.trim(), cause: { name, at: { file: at.file, line: (at.line ?? 1) + index } } }],
       );
   });
 }
 
-function templateEdits(lines: readonly Line[], side: Traced, other: Traced): Cause[] {
-  const starts = lines.map(({ text }) => settingOf(text) ?? text.trim()).filter(Boolean);
-  return ownLines(side, other)
-    .filter(({ text }) => starts.some((start) => text.trim().startsWith(start.trim())))
+/** The edited lines of templates that start as one of these lines does. */
+function templateEdits(lines: readonly Line[], edited: readonly OwnLine[]): Cause[] {
+  const starts = new Set(lines.map(({ text }) => (settingOf(text) ?? text).trim()).filter(Boolean));
+  const lengths = [...new Set([...starts].map(({ length }) => length))];
+  return edited
+    .filter(({ text }) => lengths.some((length) => starts.has(text.slice(0, length))))
     .map(({ cause }) => cause);
 }
 
@@ -67,26 +77,34 @@ function distinct(causes: readonly Cause[]): Cause[] {
   return [...byKey].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, cause]) => cause);
 }
 
-function causesOf({ part, removed, added }: Difference, base: Traced, tree: Traced): Cause[] {
-  const reads = [
-    ...removed.flatMap(({ text }) => base.trace.readsBehind(text)),
-    ...added.flatMap(({ text }) => tree.trace.readsBehind(text)),
-  ];
-  const behind = (all: typeof reads): Cause[] =>
-    all.flatMap((read) => editsBehind(read, base, tree)).filter((cause) => !isWholeText(cause));
-  const direct = [
-    ...behind(reads),
-    ...templateEdits(added, tree, base),
-    ...templateEdits(removed, base, tree).map((cause): Cause => ({ ...cause, removed: true })),
-  ];
-  if (direct.length > 0) return distinct(direct);
-  // No read gave the line, as when a condition now leaves it out.
-  const fields = (FIELDS[part] ?? ["files"]).flatMap((field) => specEdits([field], base, tree));
-  const setting = settingOf([...added, ...removed][0]?.text ?? "")?.slice(0, -1);
-  const named = fields.filter(({ name }) => name.endsWith(`.${setting}`));
-  if (fields.length > 0) return distinct(named.length > 0 ? named : fields);
-  const templates = ownLines(tree, base).map(({ cause }) => cause);
-  return distinct([...behind([...base.trace.allReads, ...tree.trace.allReads]), ...templates.slice(0, 1)]);
+/** Finds causes on one host. What all its differences have in common is worked out once. */
+function hostCauseFinder(base: Traced, tree: Traced): CauseFinder {
+  const [gone, come] = [ownLines(base, tree), ownLines(tree, base)];
+  const edits = new Map<VariableRead, Cause[]>();
+  const behind = (reads: readonly VariableRead[]): Cause[] =>
+    [...new Set(reads)].flatMap((read) => {
+      const causes = edits.get(read) ?? editsBehind(read, base, tree).filter((cause) => !isWholeText(cause));
+      edits.set(read, causes);
+      return causes;
+    });
+  let anyCause: Cause[] | undefined;
+  return ({ part, removed, added }) => {
+    const direct = [
+      ...behind(removed.flatMap(({ text }) => base.trace.readsBehind(text))),
+      ...behind(added.flatMap(({ text }) => tree.trace.readsBehind(text))),
+      ...templateEdits(added, come),
+      ...templateEdits(removed, gone).map((cause): Cause => ({ ...cause, removed: true })),
+    ];
+    if (direct.length > 0) return distinct(direct);
+    // No read gave the line, as when a condition now leaves it out.
+    const fields = (FIELDS[part] ?? ["files"]).flatMap((field) => specEdits([field], base, tree));
+    const setting = settingOf((added[0] ?? removed[0])?.text ?? "")?.slice(0, -1);
+    const named = fields.filter(({ name }) => name.endsWith(`.${setting}`));
+    if (fields.length > 0) return distinct(named.length > 0 ? named : fields);
+    const firstLine = come.slice(0, 1).map(({ cause }) => cause);
+    anyCause ??= distinct([...behind([...base.trace.allReads, ...tree.trace.allReads]), ...firstLine]);
+    return anyCause;
+  };
 }
 
 function traceHosts(side: Side, name: string, hosts: readonly string[]): Promise<Map<string, Traced>> {
@@ -112,8 +130,10 @@ export async function causeFinder(
   if (base.open.stack.target.root === tree.open.stack.target.root) return () => [];
   const hosts = [...new Set(differences.flatMap(({ host }) => host ?? []))];
   const [before, after] = [await traceHosts(base, name, hosts), await traceHosts(tree, name, hosts)];
-  return (difference) => {
-    const [old, now] = [before.get(difference.host ?? ""), after.get(difference.host ?? "")];
-    return old && now ? causesOf(difference, old, now) : [];
-  };
+  const finders = new Map<string | undefined, CauseFinder>();
+  for (const [host, now] of after) {
+    const old = before.get(host);
+    if (old) finders.set(host, hostCauseFinder(old, now));
+  }
+  return (difference) => finders.get(difference.host)?.(difference) ?? [];
 }

@@ -4,10 +4,11 @@ import { type Comparison, compareParts, compareUnits, type Difference } from "./
 import { showHunk } from "./lines.ts";
 import { relocated } from "./parts.ts";
 import type { Change, Finding } from "./result.ts";
+import { compareRoles } from "./roles.ts";
 import type { Built, Side } from "./side.ts";
 
 /** Each change once, with the hosts that have it. */
-function toChanges(
+export function toChanges(
   differences: readonly Difference[],
   showSecrets: boolean,
   causesOf: CauseFinder = () => [],
@@ -39,6 +40,12 @@ async function compare(before: Built, after: Built, base: Side, tree: Side): Pro
   return { ...comparison, differences: [...differences, ...manifests] };
 }
 
+function roleDifferences({ unit: old }: Built, { unit }: Built, base: Side, tree: Side): Difference[] {
+  const [before, after] = [base.open.services?.estate, tree.open.services?.estate];
+  if (old.kind !== "service" || unit.kind !== "service" || !before || !after) return [];
+  return compareRoles({ estate: before, service: old }, { estate: after, service: unit });
+}
+
 /** Compares a unit that both sides built line by line, and says why each line changed. */
 export async function findChanges(
   before: Built,
@@ -50,13 +57,14 @@ export async function findChanges(
   const { unit } = after;
   const { differences, addedHosts, removedHosts, notes, restarts } = await compare(before, after, base, tree);
   const noted = notes.length > 0 ? { notes: toChanges(notes, showSecrets) } : {};
-  if (differences.length + addedHosts.length + removedHosts.length === 0)
+  const inRoles = roleDifferences(before, after, base, tree);
+  if (differences.length + inRoles.length + addedHosts.length + removedHosts.length === 0)
     return { verdict: "IDENTICAL", restarts: 0, ...noted };
   const causesOf = unit.kind === "service" ? await causeFinder(unit.id, differences, base, tree) : undefined;
   return {
     verdict: "DIFF",
     restarts,
-    changes: toChanges(differences, showSecrets, causesOf),
+    changes: [...toChanges(differences, showSecrets, causesOf), ...toChanges(inRoles, showSecrets)],
     addedHosts,
     removedHosts,
     ...noted,

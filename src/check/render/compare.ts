@@ -3,7 +3,7 @@ import type { PlannedUnit } from "../../model/plan.ts";
 import type { PlannedHost } from "../../model/service.ts";
 import { diffText } from "./hunks.ts";
 import type { Hunk } from "./lines.ts";
-import { addressOf, type Parts, partsOfHost, partsOfUnit, rolloutOf } from "./parts.ts";
+import { type Parts, partsOfHost, partsOfUnit, rolloutOf, routeOf } from "./parts.ts";
 import { isSame } from "./same.ts";
 
 /** Changed lines, still with their secrets. */
@@ -20,7 +20,7 @@ export interface Comparison {
   readonly restarts: number;
 }
 
-function compareText(
+export function compareText(
   part: string,
   before: MarkedText | undefined,
   after: MarkedText | undefined,
@@ -47,10 +47,17 @@ const causesRestart = ({ part, added }: Difference): boolean =>
 
 const rolesOf = (unit: PlannedUnit): readonly string[] => (unit.kind === "service" && unit.roles?.names) || [];
 
+/** The hosts that both sides have, in one side's order. */
+const orderOf = (hosts: ReadonlyMap<string, PlannedHost>, others: ReadonlyMap<string, PlannedHost>): MarkedText =>
+  plainText([...hosts.keys()].flatMap((name) => (others.has(name) ? `${name}\n` : [])).join(""));
+
 export function compareUnits(before: PlannedUnit, after: PlannedUnit): Comparison {
   const [oldHosts, newHosts] = [hostsOf(before), hostsOf(after)];
   const differences = compareParts(partsOfUnit(before), partsOfUnit(after));
   const notes = compareText("rollout", rolloutOf(before), rolloutOf(after));
+  notes.push(...compareText("order of hosts", orderOf(oldHosts, newHosts), orderOf(newHosts, oldHosts)));
+  if (before.kind === "task" && after.kind === "task" && before.host && after.host)
+    notes.push(...compareText("connection", routeOf(before.host.connection), routeOf(after.host.connection)));
   const gainsRole = rolesOf(after).some((role) => !rolesOf(before).includes(role));
   let restarts = 0;
   for (const [name, host] of newHosts) {
@@ -58,7 +65,7 @@ export function compareUnits(before: PlannedUnit, after: PlannedUnit): Compariso
     if (!old || (!gainsRole && isSame(old, host))) continue;
     const found = compareParts(partsOfHost(old), partsOfHost(host), name);
     differences.push(...found);
-    notes.push(...compareText("connection", addressOf(old), addressOf(host), name));
+    notes.push(...compareText("connection", routeOf(old.connection), routeOf(host.connection), name));
     if (host.unit && (gainsRole || found.some(causesRestart))) restarts++;
   }
   const addedHosts = [...newHosts.keys()].filter((name) => !oldHosts.has(name));

@@ -24,12 +24,19 @@ export function diffText(before: MarkedText, after: MarkedText): Hunk[] {
   const texts = (lines: Line[]): string[] => lines.map(({ text }) => text);
   const steps = diffArrays(texts(old), texts(now), { maxEditLength: MOST_EDITS });
   if (!steps) return [{ removed: old, added: now }];
-  const runs: { removed: Line[]; added: Line[] }[] = [{ removed: [], added: [] }];
+  const runs: { removed: Line[]; added: Line[] }[] = [];
+  let run: (typeof runs)[number] | undefined;
+  let [oldAt, nowAt] = [0, 0];
   for (const { added, removed, count } of steps) {
-    const [went, came] = [added ? [] : old.splice(0, count), removed ? [] : now.splice(0, count)];
-    if (added) runs.at(-1)?.added.push(...came);
-    else if (removed) runs.at(-1)?.removed.push(...went);
-    else runs.push({ removed: [], added: [] });
+    if (!added && !removed) run = undefined;
+    else if (!run) {
+      run = { removed: [], added: [] };
+      runs.push(run);
+    }
+    if (added) run?.added.push(...now.slice(nowAt, nowAt + count));
+    if (removed) run?.removed.push(...old.slice(oldAt, oldAt + count));
+    if (!added) oldAt += count;
+    if (!removed) nowAt += count;
   }
   return runs.flatMap(bySetting);
 }

@@ -17,21 +17,25 @@ const hostNames = ({ unit }: Built): string[] | undefined =>
   unit.kind === "service" ? unit.hosts.map(({ name }) => name) : undefined;
 
 async function judgeBuilt(before: Built, after: Built, { sides: { base, tree }, showSecrets }: Case): Promise<Finding> {
-  if (!base || !tree || (isSame(before.unit, after.unit) && !after.manifests))
+  const hasRoles = after.unit.kind === "service" && after.unit.roles !== undefined;
+  if (!base || !tree || (isSame(before.unit, after.unit) && !after.manifests && !hasRoles))
     return { verdict: "IDENTICAL", restarts: 0 };
   return (await import("./changes.ts")).findChanges(before, after, base, tree, showSecrets);
+}
+
+async function judgeFailed(base: Failed, tree: Failed, { unit, sides }: Case): Promise<Finding> {
+  const { whyUnchecked } = await import("./unchecked.ts");
+  const unchecked = sides.tree && whyUnchecked(unit, sides.tree, base, tree);
+  return { verdict: "BOTH-FAIL", restarts: 0, unchecked, treeProblems: tree.problems, baseProblems: base.problems };
 }
 
 function findingOf(subject: Case): Finding | Promise<Finding> {
   const { base, tree } = subject;
   const baseProblems = isFailed(base) ? { baseProblems: base.problems } : {};
   if (isFailed(tree))
-    return {
-      verdict: isFailed(base) ? "BOTH-FAIL" : "TREE-FAIL",
-      restarts: 0,
-      treeProblems: tree.problems,
-      ...baseProblems,
-    };
+    return isFailed(base)
+      ? judgeFailed(base, tree, subject)
+      : { verdict: "TREE-FAIL", restarts: 0, treeProblems: tree.problems };
   if (!tree)
     return { verdict: "REMOVED", restarts: 0, removedHosts: base && !isFailed(base) ? hostNames(base) : undefined };
   if (!base) return { verdict: "ADDED", restarts: 0, addedHosts: hostNames(tree) };

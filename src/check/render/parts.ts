@@ -3,7 +3,7 @@ import { concatText, type MarkedJson, type MarkedText, type Path, plainText, sec
 import { formatPath } from "../../core/validate.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
 import type { PlannedRelease } from "../../model/release.ts";
-import type { PlannedFile, PlannedHost } from "../../model/service.ts";
+import type { Connection, PlannedFile, PlannedHost } from "../../model/service.ts";
 import { mapText } from "../../specs/marked.ts";
 
 // A unit as named texts, which are equal only when the units deploy the same. Whatever field is not named here is
@@ -30,7 +30,7 @@ function quoted(value: unknown): MarkedText | string {
 }
 
 /** A line for each field of plan data. */
-function describe(fields: object): MarkedText {
+export function describe(fields: object): MarkedText {
   const leaves = leavesOf(fields, [], isMarked).filter(([path, value]) => path.length > 0 && value !== undefined);
   const filled = leaves.filter(([, value]) => isMarked(value) || typeof value !== "object" || value === null);
   return concatText(filled.flatMap(([path, value]) => [`${formatPath(path)}: `, quoted(value), "\n"]));
@@ -107,7 +107,8 @@ export function partsOfUnit(unit: PlannedUnit): Parts {
     const { kind, id, needs, labels, host, ...task } = unit;
     return new Map([["task", describe({ ...task, host: host?.name })]]);
   }
-  const { kind, id, needs, labels, group, hosts, serial, autoRollback, protect, adopt, roles, ...rest } = unit;
+  const { kind, id, needs, labels, group, hosts, serial, autoRollback, stableSeconds, protect, adopt, roles, ...rest } =
+    unit;
   return new Map([["settings", describe({ ...rest, roles: roles?.names })]]);
 }
 
@@ -115,12 +116,28 @@ export function partsOfUnit(unit: PlannedUnit): Parts {
 export function rolloutOf(unit: PlannedUnit): MarkedText {
   const needs = Object.fromEntries(unit.needs.map((need) => [need.unit, need.type]));
   if (unit.kind !== "service") return describe({ needs, labels: unit.kind === "task" ? unit.labels : undefined });
-  const { labels, serial, autoRollback, protect, adopt } = unit;
-  return describe({ needs, labels, serial, auto_rollback: autoRollback, protect, adopt });
+  const { labels, serial, autoRollback, stableSeconds: stable, protect, adopt, roles } = unit;
+  const rolesInventory = roles && { inventory: roles.inventory };
+  return describe({
+    needs,
+    labels,
+    serial,
+    auto_rollback: autoRollback,
+    stable,
+    protect,
+    adopt,
+    roles: rolesInventory,
+  });
 }
 
-export function addressOf({ connection: { type, address, port } }: PlannedHost): MarkedText {
-  return describe({ address: type === "local" ? "this machine" : address, port });
+/** How a host is reached. */
+export function routeOf({ type, address, sshArgs, privateKeyFile: key, ...rest }: Connection): MarkedText {
+  return describe({
+    address: type === "local" ? "this machine" : address,
+    key,
+    arguments: sshArgs.join(" ") || undefined,
+    ...rest,
+  });
 }
 
 /** Plan data with each of its texts rewritten. */

@@ -39,13 +39,15 @@ export interface Result {
   readonly unit: string;
   readonly kind: UnitKind | "stack";
   readonly verdict: Verdict;
-  /** On how many hosts `up` would restart the service. */
+  /** On how many hosts `up` would restart the service. A release's pods are not counted. */
   readonly restarts: number;
   readonly changes?: readonly Change[];
   readonly addedHosts?: readonly string[];
   readonly removedHosts?: readonly string[];
   /** Changes to how the unit is rolled out. They deploy nothing, so they do not count towards the verdict. */
   readonly notes?: readonly Change[];
+  /** Why a `BOTH-FAIL` does not pass. */
+  readonly unchecked?: string;
   readonly baseProblems?: readonly Problem[];
   readonly treeProblems?: readonly Problem[];
 }
@@ -60,7 +62,9 @@ export interface Report {
 }
 
 export function exitCodeOf({ results }: Report, strict: boolean): number {
-  const codes = results.map(({ verdict }) => (strict && verdict === "BOTH-FAIL" ? 1 : VERDICTS[verdict]));
+  const codes = results.map(({ verdict, unchecked }) =>
+    unchecked || (strict && verdict === "BOTH-FAIL") ? 1 : VERDICTS[verdict],
+  );
   if (codes.includes(1)) return 1;
   return codes.includes(2) ? 2 : 0;
 }

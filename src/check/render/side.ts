@@ -26,6 +26,8 @@ export interface Built {
 
 export interface Failed {
   readonly problems: readonly Problem[];
+  /** The unit was built, and `helm template` failed. */
+  readonly byHelm?: boolean;
 }
 
 /** What became of a unit on one side; `undefined` when the side has no such unit. */

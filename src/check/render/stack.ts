@@ -1,8 +1,11 @@
 import { setImmediate } from "node:timers/promises";
+import { throwIfAny } from "../../core/errors.ts";
 import { keyOf, type Unit, type UnitKey } from "../../model/unit.ts";
+import { FileRegister } from "../../specs/shared-files.ts";
 import { judge } from "./judge.ts";
 import type { Result } from "./result.ts";
 import { asFailure, builderOf, type Failed, type Outcome, type Side } from "./side.ts";
+import { compareStacks } from "./whole-stack.ts";
 
 /** One stack on both sides. Either may lack it, and the baseline's may not load. */
 export interface StackPair {
@@ -34,12 +37,17 @@ async function batchBuilder(
   if (!side || "problems" in side) return async (batch) => batch.map(() => side);
   const build = await builderOf(side, units);
   const known = new Set<UnitKey>(side.open.units.map(keyOf));
+  const files = new FileRegister(side.open.services?.estate.specs ?? []);
   const outcomeOf = async (key: UnitKey): Promise<Outcome> => {
     if (!known.has(key)) return undefined;
     try {
       const unit = await build(key);
+      if (unit.kind === "service") throwIfAny(files.add(unit));
       if (unit.kind !== "release" || !check.manifests) return { unit };
-      return { unit, manifests: await (await import("./releases.ts")).manifestsOf(side, unit) };
+      return await (await import("./releases.ts")).manifestsOf(side, unit).then(
+        (manifests) => ({ unit, manifests }),
+        (error: unknown) => ({ ...asFailure(error, side.relocate), byHelm: true }),
+      );
     } catch (error) {
       return asFailure(error, side.relocate);
     }
@@ -77,6 +85,7 @@ export async function checkStack({ name, base, tree }: StackPair, check: StackCh
       );
     }
   }
+  if (tree && sides.base) results.push(...(await compareStacks(name, sides.base, tree)));
   if (!tree && base && "problems" in base) {
     results.push({
       stack: name,

@@ -3,6 +3,7 @@ import type { Origin } from "../../core/errors.ts";
 import { displayPath, readText } from "../../core/files.ts";
 import type { OpenServices } from "../../specs/open.ts";
 import { type Renderer, tryText } from "../../specs/reader.ts";
+import { SpanCursor } from "./lines.ts";
 
 /** A template that was rendered: a file, or a text in a spec. */
 export interface Template {
@@ -14,21 +15,28 @@ export interface Template {
 /** What went into one service on one host. */
 export class Trace {
   /** The reads behind each line that a template gave. */
-  private readonly lines = new Map<string, VariableRead[]>();
+  private readonly lines = new Map<string, Set<VariableRead>>();
   /** The reads behind each field's value. */
-  private readonly values: { readonly text: string; readonly reads: readonly VariableRead[] }[] = [];
+  private readonly values: { readonly pieces: readonly string[]; readonly reads: readonly VariableRead[] }[] = [];
+  /** One object for each place that was read, so that a loop's passes add nothing. */
+  private readonly places = new Map<string, VariableRead>();
   readonly templates: Template[] = [];
 
   readsBehind(line: string): VariableRead[] {
     const text = line.replace(/\n$/, "");
-    const inLine = this.values.filter((value) =>
-      value.text.split("\n").some((piece) => piece !== "" && text.includes(piece)),
-    );
-    return this.lines.get(text) ?? inLine.flatMap(({ reads }) => reads);
+    const known = this.lines.get(text);
+    if (known) return [...known];
+    const inLine = this.values.filter((value) => value.pieces.some((piece) => text.includes(piece)));
+    return inLine.flatMap(({ reads }) => reads);
   }
 
   get allReads(): VariableRead[] {
-    return [...new Set([...[...this.lines.values()].flat(), ...this.values.flatMap(({ reads }) => reads)])];
+    return [
+      ...new Set([
+        ...[...this.lines.values()].flatMap((reads) => [...reads]),
+        ...this.values.flatMap(({ reads }) => reads),
+      ]),
+    ];
   }
 
   /** A renderer that records here what `scope` reads. */
@@ -37,7 +45,8 @@ export class Trace {
       evaluate: (data, options) => scope.evaluate(data, options),
       read: (path) => {
         const found = scope.read(path, { trace: true });
-        if (found) this.values.push({ text: tryText(found)?.text ?? "", reads: found.reads ?? [] });
+        const pieces = (found && tryText(found))?.text.split("\n").filter(Boolean) ?? [];
+        if (found) this.values.push({ pieces, reads: found.reads ?? [] });
         return found;
       },
       renderText: (text, options) => this.record(scope.renderText(text, { ...options, trace: true })),
@@ -49,12 +58,21 @@ export class Trace {
     };
   }
 
+  private first(read: VariableRead): VariableRead {
+    const key = JSON.stringify([read.host, read.path, read.defined]);
+    if (!this.places.has(key)) this.places.set(key, read);
+    return this.places.get(key) ?? read;
+  }
+
   private record({ text, secrets, reads = [] }: Rendered): Rendered {
+    const cursor = new SpanCursor(reads, ({ span }) => span);
     let start = 0;
     for (const line of text.split("\n")) {
       const end = start + line.length;
-      const touching = reads.filter(({ span: [from, to] }) => from <= end && (to > start || from === start));
-      this.lines.set(line, [...(this.lines.get(line) ?? []), ...touching.flatMap((each) => each.reads)]);
+      const touching = cursor.near(start, end).filter(({ span: [from, to] }) => to > start || from === start);
+      const behind = this.lines.get(line) ?? new Set();
+      for (const read of touching.flatMap((each) => each.reads)) behind.add(this.first(read));
+      this.lines.set(line, behind);
       start = end + 1;
     }
     return { text, secrets };
@@ -63,13 +81,9 @@ export class Trace {
 
 /** Renders a service once more for one host, noting what it reads. */
 export function traceHost(services: OpenServices, name: string, host: string): Trace {
-  const { estate } = services;
-  const spec = estate.specs.find((each) => each.name === name);
   const trace = new Trace();
-  const rendererOf = (each: string): Renderer => {
-    const scope = estate.scopeOf(spec, each);
-    return each === host ? trace.around(scope, estate.root) : scope;
-  };
+  const rendererOf = (each: string, scope: Scope): Renderer =>
+    each === host ? trace.around(scope, services.estate.root) : scope;
   try {
     services.build(name, { only: host, rendererOf });
   } catch {

@@ -5,6 +5,7 @@ import type { Origin } from "../../core/errors.ts";
 import { MASK } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
 import type { Estate } from "../../specs/estate.ts";
+import { serviceVariable } from "../../specs/service-variable.ts";
 import type { Spec } from "../../specs/spec.ts";
 import { type Entry, follow, masked, revealed } from "./paths.ts";
 
@@ -27,7 +28,7 @@ export interface Definition {
 /** The weakest first. */
 function layersOf(estate: Estate, host: string, spec: Spec | undefined): Layer[] {
   const own: DataMap = new Map([["ports", estate.ports]]);
-  if (spec) own.set("service", spec.data);
+  if (spec) own.set("service", serviceVariable(spec));
   return [
     ...estate.inventory.layersOf(host),
     ...estate.varsFilesOf(host).map(({ data }): Layer => ({ kind: "vars", data })),

@@ -28,7 +28,7 @@ function describeSteps({ steps }: Activity): string {
 }
 
 function cut(line: string, columns: number): string {
-  const characters = [...printable(line).trimEnd()];
+  const characters = [...printable(line.replace(/\s/g, " ")).trimEnd()];
   return characters.length <= columns ? characters.join("") : `${characters.slice(0, columns - 1).join("")}…`;
 }
 

@@ -1,5 +1,5 @@
 import { fail } from "../errors.ts";
-import { checkListSize } from "../limits.ts";
+import { checkListSize, countItems } from "../limits.ts";
 import { callValue, iterate, length } from "../values/access.ts";
 import { type Cell, cellsOf, listOf, peek } from "../values/cell.ts";
 import { DictView } from "../values/collections.ts";
@@ -55,7 +55,10 @@ export const LIST_METHODS: MethodTable<Value[]> = {
   extend: changing("items", (list, items) => {
     for (const item of [...iterate(items)]) list.push(item);
   }),
-  insert: changing("index, item", (list, index, item) => list.splice(toIndex(index), 0, item)),
+  insert: changing("index, item", (list, index, item) => {
+    countItems("moved", list.length);
+    list.splice(toIndex(index), 0, item);
+  }),
   remove: changing("value", (list, value) => list.splice(indexOf(list, value), 1)),
   clear: changing("", (list) => list.splice(0)),
   reverse: changing("", (list) => list.reverse()),
@@ -67,6 +70,7 @@ export const LIST_METHODS: MethodTable<Value[]> = {
 
 /** The entries that `dict(source, **keywords)` would have. */
 export function entriesFrom(source: Value | undefined, keywords: Keywords): (readonly [Value, Cell])[] {
+  countItems("entry", source instanceof Dict ? source.size + keywords.size : keywords.size);
   if (source instanceof Dict) return [...source.cells(), ...keywords];
   const pairs = (source === undefined ? [] : iterate(source)).map((item, index): [Value, Cell] => {
     const pair = iterate(item);
@@ -74,6 +78,7 @@ export function entriesFrom(source: Value | undefined, keywords: Keywords): (rea
       fail(`dictionary update sequence element #${index} has length ${pair.length}; 2 is required`);
     return [pair[0] ?? null, cellsOf(pair)[1] ?? null];
   });
+  countItems("entry", pairs.length);
   return [...pairs, ...keywords];
 }
 
@@ -110,11 +115,15 @@ export const DICT_METHODS: MethodTable<Dict> = {
   ),
   setdefault: mutating(
     method("key, default?", (dict, key, fallback = null) => {
+      countItems("entry", 1);
       if (!dict.has(key)) dict.set(key, fallback);
       return dict.get(key) ?? null;
     }),
   ),
   clear: changing<Dict>("", (dict) => dict.keys().map((key) => dict.delete(key))),
-  __setitem__: changing<Dict>("key, value", (dict, key, value) => dict.set(key, value)),
+  __setitem__: changing<Dict>("key, value", (dict, key, value) => {
+    countItems("entry", 1);
+    dict.set(key, value);
+  }),
   __delitem__: changing<Dict>("key", pop),
 };

@@ -2,7 +2,9 @@ import { nearest } from "../../core/suggest.ts";
 import { type Builtin, bindArguments, type Context, type Release } from "../builtin.ts";
 import type { Template } from "../compile/template.ts";
 import { TemplateError } from "../errors.ts";
+import { countItems } from "../limits.ts";
 import { type Cell, Sealed, unseal } from "../values/cell.ts";
+import { Dict } from "../values/dict.ts";
 import { unmark } from "../values/markup.ts";
 import { taint } from "../values/taint.ts";
 import {
@@ -119,7 +121,9 @@ export abstract class Environment implements Context {
     const kept = mayKeepSpans
       ? tryKeepSpans(name, input, (text) => this.apply(name, filter, text, args, keywords))
       : undefined;
-    return kept ?? this.apply(name, filter, input, args, keywords);
+    const result = kept ?? this.apply(name, filter, input, args, keywords);
+    if (result !== input && !args.includes(result)) countMade(result);
+    return result;
   }
 
   applyTest(name: string, input: Value, args: readonly Value[] = [], keywords = NO_KEYWORDS): Value {
@@ -147,4 +151,11 @@ export abstract class Environment implements Context {
       return undefinedResult(error, this.release);
     }
   }
+}
+
+/** A view of variables is not counted, since asking for its size would read all of it. */
+function countMade(value: Value): void {
+  if (typeof value === "string") countItems("moved", value.length);
+  else if (Array.isArray(value)) countItems("filtered", value.length);
+  else if (value instanceof Dict && value.constructor === Dict) countItems("entry", value.size);
 }

@@ -19,6 +19,8 @@ export class Sealed extends PyObject {
       readonly standIn?: Value;
       /** It holds no list, dict or other object. */
       readonly isScalar?: boolean;
+      /** Whether it is empty is no secret. */
+      readonly showsIfEmpty?: boolean;
     } = {},
   ) {
     super();
@@ -49,6 +51,7 @@ export class Sealed extends PyObject {
   }
 
   override truthy(): boolean {
+    if (this.about.showsIfEmpty) return truthy(this.content());
     const hidden = this.about.spans?.reduce((sum, [start, end]) => sum + end - start, 0);
     const hasPublicText = hidden !== undefined && hidden < String(this.content()).length;
     return hasPublicText || truthy(this.open());

@@ -1,5 +1,5 @@
 import { fail } from "../errors.ts";
-import { checkListSize, checkTextSize, LIMITS, overLimit } from "../limits.ts";
+import { checkListSize, checkTextSize, countItems, LIMITS, overLimit } from "../limits.ts";
 import { cellsOf, listOf } from "./cell.ts";
 import { Dict } from "./dict.ts";
 import { escapeHtml, Markup } from "./markup.ts";
@@ -145,6 +145,7 @@ function join(a: Value, b: Value): Value | undefined {
 
 function joinLists(a: readonly Value[], b: readonly Value[]): Value[] {
   checkListSize(a.length + b.length);
+  countItems("moved", a.length + b.length);
   return listOf([...cellsOf(a), ...cellsOf(b)]);
 }
 

@@ -1,7 +1,7 @@
-import { type Problem, throwIfAny } from "../../core/errors.ts";
+import { throwIfAny } from "../../core/errors.ts";
 import { change, type Goal, packagesToInstall } from "../../hosts/converge.ts";
 import { isMember, rememberSecretsIn } from "../../hosts/deployment.ts";
-import { conflicts, differences } from "../../hosts/differences.ts";
+import { differences } from "../../hosts/differences.ts";
 import { Host } from "../../hosts/host.ts";
 import { inspect, resolveLatest } from "../../hosts/inspect.ts";
 import { isOnRecord, storeRecord } from "../../hosts/record.ts";
@@ -9,11 +9,12 @@ import { batchSizeOf, onEach, rollOut } from "../../hosts/rollout.ts";
 import { lockService } from "../../hosts/script.ts";
 import type { PlannedService } from "../../model/service.ts";
 import { type HandlerContext, PartialFailure } from "../handler.ts";
+import { adoptionProblems } from "./ownership.ts";
 import { isInLimit, survey } from "./reach.ts";
 import { removeFrom, surveyLeavers } from "./remove.ts";
 import { newStamp, nextNumber } from "./revisions.ts";
-import { fingerprintOf, type HostState, hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
-import { checkNames, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
+import { fingerprintOf, type HostState, hostAfter, hostsOf, type ServiceState, stateOf } from "./state.ts";
+import { checkNames, removedHosts, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
 
 /** Looks at every host, rolls out to those that differ, and then removes the service from the hosts that left it. */
 export async function apply(
@@ -32,25 +33,40 @@ export async function apply(
     leavers.filter((host) => isInLimit(host, context)),
     context,
   );
-  const goals = await surveyGoals(service.id, wanted, context);
-  if (!service.adopt && !context.options.adopt) throwIfAny(goals.flatMap((goal) => adoptionProblems(goal, context)));
+  const reached = await surveyGoals(service.id, wanted, context);
+  if (!service.adopt && !context.options.adopt) {
+    throwIfAny(
+      reached.flatMap(({ host, deployment, found }) => adoptionProblems(host.name, deployment, found, context)),
+    );
+  }
+  // A skipped host that has nothing yet may be the very one that is to replace those that leave.
+  const isHeirMissing = wanted.some(
+    (host) =>
+      isInLimit(host, context) &&
+      isMember(host.deployment) &&
+      before.get(host.name)?.has !== "service" &&
+      !reached.some((goal) => goal.host.name === host.name),
+  );
+  const spared = new Set(state && (context.options.deferRemovals || isHeirMissing) ? removedHosts(service, state) : []);
+  const goals = reached.filter(({ host }) => !spared.has(host.name));
 
   const settled = goals.filter((goal) => isSettled(goal, before.get(goal.host.name), context));
   throwIfAny(await onEach(settled, keep));
   const changing = goals.filter((goal) => !settled.includes(goal));
   const rollout = rolloutDigest(wanted);
   const number = nextNumber(rollout, { records: goals.map(({ found }) => found.record), changing }, state, context);
-  const { serial, autoRollback, roles } = service;
+  const { serial, autoRollback, stableSeconds, roles } = service;
   const batchSize = batchSizeOf(serial, service.hosts.filter(isMember).length);
   const stamp = newStamp(number, rollout, context);
-  const result = await rollOut({ goals: changing, batchSize, autoRollback, roles, stamp }, context);
+  const result = await rollOut({ goals: changing, batchSize, autoRollback, stableSeconds, roles, stamp }, context);
   const outcomes = new Map([...result.outcomes, ...settled.map(({ host }) => [host.name, "deployed"] as const)]);
-  const removal = await removeFrom(result.problems.length > 0 ? [] : leaving, context, { onlyUnderItsName: true });
+  const due = result.problems.length > 0 ? [] : leaving.filter(({ name }) => !spared.has(name));
+  const removal = await removeFrom(due, context, { onlyUnderItsName: true });
 
   const fingerprint = context.fingerprint(rollout);
   const begun = { number, rollout: result.problems.length > 0 ? undefined : fingerprint };
   const revision = result.outcomes.size > 0 ? begun : state?.revision;
-  const after = stateOf({ name: service.id, serial, autoRollback, wanted: fingerprint, revision }, [
+  const after = stateOf({ name: service.id, serial, autoRollback, stableSeconds, wanted: fingerprint, revision }, [
     ...wanted.map((host) => hostAfter(host, before.get(host.name), outcomes.get(host.name), context)),
     ...leavers.filter(({ name }) => !removal.removed.has(name)),
   ]);
@@ -67,16 +83,6 @@ async function surveyGoals(service: string, wanted: readonly WantedHost[], conte
     const found = await inspect(host, deployment, lockService(service));
     return { host, deployment, packages: await resolveLatest(host, deployment, found.packages), found };
   });
-}
-
-function adoptionProblems({ host, deployment, found }: Goal, context: HandlerContext): Problem[] {
-  const owner = found.record?.owner;
-  const isOurs = isOurStamp(owner, context);
-  const notes = conflicts(deployment, found, isOurs);
-  if (notes.length === 0) return [];
-  const whose = owner && !isOurs ? `${owner} deployed` : "specwave did not deploy";
-  const message = `${host.name}: this would change what ${whose}`;
-  return [{ message, notes, hint: "to take it over, pass --adopt or set adopt: true" }];
 }
 
 /** Whether a host needs no new revision. What was changed there by hand counts only once a refresh has shown it. */

@@ -13,7 +13,9 @@ import { checkNames, removedHosts, rolloutDigest, wantedHosts } from "./wanted.t
 
 export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
   async essence(service) {
-    return [rolloutDigest(wantedHosts(service)), service.serial, service.autoRollback];
+    const { serial, autoRollback, stableSeconds } = service;
+    const stable = stableSeconds === undefined ? [] : [stableSeconds];
+    return [rolloutDigest(wantedHosts(service)), serial, autoRollback, ...stable];
   },
   async describe(service, _previous, context) {
     checkNames(service);

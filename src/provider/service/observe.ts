@@ -1,29 +1,29 @@
 import { type Deployment, rememberSecretsIn } from "../../hosts/deployment.ts";
-import { conflicts, differences } from "../../hosts/differences.ts";
+import { differences } from "../../hosts/differences.ts";
 import { Host, Unreachable } from "../../hosts/host.ts";
 import { asFound, hasAnything, inspect, type Observation } from "../../hosts/inspect.ts";
 import { checkOnce } from "../../hosts/probe.ts";
 import { entryOf, type RevisionEntry, readRecord, readRevision } from "../../hosts/record.ts";
+import { crashLoopOf } from "../../hosts/systemd.ts";
 import { packagesAt } from "../../hosts/update.ts";
 import type { PlannedService } from "../../model/service.ts";
-import type { HandlerContext, UnitStatus, View } from "../handler.ts";
+import type { Existing, HandlerContext, UnitStatus, View } from "../handler.ts";
+import { adoptionProblems, foreignClaims } from "./ownership.ts";
 import { isInLimit, orUnreachable, summarize } from "./reach.ts";
-import { fingerprintOf, type HostState, isOurStamp, mapHosts, type ServiceState, stateOf } from "./state.ts";
+import { fingerprintOf, type HostState, mapHosts, type ServiceState, stateOf } from "./state.ts";
 import { type ShownHost, viewOf } from "./view.ts";
 import { checkNames, wantedHosts } from "./wanted.ts";
 
 /** What the hosts have of a service that is not in the state. `ours` means that no host needs `--adopt`. */
-export async function discover(
-  service: PlannedService,
-  context: HandlerContext,
-): Promise<{ view: View; ours: boolean } | undefined> {
+export async function discover(service: PlannedService, context: HandlerContext): Promise<Existing | undefined> {
   checkNames(service);
   const looks = wantedHosts(service).map(async (wanted) => {
     if (!isInLimit(wanted, context)) return [];
     rememberSecretsIn(wanted.deployment);
     try {
       const found = await inspect(new Host(wanted, service.id, context), wanted.deployment);
-      return hasAnything(found) ? [{ ...wanted, found }] : [];
+      const isForeign = foreignClaims(wanted.deployment, found, context).length > 0;
+      return isForeign || hasAnything(found) ? [{ ...wanted, found, isForeign }] : [];
     } catch (error) {
       context.note(`${summarize(error)}; whatever it has already is not shown`);
       return [];
@@ -33,9 +33,9 @@ export async function discover(
   if (seen.length === 0) return undefined;
   const shown = seen.map(({ name, deployment, found }) => ({ name, deployment: asFound(deployment, found) }));
   const ours = seen.every(
-    ({ deployment, found }) => conflicts(deployment, found, isOurStamp(found.record?.owner, context)).length === 0,
+    ({ name, deployment, found }) => adoptionProblems(name, deployment, found, context).length === 0,
   );
-  return { view: viewOf(service, shown, context), ours };
+  return { view: viewOf(service, shown, context), ours, foreign: seen.some(({ isForeign }) => isForeign) };
 }
 
 /** A host, beside the revision that its own record says it has. */
@@ -127,6 +127,8 @@ async function statusOf(host: Host, known: HostState, context: HandlerContext): 
   const own = deployment.packages.find(({ version }) => version);
   const version = (own && found.packages.versions[own.name]) ?? `revision ${entry.number}`;
   if (!deployment.unit && !deployment.probe) return { ...row, version };
+  const loop = deployment.unit && found.unit && (await crashLoopOf(host, deployment.unit, found.unit));
+  if (loop) return { ...row, state: "failed", version, health: loop };
   const { fault } = await checkOnce(host, deployment);
   return { ...row, version, health: fault ?? (deployment.probe ? "healthy" : "active") };
 }

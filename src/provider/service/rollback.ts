@@ -1,4 +1,4 @@
-import { SpecwaveError } from "../../core/errors.ts";
+import { type Problem, SpecwaveError } from "../../core/errors.ts";
 import type { Goal } from "../../hosts/converge.ts";
 import { digestOf } from "../../hosts/deployment.ts";
 import { differences } from "../../hosts/differences.ts";
@@ -42,18 +42,41 @@ export async function rollback(
   const changing = goals.filter((goal) => !isThere(goal));
   const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number };
   const batchSize = batchSizeOf(state.serial, known.filter(({ has }) => has === "service").length);
-  const result = await rollOut({ goals: changing, batchSize, autoRollback: state.autoRollback, stamp }, context);
+  const { autoRollback, stableSeconds } = state;
+  const result = await rollOut({ goals: changing, batchSize, autoRollback, stableSeconds, stamp }, context);
+  const left = hosts.map(({ name }) => name).filter((name) => !goals.some(({ host }) => host.name === name));
+  const problems = [...result.problems, ...left.map((name) => leftBehind(name, number, seen))];
 
   const hostsAfter = known.map((before) => {
+    if (left.includes(before.name)) {
+      return {
+        ...before,
+        trouble: { kind: "pending" as const, detail: `it was not rolled back to revision ${number}` },
+      };
+    }
     const goal = goals.find(({ host }) => host.name === before.name);
     const outcome = goal && changing.includes(goal) ? result.outcomes.get(before.name) : "deployed";
     return goal ? hostAfter({ ...before, deployment: goal.deployment }, before, outcome, context) : before;
   });
   const revision = result.outcomes.size > 0 ? { number: stamp.number } : state.revision;
   const after = stateOf({ ...state, revision }, hostsAfter);
-  if (result.problems.length > 0) throw new PartialFailure(result.problems, after);
+  if (problems.length > 0) throw new PartialFailure(problems, after);
   const shown = goals.map(({ host, deployment }) => ({ name: host.name, deployment }));
   return { state: after, view: viewOf(state, shown, context) };
+}
+
+/** A host that the rollback was meant for, and that still has the revision to get away from. */
+function leftBehind(name: string, number: number, reached: readonly { readonly host: Host }[]): Problem {
+  if (!reached.some(({ host }) => host.name === name)) {
+    return {
+      message: `${name} is unreachable, and was not rolled back`,
+      hint: `once it is back, roll back to revision ${number} again`,
+    };
+  }
+  return {
+    message: `${name} has nothing as old as revision ${number}, and was not rolled back`,
+    hint: "revert the change in the project, and run `specwave up`",
+  };
 }
 
 async function readOwnRecord(host: Host, context: HandlerContext): Promise<HostRecord | undefined> {
@@ -96,10 +119,7 @@ function checkNumber(service: string, records: readonly HostRecord[], number: nu
 
 async function goalFor(host: Host, record: HostRecord | undefined, number: number): Promise<Goal[]> {
   const entry = entryAt(record, number);
-  if (!entry) {
-    host.context.note(`${host.name} has nothing as old as revision ${number}, and stays as it is`);
-    return [];
-  }
+  if (!entry) return [];
   const deployment = await readRevision(host, entry.number);
   return [{ host, deployment, packages: packagesAt(deployment, entry), found: await inspect(host, deployment) }];
 }

@@ -26,6 +26,7 @@ export interface ServiceState {
   readonly name: string;
   readonly serial: PlannedService["serial"];
   readonly autoRollback: boolean;
+  readonly stableSeconds?: number;
   /** The fingerprint of what the last apply wanted on all hosts. */
   readonly wanted: string;
   /** The last revision, and the fingerprint of its rollout if that may be carried on. */
@@ -38,7 +39,7 @@ export interface ServiceState {
 
 /** A state for these hosts, whose connections may hold passwords. */
 export function stateOf(
-  { name, serial, autoRollback, wanted, revision }: Omit<ServiceState, "format" | "hosts">,
+  { name, serial, autoRollback, stableSeconds, wanted, revision }: Omit<ServiceState, "format" | "hosts">,
   hosts: readonly HostState[],
 ): ServiceState {
   const passwords = hosts.flatMap(({ name, connection: { becomePassword } }) =>
@@ -46,9 +47,8 @@ export function stateOf(
   );
   const inClear = hosts.map((host) => ({ ...host, connection: { ...host.connection, becomePassword: undefined } }));
   const secrets = passwords.length > 0 ? Object.fromEntries(passwords) : undefined;
-  return JSON.parse(
-    JSON.stringify({ format: FORMAT, name, serial, autoRollback, wanted, revision, hosts: inClear, secrets }),
-  );
+  const settings = { name, serial, autoRollback, stableSeconds };
+  return JSON.parse(JSON.stringify({ format: FORMAT, ...settings, wanted, revision, hosts: inClear, secrets }));
 }
 
 /** The hosts of a state, with their passwords. Every reader of a state starts here. */

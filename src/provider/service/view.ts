@@ -16,7 +16,7 @@ type Mask = (text: MarkedText) => string;
 
 /** An entry for each file's path, whichever hosts have it, beside `hosts`, `deploy` and `rollout`. */
 export function viewOf(
-  { serial, autoRollback }: Pick<ServiceState, "serial" | "autoRollback">,
+  { serial, autoRollback, stableSeconds }: Pick<ServiceState, "serial" | "autoRollback" | "stableSeconds">,
   hosts: readonly ShownHost[],
   context: HandlerContext,
 ): View {
@@ -31,9 +31,10 @@ export function viewOf(
     if (isMember(deployment)) add("deploy", name, asLines(showSettings(deployment, mask)));
   }
   const names = hosts.map(({ name, deployment }) => (isMember(deployment) ? name : `${name} (files only)`));
+  const stable = stableSeconds === undefined ? [] : [`stable ${stableSeconds}s`];
   return {
     hosts: asLines(names),
-    rollout: asLines([`serial ${serial}`, `auto_rollback ${autoRollback}`]),
+    rollout: asLines([`serial ${serial}`, `auto_rollback ${autoRollback}`, ...stable]),
     ...Object.fromEntries([...entries].map(([key, texts]) => [key, mergeLines(texts)])),
   };
 }

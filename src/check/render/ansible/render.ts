@@ -1,4 +1,4 @@
-import type { Evaluated } from "../../../ansible/scope.ts";
+import type { Evaluated, Scope } from "../../../ansible/scope.ts";
 import { VaultPasswordError } from "../../../ansible/vault/errors.ts";
 import { vaultTextsIn } from "../../../ansible/vault/keyring.ts";
 import type { Data } from "../../../core/data.ts";
@@ -51,9 +51,8 @@ class Exchange {
     return true;
   }
 
-  rendererOf(spec: Spec, host: string): Renderer {
-    const ours = this.estate.scopeOf(spec, host);
-    const hasSecrets = this.estate.keyring.identities.length > 0;
+  rendererOf(spec: Spec, host: string, ours: Scope): Renderer {
+    const hasSecrets = this.estate.keyring.identities.length > 0 || spec.data.has("secrets");
     const text = (source: Source, at: Origin | undefined, render: () => MarkedText): MarkedText =>
       markLike(this.ask(spec, host, source, at), tryOurs(render), hasSecrets);
     const value = (data: Data, at: Origin | undefined, name: string, own: Evaluated | undefined): Evaluated => {
@@ -127,7 +126,7 @@ export function renderWithAnsible(services: OpenServices, names: readonly string
   const exchange = new Exchange(estate);
   const build: OpenServices["build"] = (name) => {
     const spec = estate.specs.find((each) => each.name === name);
-    return services.build(name, spec && { rendererOf: (host) => exchange.rendererOf(spec, host) });
+    return services.build(name, spec && { rendererOf: (host, scope) => exchange.rendererOf(spec, host, scope) });
   };
   return withScratch(async (scratch) => {
     const ansible = await startAnsible(estate, scratch);

@@ -11,10 +11,10 @@ export function markLike(text: string, ours: MarkedText | undefined, hasSecrets:
   if (ours ? ours.secrets.length === 0 : !hasSecrets) return plainText(text);
   const known = ours ? linesOf(ours) : [];
   const byText = new Map(known.map((line) => [line.text, line]));
-  const isOpen = (setting: string | undefined): boolean => {
-    const alike = known.filter((line) => setting !== undefined && settingOf(line.text) === setting);
-    return alike.length > 0 && alike.every(({ secrets }) => secrets.length === 0);
-  };
+  const settings = new Set(known.map((line) => settingOf(line.text)));
+  const hidden = new Set(known.filter(({ secrets }) => secrets.length > 0).map((line) => settingOf(line.text)));
+  const isOpen = (setting: string | undefined): boolean =>
+    setting !== undefined && settings.has(setting) && !hidden.has(setting);
   return concatText(
     linesOf(plainText(text)).map(
       (line) => byText.get(line.text) ?? (isOpen(settingOf(line.text)) ? line : hideValues(line)),

@@ -23,6 +23,7 @@ export interface Section {
 export interface FailureGroup {
   readonly verdict: Verdict;
   readonly problem: Problem;
+  readonly unchecked?: string;
   readonly audience: Audience;
 }
 
@@ -43,9 +44,10 @@ function editOf({ removed, added }: Change): readonly unknown[] {
   if (before === undefined || after === undefined || removed.length + added.length > 2 || before === after)
     return [removed, added];
   const [old, now] = [wordsOf(before), wordsOf(after)];
-  while (old.length > 0 && old[0] === now[0]) [old.shift(), now.shift()];
-  while (old.length > 0 && old.at(-1) === now.at(-1)) [old.pop(), now.pop()];
-  return [old.join(""), now.join("")];
+  let same = 0;
+  while (same < old.length && old[same] === now[same]) same++;
+  while (old.length > same && now.length > same && old.at(-1) === now.at(-1)) [old.pop(), now.pop()];
+  return [old.slice(same).join(""), now.slice(same).join("")];
 }
 
 /** Changes under their causes. One with no known cause stands by itself, with the units that have exactly it. */
@@ -91,8 +93,13 @@ export function groupFailures(results: readonly Result[]): FailureGroup[] {
   const groups = new Map<string, FailureGroup>();
   for (const result of results) {
     for (const problem of result.treeProblems ?? result.baseProblems ?? []) {
-      const key = `${result.verdict} ${problem.at && formatOrigin(problem.at)} ${problem.message}`;
-      const group = groups.get(key) ?? { verdict: result.verdict, problem, audience: new Map() };
+      const key = `${result.verdict} ${problem.at && formatOrigin(problem.at)} ${problem.message} ${result.unchecked}`;
+      const group = groups.get(key) ?? {
+        verdict: result.verdict,
+        problem,
+        unchecked: result.unchecked,
+        audience: new Map(),
+      };
       join(group.audience, result);
       groups.set(key, group);
     }

@@ -37,7 +37,7 @@ function formatTable({ stacks }: Outline): string[] {
     ...verdicts.map((verdict) => counts.find(([each]) => each === verdict)?.[1] ?? 0),
     restarts,
   ]);
-  const table = [["stack", ...verdicts, "restarts"], ["---", ...verdicts.map(() => "---:"), "---:"], ...rows];
+  const table = [["stack", ...verdicts, "service restarts"], ["---", ...verdicts.map(() => "---:"), "---:"], ...rows];
   return stacks.length > 0 ? [table.map((cells) => `| ${cells.join(" | ")} |`).join("\n")] : [];
 }
 

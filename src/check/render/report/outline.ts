@@ -130,10 +130,10 @@ function presenceBlocks(results: readonly Result[], verdict: "ADDED" | "REMOVED"
 }
 
 function failureBlocks(results: readonly Result[], limits: Limits): Block[] {
-  return groupFailures(results).map(({ verdict, problem, audience }) => ({
+  return groupFailures(results).map(({ verdict, problem, unchecked, audience }) => ({
     verdict,
     title: someOf([...new Set([...audience.values()].flatMap(({ units }) => [...units]))], 3),
-    body: formatProblem(problem).split("\n").map(printable),
+    body: [...formatProblem(problem).split("\n").map(printable), ...(unchecked ? [`not checked: ${unchecked}`] : [])],
     audience: describeAudience(audience, { ...limits, units: ALL }),
   }));
 }
@@ -147,12 +147,29 @@ function countVerdicts(results: readonly Result[]): StackSummary["counts"] {
 
 const restartsOf = (results: readonly Result[]): number => results.reduce((sum, { restarts }) => sum + restarts, 0);
 
+/** Only a service's restarts can be counted offline, so with a changed release the count is no promise. */
+function describeRestarts(results: readonly Result[]): string {
+  const restarts = restartsOf(results);
+  const touchesPods = results.some(({ kind, verdict }) => kind === "release" && verdict !== "IDENTICAL");
+  if (!touchesPods) return `Deploying this would cause ${countOf(restarts, "restart")}.`;
+  const services = restarts > 0 ? `Deploying this would cause ${countOf(restarts, "restart")} of services. ` : "";
+  return `${services}Releases may restart pods, which are not counted.`;
+}
+
 function conclude(results: readonly Result[]): string {
   if (results.length === 0) return "There is no unit to compare.";
-  if (results.every(({ verdict }) => verdict === "IDENTICAL"))
-    return `Nothing changes: ${countOf(results.length, "unit")} IDENTICAL.`;
+  const units = countOf(results.length, "unit");
+  if (results.every(({ verdict }) => verdict === "IDENTICAL")) {
+    const isNoted = results.some(({ notes }) => notes !== undefined);
+    return isNoted ? `Only how it is deployed changes: ${units} IDENTICAL.` : `Nothing changes: ${units} IDENTICAL.`;
+  }
   const counts = countVerdicts(results).map(([verdict, count]) => `${count} ${verdict}`);
-  return `${countOf(results.length, "unit")}: ${counts.join(", ")}. Deploying this would cause ${countOf(restartsOf(results), "restart")}.`;
+  const unchecked = results.filter((result) => result.unchecked).length;
+  const rest =
+    unchecked > 0
+      ? `${countOf(unchecked, "unit")} could not be checked, so the check fails.`
+      : describeRestarts(results);
+  return `${units}: ${counts.join(", ")}. ${rest}`;
 }
 
 /** The worst comes first. Unless `full`, long lists are cut. */
