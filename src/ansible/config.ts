@@ -118,7 +118,10 @@ function parseConfig(text: string, file: string): Map<string, Setting> {
   const problems: Problem[] = [];
   let section: string | undefined;
   let last: { readonly setting: { text: string }; readonly indent: number } | undefined;
-  for (const [index, written] of text.split(/\r\n?|\n/).entries()) {
+  for (const [index, written] of text
+    .replace(/^\uFEFF/gm, "")
+    .split(/\r\n?|\n/)
+    .entries()) {
     const line = written.replace(/(?:^|\s);.*/, "").trim();
     if (line === "" || line.startsWith("#")) continue;
     const at = { file, line: index + 1 };

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type StdioOptions, spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { codeOf, SpecwaveError } from "./errors.ts";
@@ -9,6 +9,8 @@ export interface ExecOptions {
   /** Added to this process's environment; `undefined` unsets. Secrets go here or in `input`, never in arguments. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   readonly input?: string | Uint8Array;
+  /** The program reads this process's own input, in place of `input`. */
+  readonly interactive?: boolean;
   /** Aborting sends SIGTERM and waits, so that the program can leave things sound. */
   readonly signal?: AbortSignal;
   readonly timeoutMs?: number;
@@ -25,21 +27,22 @@ export interface ExecResult {
 
 /** Runs a program without a shell. It rejects only when the program cannot start. */
 export function exec(program: string, args: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { cwd, env, input, signal, timeoutMs, onStderr } = options;
+  const { cwd, env, input, interactive, signal, timeoutMs, onStderr } = options;
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, timeout: timeoutMs });
+    const stdio: StdioOptions = [interactive ? "inherit" : "pipe", "pipe", "pipe"];
+    const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, timeout: timeoutMs, stdio });
     const stop = (): void => void child.kill("SIGTERM");
     if (signal?.aborted) stop();
     signal?.addEventListener("abort", stop);
     const out: Buffer[] = [];
     let stderr = "";
-    child.stdout.on("data", (chunk: Buffer) => out.push(chunk));
-    child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
+    child.stdout?.on("data", (chunk: Buffer) => out.push(chunk));
+    child.stderr?.setEncoding("utf8").on("data", (chunk: string) => {
       stderr += chunk;
       onStderr?.(chunk);
     });
     // A program may exit before it reads its input; its exit code tells the story.
-    child.stdin.on("error", () => {}).end(input);
+    child.stdin?.on("error", () => {}).end(input);
     child.on("error", (error) => {
       const hint = codeOf(error) === "ENOENT" ? "install it and put it on PATH; `specwave doctor` says how" : undefined;
       reject(new SpecwaveError({ message: `cannot run ${program}: ${causeOf(error)}`, hint }));

@@ -1,4 +1,15 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { codeOf, messageOf, type Origin, SpecwaveError } from "./errors.ts";
@@ -73,16 +84,72 @@ export function displayPath(root: string, path: string): string {
   return inner === ".." || inner.startsWith(`..${sep}`) || isAbsolute(inner) ? path : inner || ".";
 }
 
-/** Writes a file whole or not at all. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o644): void {
+/** Writes beside `path`, lets `prepare` adjust that draft, and gives its path. */
+function writeDraft(
+  path: string,
+  content: string | Uint8Array,
+  mode: number,
+  prepare?: (draft: string) => void,
+): string {
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
   try {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(draft, content, { mode });
+    prepare?.(draft);
+    return draft;
+  } catch (error) {
+    throw discarded(draft, path, error);
+  }
+}
+
+function discarded(draft: string, path: string, error: unknown): SpecwaveError {
+  if (existsSync(draft)) rmSync(draft);
+  return new SpecwaveError(`cannot write ${path}: ${causeOf(error)}`);
+}
+
+function moveIntoPlace(draft: string, path: string): void {
+  try {
     renameSync(draft, path);
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
-    throw new SpecwaveError(`cannot write ${path}: ${causeOf(error)}`);
+    throw discarded(draft, path, error);
+  }
+}
+
+/** Writes a file whole or not at all. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o644): void {
+  moveIntoPlace(writeDraft(path, content, mode), path);
+}
+
+export interface Rewrite {
+  readonly path: string;
+  readonly content: string | Uint8Array;
+  /** Its mode, if it is new or `isPrivate`. */
+  readonly mode: number;
+  /** It gets `mode` whatever it had before. */
+  readonly isPrivate?: boolean;
+}
+
+function draftLike({ path, content, mode, isPrivate }: Rewrite): string {
+  const old = statSync(path, { throwIfNoEntry: false });
+  if (!old) return writeDraft(path, content, mode);
+  return writeDraft(path, content, 0o600, (draft) => {
+    try {
+      chownSync(draft, old.uid, old.gid);
+    } catch {
+      throw new Error(`it belongs to ${old.uid}:${old.gid}, which only that user or root can keep`);
+    }
+    chmodSync(draft, isPrivate ? mode : old.mode & 0o7777);
+  });
+}
+
+/** Replaces a user's files, and keeps their owners, groups and modes. If one cannot be written, none is replaced. */
+export function rewriteFiles(files: readonly Rewrite[]): void {
+  const drafts = new Map<string, string>();
+  try {
+    for (const file of files) drafts.set(file.path, draftLike(file));
+    for (const [path, draft] of drafts) moveIntoPlace(draft, path);
+  } finally {
+    for (const draft of drafts.values()) rmSync(draft, { force: true });
   }
 }
 

@@ -202,6 +202,7 @@ describe("with the real sops", requires("sops", "age-keygen"), () => {
     assert.deepEqual((await resolveIn({ files, env, values: ["a.yml.tpl.sops"] })).values, {
       json: { a: 2 },
       secrets: [["a"]],
+      secretKeys: ["a"],
     });
     const message = await failureOf(resolveIn({ files, env, values: ["b.yml.tpl.sops"] }));
     assert.match(message, /^b\.yml\.tpl\.sops:2:/);

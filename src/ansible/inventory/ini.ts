@@ -98,6 +98,10 @@ class IniReader {
         message: "Ansible cannot read a section after a byte-order mark",
         hint: "save the file as UTF-8 without a BOM",
       });
+    } else if (line.startsWith("\ufeff") && !(at.line === 1 && line.startsWith("\ufeff#"))) {
+      // Before a comment that opens the file, it only adds a host that is in no group.
+      const message = "this line starts with an invisible byte-order mark, which Ansible takes as a part of a name";
+      throw new SpecwaveError({ at, message, hint: "save the file as UTF-8 without a BOM" });
     } else if (line.startsWith("[") && line.endsWith("]")) {
       this.kind = undefined;
       throw new SpecwaveError({

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { causeOf, readText, writeAtomically } from "../../core/files.ts";
+import { causeOf, readText, rewriteFiles } from "../../core/files.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import { fail, TemplateError } from "../../jinja/errors.ts";
 import { linesOf } from "../../jinja/filters/text.ts";
@@ -97,7 +97,7 @@ function passwordAt(path: string, options: Options): string {
   const content = [password, salt && `salt=${salt}`, salt && ident && `ident=${ident}`].filter(Boolean).join(" ");
   if (path !== NO_FILE && content !== stored) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeAtomically(path, `${content}\n`, 0o600);
+    rewriteFiles([{ path, content: `${content}\n`, mode: 0o600 }]);
   }
   rememberSecret(password);
   return result;

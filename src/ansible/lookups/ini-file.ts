@@ -24,7 +24,10 @@ export class IniFile {
   ) {
     let section: Section | undefined;
     let open: { lines: string[] | null; indent: number } | undefined;
-    for (const [index, written] of text.split("\n").entries()) {
+    for (const [index, written] of text
+      .replace(/^\uFEFF/gm, "")
+      .split("\n")
+      .entries()) {
       const [line, indent] = [written.trim(), written.search(/\S/)];
       if (/^[#;]/.test(line)) continue;
       const header = /^\[(.+)\]/.exec(line)?.[1];

@@ -17,9 +17,11 @@ export interface Envelope {
   readonly body: Buffer;
 }
 
+/** An editor may have put a byte-order mark before the header. It is a vault all the same, and never plain text. */
 export function isVault(content: string | Buffer): boolean {
-  const start = typeof content === "string" ? content : content.toString("latin1", 0, MAGIC.length);
-  return start.startsWith(MAGIC);
+  const start =
+    typeof content === "string" ? content : content.toString("utf8", 0, Buffer.byteLength(`\uFEFF${MAGIC}`));
+  return start.startsWith(MAGIC) || start.startsWith(`\uFEFF${MAGIC}`);
 }
 
 function tryDecodeHex(text: string): Buffer | undefined {

@@ -1,8 +1,8 @@
-import { accessSync, chmodSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { Gatherer, SpecwaveError } from "../../core/errors.ts";
-import { causeOf, writeAtomically } from "../../core/files.ts";
+import { causeOf, rewriteFiles } from "../../core/files.ts";
 import { isVault } from "./cipher.ts";
 import type { Keyring } from "./keyring.ts";
 
@@ -72,19 +72,16 @@ function writablePath(file: string): string {
 
 /** Replaces each file whole. Plaintext is for its owner alone; a vault keeps the mode of the file that it replaces. */
 export function writeContents(contents: readonly Content[]): void {
-  const targets = contents.map(({ file, bytes }) => ({
-    bytes,
-    path: file === STANDARD ? undefined : writablePath(file),
-  }));
-  for (const { path, bytes } of targets) {
-    if (path === undefined) {
-      process.stdout.write(bytes);
-      continue;
-    }
-    const mode = isVault(bytes) && existsSync(path) ? statSync(path).mode & 0o777 : PRIVATE;
-    writeAtomically(path, bytes, PRIVATE);
-    chmodSync(path, mode);
-  }
+  const files = contents.filter(({ file }) => file !== STANDARD);
+  rewriteFiles(
+    files.map(({ file, bytes }) => ({
+      path: writablePath(file),
+      content: bytes,
+      mode: PRIVATE,
+      isPrivate: !isVault(bytes),
+    })),
+  );
+  for (const { file, bytes } of contents) if (file === STANDARD) process.stdout.write(bytes);
 }
 
 /** A vault as a YAML value, laid out as `ansible-vault encrypt_string` does. */

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { type Data, VaultText } from "../../core/data.ts";
 import { messageOf, type Origin, SpecwaveError } from "../../core/errors.ts";
+import { log } from "../../core/log.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { AnsibleConfig } from "../config.ts";
 import { DEFAULT_LABEL, type Envelope, encryptVault, parseEnvelope, tryDecrypt } from "./cipher.ts";
@@ -10,6 +11,11 @@ import { findIdentities, type PasswordOptions, type VaultIdentity } from "./pass
 
 const HOW_TO_GIVE_ONE =
   "pass --vault-password-file, --vault-id or --ask-vault-pass, or set ANSIBLE_VAULT_PASSWORD_FILE or ansible.cfg's vault_password_file";
+
+const hasByteOrderMark = (password: Buffer): boolean => password.includes("\uFEFF");
+
+const byteOrderMarkNote = ({ source, label }: VaultIdentity): string =>
+  `${source ?? label} holds a byte-order mark, which Ansible takes as a part of the password; save it without one`;
 
 /** The vault passwords of one run. Each is read when it is first needed. */
 export class Keyring {
@@ -50,6 +56,7 @@ export class Keyring {
       const plaintext = tryDecrypt(envelope, password);
       if (plaintext) return plaintext;
       tried.push(identity.source ?? identity.label);
+      if (hasByteOrderMark(password)) failures.push(byteOrderMarkNote(identity));
     }
     const password = envelope.label ? `vault password "${envelope.label}"` : "vault password";
     if (tried.length === 0) {
@@ -66,6 +73,7 @@ export class Keyring {
     const identity = this.identityToEncryptWith(label);
     const password = this.passwordOf(identity);
     if (!Buffer.isBuffer(password)) throw new VaultPasswordError(password.failure);
+    if (hasByteOrderMark(password)) log.warn(byteOrderMarkNote(identity));
     return encryptVault(plaintext, password, identity.label);
   }
 

@@ -1,4 +1,4 @@
-import { type Event, parseEvents, YAMLException } from "js-yaml";
+import { EVENT_ID, type Event, parseEvents, SCALAR_STYLE, YAMLException } from "js-yaml";
 import { SpecwaveError } from "../errors.ts";
 import { MAX_DEPTH, Source } from "./source.ts";
 
@@ -25,11 +25,29 @@ function tryParse({ text }: Source): Event[] | Failure {
   }
 }
 
+/** Joining two files leaves the second one's mark at the start of a line, where it would become a part of a key. */
+function refuseByteOrderMark(source: Source, result: Event[] | Failure): void {
+  if (!source.text.includes("\uFEFF")) return;
+  const scalars = Array.isArray(result) ? result.filter((event) => event.type === EVENT_ID.SCALAR) : [];
+  const texts = scalars.filter(({ style }) => style !== SCALAR_STYLE.PLAIN);
+  for (const { index, 0: start } of source.text.matchAll(/^[ \t]*(?:- +)*\uFEFF/gm)) {
+    const offset = index + start.length - 1;
+    const isInText = texts.some(({ valueStart, valueEnd }) => valueStart <= offset && offset < valueEnd);
+    if (isInText || (!Array.isArray(result) && source.originAt(offset).line > result.line)) continue;
+    throw source.error(
+      offset,
+      "this line starts with an invisible byte-order mark",
+      "remove it; it comes from joining files",
+    );
+  }
+}
+
 /** The parser's events, and the text that their offsets refer to. */
 export function readEvents(original: Source): { events: Event[]; source: Source } {
   let source = original;
   for (let repairs = 0; ; repairs++) {
     const result = tryParse(source);
+    refuseByteOrderMark(source, result);
     if (Array.isArray(result)) return { events: result, source };
     if (repairs === MAX_REPAIRS) throw syntaxError(source, result);
     const mended = tryMendLine(source, result);

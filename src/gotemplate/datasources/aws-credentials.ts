@@ -49,7 +49,7 @@ export async function findAwsCredentials(profile: string | undefined, host: Host
     : undefined;
   const exported = tryKeys((key) => new RegExp(`^${key}=(.*)$`, "m").exec(result?.stdout ?? "")?.[1]);
   if (exported) return exported;
-  throw new Error(
-    "no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, sign in with `aws`, or set AWS_ANON=true",
-  );
+  const said = result?.code === null ? "it did not answer in time" : result?.stderr.replace(/\s+/g, " ").trim();
+  const advice = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, sign in with `aws`, or set AWS_ANON=true";
+  throw new Error(`no AWS credentials${said ? ` (aws: ${said})` : ""}; ${advice}`);
 }

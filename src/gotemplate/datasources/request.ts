@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { STATUS_CODES } from "node:http";
 import { Agent, type Dispatcher, fetch, ProxyAgent } from "undici";
+import { trustedAuthorities } from "../../core/authorities.ts";
 import { codeOf, messageOf } from "../../core/errors.ts";
 import { causeOf } from "../../core/files.ts";
 import type { Environment } from "../host.ts";
@@ -16,6 +17,8 @@ export interface Request {
   /** `fetch` keeps only the standard credentials from another host, so a request with others must not follow. */
   readonly redirect?: "follow" | "manual";
   readonly tls?: Tls;
+  /** Says what a busy server's reply means. */
+  readonly describe?: (reply: Reply) => string;
 }
 
 /** The paths of PEM files. */
@@ -41,7 +44,10 @@ export function send(request: Request, env: Environment): Promise<Reply> {
   return withRetries(() => attempt(request, env), request.method === "POST" ? 1 : undefined);
 }
 
-async function attempt({ url, tls = {}, ...init }: Request, env: Environment): Promise<Reply> {
+async function attempt(
+  { url, tls = {}, describe = describeStatus, ...init }: Request,
+  env: Environment,
+): Promise<Reply> {
   const timeoutMs = timeoutMsOf(env);
   const dispatcher = agentFor(url, tls, env);
   const signal = AbortSignal.timeout(timeoutMs);
@@ -55,7 +61,7 @@ async function attempt({ url, tls = {}, ...init }: Request, env: Environment): P
   } finally {
     await dispatcher.destroy();
   }
-  if ([408, 429, 500, 502, 503, 504].includes(reply.status)) throw new TransientError(describeStatus(reply));
+  if ([408, 429, 500, 502, 503, 504].includes(reply.status)) throw new TransientError(describe(reply));
   return reply;
 }
 
@@ -91,7 +97,10 @@ function readPem(path: string | undefined): Buffer | undefined {
 
 function agentFor(url: string, tls: Tls, env: Environment): Dispatcher {
   const connect = {
-    ca: readPem(tls.caFile || env.SSL_CERT_FILE),
+    ca:
+      readPem(tls.caFile) ??
+      (url.startsWith("https:") || env.SSL_CERT_FILE || env.SSL_CERT_DIR ? trustedAuthorities(env) : undefined),
+    allowPartialTrustChain: true,
     cert: readPem(tls.certFile),
     key: readPem(tls.keyFile),
     servername: tls.serverName,

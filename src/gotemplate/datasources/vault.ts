@@ -1,17 +1,23 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
+import { messageOf } from "../../core/errors.ts";
+import { log } from "../../core/log.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import { type Host, tryGetenv } from "../host.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 import type { Memo } from "./read.ts";
-import { describeStatus, send } from "./request.ts";
+import { describeStatus, type Reply, send } from "./request.ts";
+
+const REPLICA_TRIES = 5;
 
 const fields = z.record(z.string(), z.unknown());
 const answerSchema = z.object({
   data: z.nullish(fields),
+  lease_id: z.nullish(z.string()),
   auth: z.nullish(z.object({ client_token: z.string() })),
   errors: z.nullish(z.array(z.string())),
 });
@@ -23,6 +29,11 @@ interface Server {
   readonly host: Host;
   readonly token?: string;
 }
+
+/** The tokens that our own logins have made. */
+const logins: Server[] = [];
+/** The tokens that dynamic secrets were leased to. Revoking one would revoke the secrets that are being deployed. */
+const leaseHolders = new Set<string | undefined>();
 
 /** `vault:///mount/path` gives a secret's fields as JSON; with a final slash, the names under a path. */
 export async function readVault(address: Address, host: Host, memo: Memo): Promise<Content> {
@@ -94,9 +105,29 @@ async function logIn(server: Server): Promise<string> {
       throw new Error(`the ${method.name} login failed: ${error.message}`);
     });
     token = answer.auth?.client_token;
+    if (token) revokeAtExit({ ...server, token });
   } else token = get("TOKEN") || (existsSync(tokenFile) ? readFileSync(tokenFile, "utf8").trim() : undefined);
   if (!token) throw new Error("no token; set VAULT_TOKEN, or VAULT_ROLE_ID and VAULT_SECRET_ID, or run `vault login`");
+  rememberSecret(token);
   return token;
+}
+
+/** A template may read Vault until the run ends. A failure changes nothing that was built, and the token still expires. */
+function revokeAtExit(server: Server): void {
+  if (logins.push(server) > 1) return;
+  process.once("beforeExit", () => {
+    for (const each of logins.splice(0).filter(({ token }) => !leaseHolders.has(token))) {
+      call(each, "auth/token/revoke-self", {}).catch((error: unknown) => {
+        log.warn(`cannot revoke this run's Vault token: ${messageOf(error)}`);
+      });
+    }
+  });
+}
+
+/** The status, with Vault's own words for it. */
+function describeReply(reply: Reply): string {
+  const cause = tryParseAnswer(reply.body)?.errors?.join("; ").replace(/\s+/g, " ").trim();
+  return describeStatus(reply) + (cause ? `: ${cause}` : "");
 }
 
 async function call({ url, host: { env }, token }: Server, path: string, body?: object): Promise<Answer> {
@@ -118,17 +149,23 @@ async function call({ url, host: { env }, token }: Server, path: string, body?: 
     method: body ? "POST" : "GET",
     body: body && JSON.stringify(body),
     redirect: "manual",
+    describe: describeReply,
   } as const;
-  let reply = await send({ ...request, url: `${url}/v1/${path}` }, env);
-  // A standby server sends its clients to the active one. As Vault's own client does, follow once, and never off TLS.
-  const active = reply.status === 307 ? reply.header("location") : undefined;
-  if (active && (active.startsWith("https:") || url.startsWith("http:")))
-    reply = await send({ ...request, url: active }, env);
-  const answer = tryParseAnswer(reply.body);
+  let reply: Reply;
+  for (let attempt = 1; ; attempt++) {
+    reply = await send({ ...request, url: `${url}/v1/${path}` }, env);
+    // A standby server sends its clients to the active one. As Vault's own client does, follow once, and never off TLS.
+    const active = reply.status === 307 ? reply.header("location") : undefined;
+    if (active && (active.startsWith("https:") || url.startsWith("http:")))
+      reply = await send({ ...request, url: active }, env);
+    // A replica that has not yet seen the token did nothing, so even a POST can be sent again.
+    if (reply.status !== 412 || attempt === REPLICA_TRIES) break;
+    await sleep(250 * attempt);
+  }
+  const answer: Answer | undefined = reply.status === 204 ? {} : tryParseAnswer(reply.body);
+  if (answer?.lease_id || answer?.auth) leaseHolders.add(token);
   if (reply.status < 300 && answer) return answer;
-  const cause = answer?.errors?.join("; ").replace(/\s+/g, " ").trim();
-  const message = describeStatus(reply) + (cause ? `: ${cause}` : "");
-  throw new (reply.status === 404 && answer && !cause ? MissingError : Error)(message);
+  throw new (reply.status === 404 && answer && !answer.errors?.length ? MissingError : Error)(describeReply(reply));
 }
 
 function tryParseAnswer(body: Buffer): Answer | undefined {

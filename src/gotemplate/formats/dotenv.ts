@@ -1,6 +1,7 @@
 import { FormatError } from "./yaml-tree.ts";
 
-const FILLER = /(?:[ \t\r\n]|#[^\n]*)*/y;
+/** White space, comments, and the bytes of a byte-order mark. */
+const FILLER = /(?:[ \t\r\n]|\xef\xbb\xbf|#[^\n]*)*/y;
 const ENTRY = /(?:export[ \t]+)?([\w. \t]*)[=:][ \t]*(?:"(.*?)(?<!\\)"|'(.*?)(?<!\\)'|(?![ \t"'])([^\n]*))/sy;
 
 /** As godotenv reads: `$NAME` is an earlier entry, except in single quotes. */

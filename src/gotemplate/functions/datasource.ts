@@ -32,7 +32,9 @@ const PARSERS = new Map<string, (bytes: string) => Value | Promise<Value>>([
 async function parse({ bytes, mediaType = "text/plain" }: Content): Promise<Value> {
   const parser = PARSERS.get(mediaType);
   if (!parser) throw new Error(`cannot parse ${mediaType}; add ?type=application/yaml to the URL, or use include`);
-  return parser(bytes.toString("latin1"));
+  const text = bytes.toString("latin1");
+  // A byte-order mark would become a part of the first key or column.
+  return parser(mediaType === "text/plain" ? text : text.replace(/^\xef\xbb\xbf/, ""));
 }
 
 /** What a template can read by name: sources that were resolved before it, and those that it defines. */

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { causeOf, readBytes, writeAtomically } from "../../core/files.ts";
+import { causeOf, readBytes, rewriteFiles } from "../../core/files.ts";
 import { decode, encode } from "../go/bytes.ts";
 import { UNITS } from "../go/duration.ts";
 import { fn } from "../go/signature.ts";
@@ -76,7 +76,7 @@ export function fileFunctions(host: Host, hasReadSecret: () => boolean): Members
     const target = realPathOf(locate(path));
     if (!target.startsWith(realPathOf(host.baseDir) + sep)) throw new Error(`${decode(path)} is outside the project`);
     if (hasReadSecret()) throw new Error("a template that has read a secret cannot write a file");
-    writeAtomically(target, content, statSync(target, { throwIfNoEntry: false })?.mode);
+    rewriteFiles([{ path: target, content, mode: 0o644 }]);
     return "";
   }
 

@@ -3,6 +3,7 @@ import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkServerIdentity, type PeerCertificate } from "node:tls";
+import { trustedAuthorities } from "../../core/authorities.ts";
 import { codeOf, messageOf, SpecwaveError } from "../../core/errors.ts";
 import { tryParseDuration } from "../../core/fields.ts";
 import { VERSION } from "../../core/version.ts";
@@ -43,7 +44,16 @@ export interface KubeRequest {
   readonly accept?: string;
 }
 
+interface Reply {
+  readonly status: number;
+  readonly answer: string;
+  readonly retryAfter?: string;
+}
+
 const TRIES = 4;
+/** As kubectl, we try more often when the server says when to come back. */
+const INVITED_TRIES = 11;
+const LONGEST_PAUSE_MS = 30_000;
 /** The server is there, but cannot serve this request now. */
 const BUSY = [429, 502, 503, 504];
 
@@ -53,6 +63,14 @@ function requestTimeoutMs(): number {
   if (seconds === undefined)
     throw new SpecwaveError(`--kube-request-timeout takes a duration such as 30s, not "${given}"`);
   return Math.ceil((seconds || 30) * 1000);
+}
+
+/** How long to wait before the next try. `undefined` when there is to be none. */
+function pauseMs({ status, retryAfter = "" }: Reply, attempt: number): number | undefined {
+  if ((status === 429 || status >= 500) && /^\d+$/.test(retryAfter)) {
+    return attempt < INVITED_TRIES ? Math.min(Number(retryAfter) * 1000, LONGEST_PAUSE_MS) : undefined;
+  }
+  return BUSY.includes(status) && attempt < TRIES ? 100 * attempt ** 2 : undefined;
 }
 
 function messageIn(answer: string, status: number): string {
@@ -67,7 +85,7 @@ function messageIn(answer: string, status: number): string {
 export class KubeClient {
   readonly server: string;
   readonly timeoutMs = requestTimeoutMs();
-  private readonly authority: Buffer | undefined;
+  private readonly authority: Buffer | string[] | undefined;
   private agent?: Promise<Agent>;
   private credentials?: Promise<Credentials>;
 
@@ -75,21 +93,34 @@ export class KubeClient {
     const { server } = context.cluster;
     this.server = (server.includes("://") ? server : `https://${server}`).replace(/\/+$/, "");
     if (!URL.canParse(this.server)) throw new SpecwaveError(`"${server}" is not the address of an API server`);
-    this.authority = authorityOf(context);
+    this.authority =
+      authorityOf(context) ?? (this.server.startsWith("https:") ? trustedAuthorities(process.env) : undefined);
   }
 
   async call<Answer>(path: string, request: KubeRequest = {}): Promise<Answer> {
+    const { exec, tokenFile } = this.context.user;
+    let mayRenew = Boolean(exec || tokenFile);
     for (let attempt = 1; ; attempt++) {
-      const { status, answer } = await this.send(path, request).catch((error: unknown) => {
+      const credentials = await this.currentCredentials();
+      const reply = await this.send(path, request, credentials).catch((error: unknown): Reply => {
         // A connection that was kept open may have been closed by the other side.
         if (codeOf(error) === "ECONNRESET" && attempt < TRIES) return { status: 503, answer: "" };
         throw error instanceof SpecwaveError ? error : this.unreachable(messageOf(error) || String(codeOf(error)));
       });
+      const { status, answer } = reply;
       if (status < 300) return JSON.parse(answer);
+      if (status === 401 && mayRenew) {
+        mayRenew = false;
+        await this.currentCredentials(credentials);
+        continue;
+      }
       if (status === 401) throw new ApiError(status, `the cluster at ${this.server} does not accept our credentials`);
-      if (!BUSY.includes(status)) throw new ApiError(status, messageIn(answer, status));
-      if (attempt === TRIES) throw this.unreachable(messageIn(answer, status));
-      await sleep(100 * attempt ** 2);
+      const pause = pauseMs(reply, attempt);
+      if (pause === undefined) {
+        const message = messageIn(answer, status);
+        throw BUSY.includes(status) ? this.unreachable(message) : new ApiError(status, message);
+      }
+      await sleep(pause);
     }
   }
 
@@ -108,20 +139,22 @@ export class KubeClient {
     return new Unreachable(`cannot reach the cluster at ${this.server}: ${cause}`);
   }
 
-  private async currentCredentials(): Promise<Credentials> {
+  /** Requests that fail together renew the credentials once. */
+  private async currentCredentials(refused?: Credentials): Promise<Credentials> {
     this.credentials ??= credentialsOf(this.context);
     const held = this.credentials;
-    if ((await held).expires < Date.now() && held === this.credentials) this.credentials = credentialsOf(this.context);
+    const current = await held;
+    if ((current === refused || current.expires < Date.now()) && held === this.credentials)
+      this.credentials = credentialsOf(this.context, current === refused);
     return this.credentials;
   }
 
-  private async send(path: string, request: KubeRequest): Promise<{ status: number; answer: string }> {
+  private async send(path: string, request: KubeRequest, { headers, cert, key }: Credentials): Promise<Reply> {
     const { method = "GET", query, body, type = "json" } = request;
     const { cluster } = this.context;
     const url = new URL(this.server + path);
     url.search = new URLSearchParams(query).toString();
     this.agent ??= createAgent(url, cluster["proxy-url"]);
-    const { headers, cert, key } = await this.currentCredentials();
     const payload = Buffer.from(body === undefined ? "" : JSON.stringify(body));
     const expectedName = cluster["tls-server-name"] || url.hostname.replace(/^\[|\]$/g, "");
     const options = {
@@ -138,6 +171,8 @@ export class KubeClient {
       cert,
       key,
       ca: this.authority,
+      // Go trusts the authority that it is given, even an intermediate one.
+      allowPartialTrustChain: true,
       servername: cluster["tls-server-name"],
       // Through a proxy, Node would check the certificate of a server with no name against "localhost".
       checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(expectedName, certificate),
@@ -146,7 +181,8 @@ export class KubeClient {
     };
     return new Promise((resolve, reject) => {
       const outgoing = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, (response) => {
-        text(response).then((answer) => resolve({ status: response.statusCode ?? 500, answer }), reject);
+        const [status, retryAfter] = [response.statusCode ?? 500, response.headers["retry-after"]];
+        text(response).then((answer) => resolve({ status, answer, retryAfter }), reject);
       });
       outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer within ${this.timeoutMs / 1000}s`)));
       outgoing.on("error", reject).end(payload);

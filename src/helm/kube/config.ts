@@ -24,6 +24,7 @@ export interface ExecEntry {
   args?: string[] | null;
   env?: { name: string; value: string }[] | null;
   provideClusterInfo?: boolean;
+  interactiveMode?: "Never" | "IfAvailable" | "Always";
 }
 
 export interface UserEntry {

@@ -1,9 +1,8 @@
 import { delimiter } from "node:path";
-import { SpecwaveError } from "../../core/errors.ts";
-import { exec } from "../../core/exec.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import { sessionCache, writeScratch } from "../session.ts";
-import { type ExecEntry, type KubeContext, readPrivate } from "./config.ts";
+import { type KubeContext, readPrivate } from "./config.ts";
+import { expiryOf, logIn, tryFindSharedLogin } from "./login.ts";
 import { setting } from "./overrides.ts";
 
 export interface Credentials {
@@ -12,13 +11,6 @@ export interface Credentials {
   readonly key?: Buffer | string;
   /** When to ask again, in milliseconds since 1970. */
   readonly expires: number;
-}
-
-interface PluginAnswer {
-  readonly token?: string;
-  readonly clientCertificateData?: string;
-  readonly clientKeyData?: string;
-  readonly expirationTimestamp?: string;
 }
 
 /** A token in a file is rotated under us. */
@@ -33,29 +25,11 @@ export function authorityOf({ cluster }: KubeContext): Buffer | undefined {
   return bytesOf(cluster["certificate-authority-data"], cluster["certificate-authority"]);
 }
 
-async function askPlugin(plugin: ExecEntry, context: KubeContext): Promise<PluginAnswer> {
-  const authority = authorityOf(context)?.toString("base64");
-  const cluster = plugin.provideClusterInfo
-    ? { ...context.cluster, "certificate-authority-data": authority }
-    : undefined;
-  const request = { apiVersion: plugin.apiVersion, kind: "ExecCredential", spec: { interactive: false, cluster } };
-  const variables = Object.fromEntries((plugin.env ?? []).map(({ name, value }) => [name, value]));
-  const { code, stdout, stderr } = await exec(plugin.command, plugin.args ?? [], {
-    env: { ...variables, KUBERNETES_EXEC_INFO: JSON.stringify(request) },
-    timeoutMs: 120_000,
-  });
-  const name = `the kubeconfig's credential program ${plugin.command}`;
-  if (code !== 0) throw new SpecwaveError({ message: `${name} failed: ${stderr.trim()}`, hint: "log in again" });
-  try {
-    return JSON.parse(stdout).status ?? {};
-  } catch {
-    throw new SpecwaveError(`${name} did not print an ExecCredential`);
-  }
-}
-
-export async function credentialsOf(context: KubeContext): Promise<Credentials> {
+/** `isRefused` says that the server did not take the last ones. */
+export async function credentialsOf(context: KubeContext, isRefused = false): Promise<Credentials> {
   const { user } = context;
-  const answer = user.exec && !user.token ? await askPlugin(user.exec, context) : {};
+  const cluster = { ...context.cluster, "certificate-authority-data": authorityOf(context)?.toString("base64") };
+  const answer = user.exec && !user.token ? await logIn(user.exec, cluster, isRefused) : {};
   const fromFile = user.tokenFile ? readPrivate(user.tokenFile).toString().trim() : undefined;
   const token = user.token || fromFile || answer.token || user["auth-provider"]?.config?.["id-token"];
   const basic = user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64")}`;
@@ -66,12 +40,11 @@ export async function credentialsOf(context: KubeContext): Promise<Credentials> 
     "impersonate-group": user["as-groups"],
     "impersonate-uid": user["as-uid"],
   });
-  const lasts = user.exec ? Number.POSITIVE_INFINITY : Date.now() + REREAD_MS;
   return {
     headers: Object.fromEntries(headers.flatMap(([name, value]) => (value ? [[name, value]] : []))),
     cert: answer.clientCertificateData ?? bytesOf(user["client-certificate-data"], user["client-certificate"]),
     key: answer.clientKeyData ?? bytesOf(user["client-key-data"], user["client-key"]),
-    expires: answer.expirationTimestamp ? Date.parse(answer.expirationTimestamp) - 10_000 : lasts,
+    expires: user.exec ? expiryOf(answer) : Date.now() + REREAD_MS,
   };
 }
 
@@ -81,8 +54,12 @@ const kubeconfigs = sessionCache<string>();
 export function helmConnection(context: KubeContext): Record<string, string | undefined> {
   const limits = { HELM_QPS: setting("KUBE_QPS_LIMIT"), HELM_BURST_LIMIT: setting("KUBE_BURST_LIMIT") };
   const rates = Object.fromEntries(Object.entries(limits).filter(([, value]) => Number(value) > 0));
-  if (context.files) return { ...rates, KUBECONFIG: context.files.join(delimiter), HELM_KUBECONTEXT: context.name };
+  const { exec } = context.user;
+  const login = exec && tryFindSharedLogin(exec, context.cluster);
+  if (context.files && !login)
+    return { ...rates, KUBECONFIG: context.files.join(delimiter), HELM_KUBECONTEXT: context.name };
   const { token, ...user } = context.user;
+  if (login) user.exec = { apiVersion: exec.apiVersion, command: "cat", args: [login], interactiveMode: "Never" };
   const config = {
     "current-context": "specwave",
     contexts: [{ name: "specwave", context: { cluster: "specwave", user: "specwave" } }],

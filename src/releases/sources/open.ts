@@ -32,10 +32,11 @@ export function openSource(
     const named = name !== pathOf(src);
     if (!named && !mayBeEncrypted(content.bytes)) return content;
     const { decryptSops, formatOfName, tryDetectFormat } = await import("../sops/decrypt.ts");
-    const format = named ? formatOfName(name) : tryDetectFormat(content.bytes, name);
+    const ciphertext = content.bytes.subarray(content.bytes.indexOf("\uFEFF") === 0 ? 3 : 0);
+    const format = named ? formatOfName(name) : tryDetectFormat(ciphertext, name);
     if (!format) return content;
     try {
-      const bytes = await decryptSops(content.bytes, format, env);
+      const bytes = await decryptSops(ciphertext, format, env);
       const mediaType = (named && mediaTypeOf(name)) || content.mediaType;
       return { bytes, mediaType, secret: true, hasSecretKeys: format === "binary" };
     } catch (error) {

@@ -45,6 +45,8 @@ describe("s3 sources", requires(...S3_TOOLS), () => {
     });
     assert.ok((await valuesOf("s3://config/prod/api.yml", { ...noKeys, PATH })).key);
     assert.match(await failureOf(valuesOf("s3://config/prod/api.yml", noKeys)), /no AWS credentials/);
+    writeFileSync(join(PATH, "aws"), "#!/bin/sh\necho Token has expired and refresh failed >&2\nexit 255\n");
+    assert.match(await failureOf(valuesOf("s3://config/prod/api.yml", { ...noKeys, PATH })), /aws: Token has expired/);
   });
 
   test("optional forgives a missing object, but not a missing bucket or a wrong key", async () => {

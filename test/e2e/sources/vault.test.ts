@@ -3,8 +3,9 @@ import { after, before, describe, test } from "node:test";
 import { toolPath } from "../../../scripts/tools/find.ts";
 import { redact } from "../../../src/core/redact.ts";
 import { serve } from "../../support/http.ts";
-import { tempProject } from "../../support/project.ts";
+import { specwave, tempProject } from "../../support/project.ts";
 import { failureOf, rendered, resolveIn, sops, valuesOf } from "../../support/sources.ts";
+import { CHART } from "../../support/stacks.ts";
 import { requires } from "../../support/tools.ts";
 import { startVault, VAULT_TOOLS } from "../../support/vault.ts";
 
@@ -104,4 +105,39 @@ test("a listing from a server that is not Vault is a clear error", async (t) => 
   const message = await failureOf(valuesOf("vault:///secret/apps/", env));
   assert.match(message, /the answer holds no list of names; is this a Vault server\?$/);
   assert.doesNotMatch(message, /canary/);
+});
+
+/** Answers as Vault does, with `reply` for the secret `kv/app`. */
+function mockVault(t, reply) {
+  let reads = 0;
+  return serve(t, (response, { url }) => {
+    const send = (status, body) => response.writeHead(status).end(body && JSON.stringify(body));
+    if (url.endsWith("/login")) send(200, { auth: { client_token: "from-the-login" } });
+    else if (url.endsWith("/revoke-self")) send(204);
+    else if (url.includes("/sys/")) send(200, { data: {} });
+    else send(...reply(++reads));
+  });
+}
+
+test("a replica that lags is asked again, and a sealed server's own words are given", async (t) => {
+  const envOf = ({ host }) => ({ VAULT_ADDR: `http://${host}`, VAULT_TOKEN: "a-token" });
+  const lagging = await mockVault(t, (reads) =>
+    reads < 3 ? [412, { errors: ["no index"] }] : [200, { data: { a: 1 } }],
+  );
+  assert.deepEqual(await valuesOf("vault:///kv/app", envOf(lagging)), { a: 1 });
+  const sealed = await mockVault(t, () => [503, { errors: ["Vault is sealed"] }]);
+  await assert.rejects(valuesOf("vault:///kv/app", envOf(sealed)), /503 Service Unavailable: Vault is sealed/);
+});
+
+test("an AppRole's token is revoked when the run ends, unless a dynamic secret would go with it", async (t) => {
+  const revocations = async (lease_id) => {
+    const { host, requests } = await mockVault(t, () => [200, { lease_id, data: { a: 1 } }]);
+    const stack = "releases: { api: { chart: { name: ./chart }, values: ['vault:///kv/app'] } }";
+    const env = { VAULT_ADDR: `http://${host}`, VAULT_ROLE_ID: "role", VAULT_SECRET_ID: "secret" };
+    const { code, stderr } = await specwave(tempProject({ ...CHART, "stacks/prod.yml": stack }), ["build"], { env });
+    assert.equal(code, 0, stderr);
+    return requests.filter(({ url }) => url.endsWith("/revoke-self")).map(({ headers }) => headers.authorization);
+  };
+  assert.deepEqual(await revocations(""), ["Bearer from-the-login"]);
+  assert.deepEqual(await revocations("database/creds/app/1"), []);
 });
