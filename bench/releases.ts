@@ -5,12 +5,12 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { dump } from "js-yaml";
+import pLimit from "p-limit";
 import { startCluster } from "../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../scripts/tools/find.ts";
 import { exec } from "../src/core/exec.ts";
 import { writeAtomically } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
-import { createSlots } from "../src/core/slots.ts";
 
 const { values: flags } = parseArgs({
   options: {
@@ -78,7 +78,7 @@ function helmfile(helmDefaults: object, args: readonly string[]): Contender {
 
 /** Each release starts when its own needs are ready, four at a time. */
 const bareHelm: Contender = (_, namespace) => () => {
-  const inSlot = createSlots(4);
+  const inSlot = pLimit(4);
   const done = new Map<string, Promise<void>>();
   for (const { name, needs } of releases) {
     const args = ["upgrade", "--install", name, CHART, "-n", namespace, "--wait", "--disable-openapi-validation"];

@@ -18,7 +18,7 @@ const LIBRARIES = {
 const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/pulumi/provider/main.ts" };
 
 /** These load on every run, and a few chunks load much faster than their many files. */
-const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "zod"];
+const BUNDLED = ["commander", "diff", "js-yaml", "nunjucks", "p-limit", "zod"];
 
 const root = packageRoot();
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));

@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type * as LanguageProto from "@pulumi/pulumi/proto/language_pb.js";
-import { fromSdk, listen, method } from "../../src/pulumi/provider/grpc.ts";
+import { fromSdk } from "../../src/pulumi/internals.ts";
+import { listen, method } from "../../src/pulumi/provider/grpc.ts";
 
 const proto = fromSdk<typeof LanguageProto>("./proto/language_pb");
 const { LanguageRuntimeService } = fromSdk<{ LanguageRuntimeService: object }>("./proto/language_grpc_pb");

@@ -54,6 +54,7 @@ export const COMMAND_NAMES = [
   "rollback",
   "forget",
   "unlock",
+  "repair",
   "render",
   "render-check",
   "explain",

@@ -36,6 +36,7 @@ export interface PreviewOptions extends RunOptions, RenderOptions, SavePlanOptio
   readonly build?: boolean;
   readonly refresh?: boolean;
   readonly adopt?: boolean;
+  readonly prune?: boolean;
   readonly limit?: string;
   readonly diffContextLines: number;
   readonly verboseDiffs: boolean;
@@ -49,6 +50,10 @@ export const PREVIEW_OPTIONS: readonly OptionSpec[] = [
   ...SAVE_OPTIONS.filter(({ flags }) => !flags.startsWith("--output")),
   { flags: "--refresh", description: "look at the cluster and the hosts for changes made by hand" },
   { flags: "--adopt", description: "take over what something else deployed, though it differs" },
+  {
+    flags: "--prune",
+    description: "consent to removals and deleted data under --yes; drop keys that were added by hand",
+  },
   { flags: "--limit <pattern>", description: "roll out to these hosts only; the rest stay pending" },
   { flags: "--diff-context-lines <count>", description: "lines around each change", minimum: 0, default: "3" },
   { flags: "--no-verbose-diffs", description: "only name what is created or removed" },

@@ -16,8 +16,10 @@ function report(error: unknown): void {
   process.exitCode = 1;
 }
 
-// `specwave … | head` closes the pipe early, which is no failure.
-process.stdout.on("error", (error) => (codeOf(error) === "EPIPE" ? undefined : report(error)));
+// `specwave … | head` and a closed terminal take the reader away. That is no failure, and a run must still end soundly.
+const isReaderGone = (error: unknown): boolean => ["EPIPE", "EIO"].includes(codeOf(error) ?? "");
+process.stdout.on("error", (error) => (isReaderGone(error) ? undefined : report(error)));
+process.stderr.on("error", () => {});
 
 async function main(): Promise<void> {
   if (argv[0] === "__complete") {

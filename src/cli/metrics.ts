@@ -3,11 +3,10 @@ import { dirname, resolve } from "node:path";
 import { messageOf, SpecwaveError } from "../core/errors.ts";
 import { causeOf, writeAtomically } from "../core/files.ts";
 import { log } from "../core/log.ts";
-import type { Listener, RunEvent } from "../lifecycle/events.ts";
+import type { Listener, RunEvent, RunResult } from "../model/run.ts";
 import { findTarget } from "../plan/target.ts";
-import type { RunResult } from "../pulumi/engine/execute.ts";
-import { finish } from "./deploy.ts";
 import type { MetricsOptions } from "./deploy-options.ts";
+import { finish, withProgress } from "./operate.ts";
 import { formatMetrics } from "./print/metrics.ts";
 
 /** Checked before any change. The file is replaced by a rename, which must not befall a link or a device. */
@@ -38,7 +37,7 @@ export async function measured(
   options: MetricsOptions & { readonly json?: boolean },
   run: (onEvent: Listener) => Promise<RunResult>,
 ): Promise<number> {
-  if (!options.metrics) return finish(await run(() => {}), options);
+  if (!options.metrics) return finish(await withProgress(options, run), options);
   const path = writablePath(options.metrics);
   const events: RunEvent[] = [];
   let result: RunResult | undefined;
@@ -56,7 +55,12 @@ export async function measured(
   // A second Ctrl-C ends the process without unwinding.
   process.once("exit", write);
   try {
-    result = await run((event) => events.push(event));
+    result = await withProgress(options, (show) =>
+      run((event) => {
+        show(event);
+        events.push(event);
+      }),
+    );
     return finish(result, options);
   } finally {
     process.off("exit", write);

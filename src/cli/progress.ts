@@ -1,6 +1,7 @@
 import { logSettings } from "../core/log.ts";
-import { isUnitStep, type Listener, logEvent, type RunEvent } from "../lifecycle/events.ts";
+import { isUnitStep, type Listener, type RunEvent } from "../model/run.ts";
 import { Board } from "./print/board.ts";
+import { logEvent } from "./print/events.ts";
 
 export interface Progress {
   readonly take: Listener;

@@ -4,13 +4,13 @@ import type { Plan } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
 import type { Stack } from "../plan/stack.ts";
 import { findTarget } from "../plan/target.ts";
-import { tryGetHandover } from "./handover.ts";
+import { tryGetProgramInput } from "./program-input.ts";
 
 // The build's code is loaded on demand: a program that is handed its plan needs none of it.
 
 async function build(stack: Stack): Promise<Plan> {
   const { buildPlan } = await import("../plan/build.ts");
-  return buildPlan(stack, (await tryGetHandover())?.build);
+  return buildPlan(stack, (await tryGetProgramInput())?.build);
 }
 
 /** Builds the file in stacks/ that has the Pulumi stack's name. */

@@ -20,6 +20,9 @@ function hideContent({ apiVersion, kind, metadata, ...content }: pulumi.Inputs):
   return { apiVersion, kind, metadata: { name, namespace, ...hide(rest) }, ...hide(content) };
 }
 
+const isKept = (annotations: Readonly<Record<string, string>> | undefined): boolean =>
+  ["helm.sh/resource-policy", "werf.io/resource-policy"].some((name) => annotations?.[name] === "keep");
+
 /**
  * Ties a chart's objects into the graph, one by one. An edge to or from the chart's component would not do:
  * Pulumi 3.125 does not follow it to the objects, so a failure would not skip what comes after.
@@ -29,10 +32,10 @@ export class ChartObjects {
   private dependencies: readonly string[] = [];
   private readonly seen: { type: string; name: string }[] = [];
 
-  /** `version` is the provider's. Left unset, it would differ between an inline program's first run and its second. */
+  /** `options` go on every object. Without the provider's `version` among them, that would differ between an inline program's first run and its second. */
   constructor(
     private readonly after: readonly pulumi.Resource[],
-    private readonly version: string,
+    private readonly options: Pick<pulumi.ResourceOptions, "version" | "protect" | "retainOnDelete">,
   ) {}
 
   /** Holds the chart back until `after` is done: the engine is stuck if a transform waits for a resource. */
@@ -58,7 +61,13 @@ export class ChartObjects {
     const content = this.release?.values.secrets.length === 0 ? props : hideContent(props);
     const kind = { [SIGNATURE]: OUTPUT_VALUE, value: props.kind, dependencies: this.dependencies };
     // The SDK hands over `deleteBeforeReplace: false` for "unset", which would overrule the provider.
-    const options = { ...opts, deleteBeforeReplace: undefined, version: this.version };
+    const options = {
+      ...opts,
+      deleteBeforeReplace: undefined,
+      version: this.options.version,
+      protect: this.options.protect || opts.protect,
+      retainOnDelete: this.options.retainOnDelete || opts.retainOnDelete || isKept(props.metadata?.annotations),
+    };
     return {
       props: { ...content, kind },
       opts: { ...options, customTimeouts: { create: timeout, update: timeout, delete: timeout } },

@@ -1,71 +1,35 @@
-import { relative, resolve } from "node:path";
 import { Command } from "@pulumi/command/local/command.js";
 import * as pulumi from "@pulumi/pulumi";
-import { shellQuote } from "../core/exec.ts";
-import type { MarkedText } from "../core/secret.ts";
-import { MASKING_VARIABLE } from "../model/resource.ts";
-import type { Connection } from "../model/service.ts";
-import { sshCommand } from "../model/ssh.ts";
 import type { PlannedTask } from "../model/task.ts";
+import { type CommandInputs, commandInputs, isMarked } from "./command-inputs.ts";
 import type { Folders, Reader } from "./unit.ts";
 
-const isMarked = ({ secrets }: MarkedText): boolean => secrets.length > 0;
-
-const hasSecrets = ({ environment, host }: PlannedTask): boolean =>
-  Object.values(environment).some(isMarked) || host?.connection.becomePassword !== undefined;
-
-/** The shell reads the password itself: were sudo not to ask for it, it would be run as a command. */
-const SUDO_WITH_PASSWORD = `IFS= read -r p; printf '%s\\n' "$p" | sudo -S -p '' -v && sudo -n sh -s; exit $?`;
-
-function remoteShell({ become, becomePassword }: Connection): string {
-  if (!become) return "sh -s";
-  return `sh -c ${shellQuote(becomePassword ? SUDO_WITH_PASSWORD : "sudo -n sh -s")}`;
-}
-
-/** What the host's shell reads. Variables go this way so that they are on no command line. */
-function remoteScript({ run, dir, environment }: PlannedTask, { become, becomePassword }: Connection): string {
-  return [
-    ...(become && becomePassword ? [becomePassword.text] : []),
-    ...Object.entries(environment).map(([name, { text }]) => `export ${name}=${shellQuote(text)}`),
-    ...(dir === undefined ? [] : [`cd -- ${shellQuote(dir)} || exit`]),
-    `exec sh -c ${shellQuote(run)} </dev/null\n`,
-  ].join("\n");
-}
-
-/** The command provider quotes a failed command's output. specwave masks that, but bare `pulumi` would not. */
-const SILENT_UNLESS_MASKED = `[ -n "$${MASKING_VARIABLE}" ] || exec >/dev/null 2>&1\n`;
-
-function commandLine(task: PlannedTask): string {
-  const { run, host } = task;
-  const line = host ? [...sshCommand(host.connection), remoteShell(host.connection)].map(shellQuote).join(" ") : run;
-  return hasSecrets(task) ? SILENT_UNLESS_MASKED + line : line;
-}
-
-function localEnvironment({ environment, host }: PlannedTask): Record<string, pulumi.Input<string>> {
-  const entries = Object.entries(host ? {} : environment);
+function toVariables({ environment }: CommandInputs): Record<string, pulumi.Input<string>> {
+  const entries = Object.entries(environment);
   return Object.fromEntries(
     entries.map(([name, value]) => [name, isMarked(value) ? pulumi.secret(value.text) : value.text]),
   );
 }
 
-/** Runs a task, and again whenever `digest` changes. */
+/** Runs a task, and runs it again whenever `trigger` changes. */
 export function registerCommand(
   name: string,
   read: Reader<PlannedTask>,
-  digest: pulumi.Output<string>,
-  { root, program }: Folders,
+  trigger: pulumi.Output<string>,
+  folders: Folders,
   options: pulumi.CustomResourceOptions,
-): pulumi.Resource {
+): Command {
+  const input = <Part>(part: (inputs: CommandInputs) => pulumi.Input<Part>): pulumi.Output<Part> =>
+    read((task) => part(commandInputs(task, folders)));
   const args = {
-    create: read(commandLine),
+    create: input(({ create }) => create),
     // Only the trigger runs it again: a new ssh key or a moved program is no reason to.
     update: "true",
-    triggers: [digest],
-    dir: read(({ dir = ".", host }) => relative(program, resolve(root, host ? "." : dir)) || "."),
-    environment: read(localEnvironment) as pulumi.Output<Record<string, string>>,
-    stdin: read((task) => (task.host ? pulumi.secret(remoteScript(task, task.host.connection)) : "")),
-    // Pulumi would print the output as it is, and a command that is given a secret may echo it.
-    logging: read((task) => (hasSecrets(task) ? ("none" as const) : ("stdoutAndStderr" as const))),
+    triggers: [trigger],
+    dir: input(({ dir }) => dir),
+    environment: input(toVariables) as pulumi.Output<Record<string, string>>,
+    stdin: input(({ stdin }) => stdin && pulumi.secret(stdin)),
+    logging: input(({ logging }) => logging),
     addPreviousOutputInEnv: false,
   };
   return new Command(name, args, { ...options, additionalSecretOutputs: ["stdout", "stderr"] });

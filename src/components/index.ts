@@ -1,4 +1,7 @@
 // The entry `specwave/pulumi`.
-export { Release, type ReleaseArgs, Service, type ServiceArgs, Task, type TaskArgs } from "./alone.ts";
+
 export type { DeepInput } from "./inputs.ts";
 export { Platform } from "./platform.ts";
+export { Release, type ReleaseArgs } from "./release.ts";
+export { Service, type ServiceArgs } from "./service.ts";
+export { Task, type TaskArgs } from "./task.ts";

@@ -6,6 +6,7 @@ import { parseIdentity } from "../graph/identity.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { resourceName } from "../model/resource.ts";
 import { ChartObjects, urnOf } from "./chart-objects.ts";
+import type { PassedOptions } from "./options.ts";
 import type { Folders, Reader, RegisteredUnit, UnitHead } from "./unit.ts";
 
 // `engine: "kubernetes"`: each object of the chart is a resource of Pulumi's own Kubernetes provider.
@@ -92,13 +93,16 @@ export async function registerChart(
   read: Reader<PlannedRelease>,
   folders: Folders,
   unit: pulumi.Resource,
+  { retainOnDelete }: PassedOptions,
 ): Promise<Pick<RegisteredUnit, "resources">> {
   refuseConnectionFlags(head);
   const { Chart, NamespacePatch, Provider, getVersion } = await loadKubernetes();
   const name = resourceName(head.id);
   const identity = parseIdentity(head.id);
   const context = identity.context ?? (process.env.SPECWAVE_KUBE_CONTEXT || process.env.NELMWAVE_KUBE_CONTEXT);
-  const options = { parent: unit, provider: context ? new Provider(name, { context }, { parent: unit }) : undefined };
+  // The chart and its provider hold nothing themselves. Were they protected, they would outlast a `forget`.
+  const provider = context ? new Provider(name, { context }, { parent: unit, protect: false }) : undefined;
+  const options = { parent: unit, provider };
   const after = [unit];
   if (identity.namespace !== undefined && head.namespace?.create !== false) {
     // A patch creates the namespace if it is missing, shares it with other releases, and never deletes it.
@@ -107,11 +111,12 @@ export async function registerChart(
       labels,
       annotations,
     }));
-    after.push(new NamespacePatch(name, { metadata }, { ...options, dependsOn: [unit] }));
+    after.push(new NamespacePatch(name, { metadata }, { ...options, retainOnDelete, dependsOn: [unit] }));
   }
-  const objects = new ChartObjects(after, getVersion());
+  const objects = new ChartObjects(after, { version: getVersion(), protect: head.protect, retainOnDelete });
   const chart = new Chart(name, chartArgs(objects.watch(read), folders), {
     ...options,
+    protect: head.protect ? false : undefined,
     transforms: [(args) => objects.transform(args)],
   });
   return { resources: urnOf(chart).then((urn) => [...after, chart, ...objects.beneath(urn)]) };

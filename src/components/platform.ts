@@ -8,8 +8,10 @@ import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { StackConfig } from "../plan/schema.ts";
 import { buildConfig, buildStackFile } from "./build.ts";
 import { DeferredComponent } from "./deferred.ts";
-import { tryGetHandover, type Unselected } from "./handover.ts";
-import { type Folders, programFolders, type RegisteredUnit, registerUnit } from "./unit.ts";
+import { refuseKubernetesProvider } from "./options.ts";
+import { tryGetProgramInput, type Unselected } from "./program-input.ts";
+import { requireDeployed } from "./removals.ts";
+import { declareUnits, type Folders, programFolders, type RegisteredUnit, registerUnit } from "./unit.ts";
 
 interface PlanInPlace {
   readonly plan: Plan;
@@ -24,11 +26,11 @@ async function readSavedPlan(planDir: string, root: string): Promise<Plan> {
 }
 
 async function findPlan(stack: StackConfig | undefined): Promise<PlanInPlace> {
-  const handover = await tryGetHandover();
+  const input = await tryGetProgramInput();
   const root = findProgramRoot(process.cwd());
-  const saved = handover ? handover.planDir : process.env.SPECWAVE_PLAN && resolve(root, process.env.SPECWAVE_PLAN);
-  const place = { folders: { ...programFolders(), plan: saved || undefined }, unselected: handover };
-  if (handover?.plan && (saved || !stack)) return { ...place, plan: handover.plan };
+  const saved = input ? input.planDir : process.env.SPECWAVE_PLAN && resolve(root, process.env.SPECWAVE_PLAN);
+  const place = { folders: { ...programFolders(), plan: saved || undefined }, unselected: input };
+  if (input?.plan && (saved || !stack)) return { ...place, plan: input.plan };
   if (saved) return { ...place, plan: await readSavedPlan(saved, root) };
   return { ...place, plan: await (stack ? buildConfig(stack) : buildStackFile()) };
 }
@@ -47,13 +49,16 @@ function unitsToRegister({ units }: Plan, { leftOut, retained }: Unselected): Un
 /** Each unit waits for its own needs and for nothing else. */
 async function registerPlan(
   { plan, folders, unselected }: PlanInPlace,
-  options: pulumi.ResourceOptions,
-): Promise<void> {
+  options: Parameters<typeof registerUnit>[4],
+): Promise<RegisteredUnit[]> {
+  refuseKubernetesProvider(options.parent, plan.units);
+  await declareUnits(plan.units.map(keyOf), plan.unmatched);
   const registered = new Map<UnitKey, RegisteredUnit>();
   for (const unit of unselected ? unitsToRegister(plan, unselected) : plan.units) {
     const needs = unit.needs.flatMap((need) => registered.get(need.unit) ?? []);
     registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options));
   }
+  return [...registered.values()];
 }
 
 /**
@@ -70,11 +75,13 @@ export class Platform extends DeferredComponent {
   }
 
   protected async addChildren(): Promise<void> {
-    await registerPlan(await findPlan(this.#stack), { parent: this, dependsOn: this.dependsOn });
+    const units = await registerPlan(await findPlan(this.#stack), { ...this.passed, parent: this });
+    // This is not awaited, since what depends on the component must not fail with it.
+    void requireDeployed(units);
   }
 }
 
 /** What `new Platform("platform")` registers, for a plan that is at hand: the program of a project that has none. */
 export async function runPlatform(plan: PlanInPlace): Promise<void> {
-  await registerPlan(plan, { parent: new pulumi.ComponentResource(PLATFORM_TYPE, "platform") });
+  await requireDeployed(await registerPlan(plan, { parent: new pulumi.ComponentResource(PLATFORM_TYPE, "platform") }));
 }

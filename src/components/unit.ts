@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { PlannedUnit } from "../model/plan.ts";
+import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
-import { resourceName, UNIT_TYPES } from "../model/resource.ts";
+import { DECLARE_FUNCTION, FAILURES_FUNCTION, resourceName, UNIT_TYPES } from "../model/resource.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
+import { isKnown } from "../pulumi/internals.ts";
+import type { PassedOptions } from "./options.ts";
 
 /** Absolute. Other providers take paths from `program`, where Pulumi runs them. */
 export interface Folders {
@@ -26,6 +28,8 @@ export interface RegisteredUnit {
   readonly digest: pulumi.Output<string>;
   /** All that a dependent waits for. */
   readonly resources: Promise<pulumi.Resource[]>;
+  /** Waits for the unit to end in an update, and says whether it neither failed nor was skipped. */
+  isDeployed(): Promise<boolean>;
 }
 
 /** Reads a part of the planned unit. What it returns is not secret unless it says so. */
@@ -34,6 +38,7 @@ export type Reader<Planned> = <Part>(read: (unit: Planned) => pulumi.Input<Part>
 /** A unit's resource in specwave's provider. It has no provider version: a new one would break `--target`. */
 class UnitResource extends pulumi.CustomResource {
   declare readonly __digest: pulumi.Output<string>;
+  declare readonly __unit: pulumi.Output<string | undefined>;
 }
 
 /** `planned` is the unit as JSON. The provider keeps it in memory, and stores only what is masked. */
@@ -42,7 +47,7 @@ export async function registerUnit(
   planned: pulumi.Input<string>,
   needs: readonly RegisteredUnit[],
   folders: Folders,
-  options: pulumi.ResourceOptions,
+  options: PassedOptions & { readonly parent: pulumi.Resource },
 ): Promise<RegisteredUnit> {
   const name = resourceName(head.id);
   const after = head.kind === "task" ? Object.fromEntries(needs.map(({ key, digest }) => [key, digest])) : undefined;
@@ -50,9 +55,9 @@ export async function registerUnit(
   const resource = new UnitResource(
     UNIT_TYPES[head.kind],
     name,
-    { unit: pulumi.secret(planned), after, __digest: undefined },
+    { unit: pulumi.secret(planned), after, __digest: undefined, __unit: undefined },
     {
-      parent: options.parent,
+      ...options,
       dependsOn: pulumi.mergeOptions(options, { dependsOn: needed }).dependsOn,
       protect: head.protect || undefined,
     },
@@ -62,10 +67,24 @@ export async function registerUnit(
   const unit = { key: keyOf(head), digest: resource.__digest };
   if (head.engine === "kubernetes") {
     const { registerChart } = await import("./kubernetes.ts");
-    return { ...unit, ...(await registerChart(head, read, folders, resource)) };
+    const { resources } = await registerChart(head, read, folders, resource, options);
+    // The chart's objects are registered by another process, so only the CLI sees one of them fail.
+    const hasFailures = async (): Promise<boolean> => (await pulumi.runtime.invoke(FAILURES_FUNCTION, {})).failed;
+    const isDeployed = async (): Promise<boolean> =>
+      (await isKnown(unit.digest)) && !(await resources.then(hasFailures));
+    return { ...unit, resources, isDeployed };
   }
-  if (head.kind !== "task") return { ...unit, resources: Promise.resolve([resource]) };
+  if (head.kind !== "task")
+    return { ...unit, resources: Promise.resolve([resource]), isDeployed: () => isKnown(unit.digest) };
   const { registerCommand } = await import("./command.ts");
-  const command = registerCommand(name, read, unit.digest, folders, { parent: resource });
-  return { ...unit, resources: Promise.resolve([resource, command]) };
+  const trigger = pulumi
+    .all([resource.__unit, unit.digest])
+    .apply(([record = "{}", digest]): string => JSON.parse(record).trigger ?? digest);
+  const command = registerCommand(name, read, trigger, folders, { parent: resource });
+  return { ...unit, resources: Promise.resolve([resource, command]), isDeployed: () => isKnown(command.stdout) };
+}
+
+/** Tells the provider which units stay, so that a new release may take over the objects of one that does not. */
+export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["unmatched"] = {}): Promise<void> {
+  await pulumi.runtime.invoke(DECLARE_FUNCTION, { units, unmatched });
 }

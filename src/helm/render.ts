@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
+import pLimit from "p-limit";
 import type { MarkedJson } from "../core/secret.ts";
-import { createSlots } from "../core/slots.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
 import { type ManifestObject, objectsOfRelease, parseManifest } from "./manifest.ts";
@@ -28,7 +28,7 @@ export interface RenderJob {
 }
 
 /** Every release of a stack is previewed at once, and more Helm processes than this only fight for memory. */
-const inSlot = createSlots(availableParallelism() * 2);
+const inSlot = pLimit(availableParallelism() * 2);
 
 function modeArguments({ mode, release, capabilities = [] }: RenderJob): string[] {
   // Who owns an object is judged when applying: an earlier release of the run may give it up.

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { createSlots } from "../core/slots.ts";
+import pLimit from "p-limit";
 import type { Connection } from "../model/service.ts";
 import { RemoteShell, ShellError } from "./shell.ts";
 
@@ -12,7 +12,7 @@ const REMEMBER_FAILURE_MS = 30_000;
 
 const shells = new Map<string, Promise<RemoteShell>>();
 const started = new Set<RemoteShell>();
-const inTurn = createSlots(LOGINS_AT_ONCE);
+const inTurn = pLimit(LOGINS_AT_ONCE);
 let run = 0;
 
 /** The shell that all services share on this host. One that was lost is opened again. */

@@ -1,112 +1,76 @@
-import { dump } from "js-yaml";
-import { compareViews, type EntryChange } from "../core/line-diff.ts";
-import { redact } from "../core/redact.ts";
-import { MASK } from "../core/secret.ts";
-import { isWrappedSecret, parseUrn } from "../model/resource.ts";
+// Puts what the lifecycle found into the form that a diff shows.
+import type { EntryChange, UnitChange } from "../model/change.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
-import type { StackState, StoredUnit } from "../pulumi/engine/state.ts";
-import type { Step } from "../pulumi/engine/steps.ts";
-import { type Difference, type Lifecycle, OTHER_SETTINGS, type Prepared } from "./lifecycle.ts";
+import type { Effects } from "../provider/handler.ts";
+import { type DeployedUnit, type DesiredUnit, describeMetadata, type PreparedUnit } from "./record.ts";
+import { compareSnapshots, markKept } from "./snapshot.ts";
 
-/**
- * `adopt`: it is deployed already, though not in the state.
- * `rename`: only its record goes, since another unit is now the same real thing.
- */
-export type Action = "create" | "adopt" | "update" | "remove" | "rename";
-
-/** What a run will do to one unit. Its text is masked. */
-export interface UnitChange {
-  readonly unit: UnitKey;
-  readonly action: Action;
+/** How a unit differs from what is deployed. */
+export interface Difference {
   readonly entries: readonly EntryChange[];
-  /** What the entries do not show. */
+  /** Its labels, needs or protection, which only the state holds. */
+  readonly graph?: EntryChange;
+  /** Why an apply is due, besides the entries. */
   readonly reasons: readonly string[];
-  /** Parts of it that go, such as `host web3`. */
+  /** The parts of the unit that an apply removes. */
   readonly removals: readonly string[];
 }
 
-/** What the provider found out during a preview. `prepared` holds `undefined` for a unit whose values are unknown. */
-export interface Findings {
-  readonly prepared: Map<UnitKey, Prepared | undefined>;
-  readonly differences: Map<UnitKey, Difference>;
+export const OTHER_SETTINGS = "its settings changed";
+export const NOT_KNOWN_YET = "it depends on values that are not known until other resources are deployed";
+
+export const needsApply = ({ entries, reasons }: Difference): boolean => entries.length + reasons.length > 0;
+
+/** A change that has no lines to show. */
+export const changeInWords = (unit: UnitKey, action: UnitChange["action"], ...reasons: string[]): UnitChange => ({
+  unit,
+  action,
+  entries: [],
+  reasons,
+  removals: [],
+});
+
+export function differenceOf(
+  deployed: DeployedUnit,
+  desired: DesiredUnit,
+  pendingWork: readonly string[],
+  removals: readonly string[],
+): Difference {
+  const entries = compareSnapshots(deployed.snapshot, desired.snapshot);
+  const reasons = [deployed.unfinished ?? [], deployed.applied ? "it was changed by hand" : [], pendingWork].flat();
+  if (deployed.digest !== desired.digest && entries.length + reasons.length === 0) {
+    reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS);
+  }
+  const [before, after] = [describeMetadata(deployed.metadata), describeMetadata(desired.metadata)];
+  return { entries, reasons, removals, graph: before === after ? undefined : { name: "graph", before, after } };
 }
 
-/** An object of Pulumi's Kubernetes provider. Of a secret field the engine tells only whether it changes. */
-function objectText(inputs: object | undefined, changed: readonly string[]): string | undefined {
-  if (!inputs) return undefined;
-  const fields = Object.entries(inputs).map(([field, value]) => {
-    const mask = changed.includes(field) ? "[secret, changed]" : MASK;
-    return [field, JSON.parse(JSON.stringify(value, (_, item) => (isWrappedSecret(item) ? mask : item)))];
-  });
-  return redact(dump(Object.fromEntries(fields), { sortKeys: true }));
+export function creationOf(unit: UnitKey, { existing, snapshot }: PreparedUnit): UnitChange {
+  const entries = compareSnapshots(existing?.view ?? {}, snapshot);
+  if (!existing) return { ...changeInWords(unit, "create"), entries };
+  const deployed = existing.foreign ? "it is deployed already, by another stack" : "it is deployed already";
+  const reason = entries.length === 0 ? `${deployed}, and stays as it is` : deployed;
+  return { ...changeInWords(unit, "adopt", reason), entries };
 }
 
-function objectEntry({ metadata }: Step): EntryChange {
-  const name = `${metadata.type.split(":").at(-1)}/${parseUrn(metadata.urn).name.split(":").at(-1)}`;
-  const paths = [...(metadata.diffs ?? []), ...(metadata.keys ?? []), ...Object.keys(metadata.detailedDiff ?? {})];
-  const changed = paths.map((path) => /\w+/.exec(path)?.[0] ?? "");
-  const after = objectText(metadata.new?.inputs, changed);
-  return { name, before: objectText(metadata.old?.inputs, []), after };
-}
-
-function objectEntries(steps: readonly Step[]): EntryChange[] {
-  const objects = steps.filter(({ metadata }) => metadata.type.startsWith("kubernetes:") && !metadata.op.includes("-"));
-  return objects.map(objectEntry).filter(({ before, after }) => before !== after);
-}
-
-export function removalOf(unit: UnitKey, { deployed }: StoredUnit, heir?: UnitKey): UnitChange {
-  if (heir === undefined)
-    return { unit, action: "remove", entries: compareViews(deployed.view, {}), reasons: [], removals: [] };
-  return { unit, action: "rename", entries: [], reasons: [`it is now ${describeKey(heir)}, and stays`], removals: [] };
-}
-
-const UNKNOWN = "it depends on values that are not known until other resources are deployed";
-
-function creationOf(unit: UnitKey, prepared: Prepared | undefined): UnitChange {
-  if (!prepared) return { unit, action: "create", entries: [], reasons: [UNKNOWN], removals: [] };
-  const entries = compareViews(prepared.found?.view ?? {}, prepared.view);
-  if (!prepared.found) return { unit, action: "create", entries, reasons: [], removals: [] };
-  const reason = entries.length === 0 ? "it is deployed already, and stays as it is" : "it is deployed already";
-  return { unit, action: "adopt", entries, reasons: [reason], removals: [] };
-}
-
-function updateOf(unit: UnitKey, difference: Difference | undefined): UnitChange {
-  if (!difference) return { unit, action: "update", entries: [], reasons: [UNKNOWN], removals: [] };
-  const { entries, graph, reasons, removals } = difference;
+export function updateOf(unit: UnitKey, { entries, graph, reasons, removals }: Difference): UnitChange {
   return { unit, action: "update", entries: graph ? [...entries, graph] : entries, reasons, removals };
 }
 
-/** Why there is work beneath a unit that has not changed itself. */
-function reasonBeneath(unit: UnitKey, steps: readonly Step[]): string {
-  if (!unit.startsWith("task:")) return "its objects are applied again";
-  const runs = steps.some(({ metadata }) => metadata.op.startsWith("create"));
-  return runs ? "its last run did not succeed" : "how it is run has changed; it does not run again";
+export function removalOf(unit: UnitKey, { snapshot }: DeployedUnit, kept: readonly string[]): UnitChange {
+  return { ...changeInWords(unit, "remove"), entries: markKept(compareSnapshots(snapshot, {}), kept) };
 }
 
-/** Joins the engine's steps and the provider's findings into one change for each unit. */
-export function collectChanges(
-  steps: readonly Step[],
-  findings: Findings,
-  state: StackState,
-  lifecycle: Lifecycle,
-): UnitChange[] {
-  return [...new Set(steps.flatMap(({ unit }) => unit ?? []))].map((unit) => {
-    const stored = state.units.get(unit);
-    if (stored && !findings.prepared.has(unit)) return removalOf(unit, stored, lifecycle.heirOf(stored.deployed));
-    // A unit that moved to another parent is in the state, yet the engine compares it with nothing.
-    const own = steps.filter((step) => step.unit === unit);
-    const isNew = own.some(({ metadata }) => metadata.op === "create" && parseUrn(metadata.urn).unit);
-    const change = isNew
-      ? creationOf(unit, findings.prepared.get(unit))
-      : updateOf(unit, findings.differences.get(unit));
-    const objects = objectEntries(own).sort((a, b) => (a.name < b.name ? -1 : 1));
-    if (objects.length > 0)
-      return {
-        ...change,
-        entries: [...change.entries, ...objects],
-        reasons: change.reasons.filter((reason) => reason !== OTHER_SETTINGS),
-      };
-    const isExplained = isNew || change.entries.length + change.reasons.length + change.removals.length > 0;
-    return isExplained ? change : { ...change, reasons: [reasonBeneath(unit, own)] };
-  });
+export const renameOf = (unit: UnitKey, to: UnitKey): UnitChange =>
+  changeInWords(unit, "rename", `it is now ${describeKey(to)}, and stays`);
+
+export function withEffects(change: UnitChange, effects: Effects | undefined): UnitChange {
+  if (!effects) return change;
+  const { deletions, kept, notes } = effects;
+  return {
+    ...change,
+    entries: markKept(change.entries, kept),
+    ...(deletions.length > 0 && { deletions }),
+    ...(notes.length > 0 && { notes }),
+  };
 }

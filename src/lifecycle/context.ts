@@ -11,7 +11,7 @@ export interface RunSettings extends Pick<HandlerContext, "root" | "planDir" | "
 }
 
 /** A unit's name in its stack, and its stack's in the backend. */
-export interface Address {
+export interface UnitAddress {
   readonly project: string;
   readonly stack: string;
   readonly unit: UnitKey;
@@ -37,7 +37,16 @@ function findCommit(root: string): string | undefined {
   }
 }
 
-export function createContext(run: RunSettings, { project, stack, unit }: Address, key: string): HandlerContext {
+/** The stamp that a unit leaves on what it deploys. */
+export const ownerOf = ({ project, stack, unit }: UnitAddress): string => `${project}/${stack}/${unit}`;
+
+export function createContext(
+  run: RunSettings,
+  address: UnitAddress,
+  key: string,
+  staying: ReadonlySet<UnitKey> | undefined,
+): HandlerContext {
+  const { unit } = address;
   const { root, planDir, signal, options } = run;
   const fingerprint = (secret: string): string => createHmac("sha256", key).update(secret).digest("hex").slice(0, 32);
   return {
@@ -45,7 +54,10 @@ export function createContext(run: RunSettings, { project, stack, unit }: Addres
     planDir,
     signal,
     options,
-    owner: `${project}/${stack}/${unit}`,
+    owner: ownerOf(address),
+    get staying() {
+      return staying && [...staying].map((each) => ownerOf({ ...address, unit: each }));
+    },
     get actor() {
       actor ??= { user: findUser(), commit: findCommit(root) };
       return actor;

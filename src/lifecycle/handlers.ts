@@ -1,13 +1,13 @@
 import type { PlannedUnit } from "../model/plan.ts";
 import { kubernetesEngineHandler, taskHandler } from "../provider/delegated.ts";
 import type { UnitHandler } from "../provider/handler.ts";
-import type { UnitFacts } from "../pulumi/provider/record.ts";
+import type { UnitMetadata } from "./record.ts";
 
 export type AnyHandler = UnitHandler<PlannedUnit, unknown>;
 
 const loaded = new Set<AnyHandler>();
 
-async function load({ kind, engine }: Pick<UnitFacts, "kind" | "engine">): Promise<AnyHandler> {
+async function load({ kind, engine }: Pick<UnitMetadata, "kind" | "engine">): Promise<AnyHandler> {
   if (kind === "task") return taskHandler;
   if (engine === "kubernetes") return kubernetesEngineHandler;
   if (kind === "service") return (await import("../provider/service/handler.ts")).serviceHandler;
@@ -15,7 +15,7 @@ async function load({ kind, engine }: Pick<UnitFacts, "kind" | "engine">): Promi
 }
 
 /** Loads a kind's code when the first unit of that kind is met. */
-export async function handlerFor(unit: Pick<UnitFacts, "kind" | "engine">): Promise<AnyHandler> {
+export async function handlerFor(unit: Pick<UnitMetadata, "kind" | "engine">): Promise<AnyHandler> {
   const handler = await load(unit);
   loaded.add(handler);
   return handler;

@@ -1,44 +1,29 @@
+// Compares, adopts, applies and removes a unit of any kind, by way of that kind's handler.
 import { randomBytes } from "node:crypto";
 import { isPlainObject } from "../core/data.ts";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import { sha256 } from "../core/hash.ts";
-import { compareViews, type EntryChange } from "../core/line-diff.ts";
-import type { PlannedUnit } from "../model/plan.ts";
+import type { UnitChange } from "../model/change.ts";
+import type { PlannedUnit, UnmatchedGroup } from "../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
-import { type HandlerContext, PartialFailure, type View } from "../provider/handler.ts";
-import { type Deployed, describeFacts, nameOf, type UnitFacts, type Wanted } from "../pulumi/provider/record.ts";
-import { type Address, createContext, type RunSettings } from "./context.ts";
-import { handlerFor } from "./handlers.ts";
+import { type HandlerContext, PartialFailure } from "../provider/handler.ts";
+import {
+  creationOf,
+  type Difference,
+  differenceOf,
+  needsApply,
+  removalOf,
+  renameOf,
+  updateOf,
+  withEffects,
+} from "./changes.ts";
+import { createContext, type RunSettings, type UnitAddress } from "./context.ts";
+import { handlerFor as findHandler } from "./handlers.ts";
+import { Ownership } from "./ownership.ts";
+import { type DeployedUnit, type DesiredUnit, metadataOf, nameOf, type PreparedUnit } from "./record.ts";
+import { aliasRename, engineChange, mistypedGroup, unaskedAdoption } from "./refusals.ts";
 import { rememberSecretsIn } from "./secrets.ts";
-
-/** A unit with all that was found out about it. It stays in memory: its secrets never reach the state. */
-export interface Prepared extends Wanted {
-  readonly unit: PlannedUnit;
-  readonly place?: string;
-  /** What is deployed already though the state does not know of it. */
-  readonly found?: { readonly view: View; readonly ours: boolean };
-}
-
-/** How a unit differs from what is deployed. */
-export interface Difference {
-  readonly entries: readonly EntryChange[];
-  /** Its labels, needs or protection, which only the state holds. */
-  readonly graph?: EntryChange;
-  /** Why an apply is due besides the entries. */
-  readonly reasons: readonly string[];
-  /** Parts of it that an apply removes. */
-  readonly removals: readonly string[];
-}
-
-export const OTHER_SETTINGS = "its settings changed";
-
-export const needsApply = ({ entries, reasons }: Difference): boolean => entries.length + reasons.length > 0;
-
-function factsOf(unit: PlannedUnit): UnitFacts {
-  const { kind, id, labels, needs } = unit;
-  const engine = unit.kind === "release" ? unit.engine : undefined;
-  return { kind, id, labels, needs, protect: unit.kind !== "task" && unit.protect, engine };
-}
+import { compareSnapshots, wellFormed } from "./snapshot.ts";
 
 /** JSON whose text does not depend on the order of keys. */
 function canonical(value: unknown): string {
@@ -47,161 +32,196 @@ function canonical(value: unknown): string {
   return JSON.stringify(value, (_, item) => (isPlainObject(item) ? sorted(item) : item));
 }
 
-const idOf = (value: unknown): string => sha256(JSON.stringify(value));
+export function refuse(problem: Problem | undefined): void {
+  if (problem) throw new SpecwaveError(problem);
+}
 
-/** Half of a surrogate pair would not survive the trip through Pulumi, and would differ on every run. */
-const wellFormed = (view: View): View =>
-  Object.fromEntries(Object.entries(view).map(([name, text]) => [name, Buffer.from(text).toString()]));
-
-function refuseEngineChange(facts: UnitFacts, old: Wanted | undefined): void {
-  if (!old || old.facts.engine === facts.engine) return;
-  throw new SpecwaveError({
-    message: `its engine cannot change from "${old.facts.engine}" to "${facts.engine}" in place`,
-    hint: `set it back, or remove the release first: specwave down ${facts.id}`,
-  });
+/** A task that is put back as it was must run again, so each change gives it a trigger that it never had. */
+function nextTrigger({ kind }: PlannedUnit, digest: string, old: DesiredUnit | undefined): string | undefined {
+  if (kind !== "task" || !old) return undefined;
+  return old.digest === digest ? old.trigger : sha256(`${old.trigger ?? old.digest} ${digest}`).slice(0, 32);
 }
 
 /** A failure after which `deployed` must be recorded. */
 export class UnfinishedApply extends SpecwaveError {
   constructor(
     problems: readonly Problem[],
-    readonly deployed: Deployed,
+    readonly deployed: DeployedUnit,
   ) {
     super(problems);
   }
 }
 
-/** Takes the units of one run through their handlers. It knows nothing of Pulumi's protocol. */
-export class Lifecycle {
-  private readonly newKeys = new Map<UnitKey, string>();
-  private readonly prepared = new Map<string, Promise<Prepared>>();
-  private readonly debts = new Map<string, readonly string[] | Promise<readonly string[]>>();
-  private readonly claims = new Map<string, UnitKey>();
+/** The units of a stack, as its plan or its program lists them. */
+export interface Declaration {
+  readonly units: readonly UnitKey[];
+  readonly unmatched?: Readonly<Record<string, UnmatchedGroup>>;
+}
 
-  /** Units that a killed run was working on, for a preview that may not mark them in the state. */
+/** Takes the units of one run through their handlers. */
+export class Lifecycle {
+  private readonly answers = new Map<string, Promise<unknown>>();
+  private readonly newKeys = new Map<UnitKey, string>();
+  private readonly physicalIds = new Map<string, UnitKey>();
+  private readonly unmatched = new Map<UnitKey, UnmatchedGroup>();
+  private staying: Set<UnitKey> | undefined;
+
+  readonly ownership: Ownership;
+
+  /** The units that a killed run was working on, for a diff, which may not mark them in the state. */
   readonly killed = new Set<UnitKey>();
 
-  constructor(readonly run: RunSettings) {}
-
-  context(address: Address, key: string, options: Partial<HandlerContext["options"]> = {}): HandlerContext {
-    return createContext({ ...this.run, options: { ...this.run.options, ...options } }, address, key);
+  constructor(
+    readonly settings: RunSettings,
+    readonly handlerFor: typeof findHandler = findHandler,
+  ) {
+    this.ownership = new Ownership(settings.root);
   }
 
-  /** Works out a unit's digest and view, once a run: the update that follows a preview renders nothing again. */
-  prepare(address: Address, unit: PlannedUnit, old: Wanted | undefined): Promise<Prepared> {
-    const id = idOf([unit, old?.key, old?.digest]);
-    const prepared = this.prepared.get(id) ?? this.examine(address, unit, old);
-    this.prepared.set(id, prepared);
-    return prepared;
+  /** Adds to the units that are known to stay in the stack. */
+  declare({ units, unmatched = {} }: Declaration): void {
+    this.staying ??= new Set();
+    for (const unit of units) this.staying.add(unit);
+    for (const [id, group] of Object.entries(unmatched)) this.unmatched.set(keyOf({ kind: "service", id }), group);
   }
 
-  private async examine(address: Address, unit: PlannedUnit, old: Wanted | undefined): Promise<Prepared> {
+  context(address: UnitAddress, key: string, options: Partial<HandlerContext["options"]> = {}): HandlerContext {
+    const settings = { ...this.settings, options: { ...this.settings.options, ...options } };
+    return createContext(settings, address, key, this.staying);
+  }
+
+  /** Asks each question once a run, so that the apply renders nothing again and acts on what the diff saw. */
+  private once<Answer>(question: readonly unknown[], ask: () => Promise<Answer>): Promise<Answer> {
+    const id = sha256(canonical(question));
+    const answer = (this.answers.get(id) as Promise<Answer> | undefined) ?? ask();
+    this.answers.set(id, answer);
+    return answer;
+  }
+
+  /** Works out a unit's digest and snapshot. */
+  prepare(address: UnitAddress, unit: PlannedUnit, old: DesiredUnit | undefined): Promise<PreparedUnit> {
+    // The order of keys matters here, as it does in a rendered file.
+    const question = ["prepare", JSON.stringify(unit), old?.key, old?.digest, old?.trigger];
+    return this.once(question, () => this.examine(address, unit, old));
+  }
+
+  private async examine(address: UnitAddress, unit: PlannedUnit, old: DesiredUnit | undefined): Promise<PreparedUnit> {
     rememberSecretsIn(unit);
-    const facts = factsOf(unit);
-    refuseEngineChange(facts, old);
+    const metadata = metadataOf(unit);
+    refuse(engineChange(metadata, old));
     const key = old?.key ?? this.newKeys.get(address.unit) ?? randomBytes(32).toString("base64");
     this.newKeys.set(address.unit, key);
-    const handler = await handlerFor(facts);
+    const handler = await this.handlerFor(metadata);
     const context = this.context(address, key);
-    const place = await handler.place?.(unit, context);
-    this.claim(place ?? address.unit, address.unit);
+    const physicalId = await handler.place?.(unit, context);
+    this.claim(physicalId ?? address.unit, address.unit);
     const digest = context.fingerprint(canonical(await handler.essence(unit, context)));
-    if (old?.digest === digest) return { unit, facts, key, digest, place, view: old.view };
-    const [view, found] = await Promise.all([
-      handler.describe(unit, old?.view, context),
+    const known = { unit, metadata, key, digest, physicalId, trigger: nextTrigger(unit, digest, old) };
+    if (old?.digest === digest) return { ...known, snapshot: old.snapshot };
+    const [snapshot, existing] = await Promise.all([
+      handler.describe(unit, old?.snapshot, context),
       old ? undefined : handler.discover(unit, context),
     ]);
-    return { unit, facts, key, digest, place, view: wellFormed(view), found };
+    return { ...known, snapshot: wellFormed(snapshot), existing };
   }
 
-  private claim(place: string, unit: UnitKey): void {
-    const other = this.claims.get(place) ?? unit;
-    if (other !== unit)
-      throw new SpecwaveError({ message: `it is the same as ${describeKey(other)}`, hint: "keep one" });
-    this.claims.set(place, unit);
+  private claim(physicalId: string, unit: UnitKey): void {
+    const other = this.physicalIds.get(physicalId) ?? unit;
+    if (other !== unit) refuse({ message: `it is the same as ${describeKey(other)}`, hint: "keep one" });
+    this.physicalIds.set(physicalId, unit);
   }
 
-  /** The unit of this run that is the same real thing as one that has left the stack. */
-  heirOf({ place, facts }: Deployed): UnitKey | undefined {
-    // The same unit is its own heir when it moves from one component to another.
-    return this.claims.get(place ?? keyOf(facts));
+  /** The unit of this run that is the same real thing as a record that goes. It may have the same name. */
+  private renamedTo({ physicalId, metadata }: DeployedUnit): UnitKey | undefined {
+    return this.physicalIds.get(physicalId ?? keyOf(metadata));
   }
 
-  /** Asked once for each state of a unit, since the answer may take a trip to its hosts. */
-  async owed(address: Address, unit: PlannedUnit, { state, key }: Deployed): Promise<readonly string[]> {
-    const handler = await handlerFor(factsOf(unit));
-    const id = idOf([unit, state]);
-    const debts = this.debts.get(id) ?? handler.owed(unit, state, this.context(address, key));
-    this.debts.set(id, debts);
-    return debts;
+  /** Work that an earlier run left. The answer may take a trip to the unit's hosts. */
+  pendingWork(address: UnitAddress, unit: PlannedUnit, { state, key }: DeployedUnit): Promise<readonly string[]> {
+    return this.once(["pendingWork", unit, state], async () =>
+      (await this.handlerFor(metadataOf(unit))).owed(unit, state, this.context(address, key)),
+    );
   }
 
-  /** Without `unit`, only what the state itself shows. */
-  async compare(address: Address, deployed: Deployed, wanted: Wanted, unit?: PlannedUnit): Promise<Difference> {
-    const handler = await handlerFor(deployed.facts);
-    const entries = compareViews(deployed.view, wanted.view);
-    const [before, after] = [describeFacts(deployed.facts), describeFacts(wanted.facts)];
+  async compare(address: UnitAddress, deployed: DeployedUnit, prepared: PreparedUnit): Promise<Difference> {
+    refuse(aliasRename(deployed, prepared));
+    const handler = await this.handlerFor(deployed.metadata);
     const unfinished = this.killed.has(address.unit) ? "the last run was killed" : deployed.unfinished;
-    const owed = unit ? await this.owed(address, unit, deployed) : [];
-    const reasons = [
-      ...(unfinished ? [unfinished] : []),
-      ...(deployed.applied ? ["it was changed by hand"] : []),
-      ...owed,
-    ];
-    if (deployed.digest !== wanted.digest && entries.length + reasons.length === 0) {
-      reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS);
-    }
-    const removals = (unit && handler.removals?.(unit, deployed.state)) ?? [];
-    return { entries, reasons, removals, graph: before === after ? undefined : { name: "graph", before, after } };
+    const pendingWork = await this.pendingWork(address, prepared.unit, deployed);
+    const removals = handler.removals?.(prepared.unit, deployed.state) ?? [];
+    return differenceOf({ ...deployed, unfinished }, prepared, pendingWork, removals);
+  }
+
+  /** What applying a unit would do right now. It gives nothing for a unit that is as the stack wants it. */
+  async findChange(
+    address: UnitAddress,
+    prepared: PreparedUnit,
+    deployed: DeployedUnit | undefined,
+  ): Promise<UnitChange | undefined> {
+    const difference = deployed && (await this.compare(address, deployed, prepared));
+    const change = difference ? updateOf(address.unit, difference) : creationOf(address.unit, prepared);
+    if (difference && !needsApply(difference)) return difference.graph && change;
+    const handler = await this.handlerFor(prepared.metadata);
+    const snapshots = { before: deployed?.snapshot ?? prepared.existing?.view ?? {}, after: prepared.snapshot };
+    const context = this.context(address, prepared.key);
+    return withEffects(change, await handler.effects?.(prepared.unit, deployed?.state, snapshots, context));
+  }
+
+  /** What removing a record would do. Ask once every unit that stays has been prepared. */
+  async findRemoval({ unit }: UnitAddress, deployed: DeployedUnit): Promise<UnitChange> {
+    const renamedTo = this.renamedTo(deployed);
+    if (renamedTo !== undefined) return renameOf(unit, renamedTo);
+    refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
+    const handler = await this.handlerFor(deployed.metadata);
+    return removalOf(unit, deployed, handler.kept?.(deployed.applied ?? deployed.snapshot) ?? []);
   }
 
   /** Why a unit may not take over what is deployed, if it may not. */
-  adoptionProblem(prepared: Prepared): Problem | undefined {
-    const { unit, found, view } = prepared;
-    if (!found || found.ours || this.run.options.adopt || (unit.kind !== "task" && unit.adopt)) return undefined;
-    const names = compareViews(found.view, view).map(({ name }) => name);
-    if (names.length === 0) return undefined;
-    return {
-      message: `${nameOf(prepared)} is deployed already, not by this stack, and differs in ${names.join(", ")}`,
-      hint: "look at `specwave diff`; to take it over, pass --adopt (SPECWAVE_ADOPT=true) or set `adopt: true`",
-    };
+  adoptionProblem(prepared: PreparedUnit): Problem | undefined {
+    return unaskedAdoption(prepared, this.settings.options.adopt);
   }
 
   /** Throws `UnfinishedApply` once anything has changed. */
-  async apply(address: Address, prepared: Prepared, old: Deployed | undefined): Promise<Deployed> {
-    const { unit, facts, key, digest, view, place } = prepared;
-    const wanted = { facts, key, digest, view, place };
-    if (old && !needsApply(await this.compare(address, old, prepared, unit))) return { ...wanted, state: old.state };
-    const refusal = old ? undefined : this.adoptionProblem(prepared);
-    if (refusal) throw new SpecwaveError(refusal);
-    const doubtful = Boolean(old?.unfinished ?? old?.applied) || this.run.options.refresh;
-    const context = this.context(address, key, { refresh: doubtful });
+  async apply(
+    address: UnitAddress,
+    prepared: PreparedUnit,
+    old: DeployedUnit | undefined,
+    options: Partial<HandlerContext["options"]> = {},
+  ): Promise<DeployedUnit> {
+    const { unit, existing, ...desired } = prepared;
+    if (old) refuse(await this.ownership.findProblem(nameOf(old), old.repository, "change"));
+    const record = { ...desired, repository: await this.ownership.stamp(old?.repository) };
+    if (old && !needsApply(await this.compare(address, old, prepared))) return { ...record, state: old.state };
+    if (!old) refuse(this.adoptionProblem(prepared));
+    const refresh = Boolean(old?.unfinished ?? old?.applied) || this.settings.options.refresh;
+    const context = this.context(address, prepared.key, { ...options, refresh });
     try {
-      return { ...wanted, state: await (await handlerFor(facts)).apply(unit, old?.state, context) };
+      return { ...record, state: await (await this.handlerFor(prepared.metadata)).apply(unit, old?.state, context) };
     } catch (error) {
       if (!(error instanceof PartialFailure)) throw error;
-      // The old view stays, so that the next preview shows the change again.
-      const left = { view: old?.applied ?? old?.view ?? prepared.found?.view ?? {}, state: error.state };
-      throw new UnfinishedApply(error.problems, {
-        ...wanted,
-        ...left,
-        digest: "",
-        unfinished: "the last apply failed",
-      });
+      // The old snapshot stays, so that the next diff shows the change again.
+      const snapshot = old?.applied ?? old?.snapshot ?? existing?.view ?? {};
+      const left = { snapshot, state: error.state, digest: "", unfinished: "the last apply failed" } as const;
+      throw new UnfinishedApply(error.problems, { ...record, ...left });
     }
   }
 
-  async refresh(address: Address, deployed: Deployed): Promise<Deployed> {
-    const applied = deployed.applied ?? deployed.view;
-    const context = this.context(address, deployed.key, { refresh: true });
-    const { state, live } = await (await handlerFor(deployed.facts)).refresh(deployed.state, applied, context);
-    const view = wellFormed(live);
-    return { ...deployed, state, view, applied: compareViews(applied, view).length > 0 ? applied : undefined };
+  /** Gives the record with what the cluster or the hosts have now. */
+  readLive(address: UnitAddress, deployed: DeployedUnit): Promise<DeployedUnit> {
+    return this.once(["readLive", deployed], async () => {
+      const applied = deployed.applied ?? deployed.snapshot;
+      const context = this.context(address, deployed.key, { refresh: true });
+      const handler = await this.handlerFor(deployed.metadata);
+      const { state, live } = await handler.refresh(deployed.state, applied, context);
+      const snapshot = wellFormed(live);
+      const hasDrifted = compareSnapshots(applied, snapshot).length > 0;
+      return { ...deployed, state, snapshot, applied: hasDrifted ? applied : undefined };
+    });
   }
 
-  async remove(address: Address, deployed: Deployed): Promise<void> {
-    // Pulumi deletes after it creates, and even when the creation failed.
-    if (this.heirOf(deployed) !== undefined) return;
-    await (await handlerFor(deployed.facts)).remove(deployed.state, this.context(address, deployed.key));
+  async remove(address: UnitAddress, deployed: DeployedUnit): Promise<void> {
+    if ((await this.findRemoval(address, deployed)).action === "rename") return;
+    refuse(await this.ownership.findProblem(nameOf(deployed), deployed.repository, "remove"));
+    await (await this.handlerFor(deployed.metadata)).remove(deployed.state, this.context(address, deployed.key));
   }
 }

@@ -12,3 +12,6 @@ export function findProgramRoot(cwd: string): string {
   }
   return cwd;
 }
+
+/** A stack's own name. `-s` may also give its organization and project, as in `acme/shop/prod`. */
+export const stackNameOf = (fullName: string): string => fullName.slice(fullName.lastIndexOf("/") + 1);

@@ -13,9 +13,17 @@ export const UNIT_TYPES = {
 export const PLATFORM_TYPE = "specwave:index:Platform";
 
 /** The function through which a program that the CLI runs gets that run's plan. */
-export const HANDOVER_FUNCTION = "specwave:index:getRun";
+export const INPUT_FUNCTION = "specwave:index:getRun";
 /** Holds the password for that function, and is set only under the CLI. */
-export const HANDOVER_VARIABLE = "SPECWAVE_RUN_TOKEN";
+export const INPUT_VARIABLE = "SPECWAVE_RUN_TOKEN";
+
+/** The function through which a program tells the provider all the units that it has. */
+export const DECLARE_FUNCTION = "specwave:index:declareUnits";
+/** The function through which a program asks the CLI whether any step of the run has failed. */
+export const FAILURES_FUNCTION = "specwave:index:hasFailures";
+
+/** Ends the error with which a program keeps Pulumi from deleting anything. */
+export const REMOVALS_WITHHELD = "was not deployed, so this run removes nothing";
 
 /** A unit's name in its URN, where `::` is a separator and `*` a wildcard. */
 export function resourceName(id: string): string {

@@ -1,15 +1,16 @@
+// What the commands that go by the state alone share.
 import { SpecwaveError } from "../core/errors.ts";
 import { findUnit } from "../graph/select.ts";
-import { type AnyHandler, handlerFor } from "../lifecycle/handlers.ts";
+import type { AnyHandler } from "../lifecycle/handlers.ts";
+import type { DeployedUnit, UnitMetadata } from "../lifecycle/record.ts";
 import { keyOf, type UnitKey } from "../model/unit.ts";
 import type { HandlerContext } from "../provider/handler.ts";
-import type { ServiceState } from "../provider/service/state.ts";
 import { type StackState, type StoredUnit, tryReadState } from "../pulumi/engine/state.ts";
 import type { Workspace } from "../pulumi/engine/workspace.ts";
-import type { Deployed, UnitFacts } from "../pulumi/provider/record.ts";
-import type { Session } from "./run.ts";
+import { lockSeconds, type Run, type RunOptions, withRun } from "./run.ts";
+import { findWorkspace, type StackChoice } from "./workspace.ts";
 
-// What the commands that go by the state alone share.
+export type StateRequest = StackChoice & RunOptions;
 
 /** An absent stack is more often the wrong backend than an empty one, so it is no success. */
 export async function requireState(workspace: Workspace): Promise<StackState> {
@@ -21,23 +22,32 @@ export async function requireState(workspace: Workspace): Promise<StackState> {
   });
 }
 
-export const deployedUnits = ({ units }: StackState): UnitFacts[] =>
-  [...units.values()].map(({ deployed }) => deployed.facts);
+export async function withState<Result>(
+  request: StateRequest,
+  work: (run: Run, state: StackState) => Promise<Result>,
+): Promise<Result> {
+  lockSeconds(request);
+  const workspace = await findWorkspace(request);
+  return withRun(workspace, request, async (run) => work(run, await requireState(workspace)));
+}
+
+export const deployedUnits = ({ units }: StackState): UnitMetadata[] =>
+  [...units.values()].map(({ deployed }) => deployed.metadata);
 
 /** The deployed unit that a user means by `name`. */
 export function findDeployed(state: StackState, name: string): StoredUnit & { readonly unit: UnitKey } {
-  const units = [...state.units.values()].map((stored) => ({ ...stored, ...stored.deployed.facts }));
+  const units = [...state.units.values()].map((stored) => ({ ...stored, ...stored.deployed.metadata }));
   const found = findUnit(units, name, "nothing is deployed as");
   return { ...found, unit: keyOf(found) };
 }
 
-export function hostNamesOf({ facts, state }: Deployed): string[] {
-  return facts.kind === "service" ? (state as ServiceState).hosts.map(({ name }) => name) : [];
-}
-
 export async function openHandler(
-  session: Session,
-  { facts, key }: Deployed,
+  run: Run,
+  { metadata, key }: DeployedUnit,
 ): Promise<{ handler: AnyHandler; context: HandlerContext }> {
-  return { handler: await handlerFor(facts), context: session.lifecycle.context(session.address(keyOf(facts)), key) };
+  const { lifecycle } = run;
+  return {
+    handler: await lifecycle.handlerFor(metadata),
+    context: lifecycle.context(run.address(keyOf(metadata)), key),
+  };
 }

@@ -1,64 +1,24 @@
-import { type Problem, SpecwaveError, throwIfAny } from "../core/errors.ts";
+// Finds what `up` would do, and changes nothing.
+import { formatProblem, type Problem, throwIfAny } from "../core/errors.ts";
 import { log } from "../core/log.ts";
-import { collectChanges, type Findings, type UnitChange } from "../lifecycle/changes.ts";
-import { prepareAll } from "../lifecycle/prepare.ts";
-import type { Plan } from "../model/plan.ts";
-import { parseUrn } from "../model/resource.ts";
-import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
-import type { BuildOptions } from "../plan/build.ts";
-import { pendingUnits } from "../pulumi/engine/alter.ts";
-import type { StackState } from "../pulumi/engine/state.ts";
-import type { Deployed } from "../pulumi/provider/record.ts";
-import type { Supervisor } from "../pulumi/provider/resources.ts";
-import { type EngineReport, type EngineRequest, requireSuccess, type Session } from "./run.ts";
-import { findScope, type Scope, type ScopeRequest } from "./selection.ts";
-import { isSettled } from "./settled.ts";
+import { changeInWords } from "../lifecycle/changes.ts";
+import { type Diff, diffUnits } from "../lifecycle/diff.ts";
+import { type DiffReport, isDestructive, type UnitChange } from "../model/change.ts";
+import { PLATFORM_TYPE } from "../model/resource.ts";
+import { describeKey, keyOf } from "../model/unit.ts";
+import { type Application, programRequest } from "../pulumi/engine/apply.ts";
+import { tryFindWorkBeneath } from "../pulumi/engine/beneath.ts";
+import { type EngineDiff, preview } from "../pulumi/engine/preview.ts";
+import { pendingUnits, type StackState } from "../pulumi/engine/state.ts";
+import { findUnselected } from "../pulumi/engine/targets.ts";
+import { requireOwnState } from "./ownership.ts";
+import { revealChanges } from "./reveal.ts";
+import type { Run } from "./run.ts";
+import { type Selection, select } from "./selection.ts";
+import { type PlanRequest, type Start, withPlan } from "./start.ts";
 
-export interface PreviewRequest extends ScopeRequest {
-  /** Unset in a Pulumi project that has no stack file. */
-  readonly plan: Plan | undefined;
-  readonly build: BuildOptions;
-}
-
-export interface Preview {
-  readonly changes: readonly UnitChange[];
-  readonly unchanged: readonly UnitKey[];
-  /** The user's own resources that `--include-needs` creates. */
-  readonly others: readonly string[];
-  /** Why `up` would refuse, besides removals. */
-  readonly refusals: readonly Problem[];
-  readonly findings: Findings;
-  /** For running the engine on the same things again. Its `args` are flags, with no operation. */
-  readonly engine: EngineRequest;
-}
-
-/** Looks at each real thing once, so that the update repairs what the preview showed. */
-function refreshOnce(session: Session): Supervisor["read"] {
-  const seen = new Map<string, Promise<Deployed>>();
-  return (address, deployed) => {
-    const id = JSON.stringify(deployed);
-    const refreshed = seen.get(id) ?? session.lifecycle.refresh(address, deployed);
-    seen.set(id, refreshed);
-    return refreshed;
-  };
-}
-
-/** One of the user's own resources that a unit depends on and that does not exist yet. */
-function tryFindMissing({ failures, error }: EngineReport): string | undefined {
-  const text = [error?.message, ...[...failures.values()].flat().map(({ message }) => message)].join("\n");
-  return /depends on '(urn:.+?)' which (?:was )+not specified in --target/.exec(text)?.[1];
-}
-
-function missingNeed(urn: string): SpecwaveError {
-  const { type, name } = parseUrn(urn);
-  return new SpecwaveError({
-    message: `a selected unit depends on ${name} (${type}), which is not deployed yet`,
-    hint: "run `pulumi up` first, or add --include-needs to create it too",
-  });
-}
-
-function protectedRemovals(scope: Scope, state: StackState): Problem[] {
-  return scope.leaving
+function protectedRemovals({ leaving }: Selection, state: StackState): Problem[] {
+  return leaving
     .filter((unit) => state.units.get(unit)?.resource.protect)
     .map((unit) => ({
       message: `${describeKey(unit)} has left the stack, but it is protected`,
@@ -66,66 +26,104 @@ function protectedRemovals(scope: Scope, state: StackState): Problem[] {
     }));
 }
 
-function adoptionRefusals(session: Session, { prepared }: Findings): Problem[] {
-  return [...prepared.values()].flatMap((each) => (each && session.lifecycle.adoptionProblem(each)) ?? []);
+/** Why the lifecycle cannot know the changes by itself, if it cannot. */
+function tryReasonToPreview({ workspace }: Run, { units, leaving }: Selection, state: StackState): string | undefined {
+  if (!workspace.inlineFolder) return "the project has a program of its own";
+  if (units.some((unit) => unit.kind === "release" && unit.engine === "kubernetes"))
+    return 'a release has engine "kubernetes"';
+  const stored = [...units.map(keyOf), ...leaving].flatMap((unit) => state.units.get(unit)?.resource ?? []);
+  const isStock = ({ parent = "", retainOnDelete }: (typeof stored)[number]): boolean =>
+    parent.endsWith(`::${PLATFORM_TYPE}::platform`) && !retainOnDelete;
+  return stored.every(isStock) ? undefined : "another program deployed some of the units";
 }
 
-/** The engine's order differs from run to run. What is not in the plan comes last. */
-function inOrder(changes: readonly UnitChange[], { units }: Scope): UnitChange[] {
+function changesBeneath({ workspace }: Run, { changes, prepared }: Diff, state: StackState): UnitChange[] {
+  const changed = new Set(changes.map(({ unit }) => unit));
+  return [...prepared].flatMap(([unit, desired]) => {
+    const stored = state.units.get(unit);
+    const reason = desired && stored && !changed.has(unit) && tryFindWorkBeneath(stored, desired, workspace);
+    return reason ? changeInWords(unit, "update", reason) : [];
+  });
+}
+
+async function askLifecycleOrPulumi(
+  run: Run,
+  start: Start,
+  selection: Selection,
+  includeNeeds: boolean,
+): Promise<EngineDiff> {
+  const { workspace, lifecycle, concurrency } = run;
+  const { plan, state } = start;
+  const reason = tryReasonToPreview(run, selection, state);
+  log.debug(
+    reason ? `asking \`pulumi preview\` too, as ${reason}` : "the program is the stock one, so it runs in this process",
+  );
+  const { leftOut } = findUnselected(plan, state, selection.selected);
+  // Pulumi checks one resource at a time, so even before its preview the plan's units are rendered here, side by side.
+  const units = reason ? selection.units.filter(({ kind }) => kind !== "task") : selection.units;
+  const leaving = reason ? [] : selection.leaving;
+  const request = { ...workspace, units, leaving, records: state.units, leftOut, concurrency };
+  const found = await run.interruption.during(() => diffUnits(lifecycle, request));
+  if (reason) return preview(run, programRequest(run, { ...start, ...selection }), includeNeeds);
+  return { ...found, changes: [...found.changes, ...changesBeneath(run, found, state)], others: [] };
+}
+
+/** The plan's units come first, in its order, and then those that leave. */
+function inOrder(changes: readonly UnitChange[], { units }: Selection): UnitChange[] {
   const places = new Map(units.map((unit, index) => [keyOf(unit), index]));
   const place = ({ unit }: UnitChange): number => places.get(unit) ?? units.length;
   return changes.toSorted((a, b) => place(a) - place(b));
 }
 
-function warnOfUnregistered({ units }: Scope, { prepared }: Findings): void {
+function warnOfUnregistered({ units }: Selection, { prepared }: Diff): void {
   const missing = units.map(keyOf).filter((unit) => !prepared.has(unit));
   if (missing.length === 0) return;
   const names = missing.map(describeKey).join(", ");
   log.warn(`the program of Pulumi.yaml does not deploy ${names}; \`new Platform("platform")\` in it would`);
 }
 
-/** Runs `pulumi preview`. Under `--include-needs`, again for each of the user's resources that proves to be needed. */
-async function askEngine(
-  session: Session,
-  engine: EngineRequest,
-  includeNeeds = false,
-  others: readonly string[] = [],
-): Promise<Omit<Preview, "unchanged" | "refusals">> {
-  const findings: Findings = { prepared: new Map(), differences: new Map() };
-  const supervisor: Supervisor = {
-    ...engine.supervisor,
-    checked: ({ unit }, prepared) => void findings.prepared.set(unit, prepared),
-    compared: ({ unit }, difference) => void findings.differences.set(unit, difference),
-  };
-  const report = await session.runEngine({ ...engine, args: ["preview", ...engine.args], supervisor });
-  const missing = tryFindMissing(report);
-  if (missing && !includeNeeds) throw missingNeed(missing);
-  if (missing && !others.includes(missing)) {
-    return askEngine(session, { ...engine, targets: [...(engine.targets ?? []), missing] }, true, [...others, missing]);
+export async function findChanges(
+  run: Run,
+  start: Start,
+  selection: Selection,
+  request: PlanRequest,
+): Promise<Application> {
+  const { plan, state } = start;
+  const planned = new Set(plan?.units.map(keyOf));
+  const isStock = run.workspace.inlineFolder !== undefined;
+  if (isStock) {
+    await requireOwnState(run, state, (unit) => planned.has(unit));
+    throwIfAny(protectedRemovals(selection, state));
   }
-  requireSuccess(report, session);
-  return { changes: collectChanges(report.steps, findings, engine.state, session.lifecycle), others, findings, engine };
+  const leaving = new Set(selection.leaving);
+  const staying = [...planned, ...[...state.units.keys()].filter((unit) => !leaving.has(unit))];
+  run.lifecycle.declare({ units: staying, unmatched: plan?.unmatched });
+  for (const unit of pendingUnits(state)) run.lifecycle.killed.add(unit);
+
+  const found = await askLifecycleOrPulumi(run, start, selection, request.includeNeeds ?? false);
+  warnOfUnregistered(selection, found);
+  const changes = inOrder(found.changes, selection);
+  const losing = new Set(changes.filter(isDestructive).map(({ unit }) => unit));
+  // Only now is it known which units a program of the user's own keeps.
+  if (!isStock) await requireOwnState(run, state, (unit) => !losing.has(unit));
+  const changed = new Set(changes.map(({ unit }) => unit));
+  return { ...found, changes, unchanged: [...found.prepared.keys()].filter((unit) => !changed.has(unit)).sort() };
 }
 
-/** Finds what `up` would do, and changes nothing. */
-export async function preview(session: Session, state: StackState, request: PreviewRequest): Promise<Preview> {
-  const { plan, build, includeNeeds } = request;
-  const scope = findScope(session.workspace, plan, state, request);
-  if (session.workspace.inlineFolder) throwIfAny(protectedRemovals(scope, state));
-  for (const unit of pendingUnits(state)) session.lifecycle.killed.add(unit);
-  const prepared = await prepareAll(session, state, scope.units);
-  const engine: EngineRequest = {
-    args: session.options.refresh ? ["--refresh"] : [],
-    targets: scope.targets,
-    state,
-    handover: { plan, planDir: session.options.planDir, build, ...scope.unselected },
-    supervisor: { read: refreshOnce(session) },
-  };
-  const found = (await isSettled(session, state, scope, prepared))
-    ? { changes: [], others: [], findings: { prepared, differences: new Map() }, engine }
-    : await askEngine(session, engine, includeNeeds);
-  const { changes, findings } = found;
-  warnOfUnregistered(scope, findings);
-  const unchanged = [...findings.prepared.keys()].filter((key) => !changes.some(({ unit }) => unit === key)).sort();
-  return { ...found, changes: inOrder(changes, scope), unchanged, refusals: adoptionRefusals(session, findings) };
+/** Why `up` would refuse these changes, besides what they remove. */
+export const findRefusals = ({ lifecycle }: Run, { prepared }: Diff): Problem[] =>
+  [...prepared.values()].flatMap((unit) => (unit && lifecycle.adoptionProblem(unit)) ?? []);
+
+export async function toReport(run: Run, found: Application, request: PlanRequest): Promise<DiffReport> {
+  const changes = request.showSensitiveDiffs ? await revealChanges(run, found) : found.changes;
+  return { stack: run.workspace.stack, changes, unchanged: found.unchanged, others: found.others };
+}
+
+export function diff(request: PlanRequest): Promise<DiffReport> {
+  return withPlan(request, async (run, start) => {
+    if (start.state.pending.length > 0) log.warn("another run is under way, or was killed");
+    const found = await findChanges(run, start, select(start.plan, start.state, request), request);
+    for (const refusal of findRefusals(run, found)) log.warn(formatProblem(refusal));
+    return toReport(run, found, request);
+  });
 }

@@ -1,49 +1,57 @@
+// Drops units or a host from the state, with their ownership stamps and package holds. What they deployed keeps running.
 import { SpecwaveError } from "../core/errors.ts";
 import { didYouMean } from "../core/suggest.ts";
-import type { UnitKey } from "../model/unit.ts";
-import { alterUnits, recoverState } from "../pulumi/engine/alter.ts";
-import { dropResources, type StackState } from "../pulumi/engine/state.ts";
-import type { Deployed } from "../pulumi/provider/record.ts";
-import { hostNamesOf, openHandler } from "./deployed.ts";
-import { urnsOf } from "./down.ts";
-import type { Session } from "./run.ts";
+import { selectUnits } from "../graph/select.ts";
+import { keyOf, type UnitKey } from "../model/unit.ts";
+import { editRecords, recoverState } from "../pulumi/engine/edit.ts";
+import type { StackState } from "../pulumi/engine/state.ts";
+import { deployedUnits, findDeployed, openHandler, type StateRequest, withState } from "./deployed.ts";
+import { requireOwnState } from "./ownership.ts";
+import type { Run } from "./run.ts";
+
+export interface Forgotten {
+  readonly stack: string;
+  readonly host?: string;
+  readonly forgotten: readonly UnitKey[];
+}
+
+export interface ForgetRequest extends StateRequest {
+  readonly names: readonly string[];
+  readonly selector?: string;
+  /** Only this host is dropped, and its services stay in the state with their other hosts. */
+  readonly host?: string;
+  /** Shows what will be dropped and gets consent, or throws. */
+  review(what: Forgotten, isProtected: (unit: UnitKey) => boolean): Promise<void>;
+}
 
 /** The services among `units` that are on a host, or have sent it files. */
-export function servicesOn(host: string, units: readonly UnitKey[], state: StackState): UnitKey[] {
-  const candidates = [...state.units].filter(([unit]) => units.includes(unit));
-  const found = candidates.filter(([, { deployed }]) => hostNamesOf(deployed).includes(host));
-  if (found.length > 0) return found.map(([unit]) => unit);
-  const known = new Set(candidates.flatMap(([, { deployed }]) => hostNamesOf(deployed)));
-  throw new SpecwaveError({ message: `no such service is on a host "${host}"`, hint: didYouMean(host, [...known]) });
+async function servicesOn(run: Run, host: string, units: readonly UnitKey[], state: StackState): Promise<UnitKey[]> {
+  const hosts = new Map<UnitKey, readonly string[]>();
+  for (const [unit, { deployed }] of state.units) {
+    if (!units.includes(unit) || deployed.metadata.kind !== "service") continue;
+    hosts.set(unit, (await run.lifecycle.handlerFor(deployed.metadata)).hostNames?.(deployed.state) ?? []);
+  }
+  const found = [...hosts].flatMap(([unit, names]) => (names.includes(host) ? unit : []));
+  if (found.length > 0) return found;
+  const known = [...new Set([...hosts.values()].flat())];
+  throw new SpecwaveError({ message: `no such service is on a host "${host}"`, hint: didYouMean(host, known) });
 }
 
-async function letGo(session: Session, deployed: Deployed, host?: string): Promise<unknown> {
-  const { handler, context } = await openHandler(session, deployed);
-  return handler.forget(deployed.state, host, context);
-}
-
-/** Drops a host from services, which stay in the state with their other hosts. */
-export async function forgetHost(
-  session: Session,
-  found: StackState,
-  units: readonly UnitKey[],
-  host: string,
-): Promise<void> {
-  await alterUnits(session, await recoverState(session, found), units, async (_unit, deployed) => ({
-    ...deployed,
-    state: await letGo(session, deployed, host),
-  }));
-}
-
-/** Drops units from the state, with their ownership stamps and package holds. What they deployed keeps running. */
-export async function forgetUnits(session: Session, found: StackState, units: readonly UnitKey[]): Promise<void> {
-  const state = await recoverState(session, found);
-  // A unit with resources of other providers goes in one write with them: left alone, the next `up` would delete them.
-  const families = [...state.units].filter(([unit, { beneath }]) => units.includes(unit) && beneath.length > 0);
-  await alterUnits(session, state, units, async (unit, deployed) => {
-    await letGo(session, deployed);
-    return families.some(([parent]) => parent === unit) ? deployed : undefined;
+export function forget(request: ForgetRequest): Promise<Forgotten> {
+  const { selector, host } = request;
+  return withState(request, async (run, state) => {
+    await requireOwnState(run, state, () => false);
+    const names = request.names.map((name) => findDeployed(state, name).unit);
+    const chosen = selectUnits(deployedUnits(state), { names, selector }).units.map(keyOf);
+    const forgotten = host === undefined ? chosen : await servicesOn(run, host, chosen, state);
+    const result = { stack: run.workspace.stack, host, forgotten };
+    if (forgotten.length === 0) return result;
+    await request.review(result, (unit) => state.units.get(unit)?.resource.protect === true);
+    await editRecords(run, await recoverState(run, state), forgotten, async (_unit, deployed) => {
+      const { handler, context } = await openHandler(run, deployed);
+      const left = await handler.forget(deployed.state, host, context);
+      return host === undefined ? undefined : { ...deployed, state: left };
+    });
+    return result;
   });
-  const urns = families.flatMap(([, stored]) => urnsOf(stored));
-  if (urns.length > 0) await dropResources(session.workspace, new Set(urns));
 }

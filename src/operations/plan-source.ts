@@ -3,14 +3,15 @@ import { join, resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import type { Plan } from "../model/plan.ts";
+import { stackNameOf } from "../model/program.ts";
 import type { BuildOptions } from "../plan/build.ts";
 import type { SaveOptions } from "../plan/saved.ts";
 import { findTarget, type Target, tryFindRoot } from "../plan/target.ts";
-import { requirePulumi, type StackChoice, tryOpenBareProgram } from "../pulumi/engine/open.ts";
 import { openWorkspace, type Workspace } from "../pulumi/engine/workspace.ts";
+import { requirePulumi, type StackChoice, tryOpenBareProgram } from "./workspace.ts";
 
 /** The flags that say where a run's plan comes from. */
-export interface SourceChoice extends StackChoice, Pick<SaveOptions, "downloadCharts" | "recipients"> {
+export interface PlanChoice extends StackChoice, Pick<SaveOptions, "downloadCharts" | "recipients"> {
   /** A saved plan's folder. */
   readonly plan?: string;
   /** Build and save the plan first. */
@@ -19,7 +20,7 @@ export interface SourceChoice extends StackChoice, Pick<SaveOptions, "downloadCh
 }
 
 /** A stack's place in Pulumi, known before its plan is, so that the state can be read meanwhile. */
-export interface Source {
+export interface PlanSource {
   readonly workspace: Workspace;
   /** Set for a saved plan. */
   readonly planDir?: string;
@@ -29,11 +30,11 @@ export interface Source {
 
 const textOrNothing = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 
-async function builtOnTheSpot(target: Target, build: BuildOptions): Promise<Source> {
+async function builtOnTheSpot(target: Target, choice: PlanChoice): Promise<PlanSource> {
   const stack = await (await import("../plan/load.ts")).loadStack(target);
   return {
-    workspace: openWorkspace(target.root, target.name, textOrNothing(stack.data.get("project"))),
-    load: async () => (await import("../plan/build.ts")).buildPlan(stack, build),
+    workspace: openWorkspace(target.root, choice.stack ?? target.name, textOrNothing(stack.data.get("project"))),
+    load: async () => (await import("../plan/build.ts")).buildPlan(stack, choice.build),
   };
 }
 
@@ -43,7 +44,7 @@ function refuseOtherPlan(planDir: string, what: string, built: string, asked: st
   throw new SpecwaveError({ message, hint: "build it again, or add --build" });
 }
 
-async function saved(planDir: string, root: string, asked: SourceChoice): Promise<Source> {
+async function saved(planDir: string, root: string, asked: PlanChoice): Promise<PlanSource> {
   if (asked.build.extraVars?.length) {
     throw new SpecwaveError({
       message: "--extra-vars cannot change a plan that is built already",
@@ -53,20 +54,20 @@ async function saved(planDir: string, root: string, asked: SourceChoice): Promis
   const { readPlan, readPlanfile } = await import("../plan/saved.ts");
   const { plan, file } = readPlanfile(planDir);
   refuseOtherPlan(planDir, "file", file, asked.file);
-  refuseOtherPlan(planDir, "stack", plan.stack, asked.stack);
-  const workspace = openWorkspace(root, plan.stack, textOrNothing(plan.project));
+  refuseOtherPlan(planDir, "stack", plan.stack, asked.stack && stackNameOf(asked.stack));
+  const workspace = openWorkspace(root, asked.stack ?? plan.stack, textOrNothing(plan.project));
   return { workspace, planDir, load: () => readPlan(planDir, { root }) };
 }
 
 /** Where no stack file is left, a plan that was built here still says what to deploy. */
-async function tryFindOrphanPlan({ stack, file, rebuild }: SourceChoice): Promise<string | undefined> {
+async function tryFindOrphanPlan({ stack, file, rebuild }: PlanChoice): Promise<string | undefined> {
   if (stack !== undefined || file !== undefined || rebuild || tryFindRoot(process.cwd())) return undefined;
   const { DEFAULT_PLAN_FOLDER } = await import("../plan/saved.ts");
   return existsSync(DEFAULT_PLAN_FOLDER) ? DEFAULT_PLAN_FOLDER : undefined;
 }
 
 /** A stack is built on the spot unless a plan is named. A manifest uses the built plan, as nelmwave does. */
-export async function findSource(choice: SourceChoice): Promise<Source> {
+export async function findPlanSource(choice: PlanChoice): Promise<PlanSource> {
   requirePulumi();
   const { rebuild, downloadCharts, recipients, build } = choice;
   if (!rebuild && (downloadCharts || recipients?.length)) {
@@ -82,11 +83,15 @@ export async function findSource(choice: SourceChoice): Promise<Source> {
   const bare = await tryOpenBareProgram(choice);
   if (bare) return { workspace: bare, load: async () => undefined };
   const target = findTarget(choice);
-  if (named === undefined && !rebuild && target.kind !== "manifest") return builtOnTheSpot(target, build);
+  if (named === undefined && !rebuild && target.kind !== "manifest") return builtOnTheSpot(target, choice);
 
   const { DEFAULT_PLAN_FOLDER, writePlan } = await import("../plan/saved.ts");
   const planDir = named === undefined ? join(target.root, DEFAULT_PLAN_FOLDER) : resolve(named);
   if (!rebuild) return saved(planDir, target.root, { ...choice, file: choice.file && target.file });
   const plan = await writePlan(target, planDir, { ...build, downloadCharts, recipients });
-  return { workspace: openWorkspace(target.root, target.name, plan.project), planDir, load: async () => plan };
+  return {
+    workspace: openWorkspace(target.root, choice.stack ?? target.name, plan.project),
+    planDir,
+    load: async () => plan,
+  };
 }

@@ -1,23 +1,22 @@
-import { compareViews } from "../core/line-diff.ts";
-import type { UnitChange } from "../lifecycle/changes.ts";
-import { handlerFor } from "../lifecycle/handlers.ts";
-import type { Preview } from "./diff.ts";
-import type { Session } from "./run.ts";
+import type { Diff } from "../lifecycle/diff.ts";
+import { compareSnapshots } from "../lifecycle/snapshot.ts";
+import type { UnitChange } from "../model/change.ts";
+import type { Run } from "./run.ts";
 
 /** The same changes with their secrets in clear. The state holds none, so the old side is read from the real thing. */
-export function revealChanges(session: Session, { changes, findings }: Preview): Promise<UnitChange[]> {
+export function revealChanges(run: Run, { changes, prepared: units }: Diff): Promise<UnitChange[]> {
   return Promise.all(
     changes.map(async (change) => {
-      const prepared = findings.prepared.get(change.unit);
-      if (!prepared || prepared.facts.engine === "kubernetes") return change;
-      const handler = await handlerFor(prepared.facts);
-      const context = session.lifecycle.context(session.address(change.unit), prepared.key, { reveal: true });
+      const prepared = units.get(change.unit);
+      if (!prepared || prepared.metadata.engine === "kubernetes") return change;
+      const handler = await run.lifecycle.handlerFor(prepared.metadata);
+      const context = run.lifecycle.context(run.address(change.unit), prepared.key, { reveal: true });
       const wanted = await handler.describe(prepared.unit, undefined, context);
       const live = (await handler.discover(prepared.unit, context))?.view;
-      const clear = new Map(compareViews(live ?? {}, wanted).map((entry) => [entry.name, entry]));
+      const clear = new Map(compareSnapshots(live ?? {}, wanted).map((entry) => [entry.name, entry]));
       const entries = change.entries.map((entry) => {
         const revealed = clear.get(entry.name);
-        return revealed ? { ...revealed, before: live ? revealed.before : entry.before } : entry;
+        return revealed ? { ...entry, ...revealed, before: live ? revealed.before : entry.before } : entry;
       });
       return { ...change, entries };
     }),

@@ -1,92 +1,77 @@
+// Deploys an earlier revision under the stack's lock. It renders nothing and needs no chart.
 import { isDeepStrictEqual } from "node:util";
 import { formatProblem, problemsOf, SpecwaveError } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
-import { keyOf } from "../model/unit.ts";
+import { type DeployedUnit, nameOf } from "../lifecycle/record.ts";
+import type { RunResult, UnitResult } from "../model/run.ts";
+import type { UnitKey } from "../model/unit.ts";
 import { PartialFailure, type Revision } from "../provider/handler.ts";
-import { alterUnits, recoverState } from "../pulumi/engine/alter.ts";
-import type { RunResult, UnitResult } from "../pulumi/engine/execute.ts";
-import type { StackState } from "../pulumi/engine/state.ts";
-import { type Deployed, nameOf } from "../pulumi/provider/record.ts";
-import { openHandler } from "./deployed.ts";
-import type { Session } from "./run.ts";
+import { editAfterWork, recoverState } from "../pulumi/engine/edit.ts";
+import { findDeployed, openHandler, type StateRequest, withState } from "./deployed.ts";
+import { readRevisions, requireRevisions } from "./history.ts";
+import { requireOwnState } from "./ownership.ts";
+import type { Run } from "./run.ts";
 
-export function requireRevisions(deployed: Deployed): void {
-  const { kind, engine } = deployed.facts;
-  if (kind !== "task" && engine !== "kubernetes") return;
-  const what = kind === "task" ? "a task" : 'a release with engine "kubernetes"';
-  throw new SpecwaveError({
-    message: `${nameOf(deployed)} has no history and cannot be rolled back: ${what} keeps no revisions`,
-    hint: "check out the commit that you want, and run `specwave up`",
-  });
-}
-
-/** Oldest first, from Helm's records or the hosts'. */
-export async function history(session: Session, deployed: Deployed): Promise<readonly Revision[]> {
-  requireRevisions(deployed);
-  const { handler, context } = await openHandler(session, deployed);
-  return handler.history(deployed.state, context);
+export interface RollbackRequest extends StateRequest {
+  readonly name: string;
+  /** A revision's number. Unset means the last good one before the current one. */
+  readonly to?: number;
+  /** Gets consent, or throws. */
+  review(stack: string, unit: UnitKey, readHistory: () => Promise<readonly Revision[]>): Promise<void>;
 }
 
 /** How a rollback ended, and the record to keep whether or not it worked. */
 interface Attempt extends Pick<UnitResult, "outcome" | "detail"> {
-  readonly record: Deployed;
+  readonly record: DeployedUnit;
 }
 
-/** Only for the report, so its failure must not keep a rollback from being made or recorded. */
-const tryFindLatest = async (session: Session, deployed: Deployed): Promise<Revision | undefined> =>
-  (await history(session, deployed).catch(() => [])).at(-1);
+/** This is only for the report, so its failure must not keep a rollback from being made or recorded. */
+const tryFindLatest = async (run: Run, deployed: DeployedUnit): Promise<Revision | undefined> =>
+  (await readRevisions(run, deployed).catch(() => [])).at(-1);
 
-function failedAttempt(deployed: Deployed, error: unknown): Attempt {
+function failedAttempt(deployed: DeployedUnit, error: unknown): Attempt {
   const detail = redact(problemsOf(error).map(formatProblem).join("\n"));
   if (!(error instanceof PartialFailure)) return { outcome: "failed", detail, record: deployed };
-  const record: Deployed = { ...deployed, state: error.state, digest: "", unfinished: "the last apply failed" };
+  const record: DeployedUnit = { ...deployed, state: error.state, digest: "", unfinished: "the last apply failed" };
   return { outcome: "failed", detail, record };
 }
 
-async function goBack(session: Session, deployed: Deployed, to: number | undefined): Promise<Attempt> {
-  const { handler, context } = await openHandler(session, deployed);
-  const before = await tryFindLatest(session, deployed);
-  const { state, view } = await handler.rollback(deployed.state, to, context, deployed.applied ?? deployed.view);
+async function goBack(run: Run, deployed: DeployedUnit, to: number | undefined): Promise<Attempt> {
+  const { handler, context } = await openHandler(run, deployed);
+  const before = await tryFindLatest(run, deployed);
+  const { state, view } = await handler.rollback(deployed.state, to, context, deployed.applied ?? deployed.snapshot);
   // With no digest, the next `diff` shows the way forward.
-  const rolledBack = { ...deployed, state, view, digest: "", applied: undefined, unfinished: undefined };
+  const rolledBack = { ...deployed, state, snapshot: view, digest: "", applied: undefined, unfinished: undefined };
   const record = isDeepStrictEqual(state, deployed.state) ? deployed : rolledBack;
-  const after = await tryFindLatest(session, record);
+  const after = await tryFindLatest(run, record);
   if (!after) return { outcome: "done", record };
   const made = `revision ${after.number}, ${after.outcome}`;
   return { outcome: "done", record, detail: after.number === before?.number ? "it had that revision already" : made };
 }
 
-/** Deploys an earlier revision under the stack's lock. It renders nothing and needs no chart. */
-export async function rollback(
-  session: Session,
-  found: StackState,
-  target: Deployed,
-  to: number | undefined,
-): Promise<RunResult> {
-  const unit = keyOf(target.facts);
-  const state = await recoverState(session, found);
-  // Pulumi notes no step under way here. Without this mark, a killed rollback would leave a state that looks settled.
-  let unfinished: Deployed["unfinished"];
-  await alterUnits(session, state, [unit], async (_unit, deployed) => {
-    unfinished = deployed.unfinished;
-    return { ...deployed, unfinished: "the last run was killed" };
-  });
+export function rollback(request: RollbackRequest): Promise<RunResult> {
+  return withState(request, async (run, state) => {
+    const { stack } = run.workspace;
+    const { signal } = run.interruption;
+    const { unit, deployed: found } = findDeployed(state, request.name);
+    requireRevisions(found);
+    await requireOwnState(run, state, () => true);
+    await request.review(stack, unit, () => readRevisions(run, found));
 
-  const results: UnitResult[] = [];
-  await alterUnits(session, state, [unit], async (_unit, deployed) => {
-    const start = performance.now();
-    session.emit({ unit, step: "roll-back", outcome: "started" });
-    const unmarked = { ...deployed, unfinished };
-    const { record, outcome, detail } = await goBack(session, unmarked, to).catch((error) =>
-      failedAttempt(unmarked, error),
-    );
-    const seconds = Math.round(performance.now() - start) / 1000;
-    session.emit({ unit, step: "roll-back", outcome: outcome === "done" ? "ok" : "failed", seconds });
-    results.push({ unit, action: "rollback", outcome, seconds, detail });
-    return record;
-  }).catch((error: unknown) => {
-    if (!session.signal.aborted || results.length === 0) throw error;
+    const results: UnitResult[] = [];
+    await editAfterWork(run, await recoverState(run, state), [unit], async (_unit, deployed) => {
+      const start = performance.now();
+      run.emit({ unit, step: "roll-back", outcome: "started" });
+      const attempt = goBack(run, deployed, request.to);
+      const { record, outcome, detail } = await attempt.catch((error) => failedAttempt(deployed, error));
+      const seconds = Math.round(performance.now() - start) / 1000;
+      run.emit({ unit, step: "roll-back", outcome: outcome === "done" ? "ok" : "failed", seconds });
+      results.push({ unit, action: "rollback", outcome, seconds, detail });
+      return record;
+    }).catch((error: unknown) => {
+      if (!signal.aborted || results.length === 0) throw error;
+    });
+    if (results.length === 0) throw new SpecwaveError(`another run has removed ${nameOf(found)}`);
+    return { stack, results, unchanged: [], interrupted: signal.aborted };
   });
-  if (results.length === 0) throw new SpecwaveError(`another run has removed ${nameOf(target)}`);
-  return { stack: session.workspace.stack, results, unchanged: [], interrupted: session.signal.aborted };
 }

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { isFolder } from "../core/files.ts";
 import { didYouMean } from "../core/suggest.ts";
+import { stackNameOf } from "../model/program.ts";
 
 /** A stack file or manifest, not yet read. */
 export interface Target {
@@ -20,7 +21,7 @@ const SCRIPT = /\.[cm]?[jt]s$/;
 const YAML = /\.ya?ml$/;
 const NOT_A_STACK = /^([._]|index\.|Pulumi\.)|\.(d|test)\.[cm]?ts$/;
 const TAKES_MANIFEST = /^[^#/\n]*\bmanifest["']?: *["']?(?:\.\/)?([\w.-]+)/m;
-const STACK_NAME = /^\w[\w.-]{0,99}$/;
+const STACK_NAME = /^(\w[\w.-]*\/){0,2}\w[\w.-]{0,99}$/;
 
 const stem = (file: string): string =>
   basename(file)
@@ -105,8 +106,8 @@ function namedTarget(stack: string | undefined, cwd: string): Target {
 
 /** What `-s` and `-f` name. With both, `-f` is the file and `-s` the name that its state goes under. */
 export function findTarget({ stack, file }: { stack?: string; file?: string }, cwd: string = process.cwd()): Target {
-  const target = file === undefined ? namedTarget(stack, cwd) : fileTarget(file, cwd);
+  const target = file === undefined ? namedTarget(stack && stackNameOf(stack), cwd) : fileTarget(file, cwd);
   const name = stack ?? target.name;
-  if (STACK_NAME.test(name)) return { ...target, name };
+  if (STACK_NAME.test(name)) return { ...target, name: stackNameOf(name) };
   throw new SpecwaveError({ message: `"${name}" cannot name a stack`, hint: 'use letters, digits, "-", "_" and "."' });
 }

@@ -114,6 +114,10 @@ export interface UnitHandler<Planned, State> {
     views: { readonly before: View; readonly after: View },
     context: HandlerContext,
   ): Promise<Effects>;
+  /** The names of the entries whose objects stay when the whole unit is removed. */
+  kept?(view: View): readonly string[];
+  /** The hosts that a unit is on, or has sent files to. */
+  hostNames?(state: State): readonly string[];
   /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */
   place?(unit: Planned, context: HandlerContext): Promise<string>;
   /** What an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */

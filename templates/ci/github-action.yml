@@ -1,6 +1,9 @@
 name: Set up specwave
 description: Installs Node, Pulumi, Helm and the project's packages, and puts the ssh key and vault password in place
 inputs:
+  working-directory:
+    description: The folder of the project
+    default: .
   ssh-private-key:
     description: Logs in to the hosts
   ssh-known-hosts:
@@ -17,6 +20,7 @@ runs:
       with: { version: v4.2.0 }
     - run: npm ci
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
     - shell: bash
       env:
         KEY: ${{ inputs.ssh-private-key }}

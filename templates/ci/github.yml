@@ -3,7 +3,7 @@
 # Variables: PULUMI_BACKEND_URL (where the state is kept), SSH_KNOWN_HOSTS.
 # Secrets: PULUMI_CONFIG_PASSPHRASE, and as needed KUBECONFIG_BASE64, SSH_PRIVATE_KEY, ANSIBLE_VAULT_PASSWORD,
 # SOPS_AGE_KEY and the backend's own credentials. To require an approval, protect a stack's environment.
-name: specwave
+name: @NAME@
 
 on:
   # Never pull_request_target: a stack is code, and that event would run a fork's with the secrets.
@@ -17,10 +17,17 @@ env:
 permissions:
   contents: read
 
+defaults:
+  run:
+    working-directory: @FOLDER@
+
 jobs:
   fork:
     name: render-check, without secrets
-    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository
+    # Dependabot gets no secrets either, and its branches bring other people's code.
+    if: >-
+      github.event_name == 'pull_request' && (github.event.pull_request.head.repo.full_name != github.repository
+      || github.event.pull_request.user.login == 'dependabot[bot]' || github.actor == 'dependabot[bot]')
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -31,7 +38,10 @@ jobs:
       - run: npx --no specwave render-check --format markdown >>"$GITHUB_STEP_SUMMARY" || [ $? = 2 ]
 
   review:
-    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
+    if: >-
+      github.event_name == 'pull_request' && github.actor != 'dependabot[bot]'
+      && github.event.pull_request.user.login != 'dependabot[bot]'
+      && github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -48,6 +58,7 @@ jobs:
         with: { fetch-depth: 0, persist-credentials: false }
       - uses: ./.github/actions/specwave
         with:
+          working-directory: @FOLDER@
           ssh-private-key: ${{ secrets.SSH_PRIVATE_KEY }}
           ssh-known-hosts: ${{ vars.SSH_KNOWN_HOSTS }}
           vault-password: ${{ secrets.ANSIBLE_VAULT_PASSWORD }}
@@ -61,12 +72,14 @@ jobs:
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
           SPECWAVE_KUBE_CONFIG_BASE64: ${{ secrets.KUBECONFIG_BASE64 }}
           SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
-        run: npx --no specwave diff --format markdown >"$RUNNER_TEMP/diff.md"
+        run: |
+          : "${PULUMI_BACKEND_URL:?set this variable, or the preview shows every unit as new}"
+          exec @PROGRAM@ diff --format markdown >"$RUNNER_TEMP/diff.md"
       - name: Comment
         uses: actions/github-script@v8
         with:
           script: |
-            const marker = `<!-- specwave ${process.env.SPECWAVE_STACK} -->\n`;
+            const marker = `<!-- @NAME@ ${process.env.SPECWAVE_STACK} -->\n`;
             const body = marker + require("node:fs").readFileSync(`${process.env.RUNNER_TEMP}/diff.md`, "utf8");
             const issue = { ...context.repo, issue_number: context.issue.number };
             const comments = await github.paginate(github.rest.issues.listComments, issue);
@@ -82,7 +95,7 @@ jobs:
       matrix:
         stack: [@STACKS@]
     environment: ${{ matrix.stack }}
-    concurrency: specwave-${{ matrix.stack }}
+    concurrency: @NAME@-${{ matrix.stack }}
     env:
       SPECWAVE_STACK: ${{ matrix.stack }}
       PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
@@ -91,6 +104,7 @@ jobs:
         with: { persist-credentials: false }
       - uses: ./.github/actions/specwave
         with:
+          working-directory: @FOLDER@
           ssh-private-key: ${{ secrets.SSH_PRIVATE_KEY }}
           ssh-known-hosts: ${{ vars.SSH_KNOWN_HOSTS }}
           vault-password: ${{ secrets.ANSIBLE_VAULT_PASSWORD }}
@@ -100,6 +114,7 @@ jobs:
           SPECWAVE_KUBE_CONFIG_BASE64: ${{ secrets.KUBECONFIG_BASE64 }}
           SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
         # Without --prune, a merge that would remove something fails instead.
+        # With exec, the signal of a cancelled job reaches specwave, which then frees the lock.
         run: |
           : "${PULUMI_BACKEND_URL:?set this variable, or the state is lost with the runner}"
-          npx --no specwave up --yes --lock-timeout 10m
+          exec @PROGRAM@ up --yes --lock-timeout 10m

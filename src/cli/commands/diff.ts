@@ -1,9 +1,10 @@
-import { formatProblem } from "../../core/errors.ts";
-import { log } from "../../core/log.ts";
 import type { CommandSpec } from "../command.ts";
 import { PREVIEW_OPTIONS, type PreviewOptions } from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
+import { planRequest, useColour, withProgress } from "../operate.ts";
 import { UNITS_ARGUMENT } from "../options.ts";
+import { diffToJson, formatDiff } from "../print/diff.ts";
+import { formatMarkdown } from "../print/markdown.ts";
 
 export interface DiffOptions extends PreviewOptions {
   readonly detailedExitcode?: boolean;
@@ -11,18 +12,8 @@ export interface DiffOptions extends PreviewOptions {
 }
 
 export async function runDiff(options: DiffOptions, names: readonly string[], strict = false): Promise<number> {
-  const { inSession, start, toReport, useColour } = await import("../deploy.ts");
-  const { preview } = await import("../../operations/diff.ts");
-  const { diffToJson, formatDiff } = await import("../print/diff.ts");
-  const { formatMarkdown } = await import("../print/markdown.ts");
-  const { workspace, state, session: settings, request } = await start(options, names);
-  if (state.pending.length > 0) log.warn("another run is under way, or was killed");
-  const report = await inSession(workspace, settings, async (session) => {
-    const found = await preview(session, state, { ...request, strict });
-    for (const refusal of found.refusals) log.warn(formatProblem(refusal));
-    return toReport(session, found, options);
-  });
-
+  const { diff } = await import("../../operations/diff.ts");
+  const report = await withProgress(options, (onEvent) => diff({ ...planRequest(options, names), strict, onEvent }));
   if (options.json || options.format === "json") console.log(JSON.stringify(diffToJson(report, options), null, 2));
   else if (options.format === "markdown") console.log(formatMarkdown(report, options));
   else console.log(formatDiff(report, options, useColour()));

@@ -27,16 +27,10 @@ export const command: CommandSpec<Options> = {
   ],
   examples: ["specwave doctor", "specwave doctor -s prod --hosts"],
   async run(options) {
-    const { findTarget, listTargets, tryFindRoot } = await import("../../plan/target.ts");
-    const { examine } = await import("../../operations/doctor/examine.ts");
+    const { doctor } = await import("../../operations/doctor/doctor.ts");
     Object.assign(process.env, kubeEnvironment(options));
-    const root = tryFindRoot(process.cwd());
-    const targets = options.stack || options.file ? [findTarget(options)] : root ? listTargets(root) : [];
-    const findings = await examine(targets, {
-      hosts: options.hosts ?? false,
-      vault: options,
-      extraVars: options.extraVars,
-    });
+    const { stack, file, hosts = false, extraVars } = options;
+    const findings = await doctor({ stack, file, hosts, extraVars, vault: options });
     print(redact(options.json ? JSON.stringify({ findings }, null, 2) : format(findings)));
     return findings.some(({ status }) => status === "failed") ? 1 : 0;
   },

@@ -1,7 +1,9 @@
 import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
+import { withProgress } from "../operate.ts";
 import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
+import { formatHistory } from "../print/history.ts";
 
 interface Options extends StackOptions {
   readonly json?: boolean;
@@ -13,16 +15,9 @@ export const command: CommandSpec<Options> = {
   options: [...STACK_OPTIONS, JSON_OPTION, ...KUBE_OPTIONS],
   examples: ["specwave history -s prod api@app"],
   async run(options, [name = ""]) {
-    const { inSession } = await import("../deploy.ts");
-    const { findDeployed, requireState } = await import("../../operations/deployed.ts");
-    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
-    const { formatHistory } = await import("../print/history.ts");
-    const { history } = await import("../../operations/rollback.ts");
-    const workspace = await findWorkspace(options);
-    const { unit, deployed } = findDeployed(await requireState(workspace), name);
-    const revisions = await inSession(workspace, options, (session) => history(session, deployed));
-    const { stack } = workspace;
-    print(options.json ? JSON.stringify({ stack, unit, revisions }, null, 2) : formatHistory(revisions));
+    const { history } = await import("../../operations/history.ts");
+    const result = await withProgress(options, (onEvent) => history({ ...options, name, onEvent }));
+    print(options.json ? JSON.stringify(result, null, 2) : formatHistory(result.revisions));
     return 0;
   },
 };

@@ -1,45 +1,27 @@
-import type { Listener } from "../../lifecycle/events.ts";
-import type { Session } from "../../operations/run.ts";
-import type { RunResult } from "../../pulumi/engine/execute.ts";
-import { type Deployed, nameOf } from "../../pulumi/provider/record.ts";
+import { describeKey } from "../../model/unit.ts";
+import type { RollbackRequest } from "../../operations/rollback.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 import { CONSENT_OPTIONS, type ConsentOptions, METRICS_OPTION, type MetricsOptions } from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
+import { measured } from "../metrics.ts";
 import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
+import { formatHistory } from "../print/history.ts";
 
 interface Options extends StackOptions, ConsentOptions, MetricsOptions {
   readonly to?: number;
+  readonly prune?: boolean;
   readonly skipUnreachable?: boolean;
   readonly json?: boolean;
 }
 
-async function review(session: Session, deployed: Deployed, { to, yes }: Options): Promise<void> {
-  if (yes) return;
-  const { formatHistory } = await import("../print/history.ts");
-  const { history } = await import("../../operations/rollback.ts");
-  console.error(`${formatHistory(await history(session, deployed))}\n`);
-  const goal = to === undefined ? "the last good revision before the current one" : `revision ${to}`;
-  await requireConsent(`Roll ${nameOf(deployed)} of ${session.workspace.stack} back to ${goal}?`);
-}
-
-async function goBack(name: string, options: Options, onEvent: Listener): Promise<RunResult> {
-  const { inSession, lockSeconds } = await import("../deploy.ts");
-  const { findDeployed, requireState } = await import("../../operations/deployed.ts");
-  const { waitingForLock } = await import("../../pulumi/engine/lock.ts");
-  const { findWorkspace } = await import("../../pulumi/engine/open.ts");
-  const { requireRevisions, rollback } = await import("../../operations/rollback.ts");
-  const seconds = lockSeconds(options);
-  const workspace = await findWorkspace(options);
-  return waitingForLock(workspace, seconds, () =>
-    inSession(workspace, { ...options, onEvent }, async (session) => {
-      const state = await requireState(workspace);
-      const { deployed } = findDeployed(state, name);
-      requireRevisions(deployed);
-      await review(session, deployed, options);
-      return rollback(session, state, deployed, options.to);
-    }),
-  );
+function reviewer({ to, yes }: Options): RollbackRequest["review"] {
+  return async (stack, unit, readHistory) => {
+    if (yes) return;
+    console.error(`${formatHistory(await readHistory())}\n`);
+    const goal = to === undefined ? "the last good revision before the current one" : `revision ${to}`;
+    await requireConsent(`Roll ${describeKey(unit)} of ${stack} back to ${goal}?`);
+  };
 }
 
 export const command: CommandSpec<Options> = {
@@ -53,6 +35,7 @@ export const command: CommandSpec<Options> = {
       flagOnly: true,
     },
     ...CONSENT_OPTIONS,
+    { flags: "--prune", description: "consent to deleting the claims, CRDs and namespaces that the revision lacks" },
     ...STACK_OPTIONS,
     { flags: "--skip-unreachable", description: "leave hosts that cannot be reached as they are" },
     JSON_OPTION,
@@ -61,7 +44,9 @@ export const command: CommandSpec<Options> = {
   ],
   examples: ["specwave rollback -s prod uploader", "specwave rollback -s prod api@app --to 7 --yes"],
   async run(options, [name = ""]) {
-    const { measured } = await import("../metrics.ts");
-    return measured("rollback", options, (onEvent) => goBack(name, options, onEvent));
+    const { rollback } = await import("../../operations/rollback.ts");
+    return measured("rollback", options, (onEvent) =>
+      rollback({ ...options, name, onEvent, review: reviewer(options) }),
+    );
   },
 };

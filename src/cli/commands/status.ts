@@ -1,6 +1,7 @@
 import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
+import { withProgress } from "../operate.ts";
 import {
   JSON_OPTION,
   SELECTOR_OPTION,
@@ -9,6 +10,7 @@ import {
   type StackOptions,
   UNITS_ARGUMENT,
 } from "../options.ts";
+import { formatStatus } from "../print/status.ts";
 
 interface Options extends StackOptions, SelectOptions {
   readonly detailedExitcode?: boolean;
@@ -27,18 +29,10 @@ export const command: CommandSpec<Options> = {
   ],
   examples: ["specwave status -s prod", "specwave status -s prod -l tier=api --detailed-exitcode"],
   async run(options, names) {
-    const { inSession } = await import("../deploy.ts");
-    const { requireState } = await import("../../operations/deployed.ts");
-    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
-    const { formatStatus } = await import("../print/status.ts");
-    const { isWell, status } = await import("../../operations/status.ts");
-    const workspace = await findWorkspace(options);
-    const state = await requireState(workspace);
-    const selection = { names, selector: options.selector };
-    const units = await inSession(workspace, options, (session) => status(session, state, selection));
-    const { stack } = workspace;
+    const { status } = await import("../../operations/status.ts");
+    const { stack, units, isWell } = await withProgress(options, (onEvent) => status({ ...options, names, onEvent }));
     print(options.json ? JSON.stringify({ stack, units }, null, 2) : formatStatus(stack, units));
     if (units.some((unit) => unit.state === "unknown")) return 1;
-    return options.detailedExitcode && !units.every(isWell) ? 2 : 0;
+    return options.detailedExitcode && !isWell ? 2 : 0;
   },
 };

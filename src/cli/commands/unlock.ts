@@ -1,3 +1,4 @@
+import { print } from "../../core/terminal.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
 import { YES_OPTION } from "../deploy-options.ts";
@@ -12,18 +13,17 @@ export const command: CommandSpec<Options> = {
   options: [...STACK_OPTIONS, YES_OPTION],
   examples: ["specwave unlock -s prod"],
   async run(options) {
-    const { findLockHolders, releaseLock } = await import("../../pulumi/engine/lock.ts");
-    const { findWorkspace } = await import("../../pulumi/engine/open.ts");
-    const workspace = await findWorkspace(options);
-    const holders = await findLockHolders(workspace);
-    if (holders.length === 0) {
-      console.log(`${workspace.stack} is not locked.`);
-      return 0;
+    const { unlock } = await import("../../operations/unlock.ts");
+    async function review(stack: string, holders: readonly string[]): Promise<void> {
+      print(`${stack} is locked by ${holders.join(" and by ")}.`);
+      if (!options.yes) await requireConsent("Release the lock only if that run is dead. Release it?");
     }
-    console.log(`${workspace.stack} is locked by ${holders.join(" and by ")}.`);
-    if (!options.yes) await requireConsent("Release the lock only if that run is dead. Release it?");
-    await releaseLock(workspace);
-    console.log("The lock is released. The next `specwave up` finishes what that run left.");
+    const { stack, wasLocked } = await unlock({ ...options, review });
+    print(
+      wasLocked
+        ? "The lock is released. The next `specwave up` finishes what that run left."
+        : `${stack} is not locked.`,
+    );
     return 0;
   },
 };

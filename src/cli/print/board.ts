@@ -1,5 +1,5 @@
 import { printable } from "../../core/terminal.ts";
-import { isUnitStep, type RunEvent } from "../../lifecycle/events.ts";
+import { isUnitStep, type RunEvent } from "../../model/run.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 
 interface Activity {

@@ -1,6 +1,6 @@
-import { diffLines, type EntryChange } from "../../core/line-diff.ts";
+import { diffLines } from "../../core/line-diff.ts";
 import { printable } from "../../core/terminal.ts";
-import type { Action, UnitChange } from "../../lifecycle/changes.ts";
+import type { Action, DiffReport, EntryChange, UnitChange } from "../../model/change.ts";
 import { describeKey } from "../../model/unit.ts";
 
 /** How much of a change to show. The names are nelmwave's. */
@@ -10,14 +10,6 @@ export interface DiffStyle {
   readonly verboseDiffs: boolean;
   readonly showVerboseCrdDiffs?: boolean;
   readonly showInsignificantDiffs?: boolean;
-}
-
-export interface DiffReport {
-  readonly stack: string;
-  readonly changes: readonly UnitChange[];
-  readonly unchanged: readonly string[];
-  /** The URNs of the user's own resources that are created too. */
-  readonly others?: readonly string[];
 }
 
 const SIGNS: Readonly<Record<Action, string>> = {
@@ -36,6 +28,7 @@ const hide = (text: string | undefined): string | undefined => text?.replace(INS
 /** An entry's lines, each led by `+`, `-` or a space; a gap between them is `…`. */
 export function entryLines(entry: EntryChange, style: DiffStyle): string[] {
   const { name, before, after } = entry;
+  if (entry.kept) return [" <kept, by its resource policy>"];
   if (before === undefined || after === undefined) {
     const isLong = name.startsWith("CustomResourceDefinition/") && !style.showVerboseCrdDiffs;
     return style.verboseDiffs && !isLong ? diffLines(entry, 0).flat() : [" <hidden verbose changes>"];
@@ -45,13 +38,21 @@ export function entryLines(entry: EntryChange, style: DiffStyle): string[] {
   return diffLines(shown, style.diffContextLines).flatMap((hunk, index) => (index > 0 ? [" …", ...hunk] : hunk));
 }
 
-export const entrySign = ({ before, after }: EntryChange): string =>
-  before === undefined ? "+" : after === undefined ? "-" : "~";
+export function entrySign({ before, after, kept }: EntryChange): string {
+  if (after === undefined) return kept ? "=" : "-";
+  return before === undefined ? "+" : "~";
+}
 
-export const remarksOn = ({ reasons, removals }: UnitChange): string[] => [
+export const remarksOn = ({ reasons, removals, deletions = [], notes = [] }: UnitChange): string[] => [
+  ...deletions.map((name) => `it deletes ${name}, with its data`),
   ...removals.map((part) => `it is removed from ${part}`),
   ...reasons,
+  ...notes,
 ];
+
+/** The data that a run deletes. A diff and a comment lead with it. */
+export const listDeletions = ({ changes }: DiffReport): string[] =>
+  changes.flatMap(({ unit, deletions = [] }) => deletions.map((name) => `${name} (${describeKey(unit)})`));
 
 export function summarize({ changes, unchanged }: DiffReport): string {
   const counts = Object.keys(SIGNS).flatMap((action) => {
@@ -80,13 +81,20 @@ export function formatDiff(report: DiffReport, style: DiffStyle, colour: boolean
     block.length > 1 || index === blocks.length - 1 ? [...block, ""] : block,
   );
   const others = (report.others ?? []).map((urn) => line("", `+ ${urn}: create`));
-  return [...others, ...spaced, `${report.stack}: ${summarize(report)}`].join("\n");
+  const deletions = listDeletions(report).map((name) => line("", `- DELETES DATA: ${name}`));
+  return [
+    ...deletions,
+    ...(deletions.length > 0 ? [""] : []),
+    ...others,
+    ...spaced,
+    `${report.stack}: ${summarize(report)}`,
+  ].join("\n");
 }
 
 export function diffToJson(report: DiffReport, style: DiffStyle): object {
   const toJson = (entry: EntryChange): object => ({
     name: entry.name,
-    action: { "+": "create", "-": "remove" }[entrySign(entry)] ?? "update",
+    action: { "+": "create", "-": "remove", "=": "keep" }[entrySign(entry)] ?? "update",
     diff: entryLines(entry, style).join("\n"),
   });
   return { ...report, changes: report.changes.map((change) => ({ ...change, entries: change.entries.map(toJson) })) };

@@ -1,11 +1,12 @@
 import { printable } from "../../core/terminal.ts";
-import type { UnitChange } from "../../lifecycle/changes.ts";
+import { type DiffReport, isDestructive, type UnitChange } from "../../model/change.ts";
 import { describeKey } from "../../model/unit.ts";
-import { type DiffReport, type DiffStyle, entryLines, entrySign, remarksOn, summarize } from "./diff.ts";
+import { type DiffStyle, entryLines, entrySign, listDeletions, remarksOn, summarize } from "./diff.ts";
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes keeps within that however it counts. */
 const LIMIT = 65_000;
 const TABLE_LIMIT = 25_000;
+const WARNING_LIMIT = 10_000;
 /** A diff cut shorter than this says too little to be worth its place. */
 const SHORTEST_DIFF = 600;
 const CUT = "  … cut short; run `specwave diff` for the rest";
@@ -25,10 +26,18 @@ function fitting(lines: readonly string[], room: number): string[] {
   });
 }
 
+function warning(report: DiffReport): string[] {
+  const items = listDeletions(report).map((name) => `> - ${code(name)}`);
+  if (items.length === 0) return [];
+  const shown = fitting(items, WARNING_LIMIT);
+  const rest = shown.length < items.length ? [`> - and ${items.length - shown.length} more`] : [];
+  return ["> [!CAUTION]", "> **This deletes data:**", ...shown, ...rest, ""];
+}
+
 function table(changes: readonly UnitChange[]): string[] {
   const rows = changes.map((change) => {
-    const { unit, action, entries, removals } = change;
-    const what = action === "remove" || removals.length > 0 ? `**${action}**` : action;
+    const { unit, action, entries } = change;
+    const what = isDestructive(change) ? `**${action}**` : action;
     const count =
       entries.length > 0 ? [`${entries.length} ${entries.length === 1 ? "difference" : "differences"}`] : [];
     return `| ${code(describeKey(unit))} | ${what} | ${[...count, ...remarksOn(change).map(code)].join("<br>")} |`;
@@ -77,10 +86,9 @@ function foldedDiffs(changes: readonly UnitChange[], style: DiffStyle, room: num
 export function formatMarkdown(report: DiffReport, style: DiffStyle): string {
   const { stack } = report;
   // If anything has to be left out, it must not be a removal.
-  const removes = ({ action, removals }: UnitChange): number => Number(action === "remove" || removals.length > 0);
-  const changes = report.changes.toSorted((a, b) => removes(b) - removes(a));
+  const changes = report.changes.toSorted((a, b) => Number(isDestructive(b)) - Number(isDestructive(a)));
   const head = [`<!-- specwave diff ${stack} -->`, `### specwave diff of ${code(stack)}: ${summarize(report)}`, ""];
   if (changes.length === 0) return head.join("\n");
-  const top = [...head, ...table(changes)].join("\n");
+  const top = [...head, ...warning(report), ...table(changes)].join("\n");
   return [top, ...foldedDiffs(changes, style, LIMIT - size(top))].join("\n");
 }

@@ -1,6 +1,5 @@
-import { isUnitStep, type RunEvent } from "../../lifecycle/events.ts";
+import { isUnitStep, type RunEvent, type RunResult, succeeded } from "../../model/run.ts";
 import type { UnitKey } from "../../model/unit.ts";
-import { type RunResult, succeeded } from "../../pulumi/engine/execute.ts";
 
 export interface MeasuredRun {
   readonly command: string;

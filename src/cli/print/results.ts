@@ -1,5 +1,5 @@
+import type { RunResult, UnitResult } from "../../model/run.ts";
 import { describeKey } from "../../model/unit.ts";
-import type { RunResult, UnitResult } from "../../pulumi/engine/execute.ts";
 
 const DONE: Readonly<Record<UnitResult["action"], string>> = {
   create: "created",

@@ -6,8 +6,7 @@ import { type Finding, lacking, ok } from "./finding.ts";
 interface Program {
   readonly name: string;
   readonly args: readonly string[];
-  /** The major and minor version. */
-  readonly oldest: readonly [number, number];
+  readonly oldest: string;
   readonly fix: string;
 }
 
@@ -15,26 +14,32 @@ export const PROGRAMS = {
   pulumi: {
     name: "pulumi",
     args: ["version"],
-    oldest: [3, 125],
+    oldest: "3.125",
     fix: "install it from https://www.pulumi.com/docs/install/",
   },
   helm: {
     name: "helm",
     args: ["version", "--short"],
-    oldest: [4, 0],
+    oldest: "4.1.1",
     fix: "install Helm 4 from https://helm.sh/docs/intro/install/",
   },
   ssh: {
     name: "ssh",
     args: ["-V"],
-    oldest: [7, 0],
+    oldest: "7.0",
     fix: "install OpenSSH's client: `apt install openssh-client`, or your system's like",
   },
   git: {
     name: "git",
     args: ["--version"],
-    oldest: [2, 24],
+    oldest: "2.24",
     fix: "install git, which render-check reads its baseline with",
+  },
+  ansible: {
+    name: "ansible-playbook",
+    args: ["--version"],
+    oldest: "2.10",
+    fix: "install ansible-core, which runs `deploy.roles`",
   },
 } satisfies Record<string, Program>;
 
@@ -42,12 +47,10 @@ export async function checkProgram({ name, args, oldest, fix }: Program, needed:
   const path = tryFindProgram(name);
   if (!path) return lacking(name, "not on PATH", fix, needed);
   const { stdout, stderr } = await exec(path, args, { env: { PULUMI_SKIP_UPDATE_CHECK: "true" }, timeoutMs: 30_000 });
-  const [version, major, minor] = /(\d+)\.(\d+)(?:\.\d+)?/.exec(stdout || stderr) ?? [];
+  const [version] = /\d+\.\d+(?:\.\d+)?/.exec(stdout || stderr) ?? [];
   if (!version) return lacking(name, `${path} does not say its version`, fix, false);
-  const tooOld = (Number(major) - oldest[0] || Number(minor) - oldest[1]) < 0;
-  return tooOld
-    ? lacking(name, `${version} is older than ${oldest.join(".")}`, fix, needed)
-    : ok(name, `${version} at ${path}`);
+  const tooOld = version.localeCompare(oldest, "en", { numeric: true }) < 0;
+  return tooOld ? lacking(name, `${version} is older than ${oldest}`, fix, needed) : ok(name, `${version} at ${path}`);
 }
 
 /** Some distributions of Pulumi leave out the program that runs Node.js projects. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { dump } from "js-yaml";
 import { globSync } from "tinyglobby";
 import { packageRoot, readTemplate } from "../../core/install.ts";
 import { listTargets } from "../../plan/target.ts";
 import { type Survey, survey } from "./survey.ts";
-
-export type CiSystem = "github" | "gitlab";
+import { type CiChoice, ciFiles } from "./workflows.ts";
+import { installedAt } from "./write.ts";
 
 /** Text by path, relative to the project. */
 export type Files = Readonly<Record<string, string>>;
@@ -51,15 +51,6 @@ function stacksFor({ inventories, specs, templates, manifest }: Survey): Files {
   return Object.fromEntries(files);
 }
 
-/** The package may be installed in a folder above, as in a workspace. */
-export function installedAt(root: string): string | undefined {
-  for (let folder = root; ; folder = dirname(folder)) {
-    const path = join(folder, "node_modules", "specwave");
-    if (existsSync(path)) return path;
-    if (folder === dirname(folder)) return undefined;
-  }
-}
-
 function pulumiFiles(root: string): Files {
   // A Pulumi.yaml would rename a project that was deployed without one, and so lose sight of its state.
   if (["Pulumi.yaml", "Pulumi.yml", ".specwave/pulumi"].some((name) => existsSync(join(root, name)))) return {};
@@ -83,21 +74,8 @@ function pulumiFiles(root: string): Files {
   return { "Pulumi.yaml": dump(project), "stacks/index.ts": PROGRAM };
 }
 
-function ciFiles(ci: CiSystem, stacks: readonly string[], branch: string): Files {
-  // Production goes last, so that a failure elsewhere comes first.
-  const order = stacks.toSorted((a, b) => Number(a.startsWith("prod")) - Number(b.startsWith("prod")));
-  const workflow = readTemplate(`ci/${ci}.yml`)
-    .replaceAll("@STACKS@", () => order.map((name) => JSON.stringify(name)).join(", "))
-    .replaceAll("@BRANCH@", () => JSON.stringify(branch));
-  if (ci === "gitlab") return { ".gitlab/specwave.yml": workflow, ".gitlab-ci.yml": "include: .gitlab/specwave.yml\n" };
-  return {
-    ".github/workflows/specwave.yml": workflow,
-    ".github/actions/specwave/action.yml": readTemplate("ci/github-action.yml"),
-  };
-}
-
 /** The files that make `root` a project. Some may exist already. */
-export function scaffold(root: string, { ci, branch }: { ci?: CiSystem; branch: string }): Scaffold {
+export function scaffold(root: string, ci: CiChoice | undefined): Scaffold {
   const existing = listTargets(root).filter(({ kind }) => kind !== "manifest");
   const found = existing.length > 0 ? {} : stacksFor(survey(root));
   const isExample = existing.length === 0 && Object.keys(found).length === 0;
@@ -106,7 +84,7 @@ export function scaffold(root: string, { ci, branch }: { ci?: CiSystem; branch: 
   const stacks = [...existing.map(({ name }) => name), ...added];
   const ignored = { ".gitignore": "node_modules\n.specwave\n", ".specwave/.gitignore": "*\n" };
   return {
-    files: { ...content, ...pulumiFiles(root), ...ignored, ...(ci && ciFiles(ci, stacks, branch)) },
+    files: { ...content, ...pulumiFiles(root), ...ignored, ...(ci && ciFiles(root, ci, stacks)) },
     stacks,
     isExample,
   };

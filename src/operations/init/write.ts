@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
@@ -12,6 +12,15 @@ export function isTaken(root: string, path: string): boolean {
     return lstatSync(join(root, path)) !== undefined;
   } catch {
     return false;
+  }
+}
+
+/** The package may be installed in a folder above, as in a workspace. */
+export function installedAt(root: string): string | undefined {
+  for (let folder = root; ; folder = dirname(folder)) {
+    const path = join(folder, "node_modules", "specwave");
+    if (existsSync(path)) return path;
+    if (folder === dirname(folder)) return undefined;
   }
 }
 

@@ -22,6 +22,7 @@ export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
     return viewOf(service, wantedHosts(service), context);
   },
   removals: (service, state) => removedHosts(service, state).map((host) => `host ${host}`),
+  hostNames: ({ hosts }) => hosts.map(({ name }) => name),
   discover,
   owed,
   apply,

@@ -1,44 +1,23 @@
-import { formatProblem, type SpecwaveError } from "../../core/errors.ts";
+// Runs `pulumi up` or `destroy`, and says how each change ended.
+import { formatProblem } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
-import type { Action, UnitChange } from "../../lifecycle/changes.ts";
-import type { UnitStep } from "../../lifecycle/events.ts";
+import { changeInWords } from "../../lifecycle/changes.ts";
+import type { ApprovedChange } from "../../lifecycle/refusals.ts";
+import type { Action, UnitChange } from "../../model/change.ts";
+import type { RunResult, UnitResult, UnitStep } from "../../model/run.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
-import type { EngineReport, EngineRequest, Session } from "../../operations/run.ts";
 import { Locked } from "./cli.ts";
+import { type Engine, type EngineReport, type EngineRequest, runEngine } from "./engine.ts";
 import type { Step } from "./steps.ts";
 
-/** How one unit's change ended. */
-export interface UnitResult {
-  readonly unit: UnitKey;
-  readonly action: Action | "rollback";
-  /** `pending`: done, but for some of its hosts. */
-  readonly outcome: "done" | "pending" | "failed" | "skipped";
-  readonly seconds?: number;
-  /** Why it failed or was skipped, or what is pending. */
-  readonly detail?: string;
-}
-
-export interface RunResult {
-  readonly stack: string;
-  readonly results: readonly UnitResult[];
-  readonly unchanged: readonly UnitKey[];
-  readonly interrupted: boolean;
-  /** A failure that is no one unit's. */
-  readonly error?: SpecwaveError;
-}
-
-export const succeeded = ({ results, interrupted, error }: RunResult): boolean =>
-  !interrupted && !error && results.every(({ outcome }) => outcome === "done" || outcome === "pending");
-
 export interface Execution {
-  readonly changes: readonly UnitChange[];
+  readonly changes: readonly ApprovedChange[];
   readonly unchanged: readonly UnitKey[];
   /** The units that one waits for in this run. */
   waitsFor(unit: UnitKey): readonly UnitKey[];
   /** Whether a step is the one that ends its unit's change. */
   isLast(step: Step): boolean;
-  /** Filled as the run goes. */
-  readonly pending: ReadonlyMap<UnitKey, readonly string[]>;
+  readonly removalsComeLast: boolean;
 }
 
 const STEPS: Readonly<Record<Action, UnitStep>> = {
@@ -55,7 +34,7 @@ class Progress {
   readonly ended = new Map<UnitKey, { outcome: "ok" | "failed"; seconds: number }>();
 
   constructor(
-    private readonly session: Session,
+    private readonly engine: Engine,
     private readonly execution: Execution,
   ) {}
 
@@ -64,7 +43,7 @@ class Progress {
     if (!change || this.ended.has(change.unit)) return;
     if (!this.started.has(change.unit)) {
       this.started.set(change.unit, performance.now());
-      this.session.emit({ unit: change.unit, step: STEPS[change.action], outcome: "started" });
+      this.engine.emit({ unit: change.unit, step: STEPS[change.action], outcome: "started" });
     }
     if (step.status === "failed") this.end(change, "failed");
     else if (step.status === "done" && this.execution.isLast(step)) this.end(change, "ok");
@@ -78,7 +57,7 @@ class Progress {
       seconds: Math.round(performance.now() - (this.started.get(unit) ?? performance.now())) / 1000,
     };
     this.ended.set(unit, end);
-    this.session.emit({ unit, step: STEPS[action], ...end });
+    this.engine.emit({ unit, step: STEPS[action], ...end });
     return end.seconds;
   }
 }
@@ -95,7 +74,7 @@ function conclude(
   execution: Execution,
   report: EngineReport,
   progress: Progress,
-  session: Session,
+  engine: Engine,
 ): UnitResult {
   const { unit, action } = change;
   const failure = report.failures.get(unit);
@@ -103,37 +82,45 @@ function conclude(
     const detail = redact(failure.map(formatProblem).join("\n"));
     return { unit, action, outcome: "failed", seconds: progress.end(change, "failed"), detail };
   }
-  const blocked = blockers(unit, execution, report);
-  const isCutShort = session.signal.aborted || report.error !== undefined;
+  // A removal waits for everything else in the run.
+  const blocked =
+    STEPS[action] === "remove" && execution.removalsComeLast
+      ? [...report.failures.keys()]
+      : blockers(unit, execution, report);
+  const isCutShort = engine.interruption.signal.aborted || report.error !== undefined;
   // An update that waited on unknown values may turn out to be none.
   const wasReached = progress.started.has(unit) || action === "update";
   if (progress.ended.get(unit)?.outcome === "ok" || (wasReached && blocked.length === 0 && !isCutShort)) {
-    const detail = execution.pending.get(unit)?.join("; ") || undefined;
-    return { unit, action, outcome: detail ? "pending" : "done", seconds: progress.end(change, "ok"), detail };
+    return { unit, action, outcome: "done", seconds: progress.end(change, "ok") };
   }
-  const cause = session.signal.aborted ? "the run was interrupted" : "the run ended early";
+  const cause = engine.interruption.signal.aborted ? "the run was interrupted" : "the run ended early";
   const detail =
-    blocked.length > 0 && !session.signal.aborted ? `because ${blocked.map(describeKey).join(" and ")} failed` : cause;
-  session.emit({ unit, step: STEPS[action], outcome: "skipped", detail });
+    blocked.length > 0 && !engine.interruption.signal.aborted
+      ? `because ${blocked.map(describeKey).join(" and ")} failed`
+      : cause;
+  engine.emit({ unit, step: STEPS[action], outcome: "skipped", detail });
   return { unit, action, outcome: "skipped", detail };
 }
 
-/** Runs `pulumi up` or `destroy`, and says how each change ended. */
-export async function execute(session: Session, request: EngineRequest, execution: Execution): Promise<RunResult> {
-  const progress = new Progress(session, execution);
-  const args = [...request.args, "--yes", "--skip-preview", "--continue-on-error"];
-  const report = await session.runEngine({ ...request, args, onStep: (step) => progress.take(step) });
+export async function execute(engine: Engine, request: EngineRequest, execution: Execution): Promise<RunResult> {
+  const { changes, unchanged } = execution;
+  const progress = new Progress(engine, execution);
+  const report = await runEngine(engine, {
+    ...request,
+    args: [...request.args, "--yes", "--skip-preview", "--continue-on-error"],
+    changing: changes.map(({ unit }) => unit),
+    provider: { ...request.provider, approved: changes },
+    onStep: (step) => progress.take(step),
+  });
   if (report.error instanceof Locked) throw report.error;
   const unforeseen = [...report.failures.keys()]
-    .filter((key) => !execution.changes.some(({ unit }) => unit === key))
-    .map((unit): UnitChange => ({ unit, action: "update", entries: [], reasons: [], removals: [] }));
+    .filter((key) => !changes.some(({ unit }) => unit === key))
+    .map((unit) => changeInWords(unit, "update"));
   return {
-    stack: session.workspace.stack,
-    results: [...execution.changes, ...unforeseen].map((change) =>
-      conclude(change, execution, report, progress, session),
-    ),
-    unchanged: execution.unchanged.filter((unit) => !report.failures.has(unit)),
-    interrupted: session.signal.aborted,
+    stack: engine.workspace.stack,
+    results: [...changes, ...unforeseen].map((change) => conclude(change, execution, report, progress, engine)),
+    unchanged: unchanged.filter((unit) => !report.failures.has(unit)),
+    interrupted: engine.interruption.signal.aborted,
     error: report.error,
   };
 }

@@ -1,27 +1,35 @@
+import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { log } from "../../core/log.ts";
+import { ABSENT_TARGET, MESSAGES } from "../internals.ts";
 import { Locked, pulumi, pulumiError, tryPulumi } from "./cli.ts";
+import { readLocalLocks } from "./local-state.ts";
+import { configFlags } from "./stack-config.ts";
 import type { Workspace } from "./workspace.ts";
 
 const POLL_MS = 1000;
 
-const ABSENT_TARGET = "urn:pulumi:none::none::specwave:none:None::none";
-
-/**
- * Who holds the stack's lock. Pulumi tells only those who try to take it, and its newer previews do not try.
- * So this is a refresh of a resource that is not there, which takes the lock and fails before it writes.
- */
+/** Who holds the stack's lock. Pulumi tells only those who try to take it, and its newer previews do not try. */
 export async function findLockHolders(workspace: Workspace): Promise<readonly string[]> {
+  const local = readLocalLocks(workspace);
+  if (local) return local.map(({ holder }) => holder);
   const probe = ["refresh", "--yes", "--skip-pending-creates", `--target=${ABSENT_TARGET}`];
-  const { code, stdout, stderr } = await tryPulumi(workspace, [...probe, "--stack", workspace.stack]);
+  const { code, stdout, stderr } = await tryPulumi(workspace, [
+    ...probe,
+    ...configFlags(workspace),
+    "--stack",
+    workspace.fullName,
+  ]);
   const error = pulumiError(workspace, stderr || stdout);
   if (error instanceof Locked) return error.holders;
-  if (code === 0 || stdout.includes("Previewing refresh")) return [];
+  if (code === 0 || MESSAGES.lockWasTaken.test(stdout)) return [];
   throw error;
 }
 
 export async function releaseLock(workspace: Workspace): Promise<void> {
-  await pulumi(workspace, ["cancel", "--yes", "--stack", workspace.stack]);
+  const local = readLocalLocks(workspace);
+  if (!local) await pulumi(workspace, ["cancel", "--yes", "--stack", workspace.fullName]);
+  for (const { path } of local ?? []) rmSync(path, { force: true });
 }
 
 async function waitUntilFree(workspace: Workspace, deadline: number): Promise<void> {

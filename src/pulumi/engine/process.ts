@@ -5,17 +5,18 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { causeOf } from "../../core/files.ts";
 import { log } from "../../core/log.ts";
 import { MASKING_VARIABLE } from "../../model/resource.ts";
+import { MESSAGES, STREAMING_PREVIEW } from "../internals.ts";
 import { pulumiArguments, pulumiEnvironment } from "./cli.ts";
 import type { Workspace } from "./workspace.ts";
 
-export interface EngineOptions {
+export interface ProcessOptions {
   readonly env: Readonly<Record<string, string>>;
   /** Aborted with the name of the signal that this process got. */
   readonly signal: AbortSignal;
   onEvent(event: EngineEvent): void;
 }
 
-export interface EngineResult {
+export interface ProcessResult {
   readonly ok: boolean;
   /** What it printed besides its events. */
   readonly output: string;
@@ -32,23 +33,21 @@ function tryParseEvent(line: string): EngineEvent | undefined {
   }
 }
 
-/**
- * Runs `pulumi preview`, `up`, `refresh` or `destroy`, and follows its events.
- * The Automation API would start Pulumi five more times for this, and keep the events in a temporary file.
- */
-export function runEngine(
+/** Runs `pulumi preview`, `up`, `refresh` or `destroy`, and follows its events. */
+export function runPulumi(
   workspace: Workspace,
   args: readonly string[],
-  options: EngineOptions,
-): Promise<EngineResult> {
+  options: ProcessOptions,
+): Promise<ProcessResult> {
   const { signal, onEvent } = options;
   log.debug(`pulumi ${args.join(" ")}`);
-  const child = spawn("pulumi", pulumiArguments([...args, "--json", "--stack", workspace.stack]), {
+  // Pulumi would die of a closed terminal with the lock held. Under nohup it gets our SIGINT instead.
+  const child = spawn("nohup", ["pulumi", ...pulumiArguments([...args, "--json", "--stack", workspace.fullName])], {
     cwd: workspace.folder,
     env: {
       ...process.env,
       ...pulumiEnvironment(workspace),
-      PULUMI_ENABLE_STREAMING_JSON_PREVIEW: "true",
+      ...STREAMING_PREVIEW,
       [MASKING_VARIABLE]: "true",
       ...options.env,
     },
@@ -62,7 +61,7 @@ export function runEngine(
   createInterface({ input: child.stdout }).on("line", (line) => {
     const event = tryParseEvent(line);
     if (!event) output += `${line}\n`;
-    else if (event.stdoutEvent?.message.includes("^C received")) cancelling = true;
+    else if (MESSAGES.interrupted.test(event.stdoutEvent?.message ?? "")) cancelling = true;
     else onEvent(event);
   });
 

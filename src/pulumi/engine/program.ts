@@ -1,12 +1,13 @@
+// Gives one run of the engine its program.
 import { randomUUID } from "node:crypto";
-import type { Handover } from "../../components/handover.ts";
+import type { ProgramInput } from "../../components/program-input.ts";
 import { SpecwaveError } from "../../core/errors.ts";
-import { HANDOVER_FUNCTION, HANDOVER_VARIABLE, wrapSecret } from "../../model/resource.ts";
-import { fromSdk, listen } from "../provider/grpc.ts";
+import { INPUT_FUNCTION, INPUT_VARIABLE, wrapSecret } from "../../model/resource.ts";
+import { clientFlags, languageServer, withoutGrpcProxy } from "../internals.ts";
+import { listen } from "../provider/grpc.ts";
 import type { ServerHooks } from "../provider/server.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** The program of one run of the engine. */
 export interface Program {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
@@ -18,18 +19,15 @@ export interface Program {
 
 const NO_PROGRAM: Program = { args: [], env: {}, close() {} };
 
-/** Runs `Platform` in this process, through the Automation API's own language server. */
-async function inlineProgram(
-  root: string,
-  folder: string,
-  { plan, planDir, ...unselected }: Handover,
-): Promise<Program> {
+/** Runs `Platform` in this process. */
+async function inlineProgram(root: string, folder: string, input: ProgramInput): Promise<Program> {
+  // The SDK makes its own gRPC clients, which read nothing but the environment.
+  Object.assign(process.env, withoutGrpcProxy());
   const { runPlatform } = await import("../../components/platform.ts");
-  const { LanguageServer } = fromSdk<{ LanguageServer: new (run: () => unknown) => object }>("./automation/server");
-  const { LanguageRuntimeService } = fromSdk<{ LanguageRuntimeService: object }>("./proto/language_grpc_pb");
+  const { plan, planDir, ...unselected } = input;
   const folders = { root, program: folder, plan: planDir };
   const errors: SpecwaveError[] = [];
-  const server = new LanguageServer(async () => {
+  const { service, methods } = languageServer(async () => {
     try {
       if (plan) await runPlatform({ plan, folders, unselected });
     } catch (error) {
@@ -37,23 +35,26 @@ async function inlineProgram(
       throw error;
     }
   });
-  const { port, close } = await listen(LanguageRuntimeService, server);
-  return { args: [`--client=127.0.0.1:${port}`, "--exec-kind=auto.inline"], env: {}, errors, close };
+  const { port, close } = await listen(service, methods);
+  return { args: clientFlags(port), env: {}, errors, close };
 }
 
-/** The project's own program, which Pulumi starts. It asks for the run through the provider. */
-function ownProgram(handover: Handover): Program {
+/** The project's own program, which Pulumi starts. It asks the provider for its input. */
+function ownProgram(input: ProgramInput): Program {
   const token = randomUUID();
   return {
     args: [],
-    env: { [HANDOVER_VARIABLE]: token },
+    env: { [INPUT_VARIABLE]: token },
     invoke: (name, args) =>
-      name === HANDOVER_FUNCTION && args.token === token ? { run: wrapSecret(JSON.stringify(handover)) } : {},
+      name === INPUT_FUNCTION && args.token === token ? { run: wrapSecret(JSON.stringify(input)) } : undefined,
     close() {},
   };
 }
 
-export async function openProgram({ root, inlineFolder }: Workspace, handover: Handover | undefined): Promise<Program> {
-  if (!handover) return NO_PROGRAM;
-  return inlineFolder === undefined ? ownProgram(handover) : inlineProgram(root, inlineFolder, handover);
+export async function openProgram(
+  { root, inlineFolder }: Workspace,
+  input: ProgramInput | undefined,
+): Promise<Program> {
+  if (!input) return NO_PROGRAM;
+  return inlineFolder === undefined ? ownProgram(input) : inlineProgram(root, inlineFolder, input);
 }

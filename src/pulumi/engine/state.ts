@@ -1,155 +1,107 @@
-import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { writeAtomically } from "../../core/files.ts";
+// Reads a stack's state, and makes a new stack.
+import { existsSync } from "node:fs";
 import { log } from "../../core/log.ts";
+import type { UnitRecords } from "../../lifecycle/diff.ts";
 import { parseUrn } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
-import { type Deployed, type Properties, readRecord, tryReadRecord, type Wanted } from "../provider/record.ts";
-import { pulumi, pulumiError, tryPulumi } from "./cli.ts";
+import { MESSAGES, stackPaths } from "../internals.ts";
+import { readRecord, tryReadRecord } from "../provider/record.ts";
+import type { Deployment, Export, StoredResource } from "./checkpoint.ts";
+import { DamagedState, pulumiError, tryPulumi } from "./cli.ts";
+import { mendResources } from "./integrity.ts";
+import { workspaceForInit, writePrivateConfig } from "./stack-config.ts";
 import { localStateFolder, type Workspace } from "./workspace.ts";
 
-/** The fields that are used here of a resource in `pulumi stack export`. */
-export interface StoredResource {
-  readonly urn: string;
-  readonly parent?: string;
-  readonly protect?: boolean;
-  readonly initErrors?: readonly string[];
-  readonly inputs?: Properties;
-  readonly outputs?: Properties;
-  readonly dependencies?: string[];
-  readonly propertyDependencies?: Record<string, string[] | null>;
-}
-
-export interface Export {
-  readonly deployment?: {
-    readonly resources?: readonly StoredResource[];
-    readonly pending_operations?: readonly { readonly resource: StoredResource }[];
-    readonly secrets_providers?: { readonly type: string; readonly state?: Record<string, string> };
-  };
-}
-
-export interface StoredUnit {
+export interface StoredUnit extends UnitRecords {
   readonly resource: StoredResource;
-  readonly deployed: Deployed;
-  /** What the last run asked for, whether or not it came about. */
-  readonly wanted: Wanted | undefined;
   /** A task's command, or the objects of a release on the `kubernetes` engine. */
   readonly beneath: readonly StoredResource[];
 }
 
 export interface StackState {
   readonly resources: readonly StoredResource[];
-  /** Each after the units that it needs. */
+  /** Each unit comes after those that it needs. */
   readonly units: ReadonlyMap<UnitKey, StoredUnit>;
-  /** Resources that a run is working on, or was when it was killed. */
+  /** The resources that a run is working on, or was when it was killed. */
   readonly pending: readonly StoredResource[];
 }
 
-const EMPTY_STATE: StackState = { resources: [], units: new Map(), pending: [] };
+export const EMPTY_STATE: StackState = { resources: [], units: new Map(), pending: [] };
 
 /** The deployed units that need one, and so are removed before it. */
 export function dependentsOf(unit: UnitKey, { units }: StackState): UnitKey[] {
   return [...units].flatMap(([key, { deployed }]) =>
-    deployed.facts.needs.some((need) => need.unit === unit) ? key : [],
+    deployed.metadata.needs.some((need) => need.unit === unit) ? key : [],
   );
 }
 
-function toState({ deployment = {} }: Export): StackState {
-  const { resources = [], pending_operations: operations = [] } = deployment;
+/** The units that a run is working on, or was when it was killed. */
+export const pendingUnits = ({ pending }: StackState): UnitKey[] =>
+  pending.flatMap(({ urn }) => parseUrn(urn).unit ?? []);
+
+function toState({ resources = [], pending_operations: operations = [] }: Deployment): StackState {
   const units = new Map<UnitKey, StoredUnit>();
   const families = new Map<string | undefined, StoredResource[]>();
-  for (const resource of resources) {
+  for (const resource of resources.filter((each) => !each.delete)) {
     const { unit } = parseUrn(resource.urn);
     const beneath = unit ? [] : families.get(resource.parent);
     if (!beneath) continue;
     families.set(resource.urn, beneath);
     if (!unit) beneath.push(resource);
     else {
-      const [deployed, wanted] = [readRecord(resource.outputs ?? {}), tryReadRecord(resource.inputs ?? {})];
-      units.set(unit, { resource, deployed, wanted, beneath });
+      const [deployed, desired] = [readRecord(resource.outputs ?? {}), tryReadRecord(resource.inputs ?? {})];
+      units.set(unit, { resource, deployed, desired, beneath });
     }
   }
   return { resources, units, pending: operations.map(({ resource }) => resource) };
 }
 
-const configFile = ({ folder, stack }: Workspace): string => join(folder, `Pulumi.${stack}.yaml`);
-
-/** A generated project is not committed, so on a new machine only the state says how its secrets are encrypted. */
-function restoreSecretsProvider(workspace: Workspace, { deployment }: Export): void {
-  const { salt, url, encryptedkey } = deployment?.secrets_providers?.state ?? {};
-  if (!workspace.generated || !(salt ?? encryptedkey)) return;
-  const config = salt ? { encryptionsalt: salt } : { secretsprovider: url, encryptedkey };
-  writeAtomically(configFile(workspace), `${JSON.stringify(config)}\n`);
+/** It gives nothing when the backend has no such stack. */
+export async function tryExport(workspace: Workspace, flags: readonly string[] = []): Promise<Export | undefined> {
+  const result = await tryPulumi(workspace, ["stack", "export", ...flags, "--stack", workspace.fullName]);
+  if (result.code === 0) return JSON.parse(result.stdout);
+  if (MESSAGES.noStack.test(result.stderr)) return undefined;
+  throw pulumiError(workspace, result.stderr);
 }
 
-/** Nothing when the backend has no such stack. It takes no lock. */
+/** It gives nothing when the backend has no such stack, and it takes no lock. */
 export async function tryReadState(workspace: Workspace): Promise<StackState | undefined> {
-  const result = await tryPulumi(workspace, ["stack", "export", "--show-secrets", "--stack", workspace.stack]);
-  if (result.code !== 0) {
-    if (/no stack named/.test(result.stderr)) return undefined;
-    throw pulumiError(workspace, result.stderr);
-  }
-  const exported: Export = JSON.parse(result.stdout);
-  restoreSecretsProvider(workspace, exported);
-  return toState(exported);
+  const exported = await tryExport(workspace, ["--show-secrets"]);
+  if (!exported) return undefined;
+  const deployment = exported.deployment ?? {};
+  const [fault] = mendResources(deployment.resources ?? []).faults;
+  if (fault !== undefined) throw new DamagedState(workspace, fault);
+  writePrivateConfig(workspace, deployment.secrets_providers);
+  return toState(deployment);
 }
 
 function announceNewStack({ root, project, stack, env }: Workspace): void {
-  const local = join(localStateFolder(root), ".pulumi", "stacks", project, `${stack}.json`);
-  if (!env.PULUMI_BACKEND_URL && existsSync(local)) {
+  if (!env.PULUMI_BACKEND_URL && existsSync(stackPaths(localStateFolder(root), project, stack).state)) {
     log.warn(`Pulumi's backend has no stack ${stack}; the one in .specwave/state is no longer used`);
   }
   const key = env.PULUMI_CONFIG_PASSPHRASE_FILE;
   if (key) log.info(`PULUMI_CONFIG_PASSPHRASE is not set, so the state's secrets are encrypted with the one in ${key}`);
 }
 
-/** Of a stack that the backend does not have, the state is empty. */
-export const readState = async (workspace: Workspace): Promise<StackState> =>
-  (await tryReadState(workspace)) ?? EMPTY_STATE;
-
 export async function createStack(workspace: Workspace): Promise<StackState> {
-  if (workspace.generated) rmSync(configFile(workspace), { force: true });
   announceNewStack(workspace);
-  const { code, stderr } = await tryPulumi(workspace, ["stack", "init", workspace.stack]);
-  if (code === 0) return EMPTY_STATE;
+  const place = workspaceForInit(workspace);
+  const { code, stderr } = await tryPulumi(place, ["stack", "init", workspace.fullName]);
+  if (code === 0) {
+    // A new stack is the selected one for bare `pulumi`, as if it had been made in the project's own folder.
+    if (place !== workspace) await tryPulumi(workspace, ["stack", "select", workspace.fullName]);
+    return EMPTY_STATE;
+  }
   // Another run may have made it meanwhile.
-  const theirs = /already exists/.test(stderr) && (await tryReadState(workspace));
+  const theirs = MESSAGES.stackExists.test(stderr) && (await tryReadState(workspace));
   if (theirs) return theirs;
   throw pulumiError(workspace, stderr);
 }
 
-function withoutEdgesTo(removed: ReadonlySet<string>, resource: StoredResource): StoredResource {
-  const kept = (urns: readonly string[] | null | undefined): string[] =>
-    (urns ?? []).filter((urn) => !removed.has(urn));
-  const byProperty = Object.entries(resource.propertyDependencies ?? {});
-  return {
-    ...resource,
-    dependencies: kept(resource.dependencies),
-    propertyDependencies: Object.fromEntries(byProperty.map(([name, urns]) => [name, kept(urns)])),
-  };
-}
-
-/** The secrets stay encrypted on the way. */
-async function rewriteResources(
-  workspace: Workspace,
-  rewrite: (resource: StoredResource) => StoredResource | [],
-): Promise<void> {
-  const stack = ["--stack", workspace.stack];
-  const exported: Export = JSON.parse(await pulumi(workspace, ["stack", "export", ...stack]));
-  const deployment = { ...exported.deployment, resources: exported.deployment?.resources?.flatMap(rewrite) };
-  await pulumi(workspace, ["stack", "import", ...stack], { input: JSON.stringify({ ...exported, deployment }) });
-}
-
-/** Drops the edges from what stays to what is about to be removed. Pulumi knows no optional edge, and would refuse. */
-export function dropEdgesTo(
-  workspace: Workspace,
-  removed: ReadonlySet<string>,
-  from: ReadonlySet<string>,
-): Promise<void> {
-  return rewriteResources(workspace, (each) => (from.has(each.urn) ? withoutEdgesTo(removed, each) : each));
-}
-
-/** Takes resources out of the state, and the edges to them. Nothing real is deleted. */
-export function dropResources(workspace: Workspace, removed: ReadonlySet<string>): Promise<void> {
-  return rewriteResources(workspace, (each) => (removed.has(each.urn) ? [] : withoutEdgesTo(removed, each)));
+/** Where git stood during the stack's latest runs, as Pulumi noted it. The newest comes first. */
+export async function readRunEnvironments(workspace: Workspace): Promise<Readonly<Record<string, string>>[]> {
+  const args = ["stack", "history", "--json", "--page-size=10", "--stack", workspace.fullName];
+  const { code, stdout } = await tryPulumi(workspace, args);
+  const runs: { kind: string; environment?: Record<string, string> }[] = code === 0 ? JSON.parse(stdout) : [];
+  return runs.filter(({ kind }) => kind === "update").map(({ environment = {} }) => environment);
 }

@@ -2,6 +2,7 @@ import type { DiagnosticEvent, EngineEvent, StepEventMetadata } from "@pulumi/pu
 import { log } from "../../core/log.ts";
 import { parseUrn } from "../../model/resource.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
+import { MESSAGES } from "../internals.ts";
 import type { StackState } from "./state.ts";
 
 /** A change that the engine plans or makes to one resource. */
@@ -18,12 +19,6 @@ export interface EngineProblem {
 }
 
 const CHANGES = ["create", "update", "delete", "replace", "create-replacement", "delete-replaced", "import"];
-
-/** Pulumi's closing words, which add nothing to the errors before them. */
-const SUMMARY = /^(update|preview|destroy|refresh) (failed|cancell?ed)$/;
-
-/** Warnings about what specwave sees to itself, or about a plugin that is where it should be. */
-const NOISE = /pending operations|^using pulumi-\S+ from \$PATH/;
 
 function textOf({ message }: DiagnosticEvent): string {
   return message
@@ -80,10 +75,10 @@ export class StepLog {
   private diagnose(event: DiagnosticEvent): void {
     const [unit, message] = [this.unitOf(event.urn), textOf(event)];
     // The SDK's debug lines quote whole resources, secrets and all.
-    if ((event.severity as string) === "debug" || message === "" || SUMMARY.test(message)) return;
+    if ((event.severity as string) === "debug" || message === "" || MESSAGES.summary.test(message)) return;
     const line = unit ? `${describeKey(unit)}: ${message}` : message;
     if (event.severity === "error") this.problems.push({ unit, message });
-    else if (event.severity === "warning" && !NOISE.test(message)) this.warn(line);
+    else if (event.severity === "warning" && !MESSAGES.noise.test(message)) this.warn(line);
     else if (unit && event.severity === "info") log.info(line);
     else {
       log.debug(line);

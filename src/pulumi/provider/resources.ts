@@ -1,41 +1,39 @@
+// Translates Pulumi's resource operations into calls of the lifecycle.
 import { SpecwaveError } from "../../core/errors.ts";
-import type { EntryChange } from "../../core/line-diff.ts";
-import { plainText } from "../../core/secret.ts";
-import type { Address } from "../../lifecycle/context.ts";
-import { type Difference, type Lifecycle, needsApply, type Prepared } from "../../lifecycle/lifecycle.ts";
+import { changeInWords, needsApply } from "../../lifecycle/changes.ts";
+import type { UnitAddress } from "../../lifecycle/context.ts";
+import { withNeedDigests } from "../../lifecycle/diff.ts";
+import { type Declaration, type Lifecycle, refuse } from "../../lifecycle/lifecycle.ts";
+import type { DeployedUnit, PreparedUnit } from "../../lifecycle/record.ts";
+import { type ApprovedChange, unapproved } from "../../lifecycle/refusals.ts";
+import { compareSnapshots } from "../../lifecycle/snapshot.ts";
+import type { EntryChange, UnitChange } from "../../model/change.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
-import { parseUrn, unwrapSecret } from "../../model/resource.ts";
-import { describeKey, type UnitKey } from "../../model/unit.ts";
-import {
-  type Deployed,
-  type Properties,
-  readRecord,
-  toInputs,
-  toOutputs,
-  tryReadRecord,
-  VIEW_PROPERTY,
-} from "./record.ts";
-
-/** What Pulumi passes for a value that is not known until an update. */
-const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+import { DECLARE_FUNCTION, parseUrn, unwrapSecret } from "../../model/resource.ts";
+import type { UnitKey } from "../../model/unit.ts";
+import { UNKNOWN } from "../internals.ts";
+import { type Properties, readRecord, SNAPSHOT_PROPERTY, toInputs, toOutputs, tryReadRecord } from "./record.ts";
 
 /** The property paths that a preview prints. */
 export type ShownPaths = ReadonlyMap<string, "add" | "delete" | "update">;
 
-/** How whoever runs the provider follows and steers it. */
-export interface Supervisor {
-  /** A unit was examined. `prepared` is unset while its values are not known. */
-  checked?(address: Address, prepared: Prepared | undefined): void;
-  compared?(address: Address, difference: Difference): void;
-  /** Called before anything is changed; it throws to refuse. `wanted` is unset for a removal. */
-  approve?(address: Address, wanted: Prepared | undefined, removals: readonly string[]): void;
-  applied?(address: Address, prepared: Prepared, deployed: Deployed): Promise<void>;
-  failed?(address: Address, error: unknown): void;
-  /** Takes the place of a refresh. `undefined` drops the unit from the state. */
-  read?(address: Address, deployed: Deployed): Promise<Deployed | undefined>;
+/** What the provider tells whoever runs it. */
+export type ProviderEvent = { readonly unit: UnitKey } & (
+  | { readonly type: "prepared"; readonly prepared: PreparedUnit | undefined }
+  | { readonly type: "change"; readonly change: UnitChange; readonly prepared: PreparedUnit }
+  | { readonly type: "applied"; readonly deployed: DeployedUnit }
+  | { readonly type: "failed"; readonly error: unknown }
+);
+
+export interface ProviderOptions {
+  /** The provider makes no change but these. Under bare `pulumi` it is unset, as Pulumi does the asking. */
+  readonly approved?: readonly ApprovedChange[];
+  /** Hosts that have left a service keep it for now. */
+  readonly deferRemovals?: boolean;
+  onEvent(event: ProviderEvent): void;
 }
 
-export function addressOf(urn: string): Address {
+export function addressOf(urn: string): UnitAddress {
   const { project, stack, unit, type } = parseUrn(urn);
   if (unit === undefined) throw new SpecwaveError(`specwave has no resource of type ${type}`);
   return { project, stack, unit };
@@ -46,86 +44,100 @@ function shownAs({ before, after }: EntryChange): "add" | "delete" | "update" {
   return after === undefined ? "delete" : "update";
 }
 
-const viewProperty = (unit: UnitKey): string => VIEW_PROPERTY[unit.split(":")[0] as PlannedUnit["kind"]];
+const snapshotProperty = (unit: UnitKey): string => SNAPSHOT_PROPERTY[unit.split(":")[0] as PlannedUnit["kind"]];
 
-/** The unit that the program passed. A task's needs count among its triggers, by their digests. */
+/** The unit that the program passed. It gives nothing while the unit's values are not known. */
 function tryReadUnit(inputs: Properties): PlannedUnit | undefined {
   const payload = unwrapSecret(inputs.unit);
   const after = Object.entries((unwrapSecret(inputs.after) ?? {}) as Properties);
-  if (typeof payload !== "string" || payload === UNKNOWN) return undefined;
-  const unit: PlannedUnit = JSON.parse(payload);
-  if (unit.kind !== "task") return unit;
-  const digests = after.map(([need, digest]) => [need as UnitKey, String(unwrapSecret(digest))] as const).sort();
-  if (digests.some(([, digest]) => digest === UNKNOWN)) return undefined;
-  const needs = digests.map(([need, digest]) => plainText(`${describeKey(need)} at ${digest.slice(0, 8)}`));
-  return { ...unit, triggers: [...unit.triggers, ...needs] };
+  const digests = after.map(([need, digest]) => [need as UnitKey, String(unwrapSecret(digest))] as const);
+  const isKnown = typeof payload === "string" && ![payload, ...digests.map(([, digest]) => digest)].includes(UNKNOWN);
+  return isKnown ? withNeedDigests(JSON.parse(payload), digests) : undefined;
 }
 
-/** Pulumi's resource operations on plain properties. `Check` always comes before the others, in the same process. */
+/** Pulumi's resource operations on plain properties. `check` comes before `diff` and `apply`, in the same process. */
 export class Resources {
-  private readonly checked = new Map<string, Prepared>();
+  private readonly checked = new Map<string, PreparedUnit>();
 
   constructor(
     private readonly lifecycle: Lifecycle,
-    readonly supervisor: Supervisor,
+    readonly options: ProviderOptions,
   ) {}
+
+  invoke(name: string, args: Properties): Properties {
+    if (name === DECLARE_FUNCTION) this.lifecycle.declare(args as unknown as Declaration);
+    return {};
+  }
 
   async check(urn: string, oldInputs: Properties, inputs: Properties): Promise<Properties> {
     const address = addressOf(urn);
     const unit = tryReadUnit(inputs);
     const old = tryReadRecord(oldInputs);
     const prepared = unit && (await this.lifecycle.prepare(address, unit, old));
-    this.supervisor.checked?.(address, prepared);
+    this.options.onEvent({ type: "prepared", unit: address.unit, prepared });
     this.checked.delete(urn);
-    if (!prepared) return { [viewProperty(address.unit)]: UNKNOWN, __digest: UNKNOWN };
+    if (!prepared) return { [snapshotProperty(address.unit)]: UNKNOWN, __digest: UNKNOWN };
     this.checked.set(urn, prepared);
+    if (!old) await this.announce(address, prepared, undefined);
     return toInputs(prepared, old);
+  }
+
+  /** Changes that were approved have been shown already. */
+  private async announce(address: UnitAddress, prepared: PreparedUnit, old: DeployedUnit | undefined): Promise<void> {
+    const change = !this.options.approved && (await this.lifecycle.findChange(address, prepared, old));
+    if (change) this.options.onEvent({ type: "change", unit: address.unit, change, prepared });
   }
 
   /** Only these paths are printed, so a preview shows the changed lines and nothing else. */
   async diff(urn: string, outputs: Properties, inputs: Properties): Promise<ShownPaths> {
     const address = addressOf(urn);
-    const property = viewProperty(address.unit);
-    const wanted = tryReadRecord(inputs);
-    if (!wanted) return new Map([[property, "update"]]);
-    const unit = this.checked.get(urn)?.unit;
-    const difference = await this.lifecycle.compare(address, readRecord(outputs), wanted, unit);
-    if (unit) this.supervisor.compared?.(address, difference);
+    const property = snapshotProperty(address.unit);
+    const [desired, prepared, deployed] = [tryReadRecord(inputs), this.checked.get(urn), readRecord(outputs)];
+    if (!desired) return new Map([[property, "update"]]);
     const pathOf = ({ name }: EntryChange): string => `${property}["${name.replaceAll('"', '\\"')}"]`;
-    const paths = new Map(difference.entries.map((entry) => [pathOf(entry), shownAs(entry)]));
+    const entries = compareSnapshots(deployed.snapshot, desired.snapshot);
+    const paths = new Map(entries.map((entry) => [pathOf(entry), shownAs(entry)]));
+    // Pulumi also compares a resource's old and new state when it shows a refresh.
+    if (!prepared) return paths;
+    const difference = await this.lifecycle.compare(address, deployed, prepared);
+    await this.announce(address, prepared, deployed);
     if (paths.size === 0 && needsApply(difference)) paths.set("revision", "update");
     if (difference.graph) paths.set("graph", "update");
     return paths;
   }
 
-  /** Creates or updates. In a preview, it gives the digest that tasks wait on. */
+  /** Creates or updates. In a preview it gives the inputs back, as tasks wait for the digest among them. */
   async apply(urn: string, outputs: Properties, inputs: Properties, preview: boolean): Promise<Properties> {
     if (preview) return inputs;
     const address = addressOf(urn);
+    const { approved, deferRemovals, onEvent } = this.options;
     const prepared = this.checked.get(urn);
     if (!prepared) throw new SpecwaveError("its values are not known, as something that it needs has failed");
     const old = tryReadRecord(outputs);
-    const difference = old && (await this.lifecycle.compare(address, old, prepared, prepared.unit));
-    this.begin(address, prepared, difference?.removals ?? []);
-    const deployed = await this.lifecycle.apply(address, prepared, old);
-    await this.supervisor.applied?.(address, prepared, deployed);
+    this.refuseIfInterrupted();
+    if (approved) {
+      const change = (await this.lifecycle.findChange(address, prepared, old)) ?? changeInWords(address.unit, "update");
+      refuse(unapproved({ ...change, digest: prepared.digest }, approved));
+    }
+    const deployed = await this.lifecycle.apply(address, prepared, old, { deferRemovals });
+    onEvent({ type: "applied", unit: address.unit, deployed });
     return toOutputs(deployed);
   }
 
+  /** Giving nothing drops the resource from the state. */
   async read(urn: string, outputs: Properties): Promise<Properties | undefined> {
-    const [address, old] = [addressOf(urn), readRecord(outputs)];
-    const deployed = await (this.supervisor.read?.(address, old) ?? this.lifecycle.refresh(address, old));
-    return deployed && toOutputs(deployed);
+    return toOutputs(await this.lifecycle.readLive(addressOf(urn), readRecord(outputs)));
   }
 
   async delete(urn: string, outputs: Properties): Promise<void> {
-    const address = addressOf(urn);
-    this.begin(address, undefined, []);
-    await this.lifecycle.remove(address, readRecord(outputs));
+    const [address, deployed] = [addressOf(urn), readRecord(outputs)];
+    const { approved } = this.options;
+    this.refuseIfInterrupted();
+    if (approved) refuse(unapproved(await this.lifecycle.findRemoval(address, deployed), approved));
+    await this.lifecycle.remove(address, deployed);
   }
 
-  private begin(address: Address, wanted: Prepared | undefined, removals: readonly string[]): void {
-    this.supervisor.approve?.(address, wanted, removals);
-    if (this.lifecycle.run.signal.aborted) throw new SpecwaveError("the run was interrupted before it began");
+  private refuseIfInterrupted(): void {
+    if (this.lifecycle.settings.signal.aborted) throw new SpecwaveError("the run was interrupted before it began");
   }
 }

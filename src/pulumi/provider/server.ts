@@ -1,3 +1,4 @@
+// Serves Pulumi's provider protocol.
 import type * as Proto from "@pulumi/pulumi/proto/provider_pb.js";
 import type { Struct } from "google-protobuf/google/protobuf/struct_pb.js";
 import { formatProblem, problemsOf } from "../../core/errors.ts";
@@ -5,14 +6,14 @@ import { redact } from "../../core/redact.ts";
 import { VERSION } from "../../core/version.ts";
 import { UnfinishedApply } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
+import { parseUrn } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
-import { fromSdk, grpc, type Listener, listen, method } from "./grpc.ts";
+import { fromSdk, loadGrpc } from "../internals.ts";
+import { type Listener, listen, method } from "./grpc.ts";
 import { type Properties, toOutputs } from "./record.ts";
 import { addressOf, type Resources, type ShownPaths } from "./resources.ts";
 
-// Pulumi's provider protocol. The SDK's `provider.main` cannot say which properties differ, so a preview
-// through it would print digests and whole manifests.
-
+const grpc = loadGrpc();
 const proto = fromSdk<typeof Proto>("./proto/provider_pb");
 const { ResourceProviderService } = fromSdk<{ ResourceProviderService: object }>("./proto/provider_grpc_pb");
 const { PluginInfo } = fromSdk<typeof import("@pulumi/pulumi/proto/plugin_pb.js")>("./proto/plugin_pb");
@@ -32,7 +33,7 @@ function toStatus(unit: UnitKey, error: unknown): object {
   const metadata = new grpc.Metadata();
   if (error instanceof UnfinishedApply) {
     const partial = new proto.ErrorResourceInitFailed()
-      .setId(error.deployed.facts.id)
+      .setId(error.deployed.metadata.id)
       .setProperties(write(toOutputs(error.deployed)))
       .setReasonsList([details]);
     const packed = new Any();
@@ -59,9 +60,10 @@ function resourceMethods(resources: Resources): object {
   ) =>
     method((request: Request) =>
       answer(request, request.getUrn()).catch((error) => {
-        const address = addressOf(request.getUrn());
-        resources.supervisor.failed?.(address, error);
-        throw toStatus(address.unit, error);
+        const { unit } = parseUrn(request.getUrn());
+        if (unit === undefined) throw error;
+        resources.options.onEvent({ type: "failed", unit, error });
+        throw toStatus(unit, error);
       }),
     );
   return {
@@ -102,7 +104,8 @@ function resourceMethods(resources: Resources): object {
 export interface ServerHooks {
   /** The engine asks running steps to stop. */
   cancel?(): void;
-  invoke?(name: string, args: Properties): Properties;
+  /** Answers the functions that only the CLI knows. */
+  invoke?(name: string, args: Properties): Properties | undefined;
 }
 
 export function serveProvider(resources: Resources, hooks: ServerHooks): Promise<Listener> {
@@ -117,7 +120,8 @@ export function serveProvider(resources: Resources, hooks: ServerHooks): Promise
       return new Empty();
     }),
     invoke: method((request: Proto.InvokeRequest) => {
-      const result = hooks.invoke?.(request.getTok(), read(request.getArgs())) ?? {};
+      const [name, args] = [request.getTok(), read(request.getArgs())];
+      const result = hooks.invoke?.(name, args) ?? resources.invoke(name, args);
       return new proto.InvokeResponse().setReturn(write(result));
     }),
   });

@@ -4,37 +4,34 @@ import { SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { validate } from "../core/validate.ts";
 import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
-import { normalizeIdentity } from "../graph/identity.ts";
 import { labelsSchema, needsSchema } from "../graph/schema.ts";
 import { describeKey, keyOf, type Need, type UnitKey } from "../model/unit.ts";
-import type { StackConfig, TaskConfig } from "../plan/schema.ts";
-import type { ReleaseConfig } from "../releases/schema.ts";
-import type { ServiceSpec, ServicesConfig } from "../specs/schema.ts";
 import { buildConfig } from "./build.ts";
 import { asRunError, DeferredComponent } from "./deferred.ts";
-import { tryGetHandover } from "./handover.ts";
 import { type DeepInput, isKnownNow, whenKnown } from "./inputs.ts";
-import { programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
+import { refuseKubernetesProvider } from "./options.ts";
+import { tryGetProgramInput } from "./program-input.ts";
+import { requireDeployed } from "./removals.ts";
+import { declareUnits, programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
 
 /** These shape the graph, so a preview must know them. */
 const FIXED = ["labels", "needs", "protect", "engine", "group", "host", "inventory"] as const;
 type Fixed = (typeof FIXED)[number];
 
-type WithOutputs<T> = { [Key in keyof T]: Key extends Fixed ? T[Key] : DeepInput<T[Key]> };
+export type WithOutputs<T> = { [Key in keyof T]: Key extends Fixed ? T[Key] : DeepInput<T[Key]> };
 
-/** A release's fields, and the repositories that its chart may name. */
-export type ReleaseArgs = WithOutputs<ReleaseConfig & Pick<StackConfig, "repositories">>;
-
-/** A spec's fields, and those of a stack's `services` block that say how it renders. */
-export type ServiceArgs = WithOutputs<Omit<ServiceSpec, "name"> & Omit<ServicesConfig, "specs" | "defaults">>;
-
-/** A task's fields. With `host`, `inventory` says where that host is found. */
-export type TaskArgs = WithOutputs<TaskConfig & Partial<Pick<ServicesConfig, "inventory" | "ssh">>>;
-
-type Fields = Readonly<Record<string, unknown>>;
+export type Fields = Readonly<Record<string, unknown>>;
 
 /** The units that the program has made so far, among which `needs` are looked up. */
 const siblings = new Map<UnitKey, UnitComponent>();
+
+let declared = { count: 0, done: Promise.resolve() };
+
+/** Units that are made together are declared in one call. */
+function declareSiblings(): Promise<void> {
+  if (declared.count < siblings.size) declared = { count: siblings.size, done: declareUnits([...siblings.keys()]) };
+  return declared.done;
+}
 
 /** The file and line of the `new` that made a component. */
 function callSite(component: object): { file: string; line?: number } {
@@ -47,7 +44,7 @@ function callSite(component: object): { file: string; line?: number } {
 }
 
 /** One unit in someone's own program. It is built as a stack of one, once its values are known. */
-abstract class UnitComponent extends DeferredComponent {
+export abstract class UnitComponent extends DeferredComponent {
   readonly #head: UnitHead;
   readonly #args: Fields;
   readonly #at = callSite(this);
@@ -63,7 +60,8 @@ abstract class UnitComponent extends DeferredComponent {
   protected abstract asStack(id: string, fields: Fields): object;
 
   protected async addChildren(): Promise<void> {
-    await this.#register();
+    // This is not awaited, since what depends on the component must not fail with it.
+    void requireDeployed([await this.#register()]);
   }
 
   #declare(): DeclaredUnit {
@@ -96,65 +94,16 @@ abstract class UnitComponent extends DeferredComponent {
   #register(): Promise<RegisteredUnit> {
     this.#registered ??= (async () => {
       const needs = this.#findNeeds();
-      const leftOut = (await tryGetHandover())?.leftOut ?? [];
+      refuseKubernetesProvider(this, [this.#head]);
+      await declareSiblings();
+      const leftOut = (await tryGetProgramInput())?.leftOut ?? [];
       const needed = needs.flatMap(({ unit }) => (leftOut.includes(unit) ? [] : (siblings.get(unit) ?? [])));
       const registered = await Promise.all(needed.map((sibling) => sibling.#register()));
       const { needs: _, ...fields } = this.#args;
       const adapt = this.#head.kind === "service" ? neverRendered : (leaf: unknown) => leaf;
       const planned = whenKnown(fields, adapt, (known) => this.#build(known as Fields, needs).catch(asRunError));
-      return registerUnit(this.#head, planned, registered, programFolders(), {
-        parent: this,
-        dependsOn: this.dependsOn,
-      });
+      return registerUnit(this.#head, planned, registered, programFolders(), { ...this.passed, parent: this });
     })();
     return this.#registered;
-  }
-}
-
-/**
- * A Helm release. `identity` is `name[@namespace[@context]]`.
- * @example new Release("api@app", { chart: { name: "./charts/api" }, sets: { "db.host": database.address } });
- */
-export class Release extends UnitComponent {
-  constructor(identity: string, args: ReleaseArgs, options: pulumi.ComponentResourceOptions = {}) {
-    const { protect, engine } = args;
-    const namespace = args.namespace as UnitHead["namespace"];
-    super("Release", { kind: "release", id: normalizeIdentity(identity), protect, engine, namespace }, args, options);
-  }
-
-  protected asStack(id: string, { repositories, ...release }: Fields): object {
-    return { repositories, releases: { [id]: release } };
-  }
-}
-
-const RENDERING = ["inventory", "vars", "templates", "ansible", "ssh", "filters", "tests", "lookups", "allow_lookups"];
-
-/**
- * A systemd service on a group of hosts.
- * @example new Service("api", { inventory: "hosts.ini", group: "web", secrets: { DB_PASSWORD: password.result } });
- */
-export class Service extends UnitComponent {
-  constructor(name: string, args: ServiceArgs, options: pulumi.ComponentResourceOptions = {}) {
-    super("Service", { kind: "service", id: name, protect: args.protect === true }, args, options);
-  }
-
-  protected asStack(name: string, fields: Fields): object {
-    const part = (rendering: boolean): Fields =>
-      Object.fromEntries(Object.entries(fields).filter(([field]) => RENDERING.includes(field) === rendering));
-    return { services: { ...part(true), specs: [{ ...part(false), name }] } };
-  }
-}
-
-/**
- * A command that runs again when it, its `triggers` or a unit that it needs changes.
- * @example new Task("migrate", { run: "./migrate.sh", needs: { releases: { "postgres@data": {} } } });
- */
-export class Task extends UnitComponent {
-  constructor(name: string, args: TaskArgs, options: pulumi.ComponentResourceOptions = {}) {
-    super("Task", { kind: "task", id: name }, args, options);
-  }
-
-  protected asStack(name: string, { inventory, ssh, ...task }: Fields): object {
-    return { services: inventory && { inventory, ssh }, tasks: { [name]: task } };
   }
 }

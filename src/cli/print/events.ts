@@ -1,18 +1,6 @@
-import { type LogLevel, log, logSettings } from "../core/log.ts";
-import { describeKey, type UnitKey } from "../model/unit.ts";
-import type { StepEvent } from "../provider/handler.ts";
-
-/** The steps that stand for a whole unit. The rest are its handler's own, between their start and end. */
-const UNIT_STEPS = ["create", "update", "remove", "roll-back"] as const;
-export type UnitStep = (typeof UNIT_STEPS)[number];
-
-/** One step of one unit. No field holds a secret. */
-export type RunEvent = StepEvent & { readonly unit: UnitKey };
-
-export type Listener = (event: RunEvent) => void;
-
-export const isUnitStep = ({ step, host }: RunEvent): boolean =>
-  host === undefined && UNIT_STEPS.some((each) => each === step);
+import { type LogLevel, log, logSettings } from "../../core/log.ts";
+import { isUnitStep, type RunEvent } from "../../model/run.ts";
+import { describeKey } from "../../model/unit.ts";
 
 /** Each step's end is logged, but for what changed nothing. Beside live progress, only what is worth scrolling back to. */
 function levelOf(event: RunEvent, isLive: boolean): LogLevel {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { SpecwaveError } from "../../core/errors.ts";
-import { tryFindProgram } from "../../core/exec.ts";
-import { readBytes } from "../../core/files.ts";
-import { findProgramRoot, tryFindProjectFile } from "../../model/program.ts";
-import { findTarget, listTargets, type Target, tryFindRoot } from "../../plan/target.ts";
-import { pulumi } from "./cli.ts";
-import { openWorkspace, tryRecallProject, type Workspace } from "./workspace.ts";
+import { SpecwaveError } from "../core/errors.ts";
+import { tryFindProgram } from "../core/exec.ts";
+import { readBytes } from "../core/files.ts";
+import { findProgramRoot, tryFindProjectFile } from "../model/program.ts";
+import { findTarget, listTargets, type Target, tryFindRoot } from "../plan/target.ts";
+import { pulumi } from "../pulumi/engine/cli.ts";
+import { openWorkspace, tryRecallProject, type Workspace } from "../pulumi/engine/workspace.ts";
 
 export interface StackChoice {
   readonly stack?: string;
@@ -24,7 +24,7 @@ export async function tryOpenBareProgram({ stack, file }: StackChoice): Promise<
   if (file !== undefined || hasStacks || !tryFindProjectFile(program)) return undefined;
   const workspace = openWorkspace(program, stack ?? "", undefined);
   if (workspace.inlineFolder) return undefined;
-  return { ...workspace, stack: stack ?? (await pulumi(workspace, ["stack", "--show-name"])).trim() };
+  return openWorkspace(program, stack ?? (await pulumi(workspace, ["stack", "--show-name"])).trim(), undefined);
 }
 
 /** A plain top-level `project` in the text of a stack file that does not load. */
@@ -38,7 +38,7 @@ function trySpotProject({ root, file, kind }: Target): string | undefined {
 async function findProject(target: Target): Promise<string | undefined> {
   if (tryFindProjectFile(target.root)) return undefined;
   try {
-    const { loadStack } = await import("../../plan/load.ts");
+    const { loadStack } = await import("../plan/load.ts");
     const project = (await loadStack(target)).data.get("project");
     return typeof project === "string" ? project : undefined;
   } catch {
@@ -52,5 +52,5 @@ export async function findWorkspace(choice: StackChoice): Promise<Workspace> {
   const bare = await tryOpenBareProgram(choice);
   if (bare) return bare;
   const target = findTarget(choice);
-  return openWorkspace(target.root, target.name, await findProject(target));
+  return openWorkspace(target.root, choice.stack ?? target.name, await findProject(target));
 }

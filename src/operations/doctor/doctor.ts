@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import type { Plan, PlannedUnit } from "../../model/plan.ts";
 import { type BuildOptions, buildPlan } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
-import type { Target } from "../../plan/target.ts";
+import { findTarget, listTargets, type Target, tryFindRoot } from "../../plan/target.ts";
+import type { StackChoice } from "../workspace.ts";
 import { type Finding, fromError, lacking, ok } from "./finding.ts";
 import { checkLanguageHost, checkProgram, PROGRAMS } from "./programs.ts";
 import { checkCluster, checkHosts } from "./reach.ts";
 
-export interface ExamineOptions extends BuildOptions {
+export interface DoctorRequest extends BuildOptions, StackChoice {
   /** Also logs in to every host. */
   readonly hosts: boolean;
 }
@@ -43,8 +44,10 @@ function checkPassphrase(): Finding {
   return lacking(subject, detail, "set PULUMI_CONFIG_PASSPHRASE, the same for everyone who shares the state", false);
 }
 
-/** Checks what these stacks need. Outside a project there are none, and every program counts as needed. */
-export async function examine(targets: readonly Target[], options: ExamineOptions): Promise<Finding[]> {
+/** Checks what the chosen stack needs, or every stack. Outside a project there are none, and every program counts as needed. */
+export async function doctor(options: DoctorRequest): Promise<Finding[]> {
+  const root = tryFindRoot(process.cwd());
+  const targets = options.stack || options.file ? [findTarget(options)] : root ? listTargets(root) : [];
   const stacks: Awaited<ReturnType<typeof checkStack>>[] = [];
   // One at a time, as each may ask for a password.
   for (const target of targets) stacks.push(await checkStack(target, options));
@@ -61,6 +64,7 @@ export async function examine(targets: readonly Target[], options: ExamineOption
     checkLanguageHost(),
     checkProgram(PROGRAMS.helm, uses("release")),
     checkProgram(PROGRAMS.ssh, uses("service")),
+    units.some((unit) => unit.kind === "service" && unit.roles) ? checkProgram(PROGRAMS.ansible, true) : [],
     checkProgram(PROGRAMS.git, false),
     checkPassphrase(),
     ...stacks.map(({ finding }) => finding),

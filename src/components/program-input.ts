@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Plan } from "../model/plan.ts";
-import { HANDOVER_FUNCTION, HANDOVER_VARIABLE } from "../model/resource.ts";
+import { INPUT_FUNCTION, INPUT_VARIABLE } from "../model/resource.ts";
 import type { Unit, UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
 
@@ -13,7 +13,7 @@ export interface Unselected {
 }
 
 /** What the CLI tells the program that it runs. */
-export interface Handover extends Unselected {
+export interface ProgramInput extends Unselected {
   /** Built once, so that what was previewed is what is applied. */
   readonly plan?: Plan;
   /** Set when `plan` is a saved one, which takes the place of any stack. */
@@ -21,18 +21,18 @@ export interface Handover extends Unselected {
   readonly build: BuildOptions;
 }
 
-let handover: Promise<Handover | undefined> | undefined;
+let input: Promise<ProgramInput | undefined> | undefined;
 
-async function fetchHandover(): Promise<Handover | undefined> {
-  const token = process.env[HANDOVER_VARIABLE];
+async function fetchInput(): Promise<ProgramInput | undefined> {
+  const token = process.env[INPUT_VARIABLE];
   if (token === undefined) return undefined;
   // Through the engine and the provider, so that no secret of the plan is put in a file or in the environment.
-  const { run } = await pulumi.runtime.invoke(HANDOVER_FUNCTION, { token });
+  const { run } = await pulumi.runtime.invoke(INPUT_FUNCTION, { token });
   return JSON.parse(run);
 }
 
 /** Nothing under bare `pulumi`. */
-export function tryGetHandover(): Promise<Handover | undefined> {
-  handover ??= fetchHandover();
-  return handover;
+export function tryGetProgramInput(): Promise<ProgramInput | undefined> {
+  input ??= fetchInput();
+  return input;
 }

@@ -1,0 +1,62 @@
+// A task as the inputs of @pulumi/command's `local.Command`. It loads no Pulumi, so that `diff` can compare them.
+import { relative, resolve } from "node:path";
+import { shellQuote } from "../core/exec.ts";
+import type { MarkedText } from "../core/secret.ts";
+import { MASKING_VARIABLE } from "../model/resource.ts";
+import type { Connection } from "../model/service.ts";
+import { sshCommand } from "../model/ssh.ts";
+import type { PlannedTask } from "../model/task.ts";
+import type { Folders } from "./unit.ts";
+
+export interface CommandInputs {
+  readonly create: string;
+  readonly dir: string;
+  readonly environment: Readonly<Record<string, MarkedText>>;
+  /** It is a secret unless it is empty. */
+  readonly stdin: string;
+  readonly logging: "none" | "stdoutAndStderr";
+}
+
+export const isMarked = ({ secrets }: MarkedText): boolean => secrets.length > 0;
+
+const hasSecrets = ({ environment, host }: PlannedTask): boolean =>
+  Object.values(environment).some(isMarked) || host?.connection.becomePassword !== undefined;
+
+/** The shell reads the password itself: were sudo not to ask for it, it would be run as a command. */
+const SUDO_WITH_PASSWORD = `IFS= read -r p; printf '%s\\n' "$p" | sudo -S -p '' -v && sudo -n sh -s; exit $?`;
+
+function remoteShell({ become, becomePassword }: Connection): string {
+  if (!become) return "sh -s";
+  return `sh -c ${shellQuote(becomePassword ? SUDO_WITH_PASSWORD : "sudo -n sh -s")}`;
+}
+
+/** What the host's shell reads. Variables go this way so that they are on no command line. */
+function remoteScript({ run, dir, environment }: PlannedTask, { become, becomePassword }: Connection): string {
+  return [
+    ...(become && becomePassword ? [becomePassword.text] : []),
+    ...Object.entries(environment).map(([name, { text }]) => `export ${name}=${shellQuote(text)}`),
+    ...(dir === undefined ? [] : [`cd -- ${shellQuote(dir)} || exit`]),
+    `exec sh -c ${shellQuote(run)} </dev/null\n`,
+  ].join("\n");
+}
+
+/** The command provider quotes a failed command's output. specwave masks that, but bare `pulumi` would not. */
+const SILENT_UNLESS_MASKED = `[ -n "$${MASKING_VARIABLE}" ] || exec >/dev/null 2>&1\n`;
+
+function commandLine(task: PlannedTask): string {
+  const { run, host } = task;
+  const line = host ? [...sshCommand(host.connection), remoteShell(host.connection)].map(shellQuote).join(" ") : run;
+  return hasSecrets(task) ? SILENT_UNLESS_MASKED + line : line;
+}
+
+export function commandInputs(task: PlannedTask, { root, program }: Folders): CommandInputs {
+  const { dir = ".", host, environment } = task;
+  return {
+    create: commandLine(task),
+    dir: relative(program, resolve(root, host ? "." : dir)) || ".",
+    environment: host ? {} : environment,
+    stdin: host ? remoteScript(task, host.connection) : "",
+    // Pulumi would print the output as it is, and a command that is given a secret may echo it.
+    logging: hasSecrets(task) ? "none" : "stdoutAndStderr",
+  };
+}

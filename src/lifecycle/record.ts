@@ -1,0 +1,68 @@
+import type { PlannedUnit } from "../model/plan.ts";
+import { describeKey, keyOf, type Unit } from "../model/unit.ts";
+import type { Existing, View } from "../provider/handler.ts";
+import type { Repository } from "./repository.ts";
+
+/** What the state knows of a unit besides its content. */
+export interface UnitMetadata extends Unit {
+  readonly protect: boolean;
+  /** A release's engine. */
+  readonly engine?: "helm" | "kubernetes";
+  /** A service's host pattern, as it was when the service was last applied. */
+  readonly group?: string;
+}
+
+/** A unit as the stack wants it. */
+export interface DesiredUnit {
+  readonly metadata: UnitMetadata;
+  /** The key of this unit's digests. It is a secret of the state, so any secrets provider protects it. */
+  readonly key: string;
+  /** The digest of everything whose change calls for an apply. */
+  readonly digest: string;
+  /** What makes a task's command run, where that is not `digest`. It never returns to an earlier value. */
+  readonly trigger?: string;
+  readonly snapshot: View;
+}
+
+/** A desired unit with all that was found out about it. It stays in memory, so its secrets never reach the state. */
+export interface PreparedUnit extends DesiredUnit {
+  readonly unit: PlannedUnit;
+  readonly physicalId?: string;
+  readonly existing?: Existing;
+}
+
+/** A unit as it is deployed. Its `digest` is empty when no stack is known to match it. */
+export interface DeployedUnit extends DesiredUnit {
+  /** The handler's own state. */
+  readonly state: unknown;
+  /** The real thing's name, however the unit's identity is spelt. */
+  readonly physicalId?: string;
+  /** The snapshot that was applied, when a refresh found that `snapshot` has drifted from it. */
+  readonly applied?: View;
+  /** Why the state may be wrong about the real thing. */
+  readonly unfinished?: "the last apply failed" | "the last run was killed";
+  /** The repository that deployed it. */
+  readonly repository?: Repository;
+}
+
+export function metadataOf(unit: PlannedUnit): UnitMetadata {
+  const { kind, id, labels, needs } = unit;
+  const engine = unit.kind === "release" ? unit.engine : undefined;
+  const group = unit.kind === "service" ? unit.group : undefined;
+  return { kind, id, labels, needs, protect: unit.kind !== "task" && unit.protect, engine, group };
+}
+
+/** A unit's labels, needs and protection as lines for a diff. */
+export function describeMetadata({ labels, needs, protect }: UnitMetadata): string {
+  const lines = [
+    ...Object.entries(labels).map(([name, value]) => `label ${name}=${value}`),
+    ...needs.map(({ unit, type }) => `needs ${describeKey(unit)}${type === "required" ? "" : ` (${type})`}`),
+    ...(protect ? ["protected"] : []),
+  ];
+  return lines
+    .sort()
+    .map((line) => `${line}\n`)
+    .join("");
+}
+
+export const nameOf = ({ metadata }: DesiredUnit): string => describeKey(keyOf(metadata));

@@ -1,0 +1,71 @@
+// The rules by which a unit may not be applied or removed. Each gives the problem, or nothing.
+import type { Problem } from "../core/errors.ts";
+import type { UnitChange } from "../model/change.ts";
+import type { UnmatchedGroup } from "../model/plan.ts";
+import { type DeployedUnit, type DesiredUnit, nameOf, type PreparedUnit, type UnitMetadata } from "./record.ts";
+import { compareSnapshots } from "./snapshot.ts";
+
+export function engineChange(metadata: UnitMetadata, old: DesiredUnit | undefined): Problem | undefined {
+  if (!old || old.metadata.engine === metadata.engine) return undefined;
+  return {
+    message: `its engine cannot change from "${old.metadata.engine}" to "${metadata.engine}" in place`,
+    hint: `set it back, or remove the release first: specwave down ${metadata.id}`,
+  };
+}
+
+/** An alias gives a record a new name, but what is deployed would keep the old one. */
+export function aliasRename(deployed: DeployedUnit, desired: DesiredUnit): Problem | undefined {
+  const [from, to] = [deployed.metadata.id, desired.metadata.id];
+  if (from === to) return undefined;
+  return {
+    message: `it is deployed as ${from}, and \`aliases\` cannot rename it`,
+    hint: `leave the alias out, so that ${to} is deployed and ${from} is then removed`,
+  };
+}
+
+export function unaskedAdoption(prepared: PreparedUnit, adopt: boolean): Problem | undefined {
+  const { unit, existing, snapshot } = prepared;
+  if (!existing || adopt || (unit.kind !== "task" && unit.adopt)) return undefined;
+  const hint = "look at `specwave diff`; to take it over, pass --adopt (SPECWAVE_ADOPT=true) or set `adopt: true`";
+  const names = compareSnapshots(existing.view, snapshot).map(({ name }) => name);
+  const difference = names.length > 0 ? `, and differs in ${names.join(", ")}` : "";
+  if (existing.foreign)
+    return { message: `${nameOf(prepared)} is deployed already, by another stack${difference}`, hint };
+  if (existing.ours || names.length === 0) return undefined;
+  return { message: `${nameOf(prepared)} is deployed already, not by this stack${difference}`, hint };
+}
+
+/** A group that has lost its hosts is a removal. One that was edited and now matches nothing is a typo. */
+export function mistypedGroup(deployed: DeployedUnit, now: UnmatchedGroup | undefined): Problem | undefined {
+  const { group, id } = deployed.metadata;
+  if (!now || (group === undefined ? !now.unknown : group === now.group)) return undefined;
+  const former = group === undefined ? "" : ` (it was "${group}")`;
+  return {
+    message: `${nameOf(deployed)} is deployed, but its group "${now.group}" matches no host${former}`,
+    hint: `correct the group; to remove the service, run \`specwave down service:${id}\``,
+  };
+}
+
+/** A change that was shown and agreed to. */
+export interface ApprovedChange extends UnitChange {
+  /** The digest of what was shown. It is unset for a removal, and while the unit's values are not known. */
+  readonly digest?: string;
+}
+
+/** The stack is not locked while someone reads the diff, and a program may not give the same result twice. */
+export function unapproved(actual: ApprovedChange, approved: readonly ApprovedChange[]): Problem | undefined {
+  const isRemoval = ({ action }: UnitChange): boolean => action === "remove" || action === "rename";
+  const shown = approved.find(({ unit }) => unit === actual.unit);
+  // A unit that moves to another component is created there, and its old record is dropped.
+  const isMove = actual.action === "rename" && shown?.action !== "update";
+  const isAlike = shown && (isRemoval(actual) ? shown.action === "remove" || isMove : !isRemoval(shown));
+  const removals = actual.removals.filter((part) => !shown?.removals.includes(part));
+  const deletions = actual.deletions?.filter((name) => !shown?.deletions?.includes(name)) ?? [];
+  const isSameContent = isRemoval(actual) || shown?.digest === undefined || shown.digest === actual.digest;
+  if (isAlike && isSameContent && removals.length + deletions.length === 0) return undefined;
+  const what =
+    (removals.length > 0 && `its removal from ${removals.join(", ")}`) ||
+    (deletions.length > 0 && `the deletion of ${deletions.join(", ")}`) ||
+    "this change";
+  return { message: `the preview did not show ${what}, so it was not made`, hint: "run again" };
+}
