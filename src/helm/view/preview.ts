@@ -9,6 +9,7 @@ import { HelmError } from "../run.ts";
 import { secretLeaves } from "../values.ts";
 import { pairObjects } from "./entries.ts";
 import { hideSecrets, markVarying } from "./mask.ts";
+import { isSchemaError, maskSchemaError } from "./schema-error.ts";
 import { renderStandIns } from "./stand-ins.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "./words.ts";
 
@@ -16,6 +17,9 @@ import { madeOfPublicWords, madeOfWordsIn, WORD } from "./words.ts";
 const RANDOM =
   /(?<![\w.$])(rand\w+|uuidv4|shuffle|gen(CA|PrivateKey|SelfSignedCert|SignedCert)\w*|htpasswd|bcrypt|encryptAES|keys|values)\b/;
 const CLOCK = /(?<![\w.$])(now|ago)\b/;
+
+/** Hidden words, with the signs between and beside them that may be a part of the secret too. */
+const HIDDEN_RUN = /[^\s\p{L}\p{N}"'(:=\0]*\0([^\p{L}\p{N}\n]*\0)*[^\s\p{L}\p{N}"'),:]*/gu;
 
 export interface PreviewOptions {
   /** What to show in place of a secret. Without it, secrets are shown. */
@@ -45,20 +49,16 @@ export function mayUse({ chart, release }: Pick<RenderJob, "chart" | "release">,
 
 /** A template can put anything made from a secret in its error. Only words that owe nothing to one are kept. */
 async function scrubRenderError(job: RenderJob, error: HelmError): Promise<HelmError> {
-  // The render with stand-ins skips the schema, but the schema's messages have few forms.
-  if (error.output.startsWith("values don't meet the specifications of the schema")) {
-    return new HelmError(
-      error.output.replace(/(- at '.*?': )(?:'.*'(?= does not| is not)|(\w+: got )[^,]+)/g, "$1$2[secret]"),
-    );
-  }
+  const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
+  // The render with stand-ins skips the schema, so it has no such error to compare with.
+  if (isSchemaError(error.output)) return new HelmError(maskSchemaError(error.output, isPublic));
   const other = await renderStandIns(job);
   const isShared = madeOfWordsIn(() => [other instanceof HelmError ? other.output : "", "execution error at line"]);
-  const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
   const scrubbed = error.output.replace(WORD, (word, offset: number) => {
     const isPosition = /\.(ya?ml|tpl|txt):(\d+:)?$/.test(error.output.slice(0, offset)) && /^\d+$/.test(word);
     return isShared(word) || isPublic(word) || isPosition ? word : "\0";
   });
-  return new HelmError(scrubbed.replace(/\0([^\p{L}\p{N}\n]*\0)*=*/gu, "[secret]"));
+  return new HelmError(scrubbed.replace(HIDDEN_RUN, "[secret]"));
 }
 
 async function renderOrExplain(job: RenderJob, { standIn }: PreviewOptions): Promise<ManifestObject[]> {

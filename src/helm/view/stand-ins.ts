@@ -6,6 +6,8 @@ import { type RenderJob, render } from "../render.ts";
 import { HelmError } from "../run.ts";
 import { sessionCache, writeScratch } from "../session.ts";
 import { isUnder, mapLeaves } from "../values.ts";
+import { withOtherKeys } from "./secret-keys.ts";
+import { madeOfPublicWords } from "./words.ts";
 
 function otherCharacter(character: string): string {
   if (/\d/.test(character)) return character === "1" ? "2" : "1";
@@ -20,7 +22,7 @@ function otherText(text: string): string {
 /** For a chart that takes the secret apart or measures it. */
 const otherTextOfSameShape = (text: string): string => text.replace(/[\p{L}\p{N}]/gu, otherCharacter);
 
-function replaceSecrets({ json, secrets }: MarkedJson, changeText: (text: string) => string): MarkedJson {
+function replaceSecrets({ json, secrets, secretKeys }: MarkedJson, changeText: (text: string) => string): MarkedJson {
   const changed = mapLeaves(json, (leaf, path): Json => {
     if (leaf === null || !isUnder(path, secrets)) return leaf;
     if (typeof leaf === "boolean") return !leaf;
@@ -28,7 +30,7 @@ function replaceSecrets({ json, secrets }: MarkedJson, changeText: (text: string
     const text = changeText(String(leaf));
     return text === leaf ? otherText(text) : text;
   });
-  return { json: changed as JsonObject, secrets };
+  return { json: changed as JsonObject, secrets, secretKeys };
 }
 
 const SECRET_LOOKUP = /\blookup\s+"v1"\s+"Secret"/g;
@@ -60,12 +62,13 @@ async function jobsToTry(job: RenderJob): Promise<RenderJob[]> {
 export async function renderStandIns(job: RenderJob, real?: ManifestObject[]): Promise<ManifestObject[] | HelmError> {
   const { values } = job.release;
   const changes = values.secrets.length > 0 ? [otherText, otherTextOfSameShape] : [otherText];
+  const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
   let failure = new HelmError("");
   for (const attempt of await jobsToTry(job)) {
     if (real && attempt === job && values.secrets.length === 0) return real;
     for (const change of changes) {
       try {
-        return await render(attempt, replaceSecrets(values, change));
+        return await render(attempt, withOtherKeys(replaceSecrets(values, change), isPublic));
       } catch (error) {
         if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
         failure = error;
