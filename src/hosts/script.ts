@@ -37,12 +37,14 @@ export function lockService(service: string): Script {
 
 /** Runs a script while no other service uses the same part of the host. What it starts does not inherit the locks. */
 export function exclusively(part: "accounts" | "packages" | "files", script: Script): Script {
+  // Without the `exit`, dash runs the inner subshell in the outer one's process, and so closes the lock at once.
   return sh`[ -d ${LOCKS} ] || mkdir -p -m 700 ${LOCKS}
     (
       flock 8
       (
         ${script}
       ) 8>&- 9>&-
+      exit $?
     ) 8>${`${LOCKS}/${part}`}`;
 }
 

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Host } from "../../../src/hosts/host.ts";
+import { exclusively, sh } from "../../../src/hosts/script.ts";
 import { PartialFailure } from "../../../src/provider/handler.ts";
 import { serviceHandler } from "../../../src/provider/service/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
@@ -140,6 +142,12 @@ describe("health, ownership and shared files", needsHost, () => {
     const [pid] = await pidsOf(hosts, "leaver");
     await app.up(smaller);
     assert.deepEqual([await pidsOf(hosts, "leaver"), await app.owed(smaller)], [[pid, 0], []]);
+  });
+
+  test("a lock on a part of the host is held for as long as its script runs", async () => {
+    const host = new Host(hosts[0], "any", handlerContext());
+    const script = exclusively("files", sh`flock -n /run/specwave/files true || echo held`);
+    assert.match(await host.run("try the lock", script), /held/);
   });
 
   test("services that ship one file all take it up, and it goes with the last of them", async () => {
