@@ -20,10 +20,11 @@ export type Policy = Pick<
 /** Helm has no way to say "no limit". */
 const NO_TIMEOUT_SECONDS = 24 * 60 * 60;
 
-const APPLY = ["--server-side=true", "--force-conflicts"];
+const applyFlags = (clientSide: boolean): string[] =>
+  clientSide ? ["--server-side=false"] : ["--server-side=true", "--force-conflicts"];
 const WAIT = ["--wait", "--wait-for-jobs"];
 
-const secondsOf = ({ timeoutSeconds }: Policy): number => timeoutSeconds || NO_TIMEOUT_SECONDS;
+export const secondsOf = ({ timeoutSeconds }: Policy): number => timeoutSeconds || NO_TIMEOUT_SECONDS;
 
 function common({ namespace }: Site, policy: Policy): string[] {
   return helmFlags({ namespace, timeout: `${secondsOf(policy)}s` });
@@ -36,13 +37,14 @@ export interface Deployment {
   readonly labels: Labels;
   /** No revision has gone through yet, so the install hooks are still to run. */
   readonly isFirst: boolean;
+  readonly clientSide: boolean;
 }
 
 export async function helmDeploy(site: Site, deployment: Deployment, signal: AbortSignal): Promise<void> {
-  const { release, chart, labels, isFirst } = deployment;
+  const { release, chart, labels, isFirst, clientSide } = deployment;
   const { input, args } = helmValues(release.values, release.integers);
   const command = isFirst
-    ? ["install", "--replace", ...helmFlags({ "skip-crds": !release.installCRDs })]
+    ? ["install", "--replace", "--skip-crds"]
     : ["upgrade", "--reset-values", `--history-max=${release.historyLimit}`];
   const flags = helmFlags({
     // The server refuses unknown fields itself. Fetching its schema would more than double Helm's work.
@@ -52,19 +54,20 @@ export async function helmDeploy(site: Site, deployment: Deployment, signal: Abo
   });
   const labelFlags = Object.entries(labels).map(([key, value]) => `--labels=${key}=${value}`);
   const target = ["--", release.name, await archiveFor(chart, release)];
-  const all = [...command, ...common(site, release), ...APPLY, ...WAIT, ...flags, ...labelFlags, ...args, ...target];
-  await runHelm(all, { env: site.helmEnv(), input, signal });
+  const all = [...command, ...common(site, release), ...applyFlags(clientSide), ...WAIT, ...flags, ...labelFlags];
+  await runHelm([...all, ...args, ...target], { env: site.helmEnv(), input, signal });
 }
 
 export interface Rollback {
   readonly revision: number;
   readonly hooks: boolean;
   readonly wait: boolean;
+  readonly clientSide: boolean;
 }
 
 export async function helmRollback(site: Site, policy: Policy, to: Rollback, signal?: AbortSignal): Promise<void> {
   const flags = helmFlags({ "no-hooks": !to.hooks, "history-max": policy.historyLimit });
-  const all = [...common(site, policy), ...APPLY, ...(to.wait ? WAIT : []), ...flags];
+  const all = [...common(site, policy), ...applyFlags(to.clientSide), ...(to.wait ? WAIT : []), ...flags];
   await runHelm(["rollback", ...all, "--", site.name, String(to.revision)], { env: site.helmEnv(), signal });
 }
 

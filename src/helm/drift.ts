@@ -2,10 +2,11 @@
 // so defaults, other controllers' fields and spellings such as 0.5 for 500m are no difference.
 import { isDeepStrictEqual } from "node:util";
 import type { Json, Path } from "../core/secret.ts";
+import { applyOrMerge } from "./apply-method.ts";
 import { hasStatus } from "./kube/client.ts";
-import { applyAsHelm, ownerOf, type Scope, tryObject, withHelmMarks } from "./kube/objects.ts";
+import { ownerOf, type Scope, tryObject, withHelmMarks } from "./kube/objects.ts";
 import { isMap, type KubeObject, valueAt } from "./manifest.ts";
-import { withoutManualFields } from "./manual-changes.ts";
+import { dropManualFields, type Removal, withoutManualFields } from "./manual-changes.ts";
 import { counterpart, type LikeOptions, maskLike } from "./view/mask.ts";
 
 export interface Drift {
@@ -22,7 +23,7 @@ function comparable({ status: _, ...object }: KubeObject): KubeObject {
   return { ...object, metadata: rest } as KubeObject;
 }
 
-async function driftOf(scope: Scope, object: KubeObject, removeManual: boolean): Promise<Drift | undefined> {
+async function driftOf(scope: Scope, object: KubeObject, removal: Removal): Promise<Drift | undefined> {
   const found = await tryObject(scope, object);
   // Kubernetes removes such a Job by itself.
   if (!found) return valueAt(object, "spec", "ttlSecondsAfterFinished") === undefined ? { object } : undefined;
@@ -30,19 +31,31 @@ async function driftOf(scope: Scope, object: KubeObject, removeManual: boolean):
   const live = comparable(found);
   let applied: KubeObject | undefined;
   try {
-    applied = await applyAsHelm(scope, withHelmMarks(scope, object), { dryRun: true });
+    applied = await applyOrMerge(scope, withHelmMarks(scope, object), { dryRun: true });
   } catch (error) {
     // It was replaced by one that differs in a field which cannot be changed back.
     if (hasStatus(error, 422)) return { object, live, wanted: object };
     throw error;
   }
-  const wanted = applied && comparable(removeManual ? withoutManualFields(applied) : applied);
+  const wanted = applied && comparable(withoutManualFields({ written: object, live: applied }, removal));
   return isDeepStrictEqual(wanted, live) ? undefined : { object, live, wanted };
 }
 
-export async function findDrift(scope: Scope, objects: readonly KubeObject[], removeManual: boolean): Promise<Drift[]> {
-  const found = await Promise.all(objects.map((object) => driftOf(scope, object, removeManual)));
+export async function findDrift(scope: Scope, objects: readonly KubeObject[], removal: Removal): Promise<Drift[]> {
+  const found = await Promise.all(objects.map((object) => driftOf(scope, object, removal)));
   return found.filter((drift) => drift !== undefined);
+}
+
+/** Puts back the objects that exist and have drifted, and gives them. */
+export async function mendDrift(scope: Scope, objects: readonly KubeObject[], removal: Removal): Promise<KubeObject[]> {
+  const drifted = (await findDrift(scope, objects, removal)).filter(
+    ({ object, wanted }) => wanted && wanted !== object,
+  );
+  for (const { object: written } of drifted) {
+    const live = await applyOrMerge(scope, withHelmMarks(scope, written));
+    if (live) await dropManualFields(scope, { written, live }, removal);
+  }
+  return drifted.map(({ object }) => object);
 }
 
 /** `shown` with only the drifted fields changed, so that a diff has no line for what the server adds. */
@@ -59,7 +72,7 @@ export function showDrift({ object, live, wanted }: Drift, shown: KubeObject, op
       });
     }
     if (!isMap(is) || !isMap(should))
-      return maskLike(object, { node: is, shown: view, path }, { ...options, exact: true });
+      return maskLike(object, { node: is, shown: view, path }, { ...options, exact: true, twin: live });
     const keys = new Set([is, should, view].flatMap((map) => (isMap(map) ? Object.keys(map) : [])));
     const entries = [...keys].map((key) => {
       const isHidden = valueAt(view, options.hide(key)) !== undefined;

@@ -1,9 +1,21 @@
 // Fields that someone added with kubectl. The API server records who set each field, in `managedFields`.
 import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject } from "../core/secret.ts";
+import { HELM_POLICY, NELM_POLICY } from "./keep.ts";
 import { hasStatus } from "./kube/client.ts";
-import { type Scope, tryObject } from "./kube/objects.ts";
+import { type Pair, type Scope, tryObject } from "./kube/objects.ts";
 import { isMap, type KubeObject, listAt, valueAt } from "./manifest.ts";
+
+/** What is dropped of all that was added by hand. A key of a Secret or a ConfigMap may be the only copy of its value. */
+export type Removal = "nothing" | "fields" | "fields and keys";
+
+export function removalOf(
+  policy: { readonly removeManualChanges: boolean },
+  options: { readonly prune?: boolean } = {},
+): Removal {
+  if (!policy.removeManualChanges) return "nothing";
+  return options.prune ? "fields and keys" : "fields";
+}
 
 const managersOf = (object: KubeObject): JsonObject[] => listAt(object, "metadata", "managedFields").filter(isMap);
 
@@ -49,29 +61,101 @@ function withoutFields(node: Json, byHand: Json | undefined, byOthers: Json | un
   return Object.fromEntries(entries);
 }
 
-export const hasManualChanges = (live: KubeObject): boolean => managersOf(live).some(isByHand);
+const KEY_FIELDS = ["data", "binaryData", "stringData"];
 
-/** The object as it would be without the fields that only kubectl set. */
-export function withoutManualFields(object: KubeObject): KubeObject {
-  const managers = managersOf(object);
-  const others = managers.filter((manager) => !isByHand(manager));
-  return withoutFields(object, fieldsOf(managers.filter(isByHand)), fieldsOf(others)) as KubeObject;
+/** The keys of a Secret or a ConfigMap that kubectl set and the chart does not. */
+export function keysAddedByHand({ written, live }: Pair): string[] {
+  if (written.apiVersion !== "v1" || (written.kind !== "Secret" && written.kind !== "ConfigMap")) return [];
+  const byHand = fieldsOf(managersOf(live).filter(isByHand));
+  const keys = KEY_FIELDS.flatMap((field) => Object.keys(live[field] ?? {}));
+  const has = (object: Json, prefix: string, key: string): boolean =>
+    KEY_FIELDS.some((field) => valueAt(object, prefix + field, prefix + key) !== undefined);
+  return keys.filter((key) => has(byHand, "f:", key) && !has(written, "", key));
+}
+
+/** The fields that stay though they were added by hand. */
+function sparedFields(pair: Pair, removal: Removal): JsonObject {
+  const keys = removal === "fields and keys" ? [] : keysAddedByHand(pair);
+  const setOf = (names: readonly string[]): JsonObject => Object.fromEntries(names.map((name) => [`f:${name}`, {}]));
+  const data = keys.length > 0 ? KEY_FIELDS.map((field) => [`f:${field}`, setOf(keys)]) : [];
+  return { ...Object.fromEntries(data), "f:metadata": { "f:annotations": setOf([HELM_POLICY, NELM_POLICY]) } };
+}
+
+const isEmpty = (fields: Json | undefined): boolean => Object.keys(fields ?? {}).length === 0;
+
+/** A set of fields as the part that is in `spared`, and the rest. */
+function splitFields(fields: Json | undefined, spared: Json | undefined): [JsonObject, JsonObject] {
+  const [inside, outside]: [JsonObject, JsonObject] = [{}, {}];
+  for (const [key, child] of Object.entries(isMap(fields) ? fields : {})) {
+    const part = valueAt(spared, key);
+    if (part === undefined) outside[key] = child;
+    else if (isEmpty(part)) inside[key] = child;
+    else {
+      const [kept, rest] = splitFields(child, part);
+      if (!isEmpty(kept)) inside[key] = kept;
+      if (isEmpty(kept) || !isEmpty(rest)) outside[key] = rest;
+    }
+  }
+  // A map that holds something spared must stay too.
+  if (!isEmpty(inside) && "." in outside) {
+    inside["."] = {};
+    delete outside["."];
+  }
+  return [inside, outside];
+}
+
+/** The fields to drop, and the managers as they are without them. */
+function manualFields(pair: Pair, removal: Removal): { dropped: JsonObject; others: JsonObject[] } {
+  const spared = sparedFields(pair, removal);
+  const dropped: JsonObject[] = [];
+  const others = managersOf(pair.live).flatMap((manager): JsonObject[] => {
+    if (removal === "nothing" || !isByHand(manager)) return [manager];
+    const [fieldsV1, rest] = splitFields(manager.fieldsV1, spared);
+    dropped.push(rest);
+    return isEmpty(fieldsV1) ? [] : [{ ...manager, fieldsV1 }];
+  });
+  return { dropped: mergeFields(dropped), others };
+}
+
+export const hasManualChanges = (pair: Pair, removal: Removal): boolean =>
+  !isEmpty(manualFields(pair, removal).dropped);
+
+/** The live object as it would be without the fields that only kubectl set. */
+export function withoutManualFields(pair: Pair, removal: Removal): KubeObject {
+  const { dropped, others } = manualFields(pair, removal);
+  return withoutFields(pair.live, dropped, fieldsOf(others)) as KubeObject;
+}
+
+/** A write that fails if the object has changed since it was read, tried again with a fresh copy. */
+async function writeFresh(scope: Scope, pair: Pair, write: (pair: Pair) => Promise<unknown>, tries = 5): Promise<void> {
+  try {
+    await write(pair);
+  } catch (error) {
+    if (!hasStatus(error, 409) || tries === 1) throw error;
+    const live = await tryObject(scope, pair.live);
+    if (live) await writeFresh(scope, { ...pair, live }, write, tries - 1);
+  }
 }
 
 /** Hands kubectl's fields to Helm, whose next apply then drops those that the chart does not set: one rollout for both. */
-export async function handFieldsToHelm(scope: Scope, live: KubeObject, tries = 5): Promise<void> {
-  if (!hasManualChanges(live)) return;
-  const managers = managersOf(live);
-  const merged = managers.filter((manager) => isByHand(manager) || isHelm(manager));
-  const { time = null, apiVersion = live.apiVersion } = managers.find(isHelm) ?? merged[0] ?? {};
-  const helm = { manager: "helm", operation: "Apply", apiVersion, time, fieldsType: "FieldsV1" };
-  const managedFields = [{ ...helm, fieldsV1: fieldsOf(merged) }, ...managers.filter((each) => !merged.includes(each))];
-  const body = { metadata: { resourceVersion: live.metadata.resourceVersion, managedFields } };
-  try {
+export function handFieldsToHelm(scope: Scope, first: Pair, removal: Removal): Promise<void> {
+  return writeFresh(scope, first, async (pair) => {
+    const { live } = pair;
+    const { dropped, others } = manualFields(pair, removal);
+    if (isEmpty(dropped)) return;
+    const { time = null, apiVersion = live.apiVersion } = others.find(isHelm) ?? managersOf(live).find(isByHand) ?? {};
+    const fieldsV1 = mergeFields([dropped, fieldsOf(others.filter(isHelm))]);
+    const helm = { manager: "helm", operation: "Apply", apiVersion, time, fieldsType: "FieldsV1", fieldsV1 };
+    const managedFields = [helm, ...others.filter((each) => !isHelm(each))];
+    const body = { metadata: { resourceVersion: live.metadata.resourceVersion, managedFields } };
     await tryObject(scope, live, { method: "PATCH", type: "merge", body });
-  } catch (error) {
-    if (!hasStatus(error, 409) || tries === 1) throw error;
-    const fresh = await tryObject(scope, live);
-    if (fresh) await handFieldsToHelm(scope, fresh, tries - 1);
-  }
+  });
+}
+
+/** Drops kubectl's fields at once, for when no server-side apply will. */
+export function dropManualFields(scope: Scope, first: Pair, removal: Removal): Promise<void> {
+  return writeFresh(scope, first, async (pair) => {
+    const body = withoutManualFields(pair, removal);
+    if (!isDeepStrictEqual(body, pair.live)) await tryObject(scope, body, { method: "PUT", body });
+  });
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../core/errors.ts";
 import type { PlannedRelease } from "../model/release.ts";
+import { hasKeepPolicy } from "./keep.ts";
 import { hasStatus } from "./kube/client.ts";
-import { namespacePath } from "./kube/objects.ts";
-import { type KubeObject, listAt, valueAt } from "./manifest.ts";
+import { holderOf, namespacePath } from "./kube/objects.ts";
+import { type KubeObject, listAt, objectKey, valueAt } from "./manifest.ts";
 import type { Site } from "./site.ts";
 import { kubernetesStore } from "./storage/kubernetes.ts";
 
@@ -78,33 +79,50 @@ const TELLTALE_KINDS = {
   "/apis/batch/v1": ["cronjobs"],
 };
 
-/** The release that a live object is part of, unless it was left behind on purpose. */
-function tenantOf(object: KubeObject): string[] {
-  const { annotations = {}, deletionTimestamp } = object.metadata;
-  if (deletionTimestamp || annotations["helm.sh/resource-policy"] === "keep") return [];
+/** The release that a live object is part of. */
+function tenantOf(site: Site, object: KubeObject): string[] {
   const managers = listAt(object, "metadata", "managedFields").map((entry) => String(valueAt(entry, "manager")));
   if (managers.some((manager) => manager.startsWith("pulumi-kubernetes"))) return ["one that Pulumi manages"];
-  return [annotations["meta.helm.sh/release-name"] ?? []].flat();
+  const [namespace, name] = holderOf(object)?.split("/") ?? [];
+  if (name === undefined) return [];
+  return [namespace === site.namespace ? name : `${name}@${namespace}`];
+}
+
+async function telltaleObjects({ client, namespace }: Site): Promise<KubeObject[]> {
+  const paths = Object.entries(TELLTALE_KINDS).flatMap(([base, kinds]) => {
+    return kinds.map((kind) => `${base}/namespaces/${encodeURIComponent(namespace)}/${kind}`);
+  });
+  const lists = await Promise.all(paths.map((path) => client.call<{ kind: string; items: KubeObject[] }>(path)));
+  const objects = lists.flatMap(({ kind, items }) =>
+    items.map((item) => ({ ...item, kind: kind.replace(/List$/, "") })),
+  );
+  return objects.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 
 /** A release under the `kubernetes` engine, or with its history in some database, shows only by its objects. */
-async function otherReleases(site: Site): Promise<string[]> {
+async function otherReleases(site: Site, objects: readonly KubeObject[]): Promise<string[]> {
   const stores = [site.store, kubernetesStore(site, "secret"), kubernetesStore(site, "configmap")];
-  const paths = Object.entries(TELLTALE_KINDS).flatMap(([base, kinds]) => {
-    return kinds.map((kind) => `${base}/namespaces/${encodeURIComponent(site.namespace)}/${kind}`);
-  });
-  const found = await Promise.all([
-    ...stores.map((store) => store.neighbours()),
-    ...paths.map(async (path) => (await site.client.call<{ items: KubeObject[] }>(path)).items.flatMap(tenantOf)),
-  ]);
-  return [...new Set(found.flat())].filter((name) => name !== site.name).sort();
+  const found = await Promise.all(stores.map((store) => store.neighbours()));
+  const tenants = objects.flatMap((object) => (hasKeepPolicy(object) ? [] : tenantOf(site, object)));
+  return [...new Set([...found.flat(), ...tenants])].filter((name) => name !== site.name).sort();
 }
 
-/** Deletes the namespace and waits for it to go. If it must stay, gives the reason. */
-export async function deleteNamespace(site: Site, signal: AbortSignal): Promise<string | undefined> {
+/** Deletes the namespace and waits for it to go. If it must stay, as for the `kept` objects in it, gives the reason. */
+export async function deleteNamespace(
+  site: Site,
+  kept: readonly KubeObject[],
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (/^(default|kube-(system|public|node-lease))$/.test(site.namespace)) return "Kubernetes itself needs it";
-  const others = await otherReleases(site);
+  const objects = await telltaleObjects(site);
+  const others = await otherReleases(site, objects);
   if (others.length > 0) return `other releases live there: ${others.join(", ")}`;
+  const own = await tryReadNamespace(site);
+  const isHere = ({ kind, metadata }: KubeObject): boolean =>
+    (kind === "Namespace" ? metadata.name : metadata.namespace) === site.namespace;
+  const staying = [...kept.filter(isHere), ...[...objects, ...(own ? [own] : [])].filter(hasKeepPolicy)];
+  const keys = new Set(staying.map((object) => objectKey(object, site.namespace)));
+  if (keys.size > 0) return `a resource policy keeps ${[...keys].join(", ")}`;
   await site.client.call(namespacePath(site.namespace), { method: "DELETE" }).catch((error: unknown) => {
     if (!hasStatus(error, 404, 409)) throw error;
   });

@@ -1,9 +1,10 @@
 // What Helm leaves undone around an upgrade or an uninstall.
 import type { Policy } from "./commands.ts";
 import { lastGood, manifestOf } from "./history.ts";
-import { liveObjects, ownerOf, type Scope, tryObject } from "./kube/objects.ts";
+import { contains, HELM_POLICY, hasKeepPolicy, SHIELDED } from "./keep.ts";
+import { liveObjects, livePairs, ownerOf, type Pair, type Scope, tryObject } from "./kube/objects.ts";
 import { isMap, type KubeObject, objectKey, parseObjects, splitManifest, valueAt } from "./manifest.ts";
-import { handFieldsToHelm } from "./manual-changes.ts";
+import { handFieldsToHelm, type Removal } from "./manual-changes.ts";
 import type { Site } from "./site.ts";
 import { decodeRecord, type ReleaseRecord } from "./storage/store.ts";
 
@@ -14,8 +15,8 @@ export function touchedObjects({ namespace }: Scope, records: readonly ReleaseRe
   return [...new Map(recent.flatMap(manifestOf).map((object) => [objectKey(object, namespace), object])).values()];
 }
 
-/** Helm would delete an object that another release has adopted since. Once the records do not list it, it is safe. */
-async function disown(site: Site, taken: readonly KubeObject[]): Promise<void> {
+/** Helm deletes what its records list, even if another release has adopted it since. Once they do not, it is safe. */
+export async function disown(site: Site, taken: readonly KubeObject[]): Promise<void> {
   const keys = new Set(taken.map((object) => objectKey(object, site.namespace)));
   const isTaken = (object: KubeObject): boolean => keys.has(objectKey(object, site.namespace));
   for (const record of await site.store.records()) {
@@ -34,52 +35,70 @@ async function disown(site: Site, taken: readonly KubeObject[]): Promise<void> {
 export async function prepareObjects(
   site: Site,
   records: readonly ReleaseRecord[],
-  { removeManualChanges }: { readonly removeManualChanges: boolean },
+  removal: Removal,
 ): Promise<KubeObject[]> {
-  const live = await liveObjects(site, touchedObjects(site, records));
-  const taken = live.filter((object) => ownerOf(site, object) === "another");
-  if (taken.length > 0) await disown(site, taken);
-  const ours = live.filter((object) => !taken.includes(object));
-  if (removeManualChanges) await Promise.all(ours.map((object) => handFieldsToHelm(site, object)));
-  return taken;
+  const pairs = await livePairs(site, touchedObjects(site, records));
+  const taken = pairs.filter(({ live }) => ownerOf(site, live) === "another");
+  if (taken.length > 0)
+    await disown(
+      site,
+      taken.map(({ written }) => written),
+    );
+  await Promise.all(pairs.filter((pair) => !taken.includes(pair)).map((pair) => handFieldsToHelm(site, pair, removal)));
+  return taken.map(({ live }) => live);
 }
 
 /** A release's objects before and after a revision. */
 export interface Change {
   readonly before: readonly KubeObject[];
   readonly after: readonly KubeObject[];
+  /** These stay though no policy says so. */
+  readonly spared?: readonly KubeObject[];
 }
 
-const POLICY = "helm.sh/resource-policy";
-/** Says that the `keep` policy beside it is ours, and only meant for Helm. */
-const SHIELDED = "specwave/shielded";
+/** The live objects that a change drops, but for those that other releases have adopted. */
+export interface Dropped {
+  readonly doomed: readonly Pair[];
+  readonly kept: readonly Pair[];
+}
 
-/** The live objects that a change drops, and that are the release's to delete. */
-async function droppedObjects(scope: Scope, { before, after }: Change): Promise<KubeObject[]> {
-  const kept = new Set(after.map((object) => objectKey(object, scope.namespace)));
-  const dropped = before.filter((object) => !kept.has(objectKey(object, scope.namespace)));
+export async function droppedObjects(scope: Scope, { before, after, spared = [] }: Change): Promise<Dropped> {
+  const keyOf = (object: KubeObject): string => objectKey(object, scope.namespace);
+  const [staying, sparedKeys] = [new Set(after.map(keyOf)), new Set(spared.map(keyOf))];
+  const dropped = before.filter((object) => !staying.has(keyOf(object)));
   // A cluster-wide object can be written with any namespace, or none, so only the server can tell two apart.
   const namesakes = after.filter(({ metadata }) => dropped.some((each) => each.metadata.name === metadata.name));
-  const keptUids = (await liveObjects(scope, namesakes)).map(({ metadata }) => metadata.uid);
-  return (await liveObjects(scope, dropped)).filter((live) => {
-    const { uid, annotations = {}, deletionTimestamp } = live.metadata;
-    const isSpared = (annotations[POLICY] === "keep" && !annotations[SHIELDED]) || keptUids.includes(uid);
-    return !isSpared && !deletionTimestamp && ownerOf(scope, live) === "this";
+  const stayingUids = (await liveObjects(scope, namesakes)).map(({ metadata }) => metadata.uid);
+  const pairs = (await livePairs(scope, dropped)).filter(({ live }) => {
+    const { uid, deletionTimestamp } = live.metadata;
+    return !stayingUids.includes(uid) && !deletionTimestamp && ownerOf(scope, live) !== "another";
   });
+  const marked = pairs.filter(
+    ({ written, live }) => [written, live].some(hasKeepPolicy) || sparedKeys.has(keyOf(written)),
+  );
+  const isKept = (pair: Pair): boolean => marked.some((each) => each === pair || contains(pair.live, each.live));
+  return { doomed: pairs.filter((pair) => !isKept(pair)), kept: pairs.filter(isKept) };
 }
 
-/** Helm prunes an object with all its dependents. Shielded from that, it is left for `deleteLeftovers`. */
-export async function shieldFromPruning(scope: Scope, change: Change): Promise<void> {
-  const body = { metadata: { annotations: { [POLICY]: "keep", [SHIELDED]: "true" } } };
-  for (const live of await droppedObjects(scope, change)) {
-    await tryObject(scope, live, { method: "PATCH", type: "merge", body });
+/**
+ * Helm prunes whatever lacks its own annotation in the cluster, with all its dependents. Shielded from that, an object
+ * is kept, or left for `deleteLeftovers`.
+ */
+export async function shieldFromPruning(scope: Scope, change: Change, { deletePropagation }: Policy): Promise<void> {
+  const { doomed, kept } = await droppedObjects(scope, change);
+  for (const { live } of deletePropagation === "Orphan" ? [...kept, ...doomed] : kept) {
+    if (live.metadata.annotations?.[HELM_POLICY] === "keep") continue;
+    const isOwnPolicy = live.metadata.annotations?.[HELM_POLICY] !== undefined && hasKeepPolicy(live);
+    const annotations = { [HELM_POLICY]: "keep", ...(!isOwnPolicy && { [SHIELDED]: "true" }) };
+    await tryObject(scope, live, { method: "PATCH", type: "merge", body: { metadata: { annotations } } });
   }
 }
 
 /** Helm compares with one earlier revision only, so what a failed one added would stay for ever. */
 export async function deleteLeftovers(scope: Scope, change: Change, { deletePropagation }: Policy): Promise<void> {
   const propagationPolicy = deletePropagation === "Orphan" ? "Orphan" : "Background";
-  for (const live of await droppedObjects(scope, change)) {
+  for (const { live } of (await droppedObjects(scope, change)).doomed) {
+    if (ownerOf(scope, live) !== "this") continue;
     const preconditions = { uid: live.metadata.uid };
     await tryObject(scope, live, { method: "DELETE", body: { propagationPolicy, preconditions } });
   }

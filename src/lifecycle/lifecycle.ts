@@ -173,7 +173,7 @@ export class Lifecycle {
     if (renamedTo !== undefined) return renameOf(unit, renamedTo);
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
     const handler = await this.handlerFor(deployed.metadata);
-    return removalOf(unit, deployed, handler.kept?.(deployed.applied ?? deployed.snapshot) ?? []);
+    return removalOf(unit, deployed, handler.kept?.(deployed.applied ?? deployed.snapshot, deployed.state) ?? []);
   }
 
   /** Why a unit may not take over what is deployed, if it may not. */

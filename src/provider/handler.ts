@@ -115,7 +115,7 @@ export interface UnitHandler<Planned, State> {
     context: HandlerContext,
   ): Promise<Effects>;
   /** The names of the entries whose objects stay when the whole unit is removed. */
-  kept?(view: View): readonly string[];
+  kept?(view: View, state: State): readonly string[];
   /** The hosts that a unit is on, or has sent files to. */
   hostNames?(state: State): readonly string[];
   /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */

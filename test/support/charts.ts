@@ -75,3 +75,5 @@ spec:
 
 export const widget = (group, fields = "size: 1") =>
   `apiVersion: ${group}/v1\nkind: Widget\nmetadata:\n  name: {{ .Release.Name }}\n${fields}\n`;
+
+export const CLAIM_SPEC = "spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }\n";

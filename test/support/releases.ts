@@ -52,6 +52,23 @@ export function useCluster() {
   return cluster;
 }
 
+/** The cluster has no volumes, and Helm waits for a claim to be bound. This marks each one so. */
+export function useBoundClaims(cluster) {
+  let timer;
+  async function bind() {
+    const { items } = await cluster.api.call("GET", "/api/v1/persistentvolumeclaims");
+    for (const { metadata } of items.filter(({ status }) => status.phase !== "Bound")) {
+      const path = `/api/v1/namespaces/${metadata.namespace}/persistentvolumeclaims/${metadata.name}/status`;
+      await cluster.api.call("PATCH", path, { status: { phase: "Bound" } });
+    }
+  }
+  before(() => {
+    // The last look may come when the cluster has stopped.
+    timer = setInterval(() => bind().catch(() => {}), 200);
+  });
+  after(() => clearInterval(timer));
+}
+
 export async function runTool(name, args, options) {
   const { code, stdout, stderr } = await exec(findTool(name), args, options);
   assert.equal(code, 0, stderr);
@@ -101,12 +118,13 @@ export class TestRelease {
     return new TestRelease(this.cluster, {}, { name, namespace, root, ...options });
   }
 
-  context({ signal = new AbortController().signal, planDir, actor, ...options } = {}) {
+  context({ signal = new AbortController().signal, planDir, actor, staying, ...options } = {}) {
     const fingerprint = (text) => createHmac("sha256", this.stack).update(text).digest("hex");
     return {
       root: this.root,
       planDir,
       owner: `project/${this.stack}/release:${this.id}`,
+      staying: staying?.map((each) => each.context().owner),
       actor: actor ?? { user: "tester" },
       fingerprint,
       standIn: (text) => (options.reveal ? text : `[secret ${fingerprint(text).slice(0, 8)}]`),
@@ -132,6 +150,19 @@ export class TestRelease {
     return handler.discover(await this.plan(fields), this.context());
   }
 
+  /** What a diff would say besides its lines. */
+  async effects(fields, options) {
+    const [unit, context] = [await this.plan(fields), this.context(options)];
+    await handler.place(unit, context);
+    const before = this.view ?? (await handler.discover(unit, context))?.view ?? {};
+    return handler.effects(
+      unit,
+      this.state,
+      { before, after: await handler.describe(unit, this.view, context) },
+      context,
+    );
+  }
+
   async up(fields, options) {
     const [unit, context] = [await this.plan(fields), this.context(options)];
     if (this.state) handler.owed(unit, this.state, context);
@@ -151,8 +182,8 @@ export class TestRelease {
   }
 
   /** The view of what is really there. */
-  async refresh() {
-    const { state, live } = await handler.refresh(this.state, this.view, this.context());
+  async refresh(options) {
+    const { state, live } = await handler.refresh(this.state, this.view, this.context(options));
     this.state = state;
     return live;
   }

@@ -1,6 +1,6 @@
 // Reads and writes objects of any kind.
 import type { KubeObject } from "../manifest.ts";
-import type { KubeClient, KubeRequest } from "./client.ts";
+import { hasStatus, type KubeClient, type KubeRequest } from "./client.ts";
 
 interface ResourceList {
   readonly resources: readonly { readonly name: string; readonly kind: string; readonly namespaced: boolean }[];
@@ -43,10 +43,61 @@ export async function tryObject(
   return path === undefined ? undefined : scope.client.tryCall(path, request);
 }
 
+/** An object as a chart has it, and as the cluster has it. */
+export interface Pair {
+  readonly written: KubeObject;
+  readonly live: KubeObject;
+}
+
+/** Those of `objects` that exist. */
+export async function livePairs(scope: Scope, objects: readonly KubeObject[]): Promise<Pair[]> {
+  const found = await Promise.all(objects.map(async (written) => ({ written, live: await tryObject(scope, written) })));
+  return found.filter((pair): pair is Pair => pair.live !== undefined);
+}
+
 /** Those of `objects` that exist, as the cluster has them. */
 export async function liveObjects(scope: Scope, objects: readonly KubeObject[]): Promise<KubeObject[]> {
-  const found = await Promise.all(objects.map((object) => tryObject(scope, object)));
-  return found.filter((live) => live !== undefined);
+  return (await livePairs(scope, objects)).map(({ live }) => live);
+}
+
+const METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+const unlessForbidden = (error: unknown): undefined => {
+  if (!hasStatus(error, 403)) throw error;
+};
+
+async function metadataIn(scope: Scope, path: string, objects: readonly KubeObject[]): Promise<Pair[]> {
+  const request = objects.length > 1 && scope.client.tryCall<{ items?: KubeObject[] }>(path, { accept: METADATA_LIST });
+  const list = request && (await request.catch(unlessForbidden));
+  if (!list) return (await livePairs(scope, objects).catch(unlessForbidden)) ?? [];
+  const byName = new Map((list.items ?? []).map((live) => [live.metadata.name, live]));
+  return objects.flatMap((written) => {
+    const live = byName.get(written.metadata.name);
+    return live ? { written, live } : [];
+  });
+}
+
+/** As `livePairs` with one request for each kind, but only `metadata` is sure to be there. What we may not read is left out. */
+export async function liveMetadata(scope: Scope, objects: readonly KubeObject[]): Promise<Pair[]> {
+  const collections = new Map<string, KubeObject[]>();
+  for (const object of objects) {
+    const path = (await pathOf(scope, object))?.replace(/\/[^/]*$/, "");
+    if (path) collections.set(path, [...(collections.get(path) ?? []), object]);
+  }
+  return (await Promise.all([...collections].map(([path, members]) => metadataIn(scope, path, members)))).flat();
+}
+
+/** Whether the kind of the CRD with this name can be used, in the given version or in any. It takes no rights. */
+export async function isServed({ client }: Scope, crdName: string, version?: string): Promise<boolean> {
+  const [plural, ...group] = crdName.split(".");
+  const base = `/apis/${group.join(".")}`;
+  const versions = version
+    ? [{ version }]
+    : (await client.tryCall<{ versions: { version: string }[] }>(base))?.versions;
+  const lists = await Promise.all(
+    (versions ?? []).map((each) => client.tryCall<ResourceList>(`${base}/${each.version}`)),
+  );
+  return lists.some((list) => list?.resources.some(({ name }) => name === plural));
 }
 
 /** A server-side apply, as Helm makes it. */
@@ -66,9 +117,13 @@ export function withHelmMarks({ name, namespace }: Scope, object: KubeObject): K
   return { ...object, metadata: { ...metadata, labels, annotations } };
 }
 
-/** Which release a live object says it belongs to. */
-export function ownerOf({ name, namespace }: Scope, { metadata }: KubeObject): "this" | "another" | "none" {
-  const annotations = metadata.annotations ?? {};
-  if (annotations[RELEASE_NAME] === undefined) return "none";
-  return annotations[RELEASE_NAME] === name && annotations[RELEASE_NAMESPACE] === namespace ? "this" : "another";
+/** The release that a live object says it belongs to, as `namespace/name`. */
+export function holderOf({ metadata: { annotations = {} } }: KubeObject): string | undefined {
+  return annotations[RELEASE_NAME] && `${annotations[RELEASE_NAMESPACE] ?? ""}/${annotations[RELEASE_NAME]}`;
+}
+
+export function ownerOf({ name, namespace }: Scope, live: KubeObject): "this" | "another" | "none" {
+  const holder = holderOf(live);
+  if (!holder) return "none";
+  return holder === `${namespace}/${name}` ? "this" : "another";
 }

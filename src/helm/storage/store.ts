@@ -6,10 +6,23 @@ import type { JsonObject } from "../../core/secret.ts";
 import type { Labels } from "../../model/unit.ts";
 import type { RenderedRelease } from "../manifest.ts";
 
+interface StoredFile {
+  readonly name: string;
+  /** In base64. */
+  readonly data?: string | null;
+}
+
 /** The fields that we read. Helm's other fields pass through a rewrite untouched. */
 export interface StoredRelease extends RenderedRelease {
   readonly info: { readonly status: string; readonly last_deployed?: string; readonly description?: string };
-  readonly chart?: { readonly metadata?: { readonly name?: string; readonly version?: string } };
+  /** Without its subcharts. */
+  readonly chart?: {
+    readonly metadata?: { readonly name?: string; readonly version?: string };
+    readonly templates?: readonly StoredFile[] | null;
+    readonly files?: readonly StoredFile[] | null;
+  };
+  /** `ssa` when it was applied on the server's side, which Helm 3 never did. */
+  readonly apply_method?: string;
   /** The values that it was given. */
   readonly config?: JsonObject;
 }

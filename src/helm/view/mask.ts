@@ -1,6 +1,7 @@
 // Masks an object by comparing it with another: a second render, or a view that was masked earlier.
 import type { Json, Path } from "../../core/secret.ts";
 import { isMap, type KubeObject, valueAt } from "../manifest.ts";
+import { sensitiveFields } from "./sensitive.ts";
 
 /** Stands for output that differs from one render to the next. */
 export const VARIES = "[varies]";
@@ -60,12 +61,6 @@ function hideLines(leaf: Json, other: Json | undefined, hide: (text: string, twi
   return masked.join("\n");
 }
 
-/** A Secret's values, and kubectl's copy of a whole object, are never shown. */
-function isAlwaysHidden({ kind }: KubeObject, path: Path): boolean {
-  if (path.at(-1) === "kubectl.kubernetes.io/last-applied-configuration") return true;
-  return kind === "Secret" && (path[0] === "data" || path[0] === "stringData");
-}
-
 /** What stays readable of an object that the other render does not have. */
 function outline({ apiVersion, kind, metadata }: KubeObject, { isPublic }: Masker): Json {
   const shown = (text = ""): string | null => (isPublic(text) ? text : null);
@@ -89,9 +84,10 @@ export function markVarying(
 
 /** Hides what differs in a render with stand-ins for the secrets. Without such a render, it hides every value. */
 export function hideSecrets(object: KubeObject, standIn: KubeObject | undefined, masker: Masker): KubeObject {
+  const isSensitive = sensitiveFields(object);
   const rule: LeafRule = (leaf, other, path) => {
     const varies = textOf(leaf).includes(VARIES);
-    if (isAlwaysHidden(object, path)) return varies ? VARIES : masker.hide(textOf(leaf));
+    if (isSensitive(path)) return varies ? VARIES : masker.hide(textOf(leaf));
     return hideLines(leaf, other, (text) => (text.endsWith(VARIES) ? VARIES : masker.hide(text)));
   };
   return walk(object, standIn ?? outline(object, masker), [], masker, rule) as KubeObject;
@@ -102,6 +98,8 @@ export interface LikeOptions extends Masker {
   readonly guarded: boolean;
   /** Hide a changed value where `shown` varies, so that the change shows. */
   readonly exact?: boolean;
+  /** Another version of the object, whose marks of what is sensitive count too. By default it is `shown`. */
+  readonly twin?: KubeObject;
 }
 
 /**
@@ -113,12 +111,13 @@ export function maskLike(
   { node, shown, path }: { readonly node: Json; readonly shown: Json | undefined; readonly path: Path },
   options: LikeOptions,
 ): Json {
-  const { hide, isPublic, guarded, exact } = options;
+  const { hide, isPublic, guarded, exact, twin = shown } = options;
+  const isSensitive = sensitiveFields(object, twin);
   const rule: LeafRule = (leaf, other, at) => {
     if (other === VARIES && !exact) return VARIES;
-    if (isAlwaysHidden(object, at)) return hide(textOf(leaf));
+    if (isSensitive(at)) return hide(textOf(leaf));
     if (isMasked(other)) {
-      return hideLines(leaf, other, (text, twin) => (twin?.endsWith(VARIES) && !exact ? VARIES : hide(text)));
+      return hideLines(leaf, other, (text, line) => (line?.endsWith(VARIES) && !exact ? VARIES : hide(text)));
     }
     const isHarmless = other !== undefined && (typeof leaf !== "string" || at.at(-1) === "image");
     if (!guarded || isHarmless) return leaf;

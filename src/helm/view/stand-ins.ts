@@ -1,10 +1,7 @@
 import type { Json, JsonObject, MarkedJson } from "../../core/secret.ts";
-import { packChart } from "../charts/archive.ts";
-import type { Chart } from "../charts/load.ts";
-import type { ManifestObject } from "../manifest.ts";
+import type { KubeObject, ManifestObject } from "../manifest.ts";
 import { type RenderJob, render } from "../render.ts";
 import { HelmError } from "../run.ts";
-import { sessionCache, writeScratch } from "../session.ts";
 import { isUnder, mapLeaves } from "../values.ts";
 import { withOtherKeys } from "./secret-keys.ts";
 import { madeOfPublicWords } from "./words.ts";
@@ -33,46 +30,46 @@ function replaceSecrets({ json, secrets, secretKeys }: MarkedJson, changeText: (
   return { json: changed as JsonObject, secrets, secretKeys };
 }
 
-const SECRET_LOOKUP = /\blookup\s+"v1"\s+"Secret"/g;
-const blindCharts = sessionCache<Promise<Chart>>();
-
-/** A copy of the chart that finds no Secret in the cluster. Like `lookup`, `omit (dict)` takes two more arguments. */
-function blindChart(chart: Chart): Promise<Chart> {
-  return blindCharts(chart.path, async () => {
-    const files = [...chart.files].map(([path, bytes]) => {
-      const text = bytes.toString("latin1").replace(SECRET_LOOKUP, "omit (dict)");
-      return [path, Buffer.from(text, "latin1")] as const;
-    });
-    const archive = await packChart(new Map(files));
-    return { ...chart, archive, path: writeScratch(".tgz", archive) };
-  });
+/** An annotation may hold a copy of the data, as kubectl's does. */
+function replaceData(secret: KubeObject, changeText: (text: string) => string): KubeObject {
+  const other = (text: string): string => (changeText(text) === text ? otherText(text) : changeText(text));
+  return mapLeaves(secret, (leaf, [field, part]) => {
+    if (field === "metadata" && part === "annotations") return other(String(leaf));
+    if (field !== "data") return leaf;
+    return Buffer.from(other(Buffer.from(String(leaf), "base64").toString())).toString("base64");
+  }) as KubeObject;
 }
 
+type Attempt = readonly [job: RenderJob, values: MarkedJson];
+
 /** A chart may insist on finding its Secret when it upgrades, or at any time. */
-async function jobsToTry(job: RenderJob): Promise<RenderJob[]> {
-  if (job.mode === "offline" || job.chart.code.search(SECRET_LOOKUP) < 0) return [job];
-  const blind = { ...job, chart: await blindChart(job.chart) };
-  return job.mode === "install" ? [blind, job] : [blind, { ...blind, mode: "install" }, job];
+function attempts(job: RenderJob, foundSecrets: boolean): Attempt[] {
+  const { values } = job.release;
+  const changes = [otherText, otherTextOfSameShape];
+  const blind: RenderJob = { ...job, watch: { asked: [], replace: () => undefined } };
+  const blindJobs: RenderJob[] =
+    foundSecrets && job.mode !== "install" ? [blind, { ...blind, mode: "install" }] : [blind];
+  const otherValues = changes.slice(0, values.secrets.length > 0 ? 2 : 1).map((each) => replaceSecrets(values, each));
+  const misled = (foundSecrets ? changes : []).map((change): Attempt => {
+    const watch = { asked: [], replace: (secret: KubeObject) => replaceData(secret, change) };
+    return [{ ...job, watch }, replaceSecrets(values, change)];
+  });
+  return [...blindJobs.flatMap((each) => otherValues.map((other): Attempt => [each, other])), ...misled];
 }
 
 /**
- * Renders with other values in place of the secrets, and without the Secrets that the chart looks up. What comes out
- * the same as in the real render, `real`, owes nothing to them. Gives the error if no such render works.
+ * Renders with other values in place of the secrets, and with none of the cluster's Secrets or with other data in them.
+ * What comes out the same as in the real render owes nothing to them. Gives the error if no such render works.
  */
-export async function renderStandIns(job: RenderJob, real?: ManifestObject[]): Promise<ManifestObject[] | HelmError> {
-  const { values } = job.release;
-  const changes = values.secrets.length > 0 ? [otherText, otherTextOfSameShape] : [otherText];
+export async function renderStandIns(job: RenderJob, foundSecrets: boolean): Promise<ManifestObject[] | HelmError> {
   const isPublic = madeOfPublicWords(job.release, job.chart, job.namespace);
   let failure = new HelmError("");
-  for (const attempt of await jobsToTry(job)) {
-    if (real && attempt === job && values.secrets.length === 0) return real;
-    for (const change of changes) {
-      try {
-        return await render(attempt, withOtherKeys(replaceSecrets(values, change), isPublic));
-      } catch (error) {
-        if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
-        failure = error;
-      }
+  for (const [attempt, values] of attempts(job, foundSecrets)) {
+    try {
+      return await render(attempt, withOtherKeys(values, isPublic));
+    } catch (error) {
+      if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
+      failure = error;
     }
   }
   return failure;

@@ -1,9 +1,9 @@
 // Decides what an apply must do: nothing, a repair, or a new revision.
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
-import { crdDigests, updateCrds } from "../../helm/crds.ts";
 import { findDrift } from "../../helm/drift.ts";
 import { currentLife, manifestOf, ownershipOf, relabel, stampOwner } from "../../helm/history.ts";
+import { removalOf } from "../../helm/manual-changes.ts";
 import { ensureNamespace } from "../../helm/namespace.ts";
 import { clusterIdentity, openSite, type Site } from "../../helm/site.ts";
 import { parseDriver } from "../../helm/storage/driver.ts";
@@ -11,14 +11,14 @@ import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import { hasSecrets } from "../../helm/view/preview.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import type { HandlerContext } from "../handler.ts";
-import { deploy, type Rollout, storageLabels } from "./deploy.ts";
+import { deploy, installCrds, type Rollout, storageLabels } from "./deploy.ts";
 import { revisionInputs } from "./describe.ts";
 import { settledRecords } from "./recover.ts";
 import { uninstall } from "./remove.ts";
 import { restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
 import { acceptState, addressOf, checkCluster, FORMAT, type ReleaseState } from "./state.ts";
-import { chartOf, deployedView, type Subject, viewOf, wantedCrds, wantedOf } from "./wanted.ts";
+import { chartOf, deployedView, type Subject, viewOf, wantedOf } from "./wanted.ts";
 
 /** Under another driver Helm would find no history, and start again at revision 1 without a word. */
 function checkDriver(state: ReleaseState, site: Site, records: readonly ReleaseRecord[]): void {
@@ -43,7 +43,7 @@ function checkConsent({ release, records, previous, context }: Rollout, upToDate
   const ownership = ownershipOf(records, context.owner);
   const isForeign = ownership === "another stack" || (ownership === "nobody" && !previous);
   if (!isForeign || currentLife(records).length === 0 || release.adopt || context.options.adopt) return;
-  if (upToDate && !previous) return;
+  if (upToDate && ownership === "nobody") return;
   const whose = ownership === "nobody" ? "specwave did not deploy it" : "it belongs to another stack";
   throw new SpecwaveError({
     message: `${release.name} is installed already, and ${whose}`,
@@ -79,13 +79,14 @@ async function nextState(release: PlannedRelease, site: Site, context: HandlerCo
 
 /** Adds what must be encrypted, and what earlier revisions make secret. */
 async function withSecrets(subject: Subject, next: ReleaseState, previous?: ReleaseState): Promise<ReleaseState> {
-  const isNew = hasSecrets(subject) && (previous?.inputs !== next.inputs || !previous?.hadSecrets);
-  const names = new Set([...(previous?.secrets?.names ?? []), ...(isNew ? (await wantedOf(subject)).secretNames : [])]);
+  const isKnown = previous?.inputs === next.inputs && (previous?.hadSecrets || !hasSecrets(subject));
+  const wanted = isKnown ? undefined : await wantedOf(subject);
+  const names = new Set([...(previous?.secrets?.names ?? []), ...(wanted?.secretNames ?? [])]);
   const driverURL = subject.site?.driver.secretUrl;
   return {
     ...next,
     secrets: driverURL || names.size > 0 ? { driverURL, names: [...names] } : undefined,
-    hadSecrets: next.hadSecrets || previous?.hadSecrets === true,
+    hadSecrets: next.hadSecrets || previous?.hadSecrets === true || wanted?.readsSecrets === true,
   };
 }
 
@@ -93,11 +94,9 @@ async function withSecrets(subject: Subject, next: ReleaseState, previous?: Rele
 async function keep(rollout: Rollout, latest: ReleaseRecord): Promise<ReleaseState> {
   const { release, site, previous, next, context } = rollout;
   await relabel(site.store, latest, storageLabels(rollout));
-  const crds = await wantedCrds(rollout);
-  const state = { ...next, revision: latest.revision, crds: crdDigests(crds) };
-  await updateCrds(site, crds, state.crds);
+  const state = { ...next, ...(await installCrds(rollout)), revision: latest.revision };
   const mayHaveDrifted = previous && (context.options.refresh || previous.owed.length > 0);
-  const drifts = mayHaveDrifted ? await findDrift(site, manifestOf(latest), release.removeManualChanges) : [];
+  const drifts = mayHaveDrifted ? await findDrift(site, manifestOf(latest), removalOf(release, context.options)) : [];
   if (drifts.length === 0) {
     context.event({
       step: previous ? "upgrade" : "adopt",

@@ -1,24 +1,23 @@
 // Makes a new revision, and undoes it if it fails and `autoRollback` is set.
 import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { redact } from "../../core/redact.ts";
+import { needsClientSide } from "../../helm/apply-method.ts";
 import { helmDeploy } from "../../helm/commands.ts";
-import { crdDigests, updateCrds } from "../../helm/crds.ts";
+import { applyCrds, crdDigests, planCrds } from "../../helm/crds.ts";
+import { holdsData } from "../../helm/data-loss.ts";
 import { lastGood, latestIsOurs, manifestOf, ownerLabels, relabel, revisionLabels } from "../../helm/history.ts";
 import type { Site } from "../../helm/site.ts";
 import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
-import {
-  deleteLeftovers,
-  dropOldSecretKeys,
-  prepareObjects,
-  shieldFromPruning,
-  touchedObjects,
-} from "../../helm/upkeep.ts";
+import { touchedObjects } from "../../helm/upkeep.ts";
 import { PartialFailure } from "../handler.ts";
 import { uninstall } from "./remove.ts";
+import { afterRevision, beforeRevision } from "./revise.ts";
 import { newestRecord, restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
-import { chartLabel, type Subject, wantedCrds, wantedOf } from "./wanted.ts";
+import { findHeld, finishTakeover, giveBack, type Held, takeOver } from "./takeover.ts";
+import { chartLabel, type Subject, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
 
 export interface Rollout extends Subject {
   readonly site: Site;
@@ -34,8 +33,15 @@ export function storageLabels({ release, previous }: Rollout): LabelChanges {
   return Object.fromEntries(all.filter(([key]) => !HELM_LABELS.includes(key)));
 }
 
-async function makeRevision(rollout: Rollout, step: Step): Promise<ReleaseState> {
-  const { release, chart, site, records, previous, next, context } = rollout;
+export async function installCrds(rollout: Rollout): Promise<Pick<ReleaseState, "crds" | "liveCrds">> {
+  const { site, records, previous } = rollout;
+  const crds = await wantedCrds(rollout);
+  const steps = await planCrds(site, crds, { ...previous, record: lastGood(records) });
+  return { crds: crdDigests(crds), liveCrds: await applyCrds(site, steps, previous?.liveCrds) };
+}
+
+async function makeRevision(rollout: Rollout, step: Step, taken: readonly Held[]): Promise<ReleaseState> {
+  const { release, chart, site, records, next, context } = rollout;
   const isFirst = step.name === "install";
   const revision = (records.at(-1)?.revision ?? 0) + 1;
   const wantedLabels = storageLabels(rollout);
@@ -45,22 +51,26 @@ async function makeRevision(rollout: Rollout, step: Step): Promise<ReleaseState>
     ...ownerLabels(context.owner),
     ...revisionLabels(revision, context.actor),
   };
-  const before = touchedObjects(site, records);
-  const crds = await wantedCrds(rollout);
-  if (!isFirst) await updateCrds(site, crds, previous?.crds ?? {});
-  await prepareObjects(site, records, release);
-  if (release.deletePropagation === "Orphan" && !isFirst) {
-    await shieldFromPruning(site, { before, after: (await wantedOf(rollout)).objects.map(({ body }) => body) });
-  }
+  const crds = await installCrds(rollout);
+  const objects = (await wantedOf(rollout)).objects.filter(({ role }) => role !== "crd").map(({ body }) => body);
+  const clientSide = await needsClientSide(site, objects, lastGood(records));
+  // A CRD that moves from the templates to crds/ leaves the manifest, and must not be deleted for that.
+  const change = {
+    before: touchedObjects(site, records),
+    spared: await wantedCrds(rollout),
+    policy: release,
+    clientSide,
+  };
+  await beforeRevision(step, records, { ...change, after: await wantedManifest(rollout) });
+  await takeOver(site, taken);
   let state = next;
   await runStep(step, async (signal) => {
-    await helmDeploy(site, { release, chart, labels, isFirst }, signal);
+    await helmDeploy(site, { release, chart, labels, isFirst, clientSide }, signal);
     const made = await newestRecord(step);
     await relabel(site.store, made, wantedLabels);
-    const change = { before, after: manifestOf(made) };
-    await deleteLeftovers(site, change, release);
-    await dropOldSecretKeys(site, change);
-    state = { ...next, revision: made.revision, crds: crdDigests(crds) };
+    await afterRevision(step, { ...change, after: manifestOf(made) }, signal);
+    await finishTakeover(site, taken);
+    state = { ...next, ...crds, revision: made.revision };
     return [`revision ${made.revision}`, ...describeAwaited(site, made)].join(", ");
   });
   return state;
@@ -73,14 +83,16 @@ interface Undone {
 }
 
 async function undo(rollout: Rollout, step: Step, failed: ReleaseState): Promise<Undone> {
-  const { release, records, previous, context } = rollout;
+  const { release, site, records, previous, context } = rollout;
+  // Nobody was asked, so only data that the failed revision itself made may go.
+  const spared = touchedObjects(site, records).filter(holdsData);
   // After Ctrl-C the old revision is still put back, but nobody waits for it.
   const unstoppable = { ...step, context: { ...context, signal: new AbortController().signal } };
   const isInterrupted = context.signal.aborted;
   const quiet = isInterrupted ? unstoppable : step;
   const good = lastGood(records);
   if (good) {
-    const to = { revision: good.revision, hooks: !isInterrupted, wait: !isInterrupted };
+    const to = { revision: good.revision, hooks: !isInterrupted, wait: !isInterrupted, spared };
     const made = await restore({ ...quiet, name: "rollback" }, release, to);
     const inputs = previous?.revision === good.revision ? previous.inputs : undefined;
     const state = { ...failed, revision: made.revision, chart: chartLabel(made), inputs };
@@ -88,7 +100,7 @@ async function undo(rollout: Rollout, step: Step, failed: ReleaseState): Promise
   }
   if (release.forceAdoption)
     return { note: "not uninstalled, as that would delete the objects it adopted", state: failed };
-  await uninstall(quiet, release);
+  await uninstall(quiet, release, spared);
   return { note: "uninstalled again, as there is no revision to go back to", state: previous && failed };
 }
 
@@ -104,6 +116,7 @@ async function failure(rollout: Rollout, step: Step, problems: readonly Problem[
     inputs: undefined,
     labels: [...new Set([...(previous?.labels ?? []), ...next.labels])],
     crds: previous?.crds ?? {},
+    liveCrds: previous?.liveCrds,
     owed: [`its last ${step.name} failed`],
   };
   if (!release.autoRollback || latest?.status !== "failed") return new PartialFailure(problems, failed);
@@ -120,9 +133,15 @@ export async function deploy(rollout: Rollout): Promise<ReleaseState> {
   const { site, records, context } = rollout;
   const name = lastGood(records) ? "upgrade" : "install";
   const step: Step = { name, site, context, scrubber: () => scrubberOf(rollout) };
+  const taken = (await findHeld(rollout)).filter(({ mayTake }) => mayTake);
   try {
-    return await makeRevision(rollout, step);
+    return await makeRevision(rollout, step, taken);
   } catch (error) {
-    throw await failure(rollout, step, problemsOf(error));
+    const stuck = await giveBack(site, taken).then(() => [], problemsOf);
+    // Undoing the revision would delete the objects that could not be given back.
+    const release = { ...rollout.release, autoRollback: rollout.release.autoRollback && stuck.length === 0 };
+    const notes = stuck.map(({ message }) => `objects that it took over were not given back: ${redact(message)}`);
+    const problems = problemsOf(error).map((each) => ({ ...each, notes: [...(each.notes ?? []), ...notes] }));
+    throw await failure({ ...rollout, release }, step, problems);
   }
 }

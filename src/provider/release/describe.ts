@@ -1,6 +1,6 @@
 import validVersion from "semver/functions/valid.js";
 import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
-import { liveObjects } from "../../helm/kube/objects.ts";
+import { livePairs } from "../../helm/kube/objects.ts";
 import { type KubeObject, type ManifestObject, objectKey, valueAt } from "../../helm/manifest.ts";
 import { hasManualChanges } from "../../helm/manual-changes.ts";
 import { HelmError } from "../../helm/run.ts";
@@ -11,7 +11,7 @@ import { fromEntries, pairObjects } from "../../helm/view/entries.ts";
 import { VARIES } from "../../helm/view/mask.ts";
 import { mayUse } from "../../helm/view/preview.ts";
 import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
-import type { HandlerContext, View } from "../handler.ts";
+import type { Existing, HandlerContext, View } from "../handler.ts";
 import { addressOf } from "./state.ts";
 import { chartOf, deployedEntries, deployedView, type Subject, viewOf, type Wanted, wantedOf } from "./wanted.ts";
 
@@ -52,7 +52,10 @@ export async function essence(release: PlannedRelease, context: HandlerContext):
 }
 
 /** `offline` says why the cluster was not asked. */
-async function lookAt(release: PlannedRelease, context: HandlerContext): Promise<Subject & { offline?: string }> {
+export async function lookAt(
+  release: PlannedRelease,
+  context: HandlerContext,
+): Promise<Subject & { offline?: string }> {
   const chart = await chartOf(release, context);
   const namespace = tryOpenSite(addressOf(release))?.namespace ?? release.namespaceName ?? "default";
   try {
@@ -70,20 +73,23 @@ async function noteManualChanges(
   previous: View,
 ): Promise<void> {
   if (!site || !release.removeManualChanges) return;
-  const edited = (await liveObjects(site, touchedObjects(site, records))).filter(hasManualChanges);
+  const edited = (await livePairs(site, touchedObjects(site, records))).filter((pair) =>
+    hasManualChanges(pair, "fields"),
+  );
   // A name that the view does not have in clear may be made from a secret.
-  const keys = edited.map((object) =>
+  const keys = edited.map(({ live: object }) =>
     objectKey(object, namespace) in previous ? objectKey(object, namespace) : object.kind,
   );
   if (keys.length > 0) context.note(`an upgrade undoes what kubectl changed in ${keys.join(", ")}`);
 }
 
 /** A chart that makes up a password once, and from then on looks it up, has not changed it. */
-function keepVarying(subject: Subject, { masked }: Wanted, previous: View): readonly ManifestObject[] {
+function keepVarying(subject: Subject, wanted: Wanted, previous: View): readonly ManifestObject[] {
+  const { masked } = wanted;
   const record = lastGood(subject.records);
   if (!record || !mayUse(subject, /\blookup\b/)) return masked;
   const earlier = pairObjects(masked, fromEntries(previous));
-  const deployed = pairObjects(masked, fromEntries(deployedEntries(subject, record, masked)));
+  const deployed = pairObjects(masked, fromEntries(deployedEntries(subject, record, wanted)));
   return masked.map(({ role, body }, index) => {
     const kept = mapLeaves(body, (leaf, path) => {
       const isSettled = valueAt(deployed[index]?.body, ...path) === leaf;
@@ -91,6 +97,12 @@ function keepVarying(subject: Subject, { masked }: Wanted, previous: View): read
     });
     return { role, body: kept as KubeObject };
   });
+}
+
+/** Whether a first render may have failed only because what the chart looks up is still to be made. */
+export function mayLackNeed(subject: Subject, error: unknown): error is HelmError {
+  const isWaiting = subject.release.needs.length > 0 && !lastGood(subject.records) && mayUse(subject, /\blookup\b/);
+  return isWaiting && error instanceof HelmError && /^execution error|nil pointer/.test(error.output);
 }
 
 export async function describe(
@@ -108,9 +120,7 @@ export async function describe(
   try {
     wanted = await wantedOf(subject);
   } catch (error) {
-    const mayLackNeed = release.needs.length > 0 && !lastGood(subject.records) && mayUse(subject, /\blookup\b/);
-    if (!(error instanceof HelmError) || !mayLackNeed || !/^execution error|nil pointer/.test(error.output))
-      throw error;
+    if (!mayLackNeed(subject, error)) throw error;
     context.note(`not previewed, as the chart may look up what a needed unit will create: ${error.message}`);
     return viewOf(subject, []);
   }
@@ -121,10 +131,7 @@ export async function describe(
   return viewOf(subject, previous ? keepVarying(subject, wanted, previous) : wanted.masked);
 }
 
-export async function discover(
-  release: PlannedRelease,
-  context: HandlerContext,
-): Promise<{ view: View; ours: boolean } | undefined> {
+export async function discover(release: PlannedRelease, context: HandlerContext): Promise<Existing | undefined> {
   const subject = await lookAt(release, context);
   const { site, records } = subject;
   const latest = currentLife(records).at(-1);
@@ -135,5 +142,5 @@ export async function discover(
   if (!good && ours) return undefined;
   const view = good ? await deployedView({ ...subject, site }, good) : {};
   const trouble = latest.status !== "deployed" && { "(status)": `revision ${latest.revision} is ${latest.status}\n` };
-  return { view: { ...view, ...trouble }, ours };
+  return { view: { ...view, ...trouble }, ours, ...(ownership === "another stack" && { foreign: true }) };
 }

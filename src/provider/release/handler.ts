@@ -4,18 +4,15 @@ import type { PlannedRelease } from "../../model/release.ts";
 import type { UnitHandler } from "../handler.ts";
 import { apply } from "./apply.ts";
 import { describe, discover, essence } from "./describe.ts";
+import { effects, keptEntries } from "./effects.ts";
 import { history, refresh, status } from "./inspect.ts";
+import { place } from "./places.ts";
 import { forget, remove } from "./remove.ts";
 import { rollback } from "./rollback.ts";
 import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from "./state.ts";
 
 export type { ReleaseState } from "./state.ts";
-
-async function place(release: PlannedRelease): Promise<string> {
-  const site = tryOpenSite(addressOf(release));
-  const namespace = site?.namespace ?? release.namespaceName ?? "default";
-  return [site?.client.server ?? release.context, namespace, release.name].join(" ");
-}
+export { keptEntries };
 
 function owed(release: PlannedRelease, state: ReleaseState): readonly string[] {
   acceptState(state);
@@ -32,6 +29,8 @@ export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
   place,
   describe,
   discover,
+  effects,
+  kept: keptEntries,
   owed,
   apply,
   refresh,

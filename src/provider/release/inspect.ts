@@ -4,6 +4,7 @@ import { missingCrds } from "../../helm/crds.ts";
 import { type Drift, findDrift, showDrift } from "../../helm/drift.ts";
 import { actorOf, currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
 import { objectKey, objectsOfRelease } from "../../helm/manifest.ts";
+import { removalOf } from "../../helm/manual-changes.ts";
 import { hasMetadata, metadataIn, tryReadNamespace } from "../../helm/namespace.ts";
 import { findUnready } from "../../helm/readiness.ts";
 import { isOutOfReach, type Site } from "../../helm/site.ts";
@@ -59,14 +60,14 @@ async function changedNamespace(site: Site, { namespaceMetadata: wanted }: Relea
   return entry === namespaceEntry(site.namespace, wanted) ? undefined : entry;
 }
 
-async function examine(site: Site, state: ReleaseState): Promise<Findings> {
+async function examine(site: Site, state: ReleaseState, options?: HandlerContext["options"]): Promise<Findings> {
   const records = currentLife(await site.store.records());
   const [latest, good] = [records.at(-1), lastGood(records)];
   if (!latest) return { drifts: [], lostCrds: [], troubles: ["it is not installed"] };
   // A failed revision leaves objects that nobody changed by hand.
   const isSettled = latest.status === "deployed";
   const [drifts, lostCrds, namespace] = await Promise.all([
-    findDrift(site, isSettled ? manifestOf(latest) : [], state.removeManualChanges),
+    findDrift(site, isSettled ? manifestOf(latest) : [], removalOf(state, options)),
     missingCrds(site, Object.keys(state.crds)),
     changedNamespace(site, state),
   ]);
@@ -112,7 +113,7 @@ export async function refresh(
 ): Promise<{ state: ReleaseState; live: View }> {
   let findings: Findings;
   try {
-    findings = await examine(await reachRecorded(state), state);
+    findings = await examine(await reachRecorded(state), state, context.options);
   } catch (error) {
     if (!isOutOfReach(error)) throw error;
     context.note(`${error.problems[0]?.message}; drift was not looked for`);

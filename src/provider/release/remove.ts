@@ -2,11 +2,11 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { helmUninstall, type Policy } from "../../helm/commands.ts";
 import { currentLife, ownershipOf, stampOwner } from "../../helm/history.ts";
-import { objectKey } from "../../helm/manifest.ts";
+import { type KubeObject, objectKey } from "../../helm/manifest.ts";
 import { deleteNamespace } from "../../helm/namespace.ts";
 import { sessionCache } from "../../helm/session.ts";
 import type { Site } from "../../helm/site.ts";
-import { deleteLeftovers, prepareObjects, touchedObjects } from "../../helm/upkeep.ts";
+import { deleteLeftovers, disown, droppedObjects, prepareObjects, touchedObjects } from "../../helm/upkeep.ts";
 import type { HandlerContext } from "../handler.ts";
 import { settledRecords } from "./recover.ts";
 import { recordedScrubber } from "./scrub.ts";
@@ -14,35 +14,52 @@ import { acceptState, type ReleaseState, reachRecorded } from "./state.ts";
 import { runStep, type Step } from "./steps.ts";
 
 /** A namespace that one release wants deleted goes when the last release in it does. */
-const doomed = sessionCache<{ wanted?: boolean }>();
+const doomed = sessionCache<{ wanted?: boolean; readonly kept: KubeObject[] }>();
 
-export async function uninstall(step: Omit<Step, "name">, policy: Policy): Promise<void> {
+/** Gives the objects that stay: the `spared` ones, and those that a resource policy keeps. */
+export async function uninstall(
+  step: Omit<Step, "name">,
+  policy: Policy,
+  spared: readonly KubeObject[] = [],
+): Promise<KubeObject[]> {
   const { site, context } = step;
   const records = await site.store.records();
   const before = touchedObjects(site, records);
-  const taken = await prepareObjects(site, records, { removeManualChanges: false });
+  const taken = await prepareObjects(site, records, "nothing");
   const keys = taken.map((object) => redact(objectKey(object, site.namespace)));
   if (keys.length > 0) context.note(`left alone, as other releases have adopted them: ${keys.join(", ")}`);
+  const { kept } = await droppedObjects(site, { before, after: [], spared });
+  const staying = kept.map(({ written }) => written);
+  // An uninstall heeds only Helm's own annotation, and only in the manifest.
+  if (kept.length > 0) await disown(site, staying);
   await runStep({ ...step, name: "uninstall" }, async (signal) => {
     // First, since the uninstall takes with it the records that list them.
-    await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)) }, policy);
+    await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)), spared: staying }, policy);
     await helmUninstall(site, policy, before, signal);
     return undefined;
   });
+  return kept.map(({ live }) => live);
 }
 
-async function removeNamespace(site: Site, state: ReleaseState, context: HandlerContext): Promise<void> {
-  const mark = doomed([site.client.server, site.namespace], () => ({}));
+async function removeNamespace(
+  site: Site,
+  state: ReleaseState,
+  kept: readonly KubeObject[],
+  context: HandlerContext,
+): Promise<void> {
+  const mark = doomed([site.client.server, site.namespace], () => ({ kept: [] }));
+  mark.kept.push(...kept);
   mark.wanted ||= state.deleteNamespace;
   if (!mark.wanted) return;
-  const reason = await deleteNamespace(site, context.signal);
+  const reason = await deleteNamespace(site, mark.kept, context.signal);
   if (!reason) context.note(`deleted the namespace ${site.namespace} with everything in it, as namespace.delete asks`);
-  else if (state.deleteNamespace) context.note(`the namespace ${site.namespace} stays for now: ${reason}`);
+  else if (state.deleteNamespace) context.note(`the namespace ${site.namespace} stays for now: ${redact(reason)}`);
 }
 
 export async function remove(state: ReleaseState, context: HandlerContext): Promise<void> {
   const site = await reachRecorded(state);
   const found = currentLife(await site.store.records());
+  let kept: KubeObject[] = [];
   if (found.length > 0) {
     const ownership = ownershipOf(found, context.owner);
     if (ownership !== "unit") {
@@ -51,9 +68,9 @@ export async function remove(state: ReleaseState, context: HandlerContext): Prom
       return;
     }
     const records = await settledRecords(site, state.timeoutSeconds, context);
-    await uninstall({ site, context, scrubber: () => recordedScrubber(state, records) }, state);
+    kept = await uninstall({ site, context, scrubber: () => recordedScrubber(state, records) }, state);
   }
-  await removeNamespace(site, state, context);
+  await removeNamespace(site, state, kept, context);
 }
 
 /** A cluster that is gone is the usual reason to forget a release, so not reaching it is no error. */

@@ -1,5 +1,8 @@
 import { problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { redact } from "../../core/redact.ts";
+import { needsClientSide } from "../../helm/apply-method.ts";
 import { helmRollback, type Policy, type Rollback } from "../../helm/commands.ts";
+import { findDataLoss } from "../../helm/data-loss.ts";
 import {
   announceRollback,
   currentLife,
@@ -9,17 +12,14 @@ import {
   relabel,
   revisionLabels,
 } from "../../helm/history.ts";
+import { type KubeObject, objectsOfRelease } from "../../helm/manifest.ts";
+import type { Site } from "../../helm/site.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
-import {
-  deleteLeftovers,
-  dropOldSecretKeys,
-  prepareObjects,
-  shieldFromPruning,
-  touchedObjects,
-} from "../../helm/upkeep.ts";
+import { droppedObjects, touchedObjects } from "../../helm/upkeep.ts";
 import { type HandlerContext, PartialFailure, type View } from "../handler.ts";
 import { recordedView } from "./inspect.ts";
 import { settledRecords } from "./recover.ts";
+import { afterRevision, beforeRevision } from "./revise.ts";
 import { recordedScrubber } from "./scrub.ts";
 import { type ReleaseState, reachRecorded } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
@@ -32,21 +32,27 @@ export async function newestRecord({ site }: Pick<Step, "site">): Promise<Releas
   return record;
 }
 
+interface Target extends Omit<Rollback, "clientSide"> {
+  /** Objects that stay though the revision does not have them. */
+  readonly spared?: readonly KubeObject[];
+}
+
 /** Makes a new revision with the very bytes of an earlier one. It needs no chart and renders nothing. */
-export async function restore(step: Step, policy: Policy, to: Rollback): Promise<ReleaseRecord> {
+export async function restore(step: Step, policy: Policy, to: Target): Promise<ReleaseRecord> {
   const { site, context } = step;
   const records = await site.store.records();
-  const before = touchedObjects(site, records);
-  await prepareObjects(site, records, policy);
-  const after = records.filter(({ revision }) => revision === to.revision).flatMap(manifestOf);
-  if (policy.deletePropagation === "Orphan") await shieldFromPruning(site, { before, after });
+  const source = records.find(({ revision }) => revision === to.revision);
+  const objects = source ? objectsOfRelease(decodeRecord(source)).map(({ body }) => body) : [];
+  const clientSide = await needsClientSide(site, objects, source);
+  const [before, after] = [touchedObjects(site, records), source ? manifestOf(source) : []];
+  const revision = { before, after, spared: to.spared, policy, clientSide };
+  await beforeRevision(step, records, revision);
   await announceRollback(site.store, await newestRecord(step));
   await runStep(step, async (signal) => {
-    await helmRollback(site, policy, to, signal);
+    await helmRollback(site, policy, { ...to, clientSide }, signal);
     const made = await newestRecord(step);
     await relabel(site.store, made, revisionLabels(made.revision, context.actor));
-    await deleteLeftovers(site, { before, after }, policy);
-    await dropOldSecretKeys(site, { before, after });
+    await afterRevision(step, revision, to.wait ? signal : undefined);
     const awaited = to.wait ? describeAwaited(site, made) : [];
     return [`revision ${made.revision}, a copy of ${to.revision}`, ...awaited].join(", ");
   });
@@ -71,6 +77,20 @@ function chooseRevision(name: string, records: readonly ReleaseRecord[], to: num
   });
 }
 
+async function refuseDataLoss(site: Site, records: readonly ReleaseRecord[], target: ReleaseRecord): Promise<void> {
+  const { doomed } = await droppedObjects(site, { before: touchedObjects(site, records), after: manifestOf(target) });
+  const lost = await findDataLoss(site, {
+    action: "rollback",
+    objects: objectsOfRelease(decodeRecord(target)),
+    doomed,
+  });
+  if (lost.length === 0) return;
+  throw new SpecwaveError({
+    message: redact(`going back to revision ${target.revision} of ${site.name} would delete ${lost.join(", ")}`),
+    hint: "pass --prune to allow that; to keep an object, annotate it with helm.sh/resource-policy=keep",
+  });
+}
+
 export async function rollback(
   state: ReleaseState,
   to: number | undefined,
@@ -79,10 +99,12 @@ export async function rollback(
 ): Promise<{ state: ReleaseState; view: View }> {
   const site = await reachRecorded(state);
   const found = currentLife(await site.store.records());
-  const { revision } = chooseRevision(state.name, found, to);
+  const target = chooseRevision(state.name, found, to);
+  const { revision } = target;
   if (ownershipOf(found, context.owner) === "another stack") {
     throw new SpecwaveError(`${state.name} now belongs to another stack`);
   }
+  if (!context.options.prune) await refuseDataLoss(site, found, target);
   const records = await settledRecords(site, state.timeoutSeconds, context);
   const step: Step = { name: "rollback", site, context, scrubber: () => recordedScrubber(state, records) };
   const made = await restore(step, state, { revision, hooks: true, wait: true }).catch((error: unknown) => {

@@ -4,6 +4,7 @@ import { type Json, MASK } from "../../core/secret.ts";
 import { type ManifestObject, objectsOfRelease } from "../../helm/manifest.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { mapLeaves, secretLeaves } from "../../helm/values.ts";
+import { hasSensitiveFields } from "../../helm/view/sensitive.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "../../helm/view/words.ts";
 import type { ReleaseState } from "./state.ts";
 import { type Subject, wantedOf } from "./wanted.ts";
@@ -48,7 +49,10 @@ function scrubber(hidden: readonly string[], isPublic: (word: string) => boolean
 /** Masks the words of whatever the release's preview masks. If it does not render, that error is thrown, masked. */
 export async function scrubberOf(subject: Subject): Promise<Scrubber> {
   const { release, chart, namespace } = subject;
-  const { objects, masked } = await wantedOf(subject);
+  const previewed = await wantedOf(subject);
+  // A needed unit may have made or changed the Secret since the preview.
+  const renders = previewed.readsSecrets ? [previewed, await wantedOf(subject, "report")] : [previewed];
+  const [objects, masked] = [renders.flatMap((each) => each.objects), renders.flatMap((each) => each.masked)];
   const shown = new Set(linesIn(masked));
   const hidden = [...linesIn(objects).filter((line) => !shown.has(line)), ...linesOf(secretLeaves(release.values))];
   return scrubber(hidden, madeOfPublicWords(release, chart, namespace));
@@ -57,7 +61,7 @@ export async function scrubberOf(subject: Subject): Promise<Scrubber> {
 /** Without the values, any field of a release that had secrets may hold one, but for names that are not known to. */
 export function recordedScrubber({ hadSecrets }: ReleaseState, records: readonly ReleaseRecord[]): Scrubber {
   const objects = records.flatMap((record) => objectsOfRelease(decodeRecord(record)));
-  const suspect = objects.filter(({ body }) => hadSecrets || body.kind === "Secret");
+  const suspect = objects.filter(({ body }) => hadSecrets || hasSensitiveFields(body));
   const names = objects.map(({ body }) => [body.apiVersion, body.kind, body.metadata.name, body.metadata.namespace]);
   const isName = madeOfWordsIn(() => [redact(names.join(" "))]);
   return scrubber(linesIn(suspect), isName);

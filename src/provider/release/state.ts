@@ -34,7 +34,10 @@ export interface ReleaseState extends Policy {
   readonly inputs?: string;
   /** The keys of the labels that we put on the storage object. */
   readonly labels: readonly string[];
+  /** The CRDs of `crds/`, as the chart has them. */
   readonly crds: CrdDigests;
+  /** The same as the cluster had them when they last were the chart's. One that differs now is someone else's. */
+  readonly liveCrds?: CrdDigests;
   readonly namespaceMetadata: Pick<PlannedRelease["namespace"], "labels" | "annotations">;
   readonly deleteNamespace: boolean;
   /** Some revision had secret values, so what is deployed must be masked with care. */

@@ -1,9 +1,9 @@
 // The view of what the stack asks for, and how what is deployed differs from it.
 import { isDeepStrictEqual } from "node:util";
-import { type Chart, loadChart } from "../../helm/charts/load.ts";
-import { missingCrds } from "../../helm/crds.ts";
+import { actionsOf, type Chart, loadChart } from "../../helm/charts/load.ts";
+import { planCrds } from "../../helm/crds.ts";
 import { isPending, lastGood } from "../../helm/history.ts";
-import { type KubeObject, type ManifestObject, objectsOfRelease } from "../../helm/manifest.ts";
+import { type KubeObject, type ManifestObject, objectsOfRelease, valueAt } from "../../helm/manifest.ts";
 import { hasMetadata, namespaceObject } from "../../helm/namespace.ts";
 import { type RenderJob, render } from "../../helm/render.ts";
 import { HelmError } from "../../helm/run.ts";
@@ -52,7 +52,7 @@ export function namespaceEntry(name: string, metadata: Parameters<typeof hasMeta
 }
 
 function jobOf({ release, chart, namespace, site, records, context }: Subject): RenderJob {
-  const job = { release, chart, namespace, env: site?.helmEnv(), signal: context.signal };
+  const job = { release, chart, namespace, site, signal: context.signal };
   if (!site) return { ...job, mode: "offline" };
   const latest = records.at(-1);
   if (!latest || !lastGood(records)) return { ...job, mode: "install" };
@@ -89,10 +89,13 @@ async function renderWanted(subject: Subject): Promise<Wanted> {
   }
 }
 
-/** Rendered once per run, however many steps ask. A failure is not kept, as a needed release may cure it. */
-export function wantedOf(subject: Subject): Promise<Wanted> {
+/**
+ * Rendered once per run and `occasion`, however many steps ask. A failure is not kept, as a needed release may cure it.
+ */
+export function wantedOf(subject: Subject, occasion: "preview" | "report" = "preview"): Promise<Wanted> {
   const { release, chart, site, records, context } = subject;
-  const key = [release, chart.path, site?.client.server, records.at(-1)?.revision, context.standIn(context.owner)];
+  const revision = records.at(-1)?.revision;
+  const key = [release, chart.path, site?.client.server, revision, context.standIn(context.owner), occasion];
   return previews(key, () => renderWanted(subject)).catch((error: unknown) => {
     previews.forget(key);
     throw error;
@@ -107,24 +110,40 @@ export function viewOf({ release, chart, namespace }: Subject, masked: readonly 
   };
 }
 
+/** The objects that Helm keeps in a revision's manifest: no hooks, and nothing of `crds/`. */
+export async function wantedManifest(subject: Subject): Promise<KubeObject[]> {
+  return (await wantedOf(subject)).objects.filter(({ role }) => role === "object").map(({ body }) => body);
+}
+
 export async function wantedCrds(subject: Subject): Promise<KubeObject[]> {
   if (!subject.chart.hasCRDs || !subject.release.installCRDs) return [];
   return (await wantedOf(subject)).objects.filter(({ role }) => role === "crd").map(({ body }) => body);
 }
 
-/** A revision's objects, masked the way that `masked` is. */
-export function deployedEntries(subject: Subject, record: ReleaseRecord, masked: readonly ManifestObject[]): View {
+/** Nobody watched an earlier chart render, so a `lookup` that the present one no longer has is a reason to mask too. */
+function mayHaveLookedUp(subject: Subject, record: ReleaseRecord): boolean {
+  const texts = (decodeRecord(record).chart?.templates ?? []).map(({ data }) => Buffer.from(data ?? "", "base64"));
+  const present = new Set([...subject.chart.files.values()].map(String));
+  return texts.map(String).some((text) => /\blookup\b/.test(actionsOf(text)) && !present.has(text));
+}
+
+/** A revision's objects, masked the way that the preview's are. */
+export function deployedEntries(subject: Subject, record: ReleaseRecord, { masked, readsSecrets }: Preview): View {
   const { release, chart, namespace, context } = subject;
+  const mayHoldSecrets = hasSecrets(subject) || readsSecrets || mayHaveLookedUp(subject, record);
   return entriesLike(objectsOfRelease(decodeRecord(record)), masked, namespace, {
     hide: context.standIn,
     isPublic: madeOfPublicWords(release, chart, namespace),
-    guarded: hasSecrets(subject) && !context.options.reveal,
+    guarded: mayHoldSecrets && !context.options.reveal,
   });
 }
 
-function matches(subject: Subject, record: ReleaseRecord, { masked }: Preview): boolean {
-  const objects = masked.filter(({ role }) => role !== "crd");
-  return isDeepStrictEqual(deployedEntries(subject, record, objects), toEntries(objects, subject.namespace));
+function matches(subject: Subject, record: ReleaseRecord, preview: Preview): boolean {
+  const objects = preview.masked.filter(({ role }) => role !== "crd");
+  return isDeepStrictEqual(
+    deployedEntries(subject, record, { ...preview, masked: objects }),
+    toEntries(objects, subject.namespace),
+  );
 }
 
 /** Whether the revision holds the wanted objects, but for what tells one revision from the next. */
@@ -140,20 +159,27 @@ async function holdsWanted(subject: Subject, record: ReleaseRecord, wanted: Want
   return matches(subject, record, await asItWas);
 }
 
+/** A CRD that is left alone is shown as the chart has it, since deploying changes nothing in it. */
+async function deployedCrds(site: Site, record: ReleaseRecord, { masked }: Preview): Promise<ManifestObject[]> {
+  const crds = masked.filter(({ role }) => role === "crd").map(({ body }) => body);
+  return (await planCrds(site, crds, { record })).flatMap(({ crd, live, action }) => {
+    if (action === "create") return [];
+    const versions = valueAt(live, "spec", "versions") ?? [];
+    return { role: "crd", body: action === "update" ? { ...crd, spec: { ...(crd.spec as object), versions } } : crd };
+  });
+}
+
 /** A revision as a view. It is the wanted view exactly when deploying would change nothing. */
 export async function deployedView(subject: Subject & { readonly site: Site }, record: ReleaseRecord): Promise<View> {
   const { release, namespace, site } = subject;
   const wanted = await wantedOf(subject);
   const view = viewOf(subject, wanted.masked);
-  const crds = wanted.masked.filter(({ role }) => role === "crd");
-  const names = crds.map(({ body }) => body.metadata.name);
-  const missing = await missingCrds(site, names);
   const objects = (await holdsWanted(subject, record, wanted))
     ? toEntries(
         wanted.masked.filter(({ role }) => role !== "crd"),
         namespace,
       )
-    : deployedEntries(subject, record, wanted.masked);
+    : deployedEntries(subject, record, wanted);
   // A password's salted hash differs on every render, so only the values can show that the password has changed.
   const hasVarying = Object.values(view).some((text) => text.includes(VARIES));
   const hasOtherValues = !isDeepStrictEqual(
@@ -163,10 +189,7 @@ export async function deployedView(subject: Subject & { readonly site: Site }, r
   return {
     ...(CHART_ENTRY in view && { [CHART_ENTRY]: `${chartLabel(record)}\n` }),
     ...(NAMESPACE_ENTRY in view && { [NAMESPACE_ENTRY]: namespaceEntry(namespace, release.namespace) }),
-    ...toEntries(
-      crds.filter(({ body }) => !missing.includes(body.metadata.name)),
-      namespace,
-    ),
+    ...toEntries(await deployedCrds(site, record, wanted), namespace),
     ...objects,
     ...(hasVarying && hasOtherValues && { "(values)": "deployed with other values\n" }),
   };

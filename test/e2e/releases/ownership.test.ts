@@ -2,12 +2,23 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { secret } from "../../../src/core/secret.ts";
 import { releaseHandler as handler } from "../../../src/provider/release/handler.ts";
-import { chartFiles, configMap, DEPLOYMENT, job, MESSAGE, secretObject } from "../../support/charts.ts";
-import { changes, RELEASE_TOOLS, TestRelease, useCluster } from "../../support/releases.ts";
+import {
+  CLAIM_SPEC,
+  chartFiles,
+  configMap,
+  DEPLOYMENT,
+  EXTRA,
+  job,
+  MESSAGE,
+  secretObject,
+} from "../../support/charts.ts";
+import { writeFiles } from "../../support/project.ts";
+import { changes, RELEASE_TOOLS, TestRelease, useBoundClaims, useCluster } from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
 
 describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }, () => {
   const cluster = useCluster();
+  useBoundClaims(cluster);
   const release = (templates, options) => new TestRelease(cluster, chartFiles(templates), options);
   const byHelm = (app, ...flags) => app.helm("upgrade", "-i", "app", "chart", "--create-namespace", ...flags);
 
@@ -70,6 +81,93 @@ describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     await assert.rejects(app.up({ sets: { message: "mine" } }), /belongs to another stack/);
     await app.down();
     assert.deepEqual(await app.data(), { message: "hello" });
+  });
+
+  test("another stack's release is refused though it is equal, also when it was stamped after the preview", async () => {
+    const prod = release({ MESSAGE });
+    const staging = prod.twin({ stack: "staging" });
+    assert.equal(await staging.discover(), undefined);
+    await prod.up();
+    assert.equal((await staging.discover()).foreign, true);
+    await assert.rejects(staging.apply(), /belongs to another stack/);
+    assert.equal((await prod.twin().discover()).ours, true);
+    await staging.up({}, { adopt: true });
+    assert.match((await prod.effects()).notes.join(), /another stack has taken it over/);
+    await assert.rejects(prod.apply(), /belongs to another stack/);
+  });
+
+  const ROLE = `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: "{{ .Values.role }}", labels: { by: "{{ .Release.Name }}.{{ .Release.Namespace }}" } }
+`;
+  const FIXED = DEPLOYMENT.replaceAll("{{ .Release.Name }}", "web");
+  const holderOf = ({ metadata: { annotations } }) =>
+    `${annotations["meta.helm.sh/release-name"]}@${annotations["meta.helm.sh/release-namespace"]}`;
+
+  test("a preview names an object that no release, another stack's or a staying one holds", async () => {
+    const first = release({ MESSAGE, EXTRA });
+    const [second, fields] = [first.twin({ name: "second" }), { sets: { extra: true } }];
+    await first.up(fields);
+    const staying = [first, second];
+    const held = /ConfigMap\/\S+\/extra exists already, and belongs to the release app@/;
+    await assert.rejects(second.effects(fields, { staying }), held);
+    await assert.rejects(second.effects(fields), held);
+    await assert.rejects(second.twin({ stack: "other" }).effects(fields, { staying: [] }), /of another stack/);
+    assert.deepEqual((await second.effects({ ...fields, forceAdoption: true })).deletions, []);
+    await first.kubectl("create", "configmap", "second");
+    await assert.rejects(second.effects(), /ConfigMap\/\S+\/second exists already, and belongs to no release/);
+  });
+
+  test("a preview names an object that two new releases both have", async () => {
+    const first = release({ shared: configMap("a: b", "shared") });
+    await first.effects();
+    await assert.rejects(first.twin({ name: "second" }).effects(), /shared is also in the release app@/);
+  });
+
+  test("an object may move between two releases that both stay", async () => {
+    const giver = release({ MESSAGE, EXTRA });
+    const taker = giver.twin({ name: "taker" });
+    const [fields, options] = [{ sets: { extra: true } }, { staying: [giver, taker] }];
+    await giver.up(fields);
+    await giver.effects({}, options);
+    await taker.effects(fields, options);
+    await giver.up({}, options);
+    await taker.up(fields, options);
+    assert.equal(holderOf(await taker.get("configmaps", "extra")), taker.id);
+  });
+
+  for (const autoRollback of [false, true]) {
+    test(`a renamed release takes over its objects, and gives them back if it fails${autoRollback ? " and is undone" : ""}`, async () => {
+      const old = release({ MESSAGE, FIXED, job: `{{ if .Values.jobTag }}\n${job()}{{ end }}` });
+      const renamed = old.twin({ name: "renamed" });
+      const options = { staying: [renamed] };
+      await old.up();
+      const { uid } = (await old.get("deployments", "web")).metadata;
+      assert.match((await renamed.effects({}, options)).notes.join(), /Deployment web is taken over from app@/);
+      await assert.rejects(renamed.up({ autoRollback, sets: { tag: "2", jobTag: "fail" } }, options), /exit code 1/);
+      assert.equal(holderOf(await old.get("deployments", "web")), old.id);
+      assert.deepEqual([await old.refresh(), old.state.owed], [old.view, []]);
+
+      await renamed.up({ sets: { tag: "2" } }, options);
+      await old.down();
+      const web = await old.get("deployments", "web");
+      assert.deepEqual([web.metadata.uid, holderOf(web), await old.data()], [uid, renamed.id, undefined]);
+      assert.deepEqual([await renamed.refresh(), renamed.state.owed], [renamed.view, []]);
+    });
+  }
+
+  test("a release that moves to another namespace takes its cluster-wide objects, and names the claims it leaves", async () => {
+    const old = release({ ROLE });
+    const claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: { name: data }\n";
+    writeFiles(old.root, { "chart/templates/claim.yaml": claim + CLAIM_SPEC });
+    const moved = old.twin({ namespace: `${old.namespace}-new` });
+    const [fields, options] = [{ sets: { role: old.namespace } }, { staying: [moved] }];
+    await old.up(fields);
+    assert.deepEqual((await moved.effects(fields, options)).deletions, [old.key("PersistentVolumeClaim", "data")]);
+    await moved.up(fields, options);
+    await old.down();
+    const role = await cluster.api.call("GET", `/apis/rbac.authorization.k8s.io/v1/clusterroles/${old.namespace}`);
+    assert.equal(holderOf(role), moved.id);
   });
 
   test("a respelt name uninstalls nothing, even after a rollback to a revision of the old name", async () => {

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { freePorts } from "../../../scripts/rig/cluster-processes.ts";
 import { exec } from "../../../src/core/exec.ts";
 import { secret } from "../../../src/core/secret.ts";
+import { renderOffline } from "../../../src/helm/offline.ts";
 import { scratchFolder } from "../../../src/helm/session.ts";
 import { releaseHandler as handler } from "../../../src/provider/release/handler.ts";
 import { chartFiles, configMap, DEPLOYMENT, MESSAGE, secretObject, widget, widgetCrd } from "../../support/charts.ts";
@@ -170,6 +172,73 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
       assert.equal((await app.data()).url, `db://${CANARY.toUpperCase()}`);
       assertNoCanary(app.view, await app.preview(), await app.twin().discover(), await app.refresh());
       assert.match(app.view[app.key("ConfigMap")], /mode: plain/);
+    });
+
+    const FOUND = '(lookup "v1" "Secret" .Release.Namespace "db")';
+    const PASSWORD = `${FOUND}.data.password | b64dec`;
+    const lookups = {
+      "with no guard": `{{ ${PASSWORD} | upper }}`,
+      "in a template that is put together": `{{ tpl (b64dec "${base64(`{{ ${PASSWORD} }}`)}") . }}`,
+      "in a list":
+        '{{ range (lookup "v1" (print "Sec" "ret") .Release.Namespace "").items }}{{ .data.password }}{{ end }}',
+      "through kubectl's copy": `{{ ${FOUND}.metadata.annotations | toJson | replace "\\"" "" | replace "\\\\" "" }}`,
+      "by a chart that checks it": `{{ if ne (${PASSWORD} | sha1sum) "${createHash("sha1").update(CANARY).digest("hex")}" }}{{ fail "no" }}{{ end }}{{ ${PASSWORD} }}`,
+    };
+    async function withSecret(templates) {
+      const app = release(templates);
+      await cluster.api.call("POST", "/api/v1/namespaces", { metadata: { name: app.namespace } });
+      const annotations = { "kubectl.kubernetes.io/last-applied-configuration": `{"password":"${CANARY}"}` };
+      const object = { metadata: { name: "db", annotations }, stringData: { password: CANARY } };
+      await cluster.api.call("POST", `/api/v1/namespaces/${app.namespace}/secrets`, object);
+      return app;
+    }
+    for (const [how, action] of Object.entries(lookups)) {
+      test(`a Secret that is looked up ${how} is masked`, async () => {
+        const app = await withSecret({ map: configMap(`url: "db://${action}"\nmode: plain`) });
+        await app.up();
+        assert.throws(assertNoCanary.bind(null, await app.data()));
+        assertNoCanary(app.view, app.state, app.notes, await app.twin().discover());
+        assert.equal(/mode: plain/.test(app.view[app.key("ConfigMap")]), !how.includes("checks"));
+      });
+    }
+
+    test("a looked-up Secret is in no error, nor in the old revision of a chart that no longer looks it up", async () => {
+      const app = await withSecret({ map: configMap(`url: {{ ${PASSWORD} }}`) });
+      await app.up();
+      const broken = [`{{ fail (${PASSWORD} | upper) }}`, configMap(`"{{ ${PASSWORD} }}!": a`)];
+      for (const map of [MESSAGE, ...broken]) {
+        await handler.close();
+        writeFiles(app.root, chartFiles({ map }));
+        if (map === MESSAGE) assertNoCanary(await app.twin().discover());
+        const error = await app.up().catch((caught) => caught);
+        assert.equal(error === undefined, map === MESSAGE);
+        assertNoCanary(error?.problems, app.events);
+      }
+      await app.rollback(1);
+      assertNoCanary(app.view);
+    });
+
+    test("what werf.io/sensitive and sensitive-paths mark is masked in previews, drift and offline renders", async () => {
+      const marked = (template, annotation) =>
+        template.replace("metadata:", `metadata:\n  annotations: { ${annotation} }`);
+      const paths = `werf.io/sensitive-paths: "$.spec.template.spec.containers[*].env[?(@.name=='MODE')].value"`;
+      const app = release({
+        whole: marked(configMap(`token: ${CANARY}`, "whole"), 'werf.io/sensitive: "true"'),
+        part: marked(
+          configMap(`tls.key: ${CANARY}\nb: ${CANARY}\nc: open`),
+          `werf.io/sensitive-paths: "data.tls.key, $..['b']"`,
+        ),
+        unreadable: marked(configMap(`a: ${CANARY}`, "unreadable"), 'werf.io/sensitive-paths: "{.data[}"'),
+        deployment: marked(DEPLOYMENT, paths),
+      });
+      const fields = { sets: { mode: CANARY } };
+      await app.up(fields);
+      await app.kubectl("patch", "configmap/whole", "-p", `{"data":{"token":"${CANARY}2"}}`);
+      const live = await app.refresh();
+      assert.equal(changes(app.view, live).length, 2);
+      assertNoCanary(app.view, live, await renderOffline(await app.plan(fields), { root: app.root }));
+      assert.match(app.view[app.key("ConfigMap")], /c: open/);
+      assert.match(app.view[app.key("Deployment")], /image: app:1/);
     });
 
     test("a chart that refuses the stand-ins has every value masked", async () => {
