@@ -54,6 +54,6 @@ export function descend<Result>(run: () => Result): Result {
 }
 
 /** What one item costs when a whole list or dict is made. Growing one by copying it each time uses the steps up. */
-const ITEM_STEPS = { moved: 1 / 20, filtered: 1, entry: 4 } as const;
+const ITEM_STEPS = { moved: 1 / 20, copied: 1 / 4, filtered: 1, entry: 4 } as const;
 
 export const countItems = (how: keyof typeof ITEM_STEPS, count: number): void => countStep(ITEM_STEPS[how] * count);

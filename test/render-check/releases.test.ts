@@ -116,3 +116,9 @@ test(
     assert.doesNotMatch(stdout, /canary|Y2FuYXJ5|salt/);
   },
 );
+
+test("a changed release is not said to restart nothing", async () => {
+  const side = (size) => releases({ "api@ns": `${APP}, sets: { size: ${size} }` });
+  const { stdout } = await check(repository({ ...chart("app"), ...side("big") }, side("small")));
+  assert.match(stdout, /1 DIFF\. Releases may restart pods, which are not counted\./);
+});

@@ -1,4 +1,4 @@
-import { countStep } from "../limits.ts";
+import { countItems, countStep } from "../limits.ts";
 import { type Cell, cellsOf, listOf } from "../values/cell.ts";
 import { Dict } from "../values/dict.ts";
 import { Tuple, type Value } from "../values/value.ts";
@@ -22,6 +22,8 @@ export const detach = <Item extends Cell>(value: Item): Item | Value =>
 /** A copy of a container, in which each literal is a copy too. */
 export function detachItems(value: Value): Value {
   countStep(5);
+  if (Array.isArray(value)) countItems("copied", value.length);
+  else if (value instanceof Dict) countItems("filtered", value.size);
   if (Array.isArray(value)) return listOf(cellsOf(value).map(detach));
   if (value instanceof Tuple) return new Tuple(listOf(cellsOf(value.items).map(detach)));
   return value instanceof Dict ? new Dict(value.cells().map(([key, cell]) => [key, detach(cell)])) : value;

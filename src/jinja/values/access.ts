@@ -1,6 +1,7 @@
 import { didYouMean, nearest } from "../../core/suggest.ts";
 import { bindArguments } from "../builtin.ts";
 import { fail } from "../errors.ts";
+import { countItems } from "../limits.ts";
 import { findMethod, findProperty, takesKeywords } from "../methods/index.ts";
 import { type Cell, cellsOf, force, listOf } from "./cell.ts";
 import { Range } from "./collections.ts";
@@ -132,6 +133,7 @@ function pick<T>(items: ArrayLike<T>, start: Value, stop: Value, stride: Value):
   const [first, end, step] = sliceBounds(items.length, start, stop, stride);
   const picked: T[] = [];
   for (let index = first; step > 0 ? index < end : index > end; index += step) picked.push(items[index] as T);
+  countItems("copied", picked.length);
   return picked;
 }
 

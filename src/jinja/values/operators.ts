@@ -160,6 +160,7 @@ function repeat(sequence: Value, times: bigint): Value | undefined {
   if (!Array.isArray(items)) return undefined;
   const cells = cellsOf(items);
   checkListSize(BigInt(cells.length) * count);
+  countItems("filtered", Number(BigInt(cells.length) * count));
   const list = listOf(
     Array.from({ length: cells.length * Number(count) }, (_, at) => cells[at % cells.length] ?? null),
   );
@@ -168,5 +169,6 @@ function repeat(sequence: Value, times: bigint): Value | undefined {
 
 function repeatText(text: string, count: bigint): string {
   checkTextSize(BigInt(text.length) * count);
+  countItems("moved", Number(BigInt(text.length) * count));
   return text === "" ? "" : text.repeat(Number(count));
 }
