@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
-import { DECLARE_FUNCTION, FAILURES_FUNCTION, resourceName, UNIT_TYPES } from "../model/resource.ts";
+import { DECLARE_FUNCTION, resourceName, UNIT_TYPES } from "../model/resource.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import { isKnown } from "../pulumi/internals.ts";
 import type { PassedOptions } from "./options.ts";
@@ -28,8 +28,8 @@ export interface RegisteredUnit {
   readonly digest: pulumi.Output<string>;
   /** All that a dependent waits for. */
   readonly resources: Promise<pulumi.Resource[]>;
-  /** Waits for the unit to end in an update, and says whether it neither failed nor was skipped. */
-  isDeployed(): Promise<boolean>;
+  /** Waits for the unit to end in an update, and says whether it has outputs. One that failed halfway has some. */
+  wasReached(): Promise<boolean>;
 }
 
 /** Reads a part of the planned unit. What it returns is not secret unless it says so. */
@@ -68,20 +68,16 @@ export async function registerUnit(
   if (head.engine === "kubernetes") {
     const { registerChart } = await import("./kubernetes.ts");
     const { resources } = await registerChart(head, read, folders, resource, options);
-    // The chart's objects are registered by another process, so only the CLI sees one of them fail.
-    const hasFailures = async (): Promise<boolean> => (await pulumi.runtime.invoke(FAILURES_FUNCTION, {})).failed;
-    const isDeployed = async (): Promise<boolean> =>
-      (await isKnown(unit.digest)) && !(await resources.then(hasFailures));
-    return { ...unit, resources, isDeployed };
+    return { ...unit, resources, wasReached: () => resources.then(() => isKnown(unit.digest)) };
   }
   if (head.kind !== "task")
-    return { ...unit, resources: Promise.resolve([resource]), isDeployed: () => isKnown(unit.digest) };
+    return { ...unit, resources: Promise.resolve([resource]), wasReached: () => isKnown(unit.digest) };
   const { registerCommand } = await import("./command.ts");
   const trigger = pulumi
     .all([resource.__unit, unit.digest])
     .apply(([record = "{}", digest]): string => JSON.parse(record).trigger ?? digest);
   const command = registerCommand(name, read, trigger, folders, { parent: resource });
-  return { ...unit, resources: Promise.resolve([resource, command]), isDeployed: () => isKnown(command.stdout) };
+  return { ...unit, resources: Promise.resolve([resource, command]), wasReached: () => isKnown(command.stdout) };
 }
 
 /** Tells the provider which units stay, so that a new release may take over the objects of one that does not. */

@@ -19,8 +19,8 @@ export const INPUT_VARIABLE = "SPECWAVE_RUN_TOKEN";
 
 /** The function through which a program tells the provider all the units that it has. */
 export const DECLARE_FUNCTION = "specwave:index:declareUnits";
-/** The function through which a program asks the CLI whether any step of the run has failed. */
-export const FAILURES_FUNCTION = "specwave:index:hasFailures";
+/** The function through which a program asks which unit has failed in this run, if one has. */
+export const FAILURE_FUNCTION = "specwave:index:getFailure";
 
 /** Ends the error with which a program keeps Pulumi from deleting anything. */
 export const REMOVALS_WITHHELD = "was not deployed, so this run removes nothing";

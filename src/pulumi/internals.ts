@@ -87,5 +87,5 @@ export const MESSAGES = {
   interrupted: /\^C received/,
 } as const;
 
-/** In an update, an output stays unknown only when its resource failed or was skipped. The SDK says so in no other way. */
+/** In an update, an output stays unknown only when its resource was skipped, or failed with no state. The SDK says so in no other way. */
 export const isKnown = (output: object): Promise<boolean> => (output as { isKnown: Promise<boolean> }).isKnown;

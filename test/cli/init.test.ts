@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { load } from "js-yaml";
 import { findTool } from "../../scripts/tools/find.ts";
+import { initRepository } from "../support/git.ts";
 import { ROOT, specwave, tempProject } from "../support/project.ts";
 import { CHART } from "../support/stacks.ts";
 import { requires } from "../support/tools.ts";
@@ -143,4 +144,36 @@ test("the GitLab pipeline reviews and deploys each stack, beside an existing one
   for (const line of Object.values(pipeline).flatMap((job) => job.script ?? job.before_script))
     execFileSync("sh", ["-n", "-c", line]);
   assert.match(stdout, /Add `include: .gitlab\/specwave.yml`/);
+});
+
+test(
+  "in a subfolder, the workflow goes to the top of the repository and runs in that folder",
+  requires("actionlint"),
+  async () => {
+    const top = initRepository(tempProject({ "ops/deploy/.keep": "" }));
+    assert.equal((await specwave(join(top, "ops/deploy"), ["init", "--yes", "--ci", "github"])).code, 0);
+    const lint = spawnSync(findTool("actionlint"), { cwd: top, encoding: "utf8" });
+    assert.deepEqual([lint.status, lint.stdout], [0, ""]);
+    const { defaults, jobs } = load(readFileSync(join(top, ".github/workflows/specwave-ops-deploy.yml"), "utf8"));
+    assert.equal(defaults.run["working-directory"], "ops/deploy");
+    assert.match(jobs.fork.if, /\|\| github.actor == 'dependabot\[bot\]'/);
+    assert.match(jobs.deploy.steps.at(-1).run, /^exec node_modules\/.bin\/specwave up /m);
+
+    const { run } = jobs.review.steps.find(({ name }) => name === "Preview");
+    const preview = spawnSync("bash", ["-e", "-c", run], {
+      env: { PATH: process.env.PATH, PULUMI_BACKEND_URL: "" },
+      encoding: "utf8",
+    });
+    assert.deepEqual([preview.status !== 0, /PULUMI_BACKEND_URL: set this/.test(preview.stderr)], [true, true]);
+  },
+);
+
+test("on GitLab, a key that was pasted without its final newline gets one", async () => {
+  const { yaml } = await init({}, "--ci", "gitlab");
+  const line = yaml(".gitlab/specwave.yml")[".specwave"].before_script.at(-1);
+  const home = tempProject({ key: "first\r\nlast", ".ssh/config": "" });
+  execFileSync("bash", ["-c", line], {
+    env: { PATH: process.env.PATH, HOME: home, SSH_PRIVATE_KEY: join(home, "key") },
+  });
+  assert.equal(readFileSync(join(home, ".ssh/id_ed25519"), "utf8"), "first\nlast\n");
 });

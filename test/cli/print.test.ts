@@ -72,3 +72,18 @@ test("of thousands of changes, the comment says how many it leaves out, and a re
     /release gone<\/code> \| \*\*remove\*\*[\s\S]*\| and \d+ more [\s\S]*\d+ more diffs do not fit/,
   );
 });
+
+test("a diff and a comment lead with the data that is deleted, and show what is kept as kept", () => {
+  const entries = [{ name: "PersistentVolumeClaim/app/logs", before: "kind: claim\n", kept: true }];
+  const deleting = report(change("web", []), {
+    ...change("db", entries),
+    deletions: ["PersistentVolumeClaim/app/data"],
+  });
+  const lines = formatDiff(deleting, STYLE, false).split("\n");
+  assert.equal(lines[0], "- DELETES DATA: PersistentVolumeClaim/app/data (release db)");
+  assert.ok(lines.includes("  = PersistentVolumeClaim/app/logs"));
+  assert.match(
+    formatMarkdown(deleting, STYLE),
+    /^> \[!CAUTION\]\n.*\n> - <code>PersistentVolumeClaim\/app\/data[\s\S]*\*\*update\*\*/m,
+  );
+});

@@ -4,7 +4,7 @@ import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import type { Interruption } from "../../core/interruption.ts";
 import type { Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
-import { FAILURES_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
+import { FAILURE_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
 import type { Listener } from "../../model/run.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { attachProviders } from "../internals.ts";
@@ -76,8 +76,11 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
     import("../provider/server.ts"),
   ]);
   const program = await openProgram(workspace, request.input);
-  const invoke = (name: string, values: Properties): Properties | undefined =>
-    name === FAILURES_FUNCTION ? { failed: stepLog.problems.length > 0 } : program.invoke?.(name, values);
+  const invoke = (name: string, values: Properties): Properties | undefined => {
+    // Only the engine's events show that another provider has failed beneath a unit.
+    const unit = name === FAILURE_FUNCTION && stepLog.problems.find((problem) => problem.unit)?.unit;
+    return unit ? { unit } : program.invoke?.(name, values);
+  };
   const provider = await serveProvider(resources, { invoke });
   // A reader's answers may wait for each other, so all of them must be asked for at once.
   const parallel = reader ? targets.length : engine.concurrency || UNBOUNDED;

@@ -9,7 +9,7 @@ import { type ApprovedChange, unapproved } from "../../lifecycle/refusals.ts";
 import { compareSnapshots } from "../../lifecycle/snapshot.ts";
 import type { EntryChange, UnitChange } from "../../model/change.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
-import { DECLARE_FUNCTION, parseUrn, unwrapSecret } from "../../model/resource.ts";
+import { DECLARE_FUNCTION, FAILURE_FUNCTION, parseUrn, unwrapSecret } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { UNKNOWN } from "../internals.ts";
 import { type Properties, readRecord, SNAPSHOT_PROPERTY, toInputs, toOutputs, tryReadRecord } from "./record.ts";
@@ -58,15 +58,21 @@ function tryReadUnit(inputs: Properties): PlannedUnit | undefined {
 /** Pulumi's resource operations on plain properties. `check` comes before `diff` and `apply`, in the same process. */
 export class Resources {
   private readonly checked = new Map<string, PreparedUnit>();
+  private firstFailure: UnitKey | undefined;
 
   constructor(
     private readonly lifecycle: Lifecycle,
-    readonly options: ProviderOptions,
+    private readonly options: ProviderOptions,
   ) {}
 
   invoke(name: string, args: Properties): Properties {
     if (name === DECLARE_FUNCTION) this.lifecycle.declare(args as unknown as Declaration);
-    return {};
+    return name === FAILURE_FUNCTION && this.firstFailure ? { unit: this.firstFailure } : {};
+  }
+
+  noteFailure(unit: UnitKey, error: unknown): void {
+    this.firstFailure ??= unit;
+    this.options.onEvent({ type: "failed", unit, error });
   }
 
   async check(urn: string, oldInputs: Properties, inputs: Properties): Promise<Properties> {

@@ -62,7 +62,7 @@ function resourceMethods(resources: Resources): object {
       answer(request, request.getUrn()).catch((error) => {
         const { unit } = parseUrn(request.getUrn());
         if (unit === undefined) throw error;
-        resources.options.onEvent({ type: "failed", unit, error });
+        resources.noteFailure(unit, error);
         throw toStatus(unit, error);
       }),
     );

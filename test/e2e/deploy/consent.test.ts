@@ -110,8 +110,23 @@ describe("a service's hosts", { ...requires(PULUMI), ...needsHost }, () => {
     writeFiles(project.dir, inventory(hosts[0]));
     await project.fails("up --yes", /would remove:\s+service api from host web2/);
     assert.notEqual(await mainPid(hosts[1], "api"), "0");
-    await project.ok("up --yes --prune");
+
+    // The host loses the service last, and only in a run where all else succeeds.
+    const beside = (command) => {
+      const { services } = stack("two");
+      const other = {
+        name: "other",
+        group: "web",
+        exec: { start: "/usr/bin/api" },
+        deploy: { before_restart: command },
+      };
+      return { services: { ...services, specs: [...services.specs, other] } };
+    };
+    await project.stack(beside("false")).fails("up --yes --prune", /^pending +service api .*web2/m);
+    assert.notEqual(await mainPid(hosts[1], "api"), "0");
+    assert.match((await project.stack(beside("true")).ok("up --yes --prune")).stdout, /^updated +service api /m);
     assert.equal(await mainPid(hosts[1], "api"), "0");
+    await project.stack(stack("two")).ok("up --yes --prune");
   });
 
   test("an unreachable host stops the rollout, unless --skip-unreachable leaves it pending", async () => {

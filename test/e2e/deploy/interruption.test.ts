@@ -16,9 +16,13 @@ describe("a run that does not get to its end", needsCluster, () => {
     return run;
   }
 
-  test("Ctrl-C and SIGTERM stop cleanly, say what was not applied, and leave no lock", async () => {
+  test("Ctrl-C, SIGTERM and a closed terminal stop cleanly, say what was not applied, and leave no lock", async () => {
     const project = new Project(cluster);
-    const stops = { first: (run) => run.signal("SIGINT"), second: (run) => run.signalAlone("SIGTERM") };
+    const stops = {
+      first: (run) => run.signal("SIGINT"),
+      second: (run) => run.signalAlone("SIGTERM"),
+      hangup: (run) => run.signal("SIGHUP"),
+    };
     for (const [greeting, stop] of Object.entries(stops)) {
       const run = await startStuck(project, greeting);
       stop(run);

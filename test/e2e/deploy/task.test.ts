@@ -40,6 +40,21 @@ describe("tasks, on the command provider", needsPlugin, () => {
     assert.equal(log(), "a b-canary b-canary A A b-canary");
   });
 
+  test("a task whose last run failed runs again when it is put back, and forgetting it runs nothing", async () => {
+    const project = new Project(undefined);
+    const stack = (version) => ({ tasks: { a: { run: `echo ${version} >>log; [ ${version} = 1 ]` } } });
+    await project.stack(stack(1)).ok("up --yes");
+    await project.stack(stack(2)).fails("up --yes", /^failed +task a/m);
+    await project.stack(stack(1)).ok("up --yes");
+    assert.deepEqual(await project.actions(), {});
+    await project.ok("forget a --yes");
+    assert.doesNotMatch(
+      readFileSync(join(project.dir, ".specwave/state/.pulumi/stacks/specwave/dev.json"), "utf8"),
+      /local:Command/,
+    );
+    assert.equal(readFileSync(join(project.dir, "log"), "utf8"), "1\n2\n1\n");
+  });
+
   test("a task on a host gets its variables exactly, as root through sudo", needsHost, async (t) => {
     const host = await startHost({ name: "web1" });
     t.after(() => host.stop());

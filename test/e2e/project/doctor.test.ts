@@ -30,8 +30,16 @@ test("a missing or old program fails only if the project needs it, and each has 
     ["pulumi", "helm", "ssh", "cluster"].map((subject) => about(subject).status),
     ["failed", "failed", "warning", "failed"],
   );
-  assert.equal(about("helm").detail, "3.19.0 is older than 4.0");
+  assert.equal(about("helm").detail, "3.19.0 is older than 4.1.1");
   assert.match(about("cluster").fix, /KUBECONFIG/);
+});
+
+test("ansible-playbook is asked for only where a service has roles", async () => {
+  const env = { PATH: tempProject() };
+  const roles = { "api.yml": "service: { group: all, deploy: { roles: [tune] } }", "roles/tune/tasks/main.yml": "[]" };
+  const about = async (files) => (await doctor(tempProject({ ...SERVICES, hosts: "web1\n", ...files }), [], env)).about;
+  assert.equal((await about(roles))("ansible-playbook").status, "failed");
+  assert.equal((await about({}))("ansible-playbook"), undefined);
 });
 
 test(
