@@ -63,9 +63,12 @@ function withoutFields(node: Json, byHand: Json | undefined, byOthers: Json | un
 
 const KEY_FIELDS = ["data", "binaryData", "stringData"];
 
+export const hasKeys = ({ apiVersion, kind }: KubeObject): boolean =>
+  apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap");
+
 /** The keys of a Secret or a ConfigMap that kubectl set and the chart does not. */
 export function keysAddedByHand({ written, live }: Pair): string[] {
-  if (written.apiVersion !== "v1" || (written.kind !== "Secret" && written.kind !== "ConfigMap")) return [];
+  if (!hasKeys(written)) return [];
   const byHand = fieldsOf(managersOf(live).filter(isByHand));
   const keys = KEY_FIELDS.flatMap((field) => Object.keys(live[field] ?? {}));
   const has = (object: Json, prefix: string, key: string): boolean =>

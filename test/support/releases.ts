@@ -192,7 +192,7 @@ export class TestRelease {
     Object.assign(this, await handler.rollback(this.state, to, this.context(options), this.view));
   }
 
-  down = () => handler.remove(this.state, this.context());
+  down = (options) => handler.remove(this.state, this.context(options));
   status = () => handler.status(this.state, this.context());
   history = () => handler.history(this.state, this.context());
   forget = () => handler.forget(this.state, undefined, this.context());

@@ -11,7 +11,7 @@ const OUTLINE =
   /^\0(apiVersion|kind|metadata\0(name|namespace|annotations\0(werf\.io\/sensitive(-paths)?|(werf\.io|helm\.sh)\/resource-policy)))$/;
 
 /** A step of a JSONPath: a descent, a dot, a quoted key, any other brackets, or a bare key. */
-const STEP = /(\.\.)|\.|\[\s*(?:'([^'\\]*)'|"([^"\\]*)"|(\d+))\s*\]|(\*|\[\?.*\]|\[[^\]]*\])|((?:\\.|[\w/-])+)/gy;
+const STEP = /(\.\.)|\.|\[\s*(?:'([^'\\]*)'|"([^"\\]*)"|(\d+))\s*\]|(\*|\[\?\(.*?\)\]|\[[^\]]*\])|((?:\\.|[\w/-])+)/gy;
 
 /**
  * A pattern for the paths at and beneath a JSONPath, with a NUL before each step. A filter or a slice stands for every
@@ -24,7 +24,7 @@ function patternOf(jsonPath: string): string {
   const parts = steps.map(([, descent, single, double, index, any, bare]) => {
     const key = single ?? double ?? index ?? bare?.replace(/\\(.)/g, "$1");
     // A key with a dot in it is often written without quotes.
-    if (key !== undefined) return `[\0.]${literally(key)}`;
+    if (key !== undefined) return `[\0.]${key.split(".").map(literally).join("[\0.]")}`;
     if (any) return "\0[^\0]*";
     return descent ? ".*" : "";
   });

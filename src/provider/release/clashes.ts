@@ -34,12 +34,12 @@ function describeHolder({ holder }: Held, { context }: Subject): string {
 
 /** A chart that uses `lookup` may leave out an object once another release has made it. */
 async function doubleClaims(subject: Subject & { readonly site: Site }): Promise<string[]> {
-  const { site, context } = subject;
+  const { site } = subject;
   if (mayUse(subject, /\blookup\b/)) return [];
   return (await wantedManifest(subject)).flatMap((object) => {
     const key = objectKey(object, site.namespace);
     if (object.metadata.generateName || !unitAt(site)) return [];
-    const first = claims([site.client.server, object.apiVersion, key, context.staying], () => nameOf(site));
+    const first = claims([site.client.server, object.apiVersion, key], () => nameOf(site));
     return first === nameOf(site) ? [] : [`${key} is also in ${first}`];
   });
 }

@@ -6,6 +6,8 @@ import { helmDeploy } from "../../helm/commands.ts";
 import { applyCrds, crdDigests, planCrds } from "../../helm/crds.ts";
 import { holdsData } from "../../helm/data-loss.ts";
 import { lastGood, latestIsOurs, manifestOf, ownerLabels, relabel, revisionLabels } from "../../helm/history.ts";
+import { liveObjects } from "../../helm/kube/objects.ts";
+import type { KubeObject } from "../../helm/manifest.ts";
 import type { Site } from "../../helm/site.ts";
 import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
 import { touchedObjects } from "../../helm/upkeep.ts";
@@ -16,7 +18,7 @@ import { newestRecord, restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
-import { findHeld, finishTakeover, giveBack, type Held, takeOver } from "./takeover.ts";
+import { findHeld, giveBack, type Held, takeOver } from "./takeover.ts";
 import { chartLabel, type Subject, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
 
 export interface Rollout extends Subject {
@@ -40,8 +42,15 @@ export async function installCrds(rollout: Rollout): Promise<Pick<ReleaseState, 
   return { crds: crdDigests(crds), liveCrds: await applyCrds(site, steps, previous?.liveCrds) };
 }
 
-async function makeRevision(rollout: Rollout, step: Step, taken: readonly Held[]): Promise<ReleaseState> {
-  const { release, chart, site, records, next, context } = rollout;
+/** A rollout whose CRDs are in place. */
+interface Attempt extends Rollout {
+  readonly taken: readonly Held[];
+  /** The data that was there before. Nobody is asked before a revision is undone, so that never deletes it. */
+  readonly data: readonly KubeObject[];
+}
+
+async function makeRevision(rollout: Attempt, step: Step): Promise<ReleaseState> {
+  const { release, chart, site, records, next, taken, context } = rollout;
   const isFirst = step.name === "install";
   const revision = (records.at(-1)?.revision ?? 0) + 1;
   const wantedLabels = storageLabels(rollout);
@@ -51,7 +60,6 @@ async function makeRevision(rollout: Rollout, step: Step, taken: readonly Held[]
     ...ownerLabels(context.owner),
     ...revisionLabels(revision, context.actor),
   };
-  const crds = await installCrds(rollout);
   const objects = (await wantedOf(rollout)).objects.filter(({ role }) => role !== "crd").map(({ body }) => body);
   const clientSide = await needsClientSide(site, objects, lastGood(records));
   // A CRD that moves from the templates to crds/ leaves the manifest, and must not be deleted for that.
@@ -69,8 +77,7 @@ async function makeRevision(rollout: Rollout, step: Step, taken: readonly Held[]
     const made = await newestRecord(step);
     await relabel(site.store, made, wantedLabels);
     await afterRevision(step, { ...change, after: manifestOf(made) }, signal);
-    await finishTakeover(site, taken);
-    state = { ...next, ...crds, revision: made.revision };
+    state = { ...next, revision: made.revision };
     return [`revision ${made.revision}`, ...describeAwaited(site, made)].join(", ");
   });
   return state;
@@ -82,10 +89,8 @@ interface Undone {
   readonly state?: ReleaseState;
 }
 
-async function undo(rollout: Rollout, step: Step, failed: ReleaseState): Promise<Undone> {
-  const { release, site, records, previous, context } = rollout;
-  // Nobody was asked, so only data that the failed revision itself made may go.
-  const spared = touchedObjects(site, records).filter(holdsData);
+async function undo(rollout: Attempt, step: Step, failed: ReleaseState): Promise<Undone> {
+  const { release, records, previous, data: spared, context } = rollout;
   // After Ctrl-C the old revision is still put back, but nobody waits for it.
   const unstoppable = { ...step, context: { ...context, signal: new AbortController().signal } };
   const isInterrupted = context.signal.aborted;
@@ -104,7 +109,7 @@ async function undo(rollout: Rollout, step: Step, failed: ReleaseState): Promise
   return { note: "uninstalled again, as there is no revision to go back to", state: previous && failed };
 }
 
-async function failure(rollout: Rollout, step: Step, problems: readonly Problem[]): Promise<SpecwaveError> {
+async function failure(rollout: Attempt, step: Step, problems: readonly Problem[]): Promise<SpecwaveError> {
   const { release, site, records, previous, next } = rollout;
   const now = await site.store.records().catch(() => undefined);
   const latest = now?.at(-1);
@@ -116,7 +121,6 @@ async function failure(rollout: Rollout, step: Step, problems: readonly Problem[
     inputs: undefined,
     labels: [...new Set([...(previous?.labels ?? []), ...next.labels])],
     crds: previous?.crds ?? {},
-    liveCrds: previous?.liveCrds,
     owed: [`its last ${step.name} failed`],
   };
   if (!release.autoRollback || latest?.status !== "failed") return new PartialFailure(problems, failed);
@@ -134,14 +138,17 @@ export async function deploy(rollout: Rollout): Promise<ReleaseState> {
   const name = lastGood(records) ? "upgrade" : "install";
   const step: Step = { name, site, context, scrubber: () => scrubberOf(rollout) };
   const taken = (await findHeld(rollout)).filter(({ mayTake }) => mayTake);
+  const objects = [...touchedObjects(site, records), ...(await wantedManifest(rollout))];
+  const data = await liveObjects(site, objects.filter(holdsData));
+  const attempt = { ...rollout, next: { ...rollout.next, ...(await installCrds(rollout)) }, taken, data };
   try {
-    return await makeRevision(rollout, step, taken);
+    return await makeRevision(attempt, step);
   } catch (error) {
     const stuck = await giveBack(site, taken).then(() => [], problemsOf);
     // Undoing the revision would delete the objects that could not be given back.
     const release = { ...rollout.release, autoRollback: rollout.release.autoRollback && stuck.length === 0 };
     const notes = stuck.map(({ message }) => `objects that it took over were not given back: ${redact(message)}`);
     const problems = problemsOf(error).map((each) => ({ ...each, notes: [...(each.notes ?? []), ...notes] }));
-    throw await failure({ ...rollout, release }, step, problems);
+    throw await failure({ ...attempt, release }, step, problems);
   }
 }

@@ -7,7 +7,7 @@ import { lastGood, ownershipOf } from "../../helm/history.ts";
 import { contains, hasKeepPolicy } from "../../helm/keep.ts";
 import { livePairs } from "../../helm/kube/objects.ts";
 import { objectKey } from "../../helm/manifest.ts";
-import { keysAddedByHand, removalOf } from "../../helm/manual-changes.ts";
+import { hasKeys, keysAddedByHand, removalOf } from "../../helm/manual-changes.ts";
 import type { Site } from "../../helm/site.ts";
 import { droppedObjects, touchedObjects } from "../../helm/upkeep.ts";
 import { fromEntries } from "../../helm/view/entries.ts";
@@ -75,7 +75,7 @@ async function handKeyNotes(subject: Reached, held: readonly Held[]): Promise<st
   const wanted = new Map((await wantedManifest(subject)).map((object) => [objectKey(object, site.namespace), object]));
   const owned = touchedObjects(site, records);
   const taken = held.map(({ written }) => written);
-  const maps = [...owned, ...taken].filter(({ kind }) => kind === "Secret" || kind === "ConfigMap");
+  const maps = [...owned, ...taken].filter(hasKeys);
   return (await livePairs(site, maps)).flatMap(({ written, live }) => {
     const key = objectKey(written, site.namespace);
     const next = wanted.get(key);

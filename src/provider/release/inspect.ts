@@ -3,8 +3,9 @@ import { redact } from "../../core/redact.ts";
 import { missingCrds } from "../../helm/crds.ts";
 import { type Drift, findDrift, showDrift } from "../../helm/drift.ts";
 import { actorOf, currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
+import { livePairs } from "../../helm/kube/objects.ts";
 import { objectKey, objectsOfRelease } from "../../helm/manifest.ts";
-import { removalOf } from "../../helm/manual-changes.ts";
+import { hasKeys, keysAddedByHand, removalOf } from "../../helm/manual-changes.ts";
 import { hasMetadata, metadataIn, tryReadNamespace } from "../../helm/namespace.ts";
 import { findUnready } from "../../helm/readiness.ts";
 import { isOutOfReach, type Site } from "../../helm/site.ts";
@@ -106,6 +107,14 @@ function liveView(state: ReleaseState, findings: Findings, applied: View, contex
   return namespace ? { ...live, [NAMESPACE_ENTRY]: namespace } : live;
 }
 
+/** They are no drift, since only `--prune` drops them. */
+async function noteKeysAddedByHand(site: Site, { good }: Findings, context: HandlerContext): Promise<void> {
+  for (const pair of await livePairs(site, good ? manifestOf(good).filter(hasKeys) : [])) {
+    const [key, names] = [objectKey(pair.written, site.namespace), keysAddedByHand(pair).join(", ")];
+    if (names) context.note(redact(`${key} has keys that were added by hand: ${names}`));
+  }
+}
+
 export async function refresh(
   state: ReleaseState,
   applied: View,
@@ -113,7 +122,9 @@ export async function refresh(
 ): Promise<{ state: ReleaseState; live: View }> {
   let findings: Findings;
   try {
-    findings = await examine(await reachRecorded(state), state, context.options);
+    const site = await reachRecorded(state);
+    findings = await examine(site, state, context.options);
+    await noteKeysAddedByHand(site, findings, context);
   } catch (error) {
     if (!isOutOfReach(error)) throw error;
     context.note(`${error.problems[0]?.message}; drift was not looked for`);

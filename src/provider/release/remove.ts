@@ -12,6 +12,7 @@ import { settledRecords } from "./recover.ts";
 import { recordedScrubber } from "./scrub.ts";
 import { acceptState, type ReleaseState, reachRecorded } from "./state.ts";
 import { runStep, type Step } from "./steps.ts";
+import { findBorrowed, giveBack } from "./takeover.ts";
 
 /** A namespace that one release wants deleted goes when the last release in it does. */
 const doomed = sessionCache<{ wanted?: boolean; readonly kept: KubeObject[] }>();
@@ -68,6 +69,7 @@ export async function remove(state: ReleaseState, context: HandlerContext): Prom
       return;
     }
     const records = await settledRecords(site, state.timeoutSeconds, context);
+    await giveBack(site, await findBorrowed(site, records, context));
     kept = await uninstall({ site, context, scrubber: () => recordedScrubber(state, records) }, state);
   }
   await removeNamespace(site, state, kept, context);

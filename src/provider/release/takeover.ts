@@ -4,15 +4,14 @@ import { currentLife, lastGood, manifestOf, ownershipOf } from "../../helm/histo
 import { hasStatus } from "../../helm/kube/client.ts";
 import { holderOf, liveMetadata, ownerOf, type Pair, tryObject, withHelmMarks } from "../../helm/kube/objects.ts";
 import { type KubeObject, objectKey, valueAt } from "../../helm/manifest.ts";
-import { openSite, type Site } from "../../helm/site.ts";
+import type { Site } from "../../helm/site.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import { dropOldSecretKeys, touchedObjects } from "../../helm/upkeep.ts";
 import type { HandlerContext } from "../handler.ts";
 import { unitAt } from "./places.ts";
-import { addressOf } from "./state.ts";
 import { type Subject, wantedManifest } from "./wanted.ts";
 
-/** Holds `namespace/name` until the takeover has succeeded, so that the run after a killed one can still undo it. */
+/** Holds `namespace/name`, so that a later run can give the object back while its former release lives. */
 const TAKEN_FROM = "specwave/taken-from";
 
 export interface Holder {
@@ -34,41 +33,69 @@ export function isLeaving({ site, records }: Holder, { owner, staying }: Handler
   return !staying.some((each) => ownershipOf(records, each) === "unit");
 }
 
-async function readHolder({ release }: Subject, place: string): Promise<Holder> {
-  const [namespace, name = ""] = place.split("/");
-  const site = openSite({ ...addressOf(release), name, namespace });
+const isStaying = (holder: Holder, context: HandlerContext): boolean =>
+  Boolean(context.staying) && ownershipOf(holder.records, context.owner) === "stack" && !isLeaving(holder, context);
+
+async function readHolder(near: Site, place: string): Promise<Holder> {
+  const [namespace = "", name = ""] = place.split("/");
+  const site = { ...near, name, namespace, store: near.driver.open({ ...near, name, namespace }) };
   const records = await site.store
     .records()
     .catch((error) => (hasStatus(error, 400, 403) ? [] : Promise.reject(error)));
   return { site, records: currentLife(records), objects: touchedObjects(site, records) };
 }
 
-/** The objects that are new to the release and that Helm would refuse as they are, and those of a takeover under way. */
-export async function findHeld(subject: Subject & { readonly site: Site }): Promise<Held[]> {
-  const { site, records, context } = subject;
-  const good = lastGood(records);
-  const known = new Set((good ? manifestOf(good) : []).map((object) => objectKey(object, site.namespace)));
-  const added = (await wantedManifest(subject)).filter((object) => !known.has(objectKey(object, site.namespace)));
-  const holders = new Map<string, Holder>();
-  const held: Held[] = [];
-  for (const { written, live } of await liveMetadata(site, added)) {
-    const isOurs = ownerOf(site, live) === "this";
-    const place = isOurs ? live.metadata.annotations?.[TAKEN_FROM] : holderOf(live);
-    if (!place) {
-      const isLabelled = valueAt(live, "metadata", "labels", "app.kubernetes.io/managed-by") === "Helm";
-      if (!isOurs || !isLabelled) held.push({ written, live, mayTake: isOurs });
-      continue;
-    }
-    const holder = holders.get(place) ?? (await readHolder(subject, place));
-    holders.set(place, holder);
+/** Adds to each object the other release that holds it, or from which it was taken. */
+async function withHolders(site: Site, pairs: readonly Pair[]): Promise<Omit<Held, "mayTake">[]> {
+  const holders = new Map<string, Promise<Holder>>();
+  const held = pairs.map(async ({ written, live }) => {
+    const place = ownerOf(site, live) === "this" ? live.metadata.annotations?.[TAKEN_FROM] : holderOf(live);
+    if (!place) return { written, live };
+    const reading = holders.get(place) ?? readHolder(site, place);
+    holders.set(place, reading);
+    const holder = await reading;
     const former = holder.objects.find(({ kind, metadata }) => {
       const namespace = live.metadata.namespace && (metadata.namespace || holder.site.namespace);
       return kind === written.kind && metadata.name === live.metadata.name && namespace === live.metadata.namespace;
     });
-    const isGivenUp = !former && ownershipOf(holder.records, context.owner) === "stack";
-    held.push({ written, live, holder, former, mayTake: isOurs || isGivenUp || isLeaving(holder, context) });
-  }
-  return held;
+    return { written, live, holder, former };
+  });
+  return Promise.all(held);
+}
+
+/** The wanted objects that Helm would refuse as they are, and those of a takeover that has yet to succeed. */
+export async function findHeld(subject: Subject & { readonly site: Site }): Promise<Held[]> {
+  const { site, records, context } = subject;
+  const good = lastGood(records);
+  const known = new Set((good ? manifestOf(good) : []).map((object) => objectKey(object, site.namespace)));
+  const doubtful = (await liveMetadata(site, await wantedManifest(subject))).filter(({ written, live }) => {
+    const owner = ownerOf(site, live);
+    if (known.has(objectKey(written, site.namespace))) return owner === "another";
+    const isLabelled = valueAt(live, "metadata", "labels", "app.kubernetes.io/managed-by") === "Helm";
+    return owner !== "this" || !isLabelled || live.metadata.annotations?.[TAKEN_FROM];
+  });
+  return (await withHolders(site, doubtful)).map((each) => {
+    const { live, holder, former } = each;
+    const isGivenUp = holder && !former && ownershipOf(holder.records, context.owner) === "stack";
+    const isFree = Boolean(holder && (isGivenUp || isLeaving(holder, context)));
+    return { ...each, mayTake: isFree || ownerOf(site, live) === "this" };
+  });
+}
+
+/** When a rename is taken back before the old release was removed, that release still counts on its objects. */
+export async function findBorrowed(
+  site: Site,
+  records: readonly ReleaseRecord[],
+  context: HandlerContext,
+): Promise<Held[]> {
+  const pairs = context.staying?.length ? await liveMetadata(site, touchedObjects(site, records)) : [];
+  const held = await withHolders(
+    site,
+    pairs.filter(({ live }) => ownerOf(site, live) === "this"),
+  );
+  return held.flatMap((each) =>
+    each.holder && each.former && isStaying(each.holder, context) ? { ...each, mayTake: false } : [],
+  );
 }
 
 async function mark(site: Site, { written }: Held, owner: Site, takenFrom: string | null): Promise<void> {
@@ -83,10 +110,6 @@ export async function takeOver(site: Site, taken: readonly Held[]): Promise<void
     const from = each.holder?.site;
     await mark(site, each, site, from ? `${from.namespace}/${from.name}` : null);
   }
-}
-
-export async function finishTakeover(site: Site, taken: readonly Held[]): Promise<void> {
-  await Promise.all(taken.map((each) => mark(site, each, site, null)));
 }
 
 /** Puts each object back as its former release deployed it. */

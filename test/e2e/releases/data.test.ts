@@ -74,6 +74,7 @@ describe("what a release must not lose", requires(...RELEASE_TOOLS), () => {
       assert.deepEqual((await app.effects()).deletions, [app.key("PersistentVolumeClaim", "data")]);
       await assert.rejects(app.rollback(), /would delete PersistentVolumeClaim\/\S+\/data.*--prune/s);
       await assert.rejects(app.up({ ...broken, autoRollback: true }), /rolled back to revision 1/);
+      await assert.rejects(app.up({ ...broken, autoRollback: true }), /rolled back to revision 4/);
       assert.deepEqual(await namesOf(app, "persistentvolumeclaims"), ["data"]);
       await app.up({ sets: { claim: true } });
       await app.rollback(1, { prune: true });
@@ -115,6 +116,7 @@ describe("what a release must not lose", requires(...RELEASE_TOOLS), () => {
       await app.kubectl("patch", "secret/app", "-p", '{"stringData":{"licence":"only-copy"}}');
       await app.kubectl("patch", "configmap/app", "-p", '{"data":{"added":"x"}}');
       assert.deepEqual([await app.refresh(), app.state.owed], [app.view, []]);
+      assert.match(app.notes.join(), /has keys that were added by hand: licence/);
       await app.kubectl("label", "configmap/app", "by=hand");
       const fields = { sets: { message: "next" } };
       assert.deepEqual((await app.effects(fields)).notes.sort(), [
@@ -167,6 +169,14 @@ describe("what a release must not lose", requires(...RELEASE_TOOLS), () => {
       await assert.rejects(app.up(), /--adopt/);
       await app.up({ adopt: true });
       assert.deepEqual(await fieldsOf("older.test"), ["colour", "size"]);
+    });
+
+    test("that a failed first install made is still the release's own", async () => {
+      const app = release({ job: when("jobTag", job()) }, { "crds/widget.yaml": widgetCrd("retried.test") });
+      await assert.rejects(app.up({ sets: { jobTag: "fail" } }));
+      ship(app, "retried.test", WIDER);
+      await app.up();
+      assert.deepEqual(await fieldsOf("retried.test"), ["colour", "size"]);
     });
 
     test("is updated for a state that does not say how the cluster had it", async () => {

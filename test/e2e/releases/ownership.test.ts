@@ -156,6 +156,16 @@ metadata: { name: "{{ .Values.role }}", labels: { by: "{{ .Release.Name }}.{{ .R
     });
   }
 
+  test("a rename that is taken back before the old release has gone leaves it its objects", async () => {
+    const old = release({ FIXED });
+    const renamed = old.twin({ name: "renamed" });
+    await old.up();
+    await renamed.up({ sets: { tag: "2" } }, { staying: [renamed] });
+    await renamed.down({ staying: [old] });
+    assert.equal(holderOf(await old.get("deployments", "web")), old.id);
+    assert.deepEqual([await old.refresh(), old.state.owed], [old.view, []]);
+  });
+
   test("a release that moves to another namespace takes its cluster-wide objects, and names the claims it leaves", async () => {
     const old = release({ ROLE });
     const claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: { name: data }\n";

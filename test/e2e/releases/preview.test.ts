@@ -221,7 +221,7 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
     test("what werf.io/sensitive and sensitive-paths mark is masked in previews, drift and offline renders", async () => {
       const marked = (template, annotation) =>
         template.replace("metadata:", `metadata:\n  annotations: { ${annotation} }`);
-      const paths = `werf.io/sensitive-paths: "$.spec.template.spec.containers[*].env[?(@.name=='MODE')].value"`;
+      const paths = `werf.io/sensitive-paths: "$.spec.template.spec.containers[?(@.name=='main')].env[*].value"`;
       const app = release({
         whole: marked(configMap(`token: ${CANARY}`, "whole"), 'werf.io/sensitive: "true"'),
         part: marked(
