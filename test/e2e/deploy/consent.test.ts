@@ -78,7 +78,10 @@ describe("a service's hosts", { ...requires(PULUMI), ...needsHost }, () => {
   let hosts;
   let project;
   const stack = (level) => ({
-    services: { inventory: "hosts.ini", specs: [{ name: "api", group: "web", environments: { LEVEL: level } }] },
+    services: {
+      inventory: "hosts.ini",
+      specs: [{ name: "api", group: "web", environments: { LEVEL: level }, deploy: { probe: { stable: 0 } } }],
+    },
   });
   const inventory = (...members) => ({
     "hosts.ini": `[web]\n${members.map((host) => host.inventoryLine).join("\n")}\n`,

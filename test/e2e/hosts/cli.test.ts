@@ -12,7 +12,15 @@ import { requires } from "../../support/tools.ts";
 const STACK = "services: { inventory: hosts.ini, specs: specs/*.yml }\n";
 const inventoryOf = (hosts, vars = "") => `[web]\n${hosts.map((host) => `${host.inventoryLine} ${vars}\n`).join("")}`;
 const spec = (name, fields) =>
-  JSON.stringify({ service: { name, group: "web", exec: { start: "/bin/sleep infinity" }, ...fields } });
+  JSON.stringify({
+    service: {
+      name,
+      group: "web",
+      exec: { start: "/bin/sleep infinity" },
+      deploy: { probe: { stable: 0 } },
+      ...fields,
+    },
+  });
 
 /** A project, and a way to run specwave in it that gives all it printed and checks its exit code. */
 function project(files) {

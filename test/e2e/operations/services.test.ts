@@ -19,7 +19,7 @@ function api(V, { version = "1.0", tries = 1 } = {}) {
     exec: { start: "/usr/bin/api" },
     environments: { V, ID: "{{ inventory_hostname }}" },
     secrets: { TOKEN: `${TOKEN}-${V}` },
-    deploy: { serial: 2, probe: { type: "command", command: PROBE, tries, interval: 1, timeout: 60 } },
+    deploy: { serial: 2, probe: { type: "command", command: PROBE, tries, interval: 1, timeout: 60, stable: 0 } },
   };
 }
 
