@@ -122,7 +122,9 @@ export abstract class Environment implements Context {
       ? tryKeepSpans(name, input, (text) => this.apply(name, filter, text, args, keywords))
       : undefined;
     const result = kept ?? this.apply(name, filter, input, args, keywords);
-    if (result !== input && !args.includes(result)) countMade(result);
+    // `default` and its like only pass a value on. Any other filter has read a text, even one that it leaves the same.
+    const isPassedOn = typeof result === "string" ? filter.acceptsUndefined : result === input || args.includes(result);
+    if (!isPassedOn) countMade(result);
     return result;
   }
 
