@@ -47,23 +47,41 @@ function circlesIn(nodes, edgesOf) {
 }
 
 test("every source file is in a part of the layout, and every part has a file", () => {
-  assert.deepEqual(files.filter((file) => !partOf(file)), []);
-  assert.deepEqual(Object.keys(LAYOUT).filter((part) => !files.some((file) => isIn(file, part))), []);
+  assert.deepEqual(
+    files.filter((file) => !partOf(file)),
+    [],
+  );
+  assert.deepEqual(
+    Object.keys(LAYOUT).filter((part) => !files.some((file) => isIn(file, part))),
+    [],
+  );
 });
 
 test("a part imports only what its row lists", () => {
-  const isAllowed = (from, to) => from === to || LAYOUT[from].includes(to) || (OPEN_TO_ALL.includes(to) && from !== "core");
+  const isAllowed = (from, to) =>
+    from === to || LAYOUT[from].includes(to) || (OPEN_TO_ALL.includes(to) && from !== "core");
   const wrong = ownImports.filter(({ file, target }) => !isAllowed(partOf(file), partOf(target)));
-  assert.deepEqual(wrong.map(({ file, target }) => `${file} imports ${target}`), []);
+  assert.deepEqual(
+    wrong.map(({ file, target }) => `${file} imports ${target}`),
+    [],
+  );
 });
 
 test("no part imports one that imports it", () => {
-  assert.deepEqual(circlesIn(Object.keys(LAYOUT), (part) => LAYOUT[part]), []);
+  assert.deepEqual(
+    circlesIn(Object.keys(LAYOUT), (part) => LAYOUT[part]),
+    [],
+  );
 });
 
 test("only the parts that drive Pulumi import it", () => {
-  const wrong = imports.filter(({ file, target }) => target.startsWith("@pulumi/") && !MAY_LOAD_PULUMI.some((part) => isIn(file, part)));
-  assert.deepEqual(wrong.map(({ file }) => file), []);
+  const wrong = imports.filter(
+    ({ file, target }) => target.startsWith("@pulumi/") && !MAY_LOAD_PULUMI.some((part) => isIn(file, part)),
+  );
+  assert.deepEqual(
+    wrong.map(({ file }) => file),
+    [],
+  );
 });
 
 test("no files import each other's values in a circle, but for the recursive grammar's", () => {
@@ -71,11 +89,18 @@ test("no files import each other's values in a circle, but for the recursive gra
   for (const { file, target, isValue, isStatic } of ownImports) if (isValue && isStatic) edges.get(file).push(target);
   const circles = circlesIn(files, (file) => edges.get(file));
   const isAllowed = (circle) =>
-    circle.every((file) => isIn(file, "jinja/compile")) && ALLOWED_CIRCLES.filter((file) => circle.includes(file)).length === 1;
-  assert.deepEqual(circles.filter((circle) => !isAllowed(circle)), []);
+    circle.every((file) => isIn(file, "jinja/compile")) &&
+    ALLOWED_CIRCLES.filter((file) => circle.includes(file)).length === 1;
+  assert.deepEqual(
+    circles.filter((circle) => !isAllowed(circle)),
+    [],
+  );
 });
 
 test("a command has at most one import that waits until it runs", () => {
   const late = imports.filter(({ file, isValue, isStatic }) => isIn(file, "cli/commands") && isValue && !isStatic);
-  assert.deepEqual([...new Set(late.map(({ file }) => file).filter((file, index, all) => all.indexOf(file) < index))], []);
+  assert.deepEqual(
+    [...new Set(late.map(({ file }) => file).filter((file, index, all) => all.indexOf(file) < index))],
+    [],
+  );
 });

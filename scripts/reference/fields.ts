@@ -1,8 +1,8 @@
 import type * as z from "zod/mini";
 import { needsSchema } from "../../src/graph/schema.ts";
 import { manifestSchema, stackSchema, taskSchema } from "../../src/plan/schema.ts";
-import { releaseSchema, repositoryFieldsSchema } from "../../src/releases/schema.ts";
-import { serviceSchema, servicesSchema } from "../../src/specs/schema.ts";
+import { releaseSchema, repositoryFieldsSchema } from "../../src/releases/build/schema.ts";
+import { serviceSchema, servicesSchema } from "../../src/specs/build/schema.ts";
 import { page, table } from "./markdown.ts";
 import { type JsonSchema, toJsonSchema } from "./schemas.ts";
 

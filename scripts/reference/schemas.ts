@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { manifestSchema, stackSchema } from "../../src/plan/schema.ts";
-import { specFileSchema } from "../../src/specs/schema.ts";
+import { specFileSchema } from "../../src/specs/build/schema.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 

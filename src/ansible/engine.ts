@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import { type Data, type DataMap, fromPlain } from "../core/data.ts";
 import { type Origin, SpecwaveError } from "../core/errors.ts";
 import type { Release } from "../jinja/builtin.ts";
+import type { ResultPool } from "./cache/cache.ts";
+import { Project } from "./engine-state.ts";
 import type { HostSource } from "./hostvars.ts";
 import { type Plugin, Plugins, type RegisterOptions } from "./plugins.ts";
-import { Project } from "./project.ts";
 import { Scope, type ScopeOptions } from "./scope.ts";
-import type { ResultPool } from "./variables/sharing.ts";
 
 export interface EngineOptions {
   /**

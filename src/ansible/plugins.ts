@@ -7,12 +7,12 @@ import { Passing } from "../jinja/runtime/source.ts";
 import { JINJA_TESTS } from "../jinja/tests/index.ts";
 import { Dict } from "../jinja/values/dict.ts";
 import type { Keywords, Value } from "../jinja/values/value.ts";
+import { outside } from "./cache/cache.ts";
 import { ANSIBLE_FILTERS } from "./filters/index.ts";
 import { fromJavaScript, toJavaScript } from "./javascript.ts";
 import type { Lookup } from "./lookup.ts";
 import { LOOKUPS } from "./lookups/index.ts";
 import { ANSIBLE_TESTS } from "./tests/index.ts";
-import { outside } from "./variables/sharing.ts";
 
 /**
  * A filter, a test or a lookup of the user's. It gets ordinary JavaScript values: a filter's or a test's input, the

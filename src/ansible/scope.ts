@@ -12,9 +12,11 @@ import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../jinja/values
 import { Dict } from "../jinja/values/dict.ts";
 import { str } from "../jinja/values/print.ts";
 import { defined, type Value } from "../jinja/values/value.ts";
+import { outside } from "./cache/cache.ts";
+import type { Need } from "./cache/dependency.ts";
+import type { Project } from "./engine-state.ts";
 import { withLabelledSecrets } from "./environment.ts";
 import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
-import type { Project } from "./project.ts";
 import { currentFile, whileRendering } from "./render/file-variables.ts";
 import { Render } from "./render/render.ts";
 import { serialized } from "./render/results.ts";
@@ -22,9 +24,7 @@ import { renderError } from "./report.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
 import type { LayerPair } from "./variables/layers.ts";
-import type { Need } from "./variables/need.ts";
 import { type OutputRead, outputReads, type VariableRead, variableReads } from "./variables/reads.ts";
-import { outside } from "./variables/sharing.ts";
 import { Variables } from "./variables/variables.ts";
 import { viewOf } from "./variables/views.ts";
 

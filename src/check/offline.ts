@@ -5,7 +5,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import { type OpenStack, openStack } from "../plan/build.ts";
 import { loadStack } from "../plan/load.ts";
 import type { Target } from "../plan/target.ts";
-import type { OpenServices } from "../specs/open.ts";
+import type { OpenServices } from "../specs/build/open.ts";
 
 export interface OfflineOptions extends PasswordOptions {
   readonly extraVars?: readonly string[];

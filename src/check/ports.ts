@@ -5,9 +5,9 @@ import { Gatherer, type Problem } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { formatPath } from "../core/validate.ts";
 import { compareText } from "../jinja/values/text.ts";
-import type { Estate } from "../specs/estate.ts";
-import { SpecReader } from "../specs/reader.ts";
-import type { Spec } from "../specs/spec.ts";
+import type { Estate } from "../specs/build/catalog.ts";
+import { SpecReader } from "../specs/build/reader.ts";
+import type { Spec } from "../specs/build/spec.ts";
 import { follow, isSameData, leavesOf, masked, rootEntry } from "./variables/paths.ts";
 
 /** A spec's ports on one host, by name. One that does not render to a port is left out, and is among `problems`. */

@@ -4,9 +4,9 @@ import { VaultPasswordError } from "../ansible/vault/errors.ts";
 import { formatOrigin, type Problem, SpecwaveError } from "../core/errors.ts";
 import { RenderError } from "../jinja/errors.ts";
 import type { PlannedHost } from "../model/service.ts";
-import type { OpenServices } from "../specs/open.ts";
-import type { Renderer } from "../specs/reader.ts";
-import type { Spec } from "../specs/spec.ts";
+import type { OpenServices } from "../specs/build/open.ts";
+import type { Renderer } from "../specs/build/reader.ts";
+import type { Spec } from "../specs/build/spec.ts";
 import { Trace } from "./render/trace.ts";
 
 /** One service, rendered on all its hosts with every read on record. */

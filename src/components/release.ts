@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { normalizeIdentity } from "../graph/identity.ts";
 import type { StackConfig } from "../plan/schema.ts";
-import type { ReleaseConfig } from "../releases/schema.ts";
+import type { ReleaseConfig } from "../releases/build/schema.ts";
 import type { UnitHead } from "./unit.ts";
 import { type Fields, UnitComponent, type WithOutputs } from "./unit-component.ts";
 

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ServiceSpec, ServicesConfig } from "../specs/schema.ts";
+import type { ServiceSpec, ServicesConfig } from "../specs/build/schema.ts";
 import { type Fields, UnitComponent, type WithOutputs } from "./unit-component.ts";
 
 /** A spec's fields, and those of a stack's `services` block that say how it renders. */

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { TaskConfig } from "../plan/schema.ts";
-import type { ServicesConfig } from "../specs/schema.ts";
+import type { ServicesConfig } from "../specs/build/schema.ts";
 import { type Fields, UnitComponent, type WithOutputs } from "./unit-component.ts";
 
 /** A task's fields. With `host`, `inventory` says where that host is found. */

@@ -2,12 +2,12 @@ import { type Problem, SpecwaveError } from "../core/errors.ts";
 import { type MarkedText, type Span, secretText } from "../core/secret.ts";
 import type { Content } from "./datasources/content.ts";
 import { readDatasource } from "./datasources/read.ts";
+import type { Environment } from "./environment.ts";
 import { Execution } from "./execute.ts";
 import { Datasources } from "./functions/datasource.ts";
 import { checkFunction, gomplate } from "./functions/index.ts";
 import { decode, isUtf8 } from "./go/bytes.ts";
 import type { Members } from "./go/values.ts";
-import type { Environment } from "./host.ts";
 import { TemplateError } from "./syntax.ts";
 import { Taint } from "./taint.ts";
 

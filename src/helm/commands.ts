@@ -2,13 +2,13 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../core/errors.ts";
+import { type KubeObject, objectKey } from "../kube/manifest.ts";
+import { liveObjects } from "../kube/objects.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import type { Labels } from "../model/unit.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
-import { liveObjects } from "./kube/objects.ts";
-import { type KubeObject, objectKey } from "./manifest.ts";
+import type { Site } from "./connection.ts";
 import { HelmError, helmFlags, runHelm } from "./run.ts";
-import type { Site } from "./site.ts";
 import { helmValues } from "./values.ts";
 
 /** The fields of a release that also govern its rollback and removal. */

@@ -1,7 +1,7 @@
 // What a release's records say: who owns it, which revision is live, and what each one holds.
 import { sha256 } from "../core/hash.ts";
+import { type KubeObject, parseObjects } from "../kube/manifest.ts";
 import type { Labels } from "../model/unit.ts";
-import { type KubeObject, parseObjects } from "./manifest.ts";
 import { decodeRecord, type LabelChanges, type ReleaseRecord, type ReleaseStore } from "./storage/store.ts";
 
 const STACK = "specwave/stack";

@@ -5,10 +5,10 @@ import { rmSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../core/errors.ts";
+import { writeScratch } from "../core/scratch.ts";
 import type { JsonObject } from "../core/secret.ts";
-import { hasStatus, type KubeClient } from "./kube/client.ts";
-import { type KubeObject, listAt } from "./manifest.ts";
-import { writeScratch } from "./session.ts";
+import { hasStatus, type KubeClient } from "../kube/client.ts";
+import { type KubeObject, listAt } from "../kube/manifest.ts";
 
 /** What a render asked about Secrets, and what it is told. */
 export interface SecretWatch {

@@ -1,12 +1,12 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import type { MarkedJson } from "../core/secret.ts";
+import { type ManifestObject, objectsOfRelease, parseManifest } from "../kube/manifest.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
-import { type ManifestObject, objectsOfRelease, parseManifest } from "./manifest.ts";
+import type { Site } from "./connection.ts";
 import { type SecretWatch, withRelay } from "./relay.ts";
 import { helmFlags, runHelm } from "./run.ts";
-import type { Site } from "./site.ts";
 import { helmValues } from "./values.ts";
 
 /**

@@ -4,7 +4,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import { type ExecOptions, exec, tryFindProgram } from "../core/exec.ts";
 import { log } from "../core/log.ts";
 import { redact } from "../core/redact.ts";
-import { scratchFolder, scratchPath } from "./session.ts";
+import { scratchFolder, scratchPath } from "../core/scratch.ts";
 
 /** Helm ended with an error. Its words may quote values, so pass them through a scrubber before they are shown. */
 export class HelmError extends SpecwaveError {

@@ -1,5 +1,5 @@
 import type { Json, JsonObject, MarkedJson, Path } from "../core/secret.ts";
-import { isMap, valueAt } from "./manifest.ts";
+import { isMap, valueAt } from "../kube/manifest.ts";
 
 /** Values in the form that Helm takes: a document for its input, and arguments. */
 export interface HelmValues {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
-import { bytesOf, type HostFile } from "./deployment.ts";
-import { isClaimedByAnother, ownersIn, reportClaimants } from "./record.ts";
+import { bytesOf, type HostFile } from "../specs/deploy/deployment.ts";
+import { isClaimedByAnother, ownersIn, reportClaimants } from "../specs/deploy/record.ts";
 import { printBytes, report, type Script, sh } from "./script.ts";
 
 /** A file as it is on a host. */

@@ -1,7 +1,7 @@
 // Puts what the lifecycle found into the form that a diff shows.
 import type { EntryChange, UnitChange } from "../model/change.ts";
+import type { Effects } from "../model/handler.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
-import type { Effects } from "../provider/handler.ts";
 import { type DeployedUnit, type DesiredUnit, describeMetadata, type PreparedUnit } from "./record.ts";
 import { compareSnapshots, markKept } from "./snapshot.ts";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { userInfo } from "node:os";
+import type { HandlerContext, StepEvent } from "../model/handler.ts";
 import type { UnitKey } from "../model/unit.ts";
-import type { HandlerContext, StepEvent } from "../provider/handler.ts";
 
 /** What is the same for every unit of a run. */
 export interface RunSettings extends Pick<HandlerContext, "root" | "planDir" | "signal" | "options"> {

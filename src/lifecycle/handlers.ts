@@ -1,6 +1,6 @@
+import type { UnitHandler } from "../model/handler.ts";
 import type { PlannedUnit } from "../model/plan.ts";
-import { kubernetesEngineHandler, taskHandler } from "../provider/delegated.ts";
-import type { UnitHandler } from "../provider/handler.ts";
+import { kubernetesEngineHandler, taskHandler } from "../tasks/deploy.ts";
 import type { UnitMetadata } from "./record.ts";
 
 export type AnyHandler = UnitHandler<PlannedUnit, unknown>;
@@ -10,8 +10,8 @@ const loaded = new Set<AnyHandler>();
 async function load({ kind, engine }: Pick<UnitMetadata, "kind" | "engine">): Promise<AnyHandler> {
   if (kind === "task") return taskHandler;
   if (engine === "kubernetes") return kubernetesEngineHandler;
-  if (kind === "service") return (await import("../provider/service/handler.ts")).serviceHandler;
-  return (await import("../provider/release/handler.ts")).releaseHandler;
+  if (kind === "service") return (await import("../specs/deploy/handler.ts")).serviceHandler;
+  return (await import("../releases/deploy/handler.ts")).releaseHandler;
 }
 
 /** Loads a kind's code when the first unit of that kind is met. */

@@ -4,9 +4,9 @@ import { isPlainObject } from "../core/data.ts";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import { sha256 } from "../core/hash.ts";
 import type { UnitChange } from "../model/change.ts";
+import { type HandlerContext, PartialFailure } from "../model/handler.ts";
 import type { PlannedUnit, UnmatchedGroup } from "../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
-import { type HandlerContext, PartialFailure } from "../provider/handler.ts";
 import {
   creationOf,
   type Difference,

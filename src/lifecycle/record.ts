@@ -1,6 +1,6 @@
+import type { Existing, View } from "../model/handler.ts";
 import type { PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type Unit } from "../model/unit.ts";
-import type { Existing, View } from "../provider/handler.ts";
 import type { Repository } from "./repository.ts";
 
 /** What the state knows of a unit besides its content. */

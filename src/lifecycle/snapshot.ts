@@ -1,5 +1,5 @@
 import type { EntryChange } from "../model/change.ts";
-import type { View } from "../provider/handler.ts";
+import type { View } from "../model/handler.ts";
 
 /** The entries that differ, sorted by name. */
 export function compareSnapshots(before: View, after: View): EntryChange[] {

@@ -1,6 +1,6 @@
 import type { SpecwaveError } from "../core/errors.ts";
-import type { StepEvent } from "../provider/handler.ts";
 import type { Action } from "./change.ts";
+import type { StepEvent } from "./handler.ts";
 import type { UnitKey } from "./unit.ts";
 
 /** The steps that stand for a whole unit. Its handler's own steps lie between their start and their end. */

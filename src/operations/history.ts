@@ -1,7 +1,7 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { type DeployedUnit, nameOf } from "../lifecycle/record.ts";
+import type { Revision } from "../model/handler.ts";
 import type { UnitKey } from "../model/unit.ts";
-import type { Revision } from "../provider/handler.ts";
 import { findDeployed, openHandler, type StateRequest, withState } from "./deployed.ts";
 import type { Run } from "./run.ts";
 

@@ -3,12 +3,12 @@ import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
-import type { DeclaredRelease } from "../releases/declare.ts";
-import { type OpenServices, openServices, type ServicesOptions } from "../specs/open.ts";
-import { FileRegister } from "../specs/shared-files.ts";
+import type { DeclaredRelease } from "../releases/build/declare.ts";
+import { type OpenServices, openServices, type ServicesOptions } from "../specs/build/open.ts";
+import { FileRegister } from "../specs/build/shared-files.ts";
+import { buildTask } from "../tasks/build.ts";
 import { declareStack } from "./declare.ts";
 import { locator, type Stack } from "./stack.ts";
-import { buildTask } from "./task.ts";
 
 /** How services render: vault passwords, extra vars and so on. */
 export type BuildOptions = Omit<ServicesOptions, "root" | "config" | "at">;
@@ -33,8 +33,8 @@ type ReleaseBuilder = (release: DeclaredRelease) => Promise<Omit<PlannedRelease,
 /** Loaded on demand: a stack of services alone needs no Go templates, sops or charts. */
 async function releaseBuilder(root: string): Promise<ReleaseBuilder> {
   const [{ buildRelease }, { SourceCache }, { chartDigest }] = await Promise.all([
-    import("../releases/build.ts"),
-    import("../releases/sources/cache.ts"),
+    import("../releases/build/build.ts"),
+    import("../sources/cache.ts"),
     import("../helm/chart-digest.ts"),
   ]);
   const cache = new SourceCache();
@@ -60,7 +60,7 @@ async function tryOpenServices(
   const place = locator(data, at)(["services"]);
   const { root } = target;
   const importModule = async (path: string): Promise<Record<string, unknown>> =>
-    (await (await import("./script/run.ts")).runScript(path, { root, modulesFrom })).exports;
+    (await (await import("./formats/typescript/run.ts")).runScript(path, { root, modulesFrom })).exports;
   if (config instanceof Map) return openServices({ importModule, ...options, root, config, at: place });
   throw new SpecwaveError({
     at: place,

@@ -4,9 +4,9 @@ import { Gatherer, type Origin, type Problem, SpecwaveError, throwIfAny } from "
 import { validate } from "../core/validate.ts";
 import type { DeclaredUnit } from "../graph/edges.ts";
 import { normalizeIdentity } from "../graph/identity.ts";
-import { checkIdentities, type DeclaredRelease } from "../releases/declare.ts";
-import { planRepository, type Repositories } from "../releases/repositories.ts";
-import { releaseSchema, repositoryFieldsSchema } from "../releases/schema.ts";
+import { checkIdentities, type DeclaredRelease } from "../releases/build/declare.ts";
+import { planRepository, type Repositories } from "../releases/build/repositories.ts";
+import { releaseSchema, repositoryFieldsSchema } from "../releases/build/schema.ts";
 import { loadStack } from "./load.ts";
 import { manifestSchema, stackSchema, type taskSchema } from "./schema.ts";
 import { locator, type Stack } from "./stack.ts";

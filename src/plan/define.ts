@@ -1,6 +1,6 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { secret as mark, type Secret } from "../core/secret.ts";
-import type { ServiceSpec } from "../specs/schema.ts";
+import type { ServiceSpec } from "../specs/build/schema.ts";
 import type { StackConfig } from "./schema.ts";
 
 /** Holds the stack trace of the call that defined a value, from which errors get their file and line. */

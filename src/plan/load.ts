@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { readText } from "../core/files.ts";
 import { parseYaml } from "../core/yaml/load.ts";
+import { markEnvironment } from "./formats/typescript/environment.ts";
+import { scriptToData } from "./formats/typescript/to-data.ts";
 import { normalize } from "./normalize.ts";
 import { stackSchema } from "./schema.ts";
-import { markEnvironment } from "./script/environment.ts";
-import { scriptToData } from "./script/to-data.ts";
 import { requireMap, type Stack } from "./stack.ts";
 import type { Target } from "./target.ts";
 
@@ -35,8 +35,8 @@ function loadYamlStack(target: Target): Stack {
 /** Reads a stack in any of its forms. `openStack` checks it. */
 export async function loadStack(target: Target, { modulesFrom }: LoadOptions = {}): Promise<Stack> {
   if (target.kind === "yaml") return { ...loadYamlStack(target), modulesFrom };
-  if (target.kind === "manifest") return (await import("./manifest.ts")).loadManifest(target);
-  const { runScript } = await import("./script/run.ts");
+  if (target.kind === "manifest") return (await import("./formats/nelmwave/manifest.ts")).loadManifest(target);
+  const { runScript } = await import("./formats/typescript/run.ts");
   const { exports, code } = await runScript(target.file, { root: target.root, modulesFrom });
   return { ...stackFromConfig(await exports.default, target, code), modulesFrom };
 }

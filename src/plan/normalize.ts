@@ -5,8 +5,8 @@ import { alternatives, childrenOf, fieldsOf } from "../core/schema-walk.ts";
 import { isSecret, secret } from "../core/secret.ts";
 import { bareSecrets } from "../core/yaml/tags.ts";
 import { formatFloat } from "../gotemplate/go/strconv.ts";
-import { setValueSchema } from "../releases/schema.ts";
-import { servicesSchema } from "../specs/schema.ts";
+import { setValueSchema } from "../releases/build/schema.ts";
+import { servicesSchema } from "../specs/build/schema.ts";
 
 /** A YAML file's tree, with the same tree beside it in which every unquoted scalar is still text. */
 interface Node {

@@ -8,9 +8,9 @@ import {
   releaseSchema,
   repositoryFieldsSchema,
   repositorySchema,
-} from "../releases/schema.ts";
-import { OWN_KEYS } from "../specs/fields.ts";
-import { type ServicesConfig, servicesSchema } from "../specs/schema.ts";
+} from "../releases/build/schema.ts";
+import { OWN_KEYS } from "../specs/build/fields.ts";
+import { type ServicesConfig, servicesSchema } from "../specs/build/schema.ts";
 
 const taskName = z
   .string()

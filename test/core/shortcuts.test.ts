@@ -10,8 +10,8 @@ import { scanEnvFile } from "../../src/core/env-file.ts";
 import { displayPath, resolveFrom } from "../../src/core/files.ts";
 import { surelyFits } from "../../src/core/schema-fit.ts";
 import { compareText } from "../../src/jinja/values/text.ts";
-import { findSpecFiles } from "../../src/specs/find.ts";
-import { serviceSchema } from "../../src/specs/service-schema.ts";
+import { findSpecFiles } from "../../src/specs/build/find.ts";
+import { serviceSchema } from "../../src/specs/build/service-schema.ts";
 import { tempProject } from "../support/project.ts";
 
 // Each of these stands in for a library where that is quicker, and is held to it here.

@@ -1,8 +1,8 @@
 import { SpecwaveError } from "../../src/core/errors.ts";
 import { diffUnits } from "../../src/lifecycle/diff.ts";
 import { Lifecycle } from "../../src/lifecycle/lifecycle.ts";
+import { PartialFailure } from "../../src/model/handler.ts";
 import { keyOf } from "../../src/model/unit.ts";
-import { PartialFailure } from "../../src/provider/handler.ts";
 import { tempProject } from "../support/project.ts";
 
 /** A unit for the handler below. `objects` is all that it deploys, and a name that starts with `data` holds data. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { toolPath } from "../../scripts/tools/find.ts";
 import { redact } from "../../src/core/redact.ts";
-import { openSource } from "../../src/releases/sources/open.ts";
+import { openSource } from "../../src/sources/open.ts";
 import { readCases } from "../support/jsonl.ts";
 import { tempProject } from "../support/project.ts";
 import { ageKey, failureOf, rendered, resolveIn, sops } from "../support/sources.ts";

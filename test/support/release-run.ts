@@ -1,6 +1,6 @@
 // One call on the release handler, in a process of its own so that a test can kill it.
 import { readFileSync } from "node:fs";
-import { releaseHandler } from "../../src/provider/release/handler.ts";
+import { releaseHandler } from "../../src/releases/deploy/handler.ts";
 
 const { call, context } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const [method, ...args] = call;

@@ -8,10 +8,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CLUSTER_TOOLS, startCluster } from "../../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../../scripts/tools/find.ts";
 import { exec, shellQuote } from "../../src/core/exec.ts";
+import { PartialFailure } from "../../src/model/handler.ts";
 import { buildPlan } from "../../src/plan/build.ts";
 import { stackFromConfig } from "../../src/plan/load.ts";
-import { PartialFailure } from "../../src/provider/handler.ts";
-import { releaseHandler as handler } from "../../src/provider/release/handler.ts";
+import { releaseHandler as handler } from "../../src/releases/deploy/handler.ts";
 import { isolatedEnv, tempProject } from "./project.ts";
 
 export const RELEASE_TOOLS = ["helm", "kubectl", ...CLUSTER_TOOLS];

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { startHost } from "../../scripts/rig/host.ts";
 import { plainText } from "../../src/core/secret.ts";
-import { PartialFailure } from "../../src/provider/handler.ts";
-import { serviceHandler } from "../../src/provider/service/handler.ts";
+import { PartialFailure } from "../../src/model/handler.ts";
+import { serviceHandler } from "../../src/specs/deploy/handler.ts";
 import { tempProject } from "./project.ts";
 
 export const marked = (text) => (typeof text === "string" ? plainText(text) : text);

@@ -3,7 +3,7 @@ import { findTool } from "../../scripts/tools/find.ts";
 import { SpecwaveError } from "../../src/core/errors.ts";
 import { exec } from "../../src/core/exec.ts";
 import { logSettings } from "../../src/core/log.ts";
-import { resolveSources } from "../../src/releases/sources/resolve.ts";
+import { resolveSources } from "../../src/releases/build/resolve.ts";
 import { tempProject } from "./project.ts";
 
 /** What has been logged. */

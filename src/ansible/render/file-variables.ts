@@ -5,7 +5,7 @@ import { callMethod } from "../../jinja/values/access.ts";
 import { fromTimestamp, now } from "../../jinja/values/datetime.ts";
 import { formatString } from "../../jinja/values/format.ts";
 import type { Value } from "../../jinja/values/value.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../engine-state.ts";
 import { DEFAULT_MANAGED } from "../variables/magic.ts";
 
 /** The template file being rendered, and a count of the times that a template has asked about it. */

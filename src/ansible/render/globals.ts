@@ -10,7 +10,7 @@ import { OMIT } from "../../jinja/values/omit.ts";
 import { str } from "../../jinja/values/print.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { defined, type Keywords, PyFunction, truthy, Undefined, type Value } from "../../jinja/values/value.ts";
-import { outside } from "../variables/sharing.ts";
+import { outside } from "../cache/cache.ts";
 import type { Render } from "./render.ts";
 
 const SHARED: ReadonlyMap<string, Value> = new Map([

@@ -1,6 +1,6 @@
+import { Need } from "../cache/dependency.ts";
 import type { Tolerated } from "./eager.ts";
 import { type Definition, type LayerPair, type Layers, MISSING } from "./layers.ts";
-import { Need } from "./need.ts";
 
 const PLACES: ReadonlySet<string> = new Set(["playbook_dir", "inventory_dir", "inventory_file"]);
 const SPECIAL: ReadonlySet<string> = new Set(["vars", "hostvars", "ansible_managed", ...PLACES]);

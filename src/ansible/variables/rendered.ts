@@ -7,15 +7,15 @@ import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
 import { Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
 import { isMissing, Undefined, type Value } from "../../jinja/values/value.ts";
+import { type LatestResults, outside, type Result, type SharedResults, standsAlone } from "../cache/cache.ts";
+import type { Need } from "../cache/dependency.ts";
+import type { Leaf } from "../cache/leaf.ts";
 import { receivedBy } from "../environment.ts";
 import { currentFile } from "../render/file-variables.ts";
 import { Render } from "../render/render.ts";
 import { isSerialized, noteSerialized, serialized } from "../render/results.ts";
 import { type Container, type Entry, formatPath, isTemplateText } from "./entry.ts";
 import { copyOf } from "./lazy-dict.ts";
-import type { Leaf } from "./leaf.ts";
-import type { Need } from "./need.ts";
-import { type LatestResults, outside, type Result, type SharedResults, standsAlone } from "./sharing.ts";
 import type { Variables } from "./variables.ts";
 
 const RENDERING = Symbol("rendering");

@@ -7,19 +7,19 @@ import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { Once, trace } from "../../jinja/runtime/trace.ts";
 import { type Cell, peek } from "../../jinja/values/cell.ts";
 import type { Explanation, Value } from "../../jinja/values/value.ts";
+import { outside, type SharedResults } from "../cache/cache.ts";
+import type { Need } from "../cache/dependency.ts";
+import { type Leaf, Route } from "../cache/leaf.ts";
+import type { Project } from "../engine-state.ts";
 import { VariablesDict } from "../hostvars.ts";
-import type { Project } from "../project.ts";
 import { fileVariable } from "../render/file-variables.ts";
 import { firstUndefined, type Mode, Tolerated } from "./eager.ts";
 import { Entry, PLAIN, type Treatment } from "./entry.ts";
 import type { Definition, LayerPair } from "./layers.ts";
-import { type Leaf, Route } from "./leaf.ts";
 import { factHint } from "./magic.ts";
 import { type Name, nameOf } from "./name.ts";
-import type { Need } from "./need.ts";
 import { logRead } from "./reads.ts";
 import { RenderedValues } from "./rendered.ts";
-import { outside, type SharedResults } from "./sharing.ts";
 import { DataDict, viewOf } from "./views.ts";
 
 export interface VariablesOptions {

@@ -1,5 +1,5 @@
 import { type EnvEntry, scanEnvFile } from "../../core/env-file.ts";
-import { whyUnfit } from "../../specs/env-file.ts";
+import { whyUnfit } from "../../specs/build/env-file.ts";
 
 /** An entry of an EnvironmentFile that systemd reads otherwise than its author would. No text quotes a value. */
 export interface Misreading {

@@ -2,7 +2,7 @@ import type { Inventory } from "../../ansible/inventory/inventory.ts";
 import type { Group, VariableLayer } from "../../ansible/inventory/tree.ts";
 import { type Data, type DataMap, originAt } from "../../core/data.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/estate.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
 import { placeOf } from "../text.ts";
 import { descendsFrom, whyGroupWins } from "../variables/definitions.ts";
 import { isSameData, leavesOf, rootEntry } from "../variables/paths.ts";

@@ -1,8 +1,8 @@
 import { originAt } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
-import type { Estate } from "../../specs/estate.ts";
-import { SpecReader } from "../../specs/reader.ts";
-import type { Spec } from "../../specs/spec.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
+import { SpecReader } from "../../specs/build/reader.ts";
+import type { Spec } from "../../specs/build/spec.ts";
 import { portsOn } from "../ports.ts";
 import { placeOf } from "../text.ts";
 import type { Observation } from "./rules.ts";

@@ -1,6 +1,6 @@
 import type { Data } from "../../core/data.ts";
 import { repeatedKeys } from "../../core/yaml/source.ts";
-import type { Estate } from "../../specs/estate.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
 import type { Observation } from "./rules.ts";
 
 function* repeatsIn(data: Data, seen: Set<Data>): Generator<Observation> {

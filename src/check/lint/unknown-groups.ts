@@ -1,7 +1,7 @@
 import { unknownNames } from "../../ansible/inventory/patterns.ts";
 import { didYouMean } from "../../core/suggest.ts";
-import type { Estate } from "../../specs/estate.ts";
-import { locate } from "../../specs/spec.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
+import { locate } from "../../specs/build/spec.ts";
 import { problemsIn } from "../survey.ts";
 import type { Observation } from "./rules.ts";
 

@@ -3,8 +3,8 @@ import type { VariableRead } from "../../ansible/scope.ts";
 import { type Data, type DataMap, type EntryOrigin, originOf } from "../../core/data.ts";
 import { isSecret, type Path } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/estate.ts";
-import type { Spec } from "../../specs/spec.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
+import type { Spec } from "../../specs/build/spec.ts";
 import type { Cause } from "./result.ts";
 
 /** One service on one host, on one side. */

@@ -1,7 +1,7 @@
+import { sliceText } from "../../core/marked-text.ts";
 import { redact } from "../../core/redact.ts";
 import { type MarkedText, maskText, type Span } from "../../core/secret.ts";
 import { printable } from "../../core/terminal.ts";
-import { sliceText } from "../../specs/marked.ts";
 
 /** A line with its line break, if it has one. */
 export type Line = MarkedText;

@@ -1,10 +1,10 @@
 import { isPlainObject } from "../../core/data.ts";
+import { mapText } from "../../core/marked-text.ts";
 import { concatText, type MarkedJson, type MarkedText, type Path, plainText, secretText } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import type { Connection, PlannedFile, PlannedHost } from "../../model/service.ts";
-import { mapText } from "../../specs/marked.ts";
 
 // A unit as named texts, which are equal only when the units deploy the same. Whatever field is not named here is
 // compared too, so one that is added to the plan cannot slip through.

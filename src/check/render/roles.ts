@@ -3,9 +3,9 @@ import { basename, delimiter, join, relative, sep } from "node:path";
 import { toJson } from "../../ansible/dump.ts";
 import { sha256 } from "../../core/hash.ts";
 import { plainText } from "../../core/secret.ts";
-import { isMember } from "../../hosts/deployment.ts";
 import type { PlannedService } from "../../model/service.ts";
-import type { Estate } from "../../specs/estate.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
+import { isMember } from "../../specs/deploy/deployment.ts";
 import type { Difference } from "./compare.ts";
 
 // A role is not run, so what it would do cannot be compared. What it is made from is: whatever it might read counts.

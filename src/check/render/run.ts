@@ -9,12 +9,12 @@ import { type BuildOptions, openStack } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
 import { type Checkout, inCopy } from "./checkout.ts";
+import { mirrored, visit } from "./in-baseline.ts";
 import type { Project } from "./project.ts";
 import type { Report, Result } from "./result.ts";
 import { Selection } from "./selection.ts";
 import { asFailure, type Failed, type Side } from "./side.ts";
 import { checkStack, type StackPair } from "./stack.ts";
-import { mirrored, visit } from "./visit.ts";
 
 export interface CheckOptions {
   readonly names: readonly string[];

@@ -4,8 +4,8 @@ import { redact } from "../../core/redact.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
 import { keyOf, type Unit, type UnitKey } from "../../model/unit.ts";
 import type { OpenStack } from "../../plan/build.ts";
+import { StrayReadError } from "./in-baseline.ts";
 import type { Parts } from "./parts.ts";
-import { StrayReadError } from "./visit.ts";
 
 /** One stack as one revision, or one engine, has it. */
 export interface Side {

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { throwIfAny } from "../../core/errors.ts";
 import { keyOf, type Unit, type UnitKey } from "../../model/unit.ts";
-import { FileRegister } from "../../specs/shared-files.ts";
+import { FileRegister } from "../../specs/build/shared-files.ts";
 import { judge } from "./judge.ts";
 import type { Result } from "./result.ts";
 import { asFailure, builderOf, type Failed, type Outcome, type Side } from "./side.ts";

@@ -1,8 +1,8 @@
 import type { Rendered, Scope, VariableRead } from "../../ansible/scope.ts";
 import type { Origin } from "../../core/errors.ts";
 import { displayPath, readText } from "../../core/files.ts";
-import type { OpenServices } from "../../specs/open.ts";
-import { type Renderer, tryText } from "../../specs/reader.ts";
+import type { OpenServices } from "../../specs/build/open.ts";
+import { type Renderer, tryText } from "../../specs/build/reader.ts";
 import { SpanCursor } from "./lines.ts";
 
 /** A template that was rendered: a file, or a text in a spec. */

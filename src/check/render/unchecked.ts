@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolveFrom } from "../../core/files.ts";
 import type { Unit } from "../../model/unit.ts";
-import type { DeclaredRelease } from "../../releases/declare.ts";
-import { isTemplate, mayBeEncrypted } from "../../releases/sources/open.ts";
+import type { DeclaredRelease } from "../../releases/build/declare.ts";
+import { isTemplate, mayBeEncrypted } from "../../sources/open.ts";
 import type { Failed, Side } from "./side.ts";
 
 // A unit that fails on both sides passes only when it is plain that its own files were broken already. A missing key,

@@ -4,9 +4,9 @@ import type { Data, DataMap } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
 import { MASK } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/estate.ts";
-import { serviceVariable } from "../../specs/service-variable.ts";
-import type { Spec } from "../../specs/spec.ts";
+import type { Estate } from "../../specs/build/catalog.ts";
+import { serviceVariable } from "../../specs/build/service-variable.ts";
+import type { Spec } from "../../specs/build/spec.ts";
 import { type Entry, follow, masked, revealed } from "./paths.ts";
 
 /** A place that gives a host variables. */

@@ -1,7 +1,7 @@
 import { readSource } from "../../ansible/data-file.ts";
 import type { Path } from "../../core/secret.ts";
 import { mapStrings } from "../../core/yaml/tags.ts";
-import type { OpenServices } from "../../specs/open.ts";
+import type { OpenServices } from "../../specs/build/open.ts";
 import { surveyServices } from "../survey.ts";
 
 /** Stands for a reader that is no service: a templated vars file. */

@@ -17,7 +17,7 @@ import {
   type StackOptions,
   UNITS_ARGUMENT,
 } from "../options.ts";
-import { startSprint } from "../sprint.ts";
+import { startSprint } from "../v8-flags.ts";
 
 interface Options extends StackOptions, SelectOptions, RenderOptions {
   readonly base?: string;
@@ -61,9 +61,8 @@ async function check(options: Options, names: readonly string[]): Promise<Report
 
 async function format(report: Report, { json, format, full = false }: Options): Promise<string> {
   if (json || format === "json") return printableLines(JSON.stringify(report, null, 2));
-  if (format === "markdown")
-    return (await import("../../check/render/report/markdown.ts")).formatMarkdown(report, full);
-  return (await import("../../check/render/report/text.ts")).formatText(report, full);
+  if (format === "markdown") return (await import("../print/render-check/markdown.ts")).formatMarkdown(report, full);
+  return (await import("../print/render-check/text.ts")).formatText(report, full);
 }
 
 export const command: CommandSpec<Options> = {

@@ -14,7 +14,7 @@ export const command: CommandSpec<Options> = {
     const { findTarget } = await import("../../plan/target.ts");
     const { offlineOpener } = await import("../../check/offline.ts");
     const { reportVars } = await import("../../check/variables/overlays.ts");
-    const { formatVarsReport } = await import("../../check/variables/overlays-report.ts");
+    const { formatVarsReport } = await import("../print/overlays-report.ts");
     const target = findTarget(options);
     const report = await reportVars(target, await offlineOpener(target.root, options));
     print(options.json ? JSON.stringify(report, null, 2) : formatVarsReport(report));

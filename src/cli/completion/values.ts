@@ -46,7 +46,7 @@ async function lookUp(kind: Completion, flags: Flags, word: string): Promise<str
   if (kind === "stack") return listTargets(findRoot(process.cwd())).map(({ name }) => name);
   if (kind === "kube-context") {
     if (flags["kube-config"]) process.env.SPECWAVE_KUBE_CONFIG = flags["kube-config"];
-    return (await import("../../helm/kube/config.ts")).contextNames();
+    return (await import("../../kube/config.ts")).contextNames();
   }
   const units = await unitsOf(flags);
   return kind === "unit" ? units.map(({ id }) => id) : selectors(units, word);

@@ -1,5 +1,5 @@
 import { table } from "../../core/terminal.ts";
-import type { Revision } from "../../provider/handler.ts";
+import type { Revision } from "../../model/handler.ts";
 
 const SHORT_COMMIT = 10;
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { exec, tryFindProgram } from "../../core/exec.ts";
-import { type Environment, type Host, tryGetenv } from "../host.ts";
+import { type Environment, type Host, tryGetenv } from "../environment.ts";
 import { timeoutMsOf } from "./network.ts";
 
 export interface AwsCredentials {

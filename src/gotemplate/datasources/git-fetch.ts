@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import type { Environment } from "../host.ts";
+import type { Environment } from "../environment.ts";
 import { TransientError, timedOut } from "./network.ts";
 
 const TRANSIENT = /timed out|too slow|connect|reset by|hung up|early EOF|resolve host|error: (429|50\d)/i;

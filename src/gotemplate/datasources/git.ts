@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type ExecOptions, type ExecResult, exec, shellQuote } from "../../core/exec.ts";
-import { type Environment, type Host, tryGetenv } from "../host.ts";
+import { type Environment, type Host, tryGetenv } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 import { gitFetch } from "./git-fetch.ts";

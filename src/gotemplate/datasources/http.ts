@@ -1,4 +1,4 @@
-import type { Host } from "../host.ts";
+import type { Host } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, MissingError } from "./content.ts";
 import { basicAuthorization } from "./network.ts";

@@ -4,7 +4,7 @@ import { codeOf } from "../../core/errors.ts";
 import { causeOf, readBytes } from "../../core/files.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import { saysSecret } from "../../core/secret-names.ts";
-import { type Host, tryGetenv } from "../host.ts";
+import { type Host, tryGetenv } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 

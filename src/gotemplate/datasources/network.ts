@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Environment } from "../host.ts";
+import type { Environment } from "../environment.ts";
 
 const ATTEMPTS = 3;
 const FIRST_PAUSE_MS = 250;

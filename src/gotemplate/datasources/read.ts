@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import { redact, rememberSecret } from "../../core/redact.ts";
-import type { Host } from "../host.ts";
+import type { Host } from "../environment.ts";
 import { type Address, describeUrl, parseAddress } from "./address.ts";
 import { type Content, MissingError, mediaTypeOf } from "./content.ts";
 import { readFile, readVariable } from "./local.ts";

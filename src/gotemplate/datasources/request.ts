@@ -4,7 +4,7 @@ import { Agent, type Dispatcher, fetch, ProxyAgent } from "undici";
 import { trustedAuthorities } from "../../core/authorities.ts";
 import { codeOf, messageOf } from "../../core/errors.ts";
 import { causeOf } from "../../core/files.ts";
-import type { Environment } from "../host.ts";
+import type { Environment } from "../environment.ts";
 import { checkLimit, LimitError } from "../limits.ts";
 import type { Content } from "./content.ts";
 import { TransientError, timedOut, timeoutMsOf, withRetries } from "./network.ts";

@@ -1,7 +1,7 @@
 import { AwsV4Signer } from "aws4fetch";
+import { type Host, tryGetenv } from "../environment.ts";
 import { encode } from "../go/bytes.ts";
 import { escapeUrl } from "../go/url-escape.ts";
-import { type Host, tryGetenv } from "../host.ts";
 import type { Address } from "./address.ts";
 import { findAwsCredentials, readProfile } from "./aws-credentials.ts";
 import { type Content, listing, MissingError } from "./content.ts";

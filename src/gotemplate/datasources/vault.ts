@@ -6,7 +6,7 @@ import * as z from "zod/mini";
 import { messageOf } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import { rememberSecret } from "../../core/redact.ts";
-import { type Host, tryGetenv } from "../host.ts";
+import { type Host, tryGetenv } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 import type { Memo } from "./read.ts";

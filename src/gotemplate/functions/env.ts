@@ -1,7 +1,7 @@
+import { type Host, tryGetenv, tryGetVariable } from "../environment.ts";
 import { decode, encode } from "../go/bytes.ts";
 import { fn, STRING, variadic } from "../go/signature.ts";
 import { type GoMap, typed } from "../go/values.ts";
-import { type Host, tryGetenv, tryGetVariable } from "../host.ts";
 import type { Taint } from "../taint.ts";
 import { TEXT } from "./convert.ts";
 

@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { causeOf, readBytes, rewriteFiles } from "../../core/files.ts";
+import type { Host } from "../environment.ts";
 import { decode, encode } from "../go/bytes.ts";
 import { UNITS } from "../go/duration.ts";
 import { fn } from "../go/signature.ts";
 import { GoTime } from "../go/time.ts";
 import { GoInteger, GoRecord, int64, type Members, stringList, type Value } from "../go/values.ts";
 import { localZone } from "../go/zone.ts";
-import type { Host } from "../host.ts";
 import { checkLimit } from "../limits.ts";
 import { BYTES, TEXT } from "./convert.ts";
 import { cleanPath } from "./path.ts";

@@ -1,8 +1,8 @@
 import { nearest } from "../../core/suggest.ts";
+import type { Host } from "../environment.ts";
 import type { Execution } from "../execute.ts";
 import { ANY, variadic } from "../go/signature.ts";
 import { GoRecord, type Members, type Value } from "../go/values.ts";
-import type { Host } from "../host.ts";
 import { TemplateError } from "../syntax.ts";
 import { base64 } from "./base64.ts";
 import { builtins } from "./builtins.ts";

@@ -1,8 +1,8 @@
+import type { Environment } from "../environment.ts";
 import { decode } from "../go/bytes.ts";
 import { ADDRESS, Address, Prefix } from "../go/netip.ts";
 import { ANY, fn, optionsThenInput } from "../go/signature.ts";
 import { GoRecord, type Members, typed, type Value } from "../go/values.ts";
-import type { Environment } from "../host.ts";
 import { checkLimit } from "../limits.ts";
 import { TEXT, toCount, toInteger, toText } from "./convert.ts";
 

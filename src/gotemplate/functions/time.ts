@@ -1,3 +1,4 @@
+import type { Environment } from "../environment.ts";
 import { decode } from "../go/bytes.ts";
 import { readingOf } from "../go/calendar.ts";
 import { Duration, parseDuration, SECOND, UNITS } from "../go/duration.ts";
@@ -7,7 +8,6 @@ import { RFC3339, RFC3339_NANO } from "../go/time-format.ts";
 import { parseTime } from "../go/time-parse.ts";
 import { type GoFunction, integerOf, type Members, typeOf, type Value } from "../go/values.ts";
 import { loadZone, localZone, UTC, type Zone } from "../go/zone.ts";
-import type { Environment } from "../host.ts";
 import { TEXT, toInteger, tryParseInt64 } from "./convert.ts";
 
 const LAYOUTS = {

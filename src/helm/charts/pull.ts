@@ -5,9 +5,9 @@ import { join, resolve } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
 import { rememberSecret } from "../../core/redact.ts";
+import { scratchPath, sessionCache, writeScratch } from "../../core/scratch.ts";
 import type { PlannedRepository, RemoteChart } from "../../model/release.ts";
 import { HelmError, helmFlags, runHelm } from "../run.ts";
-import { scratchPath, sessionCache, writeScratch } from "../session.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const ALIAS = "repository";

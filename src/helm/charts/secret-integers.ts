@@ -1,7 +1,7 @@
 // Helm gives a chart an integer only through `--set`, and no secret may go on a command line. So a secret integer
 // travels in the values document, where Helm makes it a float, and a template that runs first makes it an integer again.
 import type { JsonObject, Path } from "../../core/secret.ts";
-import { valueAt } from "../manifest.ts";
+import { valueAt } from "../../kube/manifest.ts";
 import type { ChartFiles } from "./archive.ts";
 
 const NAME = "specwave.integers";

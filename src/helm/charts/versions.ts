@@ -1,5 +1,5 @@
+import { sessionCache, writeScratch } from "../../core/scratch.ts";
 import { HelmError, runHelm } from "../run.ts";
-import { sessionCache, writeScratch } from "../session.ts";
 import { packChart } from "./archive.ts";
 
 const JUDGE = new Map([

@@ -1,6 +1,6 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { rememberSecret } from "../../core/redact.ts";
-import type { Scope } from "../kube/objects.ts";
+import type { Scope } from "../../kube/objects.ts";
 import { kubernetesStore } from "./kubernetes.ts";
 import { postgresStore } from "./postgres.ts";
 import type { ReleaseStore } from "./store.ts";

@@ -1,5 +1,5 @@
+import { namespacePath, type Scope } from "../../kube/objects.ts";
 import type { Labels } from "../../model/unit.ts";
-import { namespacePath, type Scope } from "../kube/objects.ts";
 import { encodeRelease, type ReleaseRecord, type ReleaseStore, recordName } from "./store.ts";
 
 interface StorageObject {

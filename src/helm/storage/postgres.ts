@@ -1,8 +1,8 @@
 import type { ClientConfig } from "pg";
 import { codeOf, messageOf, SpecwaveError } from "../../core/errors.ts";
-import { Unreachable } from "../kube/client.ts";
-import { readPrivate } from "../kube/config.ts";
-import type { Scope } from "../kube/objects.ts";
+import { Unreachable } from "../../kube/client.ts";
+import { readPrivate } from "../../kube/config.ts";
+import type { Scope } from "../../kube/objects.ts";
 import { encodeRelease, type ReleaseRecord, type ReleaseStore, recordName } from "./store.ts";
 
 const NO_SUCH_TABLE = "42P01";

@@ -3,8 +3,8 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { SpecwaveError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/secret.ts";
+import type { RenderedRelease } from "../../kube/manifest.ts";
 import type { Labels } from "../../model/unit.ts";
-import type { RenderedRelease } from "../manifest.ts";
 
 interface StoredFile {
   readonly name: string;

@@ -1,6 +1,6 @@
 import { exec } from "../../core/exec.ts";
-import { clientFor } from "../../helm/kube/client.ts";
-import { resolveContext } from "../../helm/kube/config.ts";
+import { clientFor } from "../../kube/client.ts";
+import { resolveContext } from "../../kube/config.ts";
 import type { PlannedHost } from "../../model/service.ts";
 import { sshCommand } from "../../model/ssh.ts";
 import { type Finding, fromError, lacking, ok } from "./finding.ts";

@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import { commandInputs } from "../../components/command-inputs.ts";
 import { countOf } from "../../core/prose.ts";
 import type { DesiredUnit, PreparedUnit } from "../../lifecycle/record.ts";
+import type { UnitStatus } from "../../model/handler.ts";
 import { parseUrn, unwrapSecret } from "../../model/resource.ts";
-import type { UnitStatus } from "../../provider/handler.ts";
 import type { StoredUnit } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -2,9 +2,9 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { type DeployedUnit, type DesiredUnit, describeMetadata, type UnitMetadata } from "../../lifecycle/record.ts";
 import { rememberLeaves } from "../../lifecycle/secrets.ts";
+import type { View } from "../../model/handler.ts";
 import { unwrapSecret, wrapSecret } from "../../model/resource.ts";
 import type { UnitKind } from "../../model/unit.ts";
-import type { View } from "../../provider/handler.ts";
 
 const RECORD_FORMAT = 1;
 

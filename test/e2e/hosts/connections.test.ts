@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
 import { secretText } from "../../../src/core/secret.ts";
-import { serviceHandler } from "../../../src/provider/service/handler.ts";
+import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { tempProject } from "../../support/project.ts";
 import {

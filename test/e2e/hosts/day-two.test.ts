@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { concatText, secretText } from "../../../src/core/secret.ts";
-import { serviceHandler } from "../../../src/provider/service/handler.ts";
+import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import {
   Deployed,

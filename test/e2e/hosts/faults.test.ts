@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { publishDeb } from "../../../scripts/rig/host-packages.ts";
 import { exec } from "../../../src/core/exec.ts";
-import { serviceHandler } from "../../../src/provider/service/handler.ts";
+import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { ROOT, tempProject } from "../../support/project.ts";
 import {

@@ -3,8 +3,8 @@ import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Host } from "../../../src/hosts/host.ts";
 import { exclusively, sh } from "../../../src/hosts/script.ts";
-import { PartialFailure } from "../../../src/provider/handler.ts";
-import { serviceHandler } from "../../../src/provider/service/handler.ts";
+import { PartialFailure } from "../../../src/model/handler.ts";
+import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import {
   commandProbe,

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { findTool } from "../../../scripts/tools/find.ts";
 import { concatText, secretText } from "../../../src/core/secret.ts";
-import { serviceHandler } from "../../../src/provider/service/handler.ts";
+import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { tempProject } from "../../support/project.ts";
 import {

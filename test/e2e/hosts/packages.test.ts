@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
 import { publishDeb, publishRpm } from "../../../scripts/rig/host-packages.ts";
-import { serviceHandler } from "../../../src/provider/service/handler.ts";
+import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { commandProbe, Deployed, pidOf, plannedService, stopHosts, versionsOn } from "../../support/services.ts";
 import { requires } from "../../support/tools.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, before, beforeEach, describe, test } from "node:test";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
 import { downloadChart } from "../../../src/helm/download.ts";
-import { releaseHandler as handler } from "../../../src/provider/release/handler.ts";
+import { releaseHandler as handler } from "../../../src/releases/deploy/handler.ts";
 import { LOGIN, makeSigningKey, packageChart, startRegistry, startRepository } from "../../support/chart-servers.ts";
 import { chartFiles, configMap, MESSAGE } from "../../support/charts.ts";
 import { tempProject, writeFiles } from "../../support/project.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { keptEntries } from "../../../src/provider/release/handler.ts";
+import { keptEntries } from "../../../src/releases/deploy/handler.ts";
 import { CLAIM_SPEC, chartFiles, configMap, DEPLOYMENT, job, MESSAGE, widgetCrd } from "../../support/charts.ts";
 import { writeFiles } from "../../support/project.ts";
 import { changes, RELEASE_TOOLS, TestRelease, useBoundClaims, useCluster, withEnv } from "../../support/releases.ts";

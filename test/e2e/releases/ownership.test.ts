@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { secret } from "../../../src/core/secret.ts";
-import { releaseHandler as handler } from "../../../src/provider/release/handler.ts";
+import { releaseHandler as handler } from "../../../src/releases/deploy/handler.ts";
 import {
   CLAIM_SPEC,
   chartFiles,

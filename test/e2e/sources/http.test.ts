@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { test } from "node:test";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
-import { SourceCache } from "../../../src/releases/sources/cache.ts";
+import { SourceCache } from "../../../src/sources/cache.ts";
 import { serve } from "../../support/http.ts";
 import { tempProject } from "../../support/project.ts";
 import { failureOf, rendered, resolveIn, valuesOf } from "../../support/sources.ts";

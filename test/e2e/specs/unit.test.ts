@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
-import { hostOf } from "../../specs/support.ts";
+import { hostOf } from "../../specs/build/support.ts";
 import { needsHost } from "../../support/hosts.ts";
 
 const AWKWARD = ["a b", "", "$HOME ${HOME} $$", "100% %n %%", `"'\\`, "one\ntwo\r\t", ";", "`id` é日本", "#x", "end\\"];

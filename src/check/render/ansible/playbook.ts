@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Data, type DataMap, fromPlain, UnsafeText } from "../../../core/data.ts";
-import type { Estate } from "../../../specs/estate.ts";
-import type { Spec } from "../../../specs/spec.ts";
+import type { Estate } from "../../../specs/build/catalog.ts";
+import type { Spec } from "../../../specs/build/spec.ts";
 import { dumpData } from "./yaml.ts";
 
 /** Something to render: a template file, a template's text, or a value, which comes back as JSON. */

@@ -5,7 +5,7 @@ import { VaultPasswordError } from "../../../ansible/vault/errors.ts";
 import { SpecwaveError } from "../../../core/errors.ts";
 import { exec, tryFindProgram } from "../../../core/exec.ts";
 import { writeAtomically } from "../../../core/files.ts";
-import type { Estate } from "../../../specs/estate.ts";
+import type { Estate } from "../../../specs/build/catalog.ts";
 import type { Scratch } from "../scratch.ts";
 import { type Job, outputOf, playbookOf, type Workshop } from "./playbook.ts";
 import { COPY_ACTION, FAILURE_CALLBACK, FILTERS, filterPlugin } from "./plugins.ts";

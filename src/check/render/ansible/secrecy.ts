@@ -1,5 +1,5 @@
 import { concatText, type MarkedText, plainText } from "../../../core/secret.ts";
-import { hideValues } from "../../../specs/env-file.ts";
+import { hideValues } from "../../../specs/build/env-file.ts";
 import { linesOf, settingOf } from "../lines.ts";
 
 /**

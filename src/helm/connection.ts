@@ -1,0 +1,74 @@
+import { sha256 } from "../core/hash.ts";
+import { sessionCache } from "../core/scratch.ts";
+import { clientFor, hasStatus, Unreachable } from "../kube/client.ts";
+import { type KubeContext, NotConfigured, resolveContext } from "../kube/config.ts";
+import { authorityOf, helmConnection } from "../kube/credentials.ts";
+import { namespacePath, type Scope } from "../kube/objects.ts";
+import { type Driver, parseDriver } from "./storage/driver.ts";
+import type { ReleaseStore } from "./storage/store.ts";
+
+/** A release's identity as written, and its `driverURL`. */
+export interface Address {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly context?: string;
+  readonly driverURL: string;
+}
+
+/** One release in one cluster, and the means to reach it. */
+export interface Site extends Scope {
+  readonly context: KubeContext;
+  readonly driver: Driver;
+  readonly store: ReleaseStore;
+  /** What Helm needs in its environment to work on this release. */
+  helmEnv(): Record<string, string | undefined>;
+}
+
+/** Tells clusters apart. Only `uid` is sure to, but it takes a connection and the right to read it. */
+export interface ClusterIdentity {
+  readonly server: string;
+  /** A digest of the certificate authority. */
+  readonly authority?: string;
+  readonly uid?: string;
+}
+
+const contexts = sessionCache<KubeContext>();
+const uids = sessionCache<{ known?: string }>();
+
+/** It connects nowhere. */
+export function openSite({ name, namespace, context: wanted, driverURL }: Address): Site {
+  const context = contexts([wanted], () => resolveContext(wanted));
+  const driver = parseDriver(driverURL);
+  const scope = { client: clientFor(context), name, namespace: namespace ?? context.namespace };
+  const helmEnv = (): Record<string, string | undefined> => ({ ...helmConnection(context), ...driver.env });
+  return { ...scope, context, driver, store: driver.open(scope), helmEnv };
+}
+
+/** `undefined` when this machine does not know the release's cluster. */
+export function tryOpenSite(address: Address): Site | undefined {
+  try {
+    return openSite(address);
+  } catch (error) {
+    if (error instanceof NotConfigured) return undefined;
+    throw error;
+  }
+}
+
+/** What a preview or a status can do without, and say so. */
+export const isOutOfReach = (error: unknown): error is Unreachable | NotConfigured =>
+  error instanceof Unreachable || error instanceof NotConfigured;
+
+export function configuredIdentity({ client, context }: Site): ClusterIdentity {
+  const authority = authorityOf(context);
+  return { server: client.server, authority: authority && sha256(authority.toString().trim()).slice(0, 16) };
+}
+
+export async function clusterIdentity(site: Site): Promise<ClusterIdentity> {
+  const uid = uids(site.context, () => ({}));
+  try {
+    uid.known ??= (await site.client.call<{ metadata: { uid: string } }>(namespacePath("kube-system"))).metadata.uid;
+  } catch (error) {
+    if (!hasStatus(error, 403, 404)) throw error;
+  }
+  return { ...configuredIdentity(site), uid: uid.known };
+}

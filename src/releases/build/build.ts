@@ -1,0 +1,110 @@
+import { mapAt } from "../../core/data.ts";
+import { formatOrigin, Gatherer, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { log } from "../../core/log.ts";
+import { rememberSecret } from "../../core/redact.ts";
+import type { MarkedText, Span } from "../../core/secret.ts";
+import { parseIdentity } from "../../graph/identity.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import type { SourceCache } from "../../sources/cache.ts";
+import { type ChartContext, planChart } from "./chart.ts";
+import type { DeclaredRelease } from "./declare.ts";
+import { checkEngine } from "./engine.ts";
+import { resolveSources, type SourceRef } from "./resolve.ts";
+import { applySets } from "./sets.ts";
+
+export interface ReleaseContext extends ChartContext {
+  readonly cache: SourceCache;
+}
+
+const DEFAULT_HISTORY = 10;
+const URL_PASSWORDS = /^[^/]*\/\/[^:/]*:(.+)@|[?&](?:ssl)?password=([^&]+)/dgs;
+
+/** Marks a password in the address, so that it is sealed and masked. */
+function markDriverURL({ id, settings: { driverURL }, locate }: DeclaredRelease): MarkedText {
+  const secrets = [...driverURL.text.matchAll(URL_PASSWORDS)].flatMap((match): Span[] => {
+    const span = match.indices?.[1] ?? match.indices?.[2];
+    return span ? [span] : [];
+  });
+  for (const [start, end] of secrets) rememberSecret(driverURL.text.slice(start, end));
+  if (secrets.length > 0) {
+    log.warn(
+      `${formatOrigin(locate(["driverURL"]))}: release ${id} has a password in driverURL; set PGPASSWORD instead`,
+    );
+  }
+  return driverURL.secrets.length > 0 ? driverURL : { text: driverURL.text, secrets };
+}
+
+function sourceRefs({ settings, locate }: DeclaredRelease, field: "stores" | "values"): SourceRef[] {
+  return settings[field].map((source, index) => ({
+    ...(typeof source === "string" ? { src: source } : source),
+    at: locate([field, index]),
+  }));
+}
+
+function chartOf(
+  { id, settings, repositories, locate }: DeclaredRelease,
+  context: ChartContext,
+): PlannedRelease["chart"] {
+  const { name, version } = settings.chart ?? {};
+  const at = locate(["chart", "name"]);
+  if (name) return planChart({ name, version, repositories }, at, context);
+  throw new SpecwaveError({ at, message: `release ${id} has no chart`, hint: "add chart: { name: ./charts/… }" });
+}
+
+/** Reads a release's sources and its local chart. It contacts no chart repository. */
+export async function buildRelease(
+  release: DeclaredRelease,
+  context: ReleaseContext,
+): Promise<Omit<PlannedRelease, "needs">> {
+  const { id, settings, locate } = release;
+  const { root, cache } = context;
+  const gatherer = new Gatherer();
+  const chart = gatherer.attempt(() => chartOf(release, context));
+  const sources = await gatherer.attemptAsync(() =>
+    resolveSources({
+      root,
+      cache,
+      release: id,
+      stores: sourceRefs(release, "stores"),
+      values: sourceRefs(release, "values"),
+    }),
+  );
+  const merged = gatherer.attempt(() =>
+    applySets(
+      sources?.values ?? { json: {}, secrets: [] },
+      { merged: mapAt(release.data, "sets"), own: release.ownSets },
+      (key) => locate(["sets", key]),
+    ),
+  );
+  if (!chart || !sources || !merged) throw gatherer.toError();
+
+  const { name, namespace: namespaceName, context: kubeContext } = parseIdentity(id);
+  const planned = {
+    kind: "release" as const,
+    id,
+    name,
+    namespaceName,
+    context: kubeContext,
+    chart,
+    labels: settings.labels,
+    annotations: settings.annotations,
+    stores: sources.stores,
+    valueFiles: sources.valueFiles,
+    ...merged,
+    namespace: settings.namespace,
+    timeoutSeconds: settings.timeout || undefined,
+    autoRollback: settings.autoRollback,
+    forceAdoption: settings.forceAdoption,
+    removeManualChanges: settings.removeManualChanges,
+    installCRDs: settings.installCRDs,
+    deletePropagation: settings.deletePropagation,
+    // To Helm 0 is "no limit", and to nelmwave "the default".
+    historyLimit: settings.historyLimit || DEFAULT_HISTORY,
+    driverURL: markDriverURL(release),
+    protect: settings.protect,
+    adopt: settings.adopt,
+    engine: settings.engine,
+  };
+  throwIfAny(checkEngine(planned, (field) => release.data.has(field), locate));
+  return planned;
+}

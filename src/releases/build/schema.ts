@@ -1,0 +1,145 @@
+import * as z from "zod/mini";
+import { described, optional, withDefault } from "../../core/described.ts";
+import { duration, markableText, scalarText } from "../../core/fields.ts";
+import type { Secret } from "../../core/secret.ts";
+import { isLabelKey, LABEL_RULE } from "../../graph/labels.ts";
+import { labelsSchema, needsSchema } from "../../graph/schema.ts";
+
+/** JSON, any part of which may be wrapped in `secret()`. */
+export type SetValue =
+  | null
+  | boolean
+  | number
+  | string
+  | Secret<SetValue>
+  | readonly SetValue[]
+  | { readonly [key: string]: SetValue | undefined };
+
+export const setValueSchema = z.unknown() as z.ZodMiniType<SetValue, SetValue>;
+
+const annotations = z.record(
+  z.string().check(z.refine(isLabelKey, `this is not an annotation key\n${LABEL_RULE}`)),
+  scalarText,
+);
+
+export const chartSchema = z.strictObject({
+  /** @example "./charts/api", "bitnami/postgresql", "oci://registry.example.com/charts/api" */
+  name: optional(z.string(), "`alias/chart`, `oci://…`, `oci+http://…`, or a path from the project root."),
+  /** @example "15.x" */
+  version: optional(scalarText, "A version or a range. Default: the newest."),
+});
+
+export const namespaceSchema = z.strictObject({
+  /** @default true */
+  create: withDefault(z.boolean(), true, "Create the namespace when it is missing."),
+  /** Removes the namespace, and all in it, after `down`. @default false */
+  delete: withDefault(z.boolean(), false, "Remove the namespace, and all in it, after `down`."),
+  labels: withDefault(labelsSchema, {}, "Merged into the namespace's labels before the release is applied."),
+  annotations: withDefault(annotations, {}, "Merged into its annotations."),
+});
+
+const source = z.union([
+  z.string(),
+  z.strictObject({
+    src: described(z.string(), "A path, or a `file`, `env`, `http(s)`, `s3`, `git` or `vault` URL."),
+    name: optional(z.string(), "Its name in the plan and for `ds`. Default: `NN-<basename>`."),
+    optional: optional(z.boolean(), "Skip it when it does not exist."),
+  }),
+]);
+
+const driverURL = markableText.check(
+  z.refine(
+    ({ text }) =>
+      /^(kubernetes:\/\/(secret|configmap)s?\/?$|(psql|postgres|postgresql):\/\/)/i.test(text) && URL.canParse(text),
+    "this is not a storage driver\nuse kubernetes://secrets, kubernetes://configmaps or postgres://user@host/database",
+  ),
+);
+
+export const releaseSchema = z.strictObject({
+  chart: optional(chartSchema, "The chart to install."),
+  /** For `-l` and `needs`; also put on Helm's record of the release. */
+  labels: withDefault(labelsSchema, {}, "For `-l` and `needs`; also put on Helm's record of the release."),
+  annotations: withDefault(annotations, {}, "Free text, kept with each revision."),
+  /** What must be deployed first. */
+  needs: z._default(needsSchema, {}),
+  /** Files that later sources can read with `ds` and `include`. */
+  stores: withDefault(z.array(source), [], "Files that later sources can read with `ds` and `include`."),
+  /** Values files, merged in order. `.tpl` is rendered and `.sops` decrypted. */
+  values: withDefault(z.array(source), [], "Values files, merged in order. `.tpl` is rendered, `.sops` decrypted."),
+  /** @example { replicaCount: 3, "image.tag": "1.4.2" } */
+  sets: withDefault(
+    z.record(z.string(), setValueSchema),
+    {},
+    "Dotted paths as in `helm --set`, over the values. Types are kept.",
+  ),
+  /** The namespace's settings. Its name is part of the release's key: `api@app`. */
+  namespace: described(z.prefault(namespaceSchema, {}), "The namespace's settings. Its name is in the release's key."),
+  /** How long to wait for readiness. @default "24h" */
+  timeout: optional(duration, "How long to wait for readiness, such as `5m`. Default: 24 hours."),
+  /** @default false */
+  autoRollback: withDefault(z.boolean(), false, "Go back to the last good revision on failure."),
+  /** Takes over objects that another release owns. @default false */
+  forceAdoption: withDefault(z.boolean(), false, "Take over objects that another release owns."),
+  /** @default true */
+  removeManualChanges: withDefault(z.boolean(), true, "Drop fields that were added by hand."),
+  /** @default true */
+  installCRDs: withDefault(z.boolean(), true, "Install the chart's `crds/`."),
+  /** @default "Foreground" */
+  deletePropagation: withDefault(
+    z.enum(["Foreground", "Background", "Orphan"]),
+    "Foreground",
+    "What happens to the dependents of a deleted object.",
+  ),
+  /** @default 10 */
+  historyLimit: withDefault(z.int().check(z.minimum(0)), 10, "How many revisions to keep."),
+  /** Where Helm keeps the revisions. @default "kubernetes://secrets" */
+  driverURL: described(
+    z.prefault(driverURL, "kubernetes://secrets"),
+    "Where Helm keeps revisions: `kubernetes://secrets`, `kubernetes://configmaps` or `postgres://…`.",
+  ),
+  /** Refuses to remove the release, even for bare `pulumi up`. @default false */
+  protect: withDefault(z.boolean(), false, "Refuse to remove the release, even for bare `pulumi up`."),
+  /** Allows changing a release that something else deployed. @default false */
+  adopt: withDefault(z.boolean(), false, "Allow changing a release that something else deployed."),
+  /** `kubernetes` makes each object a Pulumi resource, and keeps no Helm history. @default "helm" */
+  engine: withDefault(
+    z.enum(["helm", "kubernetes"]),
+    "helm",
+    "`kubernetes` makes each object a Pulumi resource, and keeps no Helm history.",
+  ),
+});
+
+const repositoryURL = z
+  .string()
+  .check(
+    z.refine(
+      (url) => /^(https?|oci|oci\+http):\/\/[^/]/i.test(url) && URL.canParse(url),
+      "this is not a repository's address\nstart it with https://, http://, oci:// or oci+http://",
+    ),
+  );
+
+export const repositoryFieldsSchema = z.strictObject({
+  url: optional(repositoryURL, "`https://` or `http://` for a classic repository; `oci://` or `oci+http://`."),
+  username: optional(scalarText, "For basic authentication."),
+  password: optional(markableText, "Always treated as a secret."),
+  insecureSkipTLSVerify: optional(z.boolean(), "Do not check the server's certificate."),
+  passCredentials: optional(z.boolean(), "Also send the credentials to other hosts that the index names."),
+  caFile: optional(z.string(), "The certificates to trust."),
+  certFile: optional(z.string(), "A client certificate."),
+  keyFile: optional(z.string(), "The client certificate's key."),
+  skipUpdate: optional(z.boolean(), "Do not refresh a chart's dependencies before pulling them."),
+  requestTimeout: optional(duration, "The limit for one request, such as `30s`."),
+  provenanceStrategy: optional(
+    z.enum(["never", "if-possible", "always", "later"]),
+    "When to check a chart's signature. Default: `never`.",
+  ),
+  provenanceKeyring: optional(z.string(), "The public keys to check it with."),
+});
+
+export const repositorySchema = z.union([repositoryURL, repositoryFieldsSchema]);
+
+/** A release, as a stack writes it. */
+export type ReleaseConfig = z.input<typeof releaseSchema>;
+/** A chart repository or OCI registry: its URL, or its settings. */
+export type RepositoryConfig = z.input<typeof repositorySchema>;
+export type ReleaseSettings = z.output<typeof releaseSchema>;

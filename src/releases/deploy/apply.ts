@@ -1,0 +1,155 @@
+// Decides what an apply must do: nothing, a repair, or a new revision.
+import { isDeepStrictEqual } from "node:util";
+import { messageOf, SpecwaveError } from "../../core/errors.ts";
+import { clusterIdentity, openSite, type Site } from "../../helm/connection.ts";
+import { currentLife, manifestOf, ownershipOf, relabel, stampOwner } from "../../helm/history.ts";
+import { parseDriver } from "../../helm/storage/driver.ts";
+import type { ReleaseRecord } from "../../helm/storage/store.ts";
+import type { HandlerContext } from "../../model/handler.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import { hasSecrets } from "../preview/preview.ts";
+import { deploy, installCrds, type Rollout, storageLabels } from "./deploy.ts";
+import { revisionInputs } from "./describe.ts";
+import { findDrift } from "./drift.ts";
+import { removalOf } from "./manual-changes.ts";
+import { ensureNamespace } from "./namespace.ts";
+import { settledRecords } from "./recover.ts";
+import { uninstall } from "./remove.ts";
+import { restore } from "./rollback.ts";
+import { scrubberOf } from "./scrub.ts";
+import { acceptState, addressOf, checkCluster, FORMAT, type ReleaseState } from "./state.ts";
+import { chartOf, deployedView, type Subject, viewOf, wantedOf } from "./wanted.ts";
+
+/** Under another driver Helm would find no history, and start again at revision 1 without a word. */
+function checkDriver(state: ReleaseState, site: Site, records: readonly ReleaseRecord[]): void {
+  if (records.length > 0 || parseDriver(state.driverURL).place === site.driver.place) return;
+  throw new SpecwaveError({
+    message: `the history of ${state.name} is in ${state.driverURL}, and ${site.driver.url} has none of it`,
+    hint: "change driverURL back; or move the history, or remove the release, before changing it",
+  });
+}
+
+/** Whether the newest revision went through, and is what the stack asks for. */
+async function isUpToDate(rollout: Rollout): Promise<boolean> {
+  const { records, previous, next } = rollout;
+  const latest = records.at(-1);
+  if (latest?.status !== "deployed") return false;
+  if (previous) return previous.inputs === next.inputs && previous.revision === latest.revision;
+  const wanted = viewOf(rollout, (await wantedOf(rollout)).masked);
+  return isDeepStrictEqual(await deployedView(rollout, latest), wanted);
+}
+
+function checkConsent({ release, records, previous, context }: Rollout, upToDate: boolean): void {
+  const ownership = ownershipOf(records, context.owner);
+  const isForeign = ownership === "another stack" || (ownership === "nobody" && !previous);
+  if (!isForeign || currentLife(records).length === 0 || release.adopt || context.options.adopt) return;
+  if (upToDate && ownership === "nobody") return;
+  const whose = ownership === "nobody" ? "specwave did not deploy it" : "it belongs to another stack";
+  throw new SpecwaveError({
+    message: `${release.name} is installed already, and ${whose}`,
+    hint: "pass --adopt, or set adopt: true, to take it over",
+  });
+}
+
+async function nextState(release: PlannedRelease, site: Site, context: HandlerContext): Promise<ReleaseState> {
+  const { name, timeoutSeconds, historyLimit, deletePropagation, removeManualChanges, namespace } = release;
+  const chart = await chartOf(release, context);
+  return {
+    format: FORMAT,
+    name,
+    namespace: site.namespace,
+    context: release.context,
+    cluster: await clusterIdentity(site),
+    driverURL: site.driver.url,
+    revision: 0,
+    chart: `${chart.name} ${chart.version}`,
+    inputs: context.fingerprint(await revisionInputs(release, context)),
+    labels: Object.keys(release.labels).sort(),
+    crds: {},
+    namespaceMetadata: { labels: namespace.labels, annotations: namespace.annotations },
+    deleteNamespace: namespace.delete,
+    hadSecrets: hasSecrets({ release }),
+    timeoutSeconds,
+    historyLimit,
+    deletePropagation,
+    removeManualChanges,
+    owed: [],
+  };
+}
+
+/** Adds what must be encrypted, and what earlier revisions make secret. */
+async function withSecrets(subject: Subject, next: ReleaseState, previous?: ReleaseState): Promise<ReleaseState> {
+  const isKnown = previous?.inputs === next.inputs && (previous?.hadSecrets || !hasSecrets(subject));
+  const wanted = isKnown ? undefined : await wantedOf(subject);
+  const names = new Set([...(previous?.secrets?.names ?? []), ...(wanted?.secretNames ?? [])]);
+  const driverURL = subject.site?.driver.secretUrl;
+  return {
+    ...next,
+    secrets: driverURL || names.size > 0 ? { driverURL, names: [...names] } : undefined,
+    hadSecrets: next.hadSecrets || previous?.hadSecrets === true || wanted?.readsSecrets === true,
+  };
+}
+
+/** Makes no revision unless objects have drifted. Those get the deployed bytes back: no hook, no new random value. */
+async function keep(rollout: Rollout, latest: ReleaseRecord): Promise<ReleaseState> {
+  const { release, site, previous, next, context } = rollout;
+  await relabel(site.store, latest, storageLabels(rollout));
+  const state = { ...next, ...(await installCrds(rollout)), revision: latest.revision };
+  const mayHaveDrifted = previous && (context.options.refresh || previous.owed.length > 0);
+  const drifts = mayHaveDrifted ? await findDrift(site, manifestOf(latest), removalOf(release, context.options)) : [];
+  if (drifts.length === 0) {
+    context.event({
+      step: previous ? "upgrade" : "adopt",
+      outcome: "unchanged",
+      detail: `revision ${latest.revision}`,
+    });
+    return state;
+  }
+  const step = { name: "repair", site, context, scrubber: () => scrubberOf(rollout) } as const;
+  const made = await restore(step, release, { revision: latest.revision, hooks: false, wait: true });
+  return { ...state, revision: made.revision };
+}
+
+async function attempt(
+  release: PlannedRelease,
+  previous: ReleaseState | undefined,
+  context: HandlerContext,
+): Promise<ReleaseState> {
+  const site = openSite(addressOf(release));
+  if (previous) {
+    acceptState(previous);
+    await checkCluster(previous, site);
+  }
+  const planned = await nextState(release, site, context);
+  const records = await settledRecords(site, release.timeoutSeconds, context);
+  if (previous) checkDriver(previous, site, records);
+  const chart = await chartOf(release, context);
+  const subject = { release, chart, namespace: site.namespace, site, records, context };
+  const rollout: Rollout = { ...subject, previous, next: await withSecrets(subject, planned, previous) };
+  const upToDate = await isUpToDate(rollout);
+  checkConsent(rollout, upToDate);
+
+  await ensureNamespace(site, release.namespace, context.signal);
+  await stampOwner(site.store, records, context.owner);
+  const latest = records.at(-1);
+  if (latest && upToDate) return keep(rollout, latest);
+  if (latest?.status !== "uninstalling") return deploy(rollout);
+  await uninstall({ site, context, scrubber: () => scrubberOf(rollout) }, release);
+  return deploy({ ...rollout, records: [] });
+}
+
+/** How Helm says that someone else began a revision between our look and our write. */
+const LOST_RACE = /release: already exists|another operation .* is in progress|cannot re-?use a name/;
+
+export async function apply(
+  release: PlannedRelease,
+  previous: ReleaseState | undefined,
+  context: HandlerContext,
+): Promise<ReleaseState> {
+  try {
+    return await attempt(release, previous, context);
+  } catch (error) {
+    if (!LOST_RACE.test(messageOf(error))) throw error;
+    return attempt(release, previous, context);
+  }
+}

@@ -1,0 +1,154 @@
+// Makes a new revision, and undoes it if it fails and `autoRollback` is set.
+import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
+import { redact } from "../../core/redact.ts";
+import { helmDeploy } from "../../helm/commands.ts";
+import type { Site } from "../../helm/connection.ts";
+import { lastGood, latestIsOurs, manifestOf, ownerLabels, relabel, revisionLabels } from "../../helm/history.ts";
+import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
+import type { KubeObject } from "../../kube/manifest.ts";
+import { liveObjects } from "../../kube/objects.ts";
+import { PartialFailure } from "../../model/handler.ts";
+import { needsClientSide } from "./apply-method.ts";
+import { applyCrds, crdDigests, planCrds } from "./crds.ts";
+import { holdsData } from "./data-loss.ts";
+import { touchedObjects } from "./prune.ts";
+import { uninstall } from "./remove.ts";
+import { afterRevision, beforeRevision } from "./revise.ts";
+import { newestRecord, restore } from "./rollback.ts";
+import { scrubberOf } from "./scrub.ts";
+import type { ReleaseState } from "./state.ts";
+import { describeAwaited, runStep, type Step } from "./steps.ts";
+import { findHeld, giveBack, type Held, takeOver } from "./takeover.ts";
+import { chartLabel, type Subject, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+
+export interface Rollout extends Subject {
+  readonly site: Site;
+  readonly previous?: ReleaseState;
+  /** The state to come, but for the revision and the CRDs. */
+  readonly next: ReleaseState;
+}
+
+/** The release's labels for its storage object, with `null` for those that it no longer has. */
+export function storageLabels({ release, previous }: Rollout): LabelChanges {
+  const dropped = Object.fromEntries((previous?.labels ?? []).map((key) => [key, null]));
+  const all = Object.entries({ ...dropped, ...release.labels });
+  return Object.fromEntries(all.filter(([key]) => !HELM_LABELS.includes(key)));
+}
+
+export async function installCrds(rollout: Rollout): Promise<Pick<ReleaseState, "crds" | "liveCrds">> {
+  const { site, records, previous } = rollout;
+  const crds = await wantedCrds(rollout);
+  const steps = await planCrds(site, crds, { ...previous, record: lastGood(records) });
+  return { crds: crdDigests(crds), liveCrds: await applyCrds(site, steps, previous?.liveCrds) };
+}
+
+/** A rollout whose CRDs are in place. */
+interface Attempt extends Rollout {
+  readonly taken: readonly Held[];
+  /** The data that was there before. Nobody is asked before a revision is undone, so that never deletes it. */
+  readonly data: readonly KubeObject[];
+}
+
+async function makeRevision(rollout: Attempt, step: Step): Promise<ReleaseState> {
+  const { release, chart, site, records, next, taken, context } = rollout;
+  const isFirst = step.name === "install";
+  const revision = (records.at(-1)?.revision ?? 0) + 1;
+  const wantedLabels = storageLabels(rollout);
+  const own = Object.entries(wantedLabels).flatMap(([key, value]) => (value === null ? [] : [[key, value]]));
+  const labels = {
+    ...Object.fromEntries(own),
+    ...ownerLabels(context.owner),
+    ...revisionLabels(revision, context.actor),
+  };
+  const objects = (await wantedOf(rollout)).objects.filter(({ role }) => role !== "crd").map(({ body }) => body);
+  const clientSide = await needsClientSide(site, objects, lastGood(records));
+  // A CRD that moves from the templates to crds/ leaves the manifest, and must not be deleted for that.
+  const change = {
+    before: touchedObjects(site, records),
+    spared: await wantedCrds(rollout),
+    policy: release,
+    clientSide,
+  };
+  await beforeRevision(step, records, { ...change, after: await wantedManifest(rollout) });
+  await takeOver(site, taken);
+  let state = next;
+  await runStep(step, async (signal) => {
+    await helmDeploy(site, { release, chart, labels, isFirst, clientSide }, signal);
+    const made = await newestRecord(step);
+    await relabel(site.store, made, wantedLabels);
+    await afterRevision(step, { ...change, after: manifestOf(made) }, signal);
+    state = { ...next, revision: made.revision };
+    return [`revision ${made.revision}`, ...describeAwaited(site, made)].join(", ");
+  });
+  return state;
+}
+
+/** What came of undoing a failed revision. Without a `state`, nothing is left of the release. */
+interface Undone {
+  readonly note: string;
+  readonly state?: ReleaseState;
+}
+
+async function undo(rollout: Attempt, step: Step, failed: ReleaseState): Promise<Undone> {
+  const { release, records, previous, data: spared, context } = rollout;
+  // After Ctrl-C the old revision is still put back, but nobody waits for it.
+  const unstoppable = { ...step, context: { ...context, signal: new AbortController().signal } };
+  const isInterrupted = context.signal.aborted;
+  const quiet = isInterrupted ? unstoppable : step;
+  const good = lastGood(records);
+  if (good) {
+    const to = { revision: good.revision, hooks: !isInterrupted, wait: !isInterrupted, spared };
+    const made = await restore({ ...quiet, name: "rollback" }, release, to);
+    const inputs = previous?.revision === good.revision ? previous.inputs : undefined;
+    const state = { ...failed, revision: made.revision, chart: chartLabel(made), inputs };
+    return { note: `rolled back to revision ${good.revision}`, state };
+  }
+  if (release.forceAdoption)
+    return { note: "not uninstalled, as that would delete the objects it adopted", state: failed };
+  await uninstall(quiet, release, spared);
+  return { note: "uninstalled again, as there is no revision to go back to", state: previous && failed };
+}
+
+async function failure(rollout: Attempt, step: Step, problems: readonly Problem[]): Promise<SpecwaveError> {
+  const { release, site, records, previous, next } = rollout;
+  const now = await site.store.records().catch(() => undefined);
+  const latest = now?.at(-1);
+  const isNew = now && latestIsOurs(now) && latest?.revision !== records.at(-1)?.revision;
+  if (now && !isNew) return new SpecwaveError(problems);
+  const failed: ReleaseState = {
+    ...next,
+    revision: latest?.revision ?? previous?.revision ?? 0,
+    inputs: undefined,
+    labels: [...new Set([...(previous?.labels ?? []), ...next.labels])],
+    crds: previous?.crds ?? {},
+    owed: [`its last ${step.name} failed`],
+  };
+  if (!release.autoRollback || latest?.status !== "failed") return new PartialFailure(problems, failed);
+  try {
+    const { note, state } = await undo(rollout, step, failed);
+    const noted = problems.map((problem) => ({ ...problem, notes: [...(problem.notes ?? []), note] }));
+    return state ? new PartialFailure(noted, state) : new SpecwaveError(noted);
+  } catch (error) {
+    return new PartialFailure([...problems, ...problemsOf(error)], failed);
+  }
+}
+
+export async function deploy(rollout: Rollout): Promise<ReleaseState> {
+  const { site, records, context } = rollout;
+  const name = lastGood(records) ? "upgrade" : "install";
+  const step: Step = { name, site, context, scrubber: () => scrubberOf(rollout) };
+  const taken = (await findHeld(rollout)).filter(({ mayTake }) => mayTake);
+  const objects = [...touchedObjects(site, records), ...(await wantedManifest(rollout))];
+  const data = await liveObjects(site, objects.filter(holdsData));
+  const attempt = { ...rollout, next: { ...rollout.next, ...(await installCrds(rollout)) }, taken, data };
+  try {
+    return await makeRevision(attempt, step);
+  } catch (error) {
+    const stuck = await giveBack(site, taken).then(() => [], problemsOf);
+    // Undoing the revision would delete the objects that could not be given back.
+    const release = { ...rollout.release, autoRollback: rollout.release.autoRollback && stuck.length === 0 };
+    const notes = stuck.map(({ message }) => `objects that it took over were not given back: ${redact(message)}`);
+    const problems = problemsOf(error).map((each) => ({ ...each, notes: [...(each.notes ?? []), ...notes] }));
+    throw await failure({ ...attempt, release }, step, problems);
+  }
+}

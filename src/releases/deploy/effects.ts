@@ -1,0 +1,161 @@
+// What an apply does that the lines of its diff do not say.
+import { isDeepStrictEqual } from "node:util";
+import { redact } from "../../core/redact.ts";
+import type { Site } from "../../helm/connection.ts";
+import { lastGood, ownershipOf } from "../../helm/history.ts";
+import { objectKey } from "../../kube/manifest.ts";
+import { livePairs } from "../../kube/objects.ts";
+import type { Effects, HandlerContext, View } from "../../model/handler.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import { fromEntries } from "../preview/entries.ts";
+import { refuseClashes } from "./clashes.ts";
+import { planCrds } from "./crds.ts";
+import { findDataLoss, holdsData } from "./data-loss.ts";
+import { lookAt, mayLackNeed, revisionInputs } from "./describe.ts";
+import { contains, hasKeepPolicy } from "./keep.ts";
+import { hasKeys, keysAddedByHand, removalOf } from "./manual-changes.ts";
+import { droppedObjects, touchedObjects } from "./prune.ts";
+import type { ReleaseState } from "./state.ts";
+import { findHeld, type Held, isLeaving } from "./takeover.ts";
+import { NAMESPACE_ENTRY, type Subject, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+
+type Reached = Subject & { readonly site: Site };
+type Views = { readonly before: View; readonly after: View };
+
+/** The entries whose objects outlive the release. Only its state tells a CRD of `crds/` from one among the templates. */
+export function keptEntries({ [NAMESPACE_ENTRY]: _, ...view }: View, state?: Pick<ReleaseState, "crds">): string[] {
+  const objects = fromEntries(view).filter(({ role }) => role !== "hook");
+  const marked = objects.filter(({ body }) => hasKeepPolicy(body));
+  const kept = objects.filter((object) => {
+    const { body } = object;
+    if (body.kind === "CustomResourceDefinition" && state?.crds[body.metadata.name]) return true;
+    return marked.some((each) => each === object || contains(body, each.body, each.key.split("/").slice(1, -1)[0]));
+  });
+  return kept.map(({ key }) => key);
+}
+
+/** Without the cluster, the views are all there is to go by. */
+function offlineEffects({ before, after }: Views, state: ReleaseState | undefined): Effects {
+  const leaving = Object.fromEntries(
+    Object.entries(before).filter(([key]) => !(key in after) && key !== NAMESPACE_ENTRY),
+  );
+  const kept = keptEntries(leaving, state);
+  const lost = fromEntries(leaving).filter(
+    ({ key, body, role }) => role !== "hook" && holdsData(body) && !kept.includes(key),
+  );
+  return { deletions: lost.map(({ key }) => key), kept, notes: [] };
+}
+
+async function makesRevision(
+  { release, records, context }: Subject,
+  state: ReleaseState | undefined,
+  views: Views,
+): Promise<boolean> {
+  const latest = records.at(-1);
+  if (latest?.status !== "deployed") return true;
+  if (!state) return !isDeepStrictEqual(views.before, views.after);
+  return (
+    state.revision !== latest.revision || state.inputs !== context.fingerprint(await revisionInputs(release, context))
+  );
+}
+
+async function crdNotes(subject: Reached, state: ReleaseState | undefined): Promise<string[]> {
+  const { site, records } = subject;
+  const steps = await planCrds(site, await wantedCrds(subject), { ...state, record: lastGood(records) });
+  return steps.flatMap(({ crd, action }) => {
+    const key = objectKey(crd, site.namespace);
+    if (action === "unreadable") return `${key} is left alone: it is in the cluster, and we have no right to read it`;
+    if (action !== "leave") return [];
+    return `${key} is left alone: the cluster's differs from the chart's, and someone else installed or changed it`;
+  });
+}
+
+async function handKeyNotes(subject: Reached, held: readonly Held[]): Promise<string[]> {
+  const { release, site, records, context } = subject;
+  const wanted = new Map((await wantedManifest(subject)).map((object) => [objectKey(object, site.namespace), object]));
+  const owned = touchedObjects(site, records);
+  const taken = held.map(({ written }) => written);
+  const maps = [...owned, ...taken].filter(hasKeys);
+  return (await livePairs(site, maps)).flatMap(({ written, live }) => {
+    const key = objectKey(written, site.namespace);
+    const next = wanted.get(key);
+    const unwanted = keysAddedByHand({ written: next ?? written, live });
+    const names = keysAddedByHand({ written, live })
+      .filter((name) => unwanted.includes(name))
+      .join(", ");
+    if (!names) return [];
+    if (!next) return `${key} leaves the release, and has keys that were added by hand: ${names}`;
+    const isPruned = removalOf(release, context.options) === "fields and keys" && owned.includes(written);
+    return `${key} ${isPruned ? "loses" : "keeps"} the keys that were added by hand: ${names}`;
+  });
+}
+
+/** The data that the releases which this one replaces take with them. */
+async function leftBehind({ context }: Subject, held: readonly Held[]): Promise<string[]> {
+  const holders = [...new Set(held.flatMap(({ holder }) => holder ?? []))].filter((each) => isLeaving(each, context));
+  const after = held.flatMap(({ former }) => former ?? []);
+  const lost = holders.map(async ({ site, objects }) => {
+    const { doomed } = await droppedObjects(site, {
+      before: objects,
+      after: after.filter((each) => objects.includes(each)),
+    });
+    return findDataLoss(site, { action: "install", objects: [], doomed });
+  });
+  return (await Promise.all(lost)).flat();
+}
+
+async function revisionEffects(subject: Reached, held: readonly Held[]): Promise<Omit<Effects, "notes">> {
+  const { site, records } = subject;
+  const [{ objects }, after, spared] = [
+    await wantedOf(subject),
+    await wantedManifest(subject),
+    await wantedCrds(subject),
+  ];
+  const { doomed, kept } = await droppedObjects(site, { before: touchedObjects(site, records), after, spared });
+  const lost = await findDataLoss(site, { action: lastGood(records) ? "upgrade" : "install", objects, doomed });
+  return {
+    deletions: [...lost, ...(await leftBehind(subject, held))],
+    kept: kept.map(({ written }) => objectKey(written, site.namespace)),
+  };
+}
+
+function ownerNotes({ records, context }: Subject, state: ReleaseState | undefined, held: readonly Held[]): string[] {
+  const isLost = state && ownershipOf(records, context.owner) === "another stack";
+  const taken = held.flatMap(({ written, holder, mayTake }) => {
+    if (!holder || !mayTake) return [];
+    return `${written.kind} ${written.metadata.name} is taken over from ${holder.site.name}@${holder.site.namespace}`;
+  });
+  return isLost ? ["another stack has taken it over, so only --adopt deploys it", ...taken] : taken;
+}
+
+export async function effects(
+  release: PlannedRelease,
+  state: ReleaseState | undefined,
+  views: Views,
+  context: HandlerContext,
+): Promise<Effects> {
+  const { site, ...rest } = await lookAt(release, context);
+  if (!site) return offlineEffects(views, state);
+  const subject = { ...rest, site };
+  try {
+    await wantedOf(subject);
+  } catch (error) {
+    if (mayLackNeed(subject, error)) return { deletions: [], kept: [], notes: [] };
+    throw error;
+  }
+  const isRevised = await makesRevision(subject, state, views);
+  const held = isRevised ? await findHeld(subject) : [];
+  if (isRevised) await refuseClashes(subject, held);
+  const [{ deletions, kept }, ...notes] = await Promise.all([
+    isRevised ? revisionEffects(subject, held) : { deletions: [], kept: [] },
+    ownerNotes(subject, state, held),
+    crdNotes(subject, state),
+    handKeyNotes(subject, held),
+  ]);
+  const shipped = Object.keys(state?.crds ?? {}).map((name) => `CustomResourceDefinition/${name}`);
+  return {
+    deletions: deletions.map(redact),
+    kept: [...kept, ...shipped].filter((key) => key in views.before && !(key in views.after)),
+    notes: notes.flat().map(redact),
+  };
+}

@@ -1,0 +1,164 @@
+// Fields that someone added with kubectl. The API server records who set each field, in `managedFields`.
+import { isDeepStrictEqual } from "node:util";
+import type { Json, JsonObject } from "../../core/secret.ts";
+import { hasStatus } from "../../kube/client.ts";
+import { isMap, type KubeObject, listAt, valueAt } from "../../kube/manifest.ts";
+import { type Pair, type Scope, tryObject } from "../../kube/objects.ts";
+import { HELM_POLICY, NELM_POLICY } from "./keep.ts";
+
+/** What is dropped of all that was added by hand. A key of a Secret or a ConfigMap may be the only copy of its value. */
+export type Removal = "nothing" | "fields" | "fields and keys";
+
+export function removalOf(
+  policy: { readonly removeManualChanges: boolean },
+  options: { readonly prune?: boolean } = {},
+): Removal {
+  if (!policy.removeManualChanges) return "nothing";
+  return options.prune ? "fields and keys" : "fields";
+}
+
+const managersOf = (object: KubeObject): JsonObject[] => listAt(object, "metadata", "managedFields").filter(isMap);
+
+/** Undoing a restart would restart the pods again, and undoing a scale that the chart leaves open would drop to one. */
+const isByHand = ({ manager, subresource }: JsonObject): boolean =>
+  String(manager).startsWith("kubectl") && manager !== "kubectl-rollout" && !subresource;
+
+const isHelm = ({ manager, operation }: JsonObject): boolean => manager === "helm" && operation === "Apply";
+
+function mergeFields(sets: readonly (Json | undefined)[]): JsonObject {
+  const maps = sets.filter(isMap);
+  const keys = new Set(maps.flatMap((map) => Object.keys(map)));
+  return Object.fromEntries([...keys].map((key) => [key, mergeFields(maps.map((map) => map[key]))]));
+}
+
+const fieldsOf = (managers: readonly JsonObject[]): JsonObject => mergeFields(managers.map((each) => each.fieldsV1));
+
+/** Whether a key of a field set names this item of a list: `k:{"name":"web"}`, or `v:"value"`. */
+function namesItem(key: string, item: Json): boolean {
+  if (!/^[kv]:/.test(key)) return false;
+  const named: Json = JSON.parse(key.slice(2));
+  if (key.startsWith("v:") || !isMap(named)) return isDeepStrictEqual(named, item);
+  return Object.entries(named).every(([field, value]) => valueAt(item, field) === value);
+}
+
+function withoutFields(node: Json, byHand: Json | undefined, byOthers: Json | undefined): Json {
+  if (!isMap(byHand)) return node;
+  const remains = (key: string | undefined, child: Json): Json[] => {
+    if (key === undefined) return [child];
+    const [hand, others] = [byHand[key], valueAt(byOthers, key)];
+    const isWhole = isMap(hand) && ("." in hand || Object.keys(hand).length === 0);
+    return isWhole && others === undefined ? [] : [withoutFields(child, hand, others)];
+  };
+  if (Array.isArray(node)) {
+    const keys = Object.keys(byHand);
+    return node.flatMap((item) => {
+      const key = keys.find((each) => namesItem(each, item));
+      return remains(key, item);
+    });
+  }
+  if (!isMap(node)) return node;
+  const entries = Object.entries(node).flatMap(([key, child]) => remains(`f:${key}`, child).map((kept) => [key, kept]));
+  return Object.fromEntries(entries);
+}
+
+const KEY_FIELDS = ["data", "binaryData", "stringData"];
+
+export const hasKeys = ({ apiVersion, kind }: KubeObject): boolean =>
+  apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap");
+
+/** The keys of a Secret or a ConfigMap that kubectl set and the chart does not. */
+export function keysAddedByHand({ written, live }: Pair): string[] {
+  if (!hasKeys(written)) return [];
+  const byHand = fieldsOf(managersOf(live).filter(isByHand));
+  const keys = KEY_FIELDS.flatMap((field) => Object.keys(live[field] ?? {}));
+  const has = (object: Json, prefix: string, key: string): boolean =>
+    KEY_FIELDS.some((field) => valueAt(object, prefix + field, prefix + key) !== undefined);
+  return keys.filter((key) => has(byHand, "f:", key) && !has(written, "", key));
+}
+
+/** The fields that stay though they were added by hand. */
+function sparedFields(pair: Pair, removal: Removal): JsonObject {
+  const keys = removal === "fields and keys" ? [] : keysAddedByHand(pair);
+  const setOf = (names: readonly string[]): JsonObject => Object.fromEntries(names.map((name) => [`f:${name}`, {}]));
+  const data = keys.length > 0 ? KEY_FIELDS.map((field) => [`f:${field}`, setOf(keys)]) : [];
+  return { ...Object.fromEntries(data), "f:metadata": { "f:annotations": setOf([HELM_POLICY, NELM_POLICY]) } };
+}
+
+const isEmpty = (fields: Json | undefined): boolean => Object.keys(fields ?? {}).length === 0;
+
+/** A set of fields as the part that is in `spared`, and the rest. */
+function splitFields(fields: Json | undefined, spared: Json | undefined): [JsonObject, JsonObject] {
+  const [inside, outside]: [JsonObject, JsonObject] = [{}, {}];
+  for (const [key, child] of Object.entries(isMap(fields) ? fields : {})) {
+    const part = valueAt(spared, key);
+    if (part === undefined) outside[key] = child;
+    else if (isEmpty(part)) inside[key] = child;
+    else {
+      const [kept, rest] = splitFields(child, part);
+      if (!isEmpty(kept)) inside[key] = kept;
+      if (isEmpty(kept) || !isEmpty(rest)) outside[key] = rest;
+    }
+  }
+  // A map that holds something spared must stay too.
+  if (!isEmpty(inside) && "." in outside) {
+    inside["."] = {};
+    delete outside["."];
+  }
+  return [inside, outside];
+}
+
+/** The fields to drop, and the managers as they are without them. */
+function manualFields(pair: Pair, removal: Removal): { dropped: JsonObject; others: JsonObject[] } {
+  const spared = sparedFields(pair, removal);
+  const dropped: JsonObject[] = [];
+  const others = managersOf(pair.live).flatMap((manager): JsonObject[] => {
+    if (removal === "nothing" || !isByHand(manager)) return [manager];
+    const [fieldsV1, rest] = splitFields(manager.fieldsV1, spared);
+    dropped.push(rest);
+    return isEmpty(fieldsV1) ? [] : [{ ...manager, fieldsV1 }];
+  });
+  return { dropped: mergeFields(dropped), others };
+}
+
+export const hasManualChanges = (pair: Pair, removal: Removal): boolean =>
+  !isEmpty(manualFields(pair, removal).dropped);
+
+/** The live object as it would be without the fields that only kubectl set. */
+export function withoutManualFields(pair: Pair, removal: Removal): KubeObject {
+  const { dropped, others } = manualFields(pair, removal);
+  return withoutFields(pair.live, dropped, fieldsOf(others)) as KubeObject;
+}
+
+/** A write that fails if the object has changed since it was read, tried again with a fresh copy. */
+async function writeFresh(scope: Scope, pair: Pair, write: (pair: Pair) => Promise<unknown>, tries = 5): Promise<void> {
+  try {
+    await write(pair);
+  } catch (error) {
+    if (!hasStatus(error, 409) || tries === 1) throw error;
+    const live = await tryObject(scope, pair.live);
+    if (live) await writeFresh(scope, { ...pair, live }, write, tries - 1);
+  }
+}
+
+/** Hands kubectl's fields to Helm, whose next apply then drops those that the chart does not set: one rollout for both. */
+export function handFieldsToHelm(scope: Scope, first: Pair, removal: Removal): Promise<void> {
+  return writeFresh(scope, first, async (pair) => {
+    const { live } = pair;
+    const { dropped, others } = manualFields(pair, removal);
+    if (isEmpty(dropped)) return;
+    const { time = null, apiVersion = live.apiVersion } = others.find(isHelm) ?? managersOf(live).find(isByHand) ?? {};
+    const fieldsV1 = mergeFields([dropped, fieldsOf(others.filter(isHelm))]);
+    const helm = { manager: "helm", operation: "Apply", apiVersion, time, fieldsType: "FieldsV1", fieldsV1 };
+    const managedFields = [helm, ...others.filter((each) => !isHelm(each))];
+    const body = { metadata: { resourceVersion: live.metadata.resourceVersion, managedFields } };
+    await tryObject(scope, live, { method: "PATCH", type: "merge", body });
+  });
+}
+
+/** Drops kubectl's fields at once, for when no server-side apply will. */
+export function dropManualFields(scope: Scope, first: Pair, removal: Removal): Promise<void> {
+  return writeFresh(scope, first, async (pair) => {
+    const body = withoutManualFields(pair, removal);
+    if (!isDeepStrictEqual(body, pair.live)) await tryObject(scope, body, { method: "PUT", body });
+  });
+}

@@ -1,0 +1,98 @@
+import { SpecwaveError } from "../../core/errors.ts";
+import { rememberSecret } from "../../core/redact.ts";
+import type { Policy } from "../../helm/commands.ts";
+import {
+  type Address,
+  type ClusterIdentity,
+  clusterIdentity,
+  configuredIdentity,
+  openSite,
+  type Site,
+} from "../../helm/connection.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import type { CrdDigests } from "./crds.ts";
+
+export const FORMAT = 1;
+
+/** All that `down`, `status` and `rollback` need, since they have no stack to read. */
+export interface ReleaseState extends Policy {
+  readonly format: number;
+  readonly name: string;
+  /** As it was resolved. */
+  readonly namespace: string;
+  /** Only when the identity names one. */
+  readonly context?: string;
+  readonly cluster: ClusterIdentity;
+  /** Without its password. */
+  readonly driverURL: string;
+  /** A `driverURL` with its password, and the names of objects that were made from a secret. */
+  readonly secrets?: { readonly driverURL?: string; readonly names?: readonly string[] };
+  readonly revision: number;
+  /** `name version`, with a range resolved. */
+  readonly chart: string;
+  /** A keyed digest of what `revision` was made from, when we know that. */
+  readonly inputs?: string;
+  /** The keys of the labels that we put on the storage object. */
+  readonly labels: readonly string[];
+  /** The CRDs of `crds/`, as the chart has them. */
+  readonly crds: CrdDigests;
+  /** The same as the cluster had them when they last were the chart's. One that differs now is someone else's. */
+  readonly liveCrds?: CrdDigests;
+  readonly namespaceMetadata: Pick<PlannedRelease["namespace"], "labels" | "annotations">;
+  readonly deleteNamespace: boolean;
+  /** Some revision had secret values, so what is deployed must be masked with care. */
+  readonly hadSecrets: boolean;
+  /** Why another apply is owed. */
+  readonly owed: readonly string[];
+}
+
+export function addressOf({ name, namespaceName, context, driverURL }: PlannedRelease): Address {
+  return { name, namespace: namespaceName, context, driverURL: driverURL.text };
+}
+
+/** The first thing to do with a stored state. */
+export function acceptState({ format, name, secrets }: ReleaseState): void {
+  for (const each of secrets?.names ?? []) rememberSecret(each);
+  if (format <= FORMAT) return;
+  throw new SpecwaveError({
+    message: `the state of ${name} was written by a newer specwave`,
+    hint: "upgrade specwave",
+  });
+}
+
+function refuseMove({ name }: ReleaseState, from: string, to: string): never {
+  throw new SpecwaveError({
+    message: `${name} was deployed to ${from}, but the kubeconfig now points to ${to}`,
+    hint: "switch back, or pass --kube-context; if it has really moved, `specwave forget` the release first",
+  });
+}
+
+/**
+ * Refuses a kubeconfig that plainly leads elsewhere, without connecting. A new address with the same certificate
+ * authority may be a tunnel to the same cluster, so that is for `checkCluster` to judge.
+ */
+export function checkConfiguredPlace(state: ReleaseState, site: Site): void {
+  const now = configuredIdentity(site);
+  const isSame = now.server === state.cluster.server || (now.authority && now.authority === state.cluster.authority);
+  if (!isSame) refuseMove(state, `the cluster at ${state.cluster.server}`, now.server);
+  if (site.namespace !== state.namespace) refuseMove(state, `the namespace ${state.namespace}`, site.namespace);
+}
+
+export async function checkCluster(state: ReleaseState, site: Site): Promise<void> {
+  checkConfiguredPlace(state, site);
+  const [then, now] = [state.cluster, await clusterIdentity(site)];
+  if (then.uid && now.uid ? then.uid === now.uid : then.server === now.server) return;
+  refuseMove(state, `the cluster at ${then.server}`, `another cluster, at ${now.server}`);
+}
+
+function recordedAddress({ name, namespace, context, driverURL, secrets }: ReleaseState): Address {
+  return { name, namespace, context, driverURL: secrets?.driverURL ?? driverURL };
+}
+
+/** The release that the state describes, once it is certain that we are talking to its cluster. */
+export async function reachRecorded(state: ReleaseState): Promise<Site> {
+  acceptState(state);
+  const site = openSite(recordedAddress(state));
+  await checkCluster(state, site);
+  return site;
+}

@@ -1,0 +1,224 @@
+import type { ResultPool } from "../../ansible/cache/cache.ts";
+import { type AnsibleConfig, loadConfig } from "../../ansible/config.ts";
+import { Engine } from "../../ansible/engine.ts";
+import { parseExtraVars } from "../../ansible/extra-vars.ts";
+import type { Inventory } from "../../ansible/inventory/inventory.ts";
+import { loadInventory } from "../../ansible/inventory/load.ts";
+import type { Scope } from "../../ansible/scope.ts";
+import { engineSettings } from "../../ansible/settings.ts";
+import { type Keyring, openKeyring } from "../../ansible/vault/keyring.ts";
+import { type Data, type DataMap, originAt, originOf, setOrigins } from "../../core/data.ts";
+import { type Origin, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { displayPath, resolveFrom } from "../../core/files.ts";
+import { loadSpecs, type SpecFiles } from "./load.ts";
+import { type ModuleImporter, registerPlugins } from "./plugins.ts";
+import { SpecReader, tryText } from "./reader.ts";
+import { serviceVariable } from "./service-variable.ts";
+import { readSettings, type Settings } from "./settings.ts";
+import { locate, type Spec } from "./spec.ts";
+import { loadVars, type VarsFile } from "./vars.ts";
+
+export interface EstateOptions {
+  /** The project root, absolute. */
+  readonly root: string;
+  /** The stack's `services` block, not yet checked. */
+  readonly config: DataMap;
+  readonly at: Origin;
+  readonly vault?: {
+    readonly vaultPasswordFile?: readonly string[];
+    readonly vaultId?: readonly string[];
+    readonly askVaultPass?: boolean;
+  };
+  /** Passwords that were gathered already, instead of `vault`. */
+  readonly keyring?: Keyring;
+  /** Shared by the stacks of one run, so that each spec is read once. */
+  readonly specFiles?: SpecFiles;
+  /** Shared by stacks that have one `keyring`, so that what one has rendered serves the others. */
+  readonly results?: ResultPool;
+  /** As `-e` takes them. */
+  readonly extraVars?: readonly string[];
+  /** Where relative paths in flags start. @default root */
+  readonly cwd?: string;
+  /** Overrides the stack's own choice. */
+  readonly ansible?: Settings["ansible"];
+  readonly importModule?: ModuleImporter;
+}
+
+/** A stack's inventory, variables and specs: loaded, and not yet rendered. */
+export interface Estate {
+  readonly root: string;
+  readonly config: DataMap;
+  readonly settings: Settings;
+  readonly ansibleConfig: AnsibleConfig;
+  readonly keyring: Keyring;
+  readonly inventory: Inventory;
+  /** Relative to the root. Empty when ansible.cfg names the inventory. */
+  readonly inventorySources: readonly string[];
+  readonly engine: Engine;
+  readonly specs: readonly Spec[];
+  /** The stack's own templates by their role: each one's absolute path, and where it is named. */
+  readonly templates: Readonly<Record<string, { readonly path: string; readonly at?: Origin }>>;
+  /** Each spec's `ports`, by its name. */
+  readonly ports: DataMap;
+  readonly extraVars: DataMap;
+  varsFilesOf(host?: string): readonly VarsFile[];
+  /** The `vars` files, merged. */
+  varsOf(host?: string): DataMap;
+  /** A spec's `group`, rendered, as one host pattern. */
+  groupOf(spec: Spec): string;
+  /** The hosts that a spec's `group` matches. */
+  hostsOf(spec: Spec): readonly string[];
+  /** Every layer of variables, lowest first. With no host, the group `all` stands for the inventory. */
+  layersOf(spec: Spec | undefined, host: string | undefined): DataMap[];
+  scopeOf(spec: Spec | undefined, host: string | undefined): Scope;
+  /** For the `secrets` file alone, which hides its own values and shows their names: `service.secrets` is as written. */
+  secretsScopeOf(spec: Spec, host: string): Scope;
+}
+
+function portsOf(spec: Spec): Data {
+  const ports = spec.data.get("ports");
+  if (ports instanceof Map) return ports;
+  return spec.problems.length > 0 ? `{{ undef(hint='the ports of a spec that does not load') }}` : new Map();
+}
+
+function collectPorts(specs: readonly Spec[]): DataMap {
+  const ports: DataMap = new Map(specs.map((spec) => [spec.name, portsOf(spec)]));
+  setOrigins(ports, (name) => {
+    const spec = specs.find((each) => each.name === name);
+    return spec && (originOf(spec.data, "ports") ?? { key: spec.at, value: spec.at });
+  });
+  return ports;
+}
+
+function findTemplates(root: string, config: DataMap, { templates = {} }: Settings): Estate["templates"] {
+  const named = Object.entries(templates).filter(([, path]) => path !== undefined);
+  return Object.fromEntries(
+    named.map(([role, path]) => [
+      role,
+      { path: resolveFrom(root, path), at: originAt(config, ["templates", role])?.value },
+    ]),
+  );
+}
+
+function variablesOfAll(inventory: Inventory): DataMap[] {
+  const layers = inventory.hosts[0] === undefined ? [] : inventory.layersOf(inventory.hosts[0]);
+  return layers.filter(({ kind, name }) => kind === "group" && name === "all").map(({ data }) => data);
+}
+
+function renderName(scope: Scope, text: string, at: Origin): string {
+  const name = tryText(scope.evaluate(text, { at }));
+  if (name && name.secrets.length === 0) return name.text;
+  throw new SpecwaveError({ at, message: "a service's name must render to text that holds no secret" });
+}
+
+function readGroup(estate: Estate, spec: Spec): string {
+  const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
+  const isList = Array.isArray(reader.written(["group"]));
+  const pattern = isList
+    ? reader
+        .list(["group"])
+        .map(({ text }) => text)
+        .join(",")
+    : reader.text(["group"]);
+  if (reader.problems.length === 0 && !pattern?.trim())
+    reader.refuse(["group"], "is empty", "give an Ansible host pattern");
+  throwIfAny(reader.problems);
+  return pattern ?? "";
+}
+
+export async function loadEstate(options: EstateOptions): Promise<Estate> {
+  const { root, config, at, cwd = root } = options;
+  const settings = readSettings(config, at);
+  const release = options.ansible ?? settings.ansible ?? "2.20";
+  const ansibleConfig = loadConfig(root);
+  const keyring = options.keyring ?? (await openKeyring(ansibleConfig, { ...options.vault, cwd }));
+  const extraVars = parseExtraVars([...(options.extraVars ?? [])], { root: cwd, config: ansibleConfig, keyring });
+  const inventorySources = [settings.inventory ?? []].flat().map((path) => displayPath(root, path));
+  const inventory = await loadInventory({
+    root,
+    sources: inventorySources,
+    release,
+    config: ansibleConfig,
+    keyring,
+    playbookDir: root,
+    at: originAt(config, ["inventory"])?.value ?? at,
+  });
+  const engine = new Engine(
+    {
+      ansible: release,
+      baseDir: root,
+      ...engineSettings(ansibleConfig, release),
+      decrypt: keyring.decrypt,
+      allowLookups: settings.allow_lookups,
+      inventory: inventory.withExtraVars(extraVars),
+    },
+    options.results,
+  );
+  await registerPlugins(engine, { ...options, settings });
+
+  const shared = variablesOfAll(inventory);
+  const vars = loadVars({
+    root,
+    config,
+    settings,
+    keyring,
+    scopeOf: (host, earlier) => engine.scope({ host, layers: [earlier] }),
+  });
+  const specs = loadSpecs({
+    ...options,
+    renderName: (text, at) => renderName(engine.scope({ layers: [...shared, vars(undefined).merged] }), text, at),
+  });
+  const ports = collectPorts(specs);
+  const variables = new Map(specs.map((spec) => [spec, serviceVariable(spec)]));
+  const ownLayers = new Map<DataMap | undefined, DataMap>();
+  const groups = new Map<Spec, string>();
+  const hosts = new Map<Spec, readonly string[]>();
+
+  const variableOf = (spec: Spec | undefined): DataMap | undefined =>
+    spec && (variables.get(spec) ?? serviceVariable(spec));
+  const stackLayers = (service: DataMap | undefined, host: string | undefined): DataMap[] => {
+    const own =
+      ownLayers.get(service) ??
+      new Map<Data, Data>([["ports", ports], ...(service ? [["service", service] as const] : [])]);
+    ownLayers.set(service, own);
+    return host === undefined ? [...shared, vars(host).merged, own] : [vars(host).merged, own];
+  };
+  const estate: Estate = {
+    root,
+    config,
+    settings,
+    ansibleConfig,
+    keyring,
+    inventory,
+    inventorySources,
+    engine,
+    specs,
+    templates: findTemplates(root, config, settings),
+    ports,
+    extraVars,
+    varsFilesOf: (host) => vars(host).files,
+    varsOf: (host) => vars(host).merged,
+    groupOf(spec) {
+      const group = groups.get(spec) ?? readGroup(estate, spec);
+      groups.set(spec, group);
+      return group;
+    },
+    hostsOf(spec) {
+      const matched = hosts.get(spec) ?? estate.inventory.match(estate.groupOf(spec), locate(spec, ["group"]));
+      hosts.set(spec, matched);
+      return matched;
+    },
+    layersOf: (spec, host) => [
+      ...(host === undefined ? [] : inventory.layers(host)),
+      ...stackLayers(variableOf(spec), host),
+      extraVars,
+    ],
+    scopeOf(spec, host) {
+      const playHosts = spec && host !== undefined ? estate.hostsOf(spec) : undefined;
+      return engine.scope({ host, layers: stackLayers(variableOf(spec), host), playHosts });
+    },
+    secretsScopeOf: (spec, host) =>
+      engine.scope({ host, layers: stackLayers(spec.data, host), playHosts: estate.hostsOf(spec) }),
+  };
+  return estate;
+}

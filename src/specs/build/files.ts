@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { readSource } from "../../ansible/data-file.ts";
+import { originAt } from "../../core/data.ts";
+import type { Origin } from "../../core/errors.ts";
+import { type MarkedText, type Path, plainText, secretText } from "../../core/secret.ts";
+import type { PlannedFile } from "../../model/service.ts";
+import type { Estate } from "./catalog.ts";
+import { holdsJinja } from "./fields.ts";
+import { ACCOUNT_NAME, FILE_PATH } from "./names.ts";
+import { type SpecReader, tryText } from "./reader.ts";
+import { tryTyped } from "./spec.ts";
+
+/** The keys of a spec's `files`: paths, before they are rendered. */
+export function fileKeys(reader: SpecReader): string[] {
+  const files = reader.written(["files"]);
+  return files instanceof Map ? [...files].filter(([, file]) => file !== null).map(([key]) => String(key)) : [];
+}
+
+/** A file that holds a secret is never open to all, unless its spec says so. */
+export const defaultMode = (content: MarkedText): string => (content.secrets.length > 0 ? "0640" : "0644");
+
+/** Ansible would read `440` as decimal, and YAML `0644` as 420. Only a number that can mean one thing is taken. */
+const LOOKS_LIKE_A_MODE = [400n, 440n, 444n, 500n];
+
+const tryOctal = (text: string): string | undefined =>
+  /^0?[0-7]{3,4}$/.test(text) ? text.padStart(4, "0").slice(-4) : undefined;
+
+function modeOf(reader: SpecReader, path: Path): string | undefined {
+  const mode = reader.value(path)?.value;
+  if (typeof mode !== "bigint") return reader.parsed(path, 'octal digits such as "0640"', tryOctal);
+  const typed = tryTyped(reader.spec, path);
+  if (typed?.startsWith("0") && tryOctal(typed)) return tryOctal(typed);
+  if (!typed && mode >= 0o400n && mode <= 0o777n && !LOOKS_LIKE_A_MODE.includes(mode)) return `0${mode.toString(8)}`;
+  return reader.refuse(path, "is a number, which may be read as decimal", 'put it in quotes, such as "0640"');
+}
+
+/** From the project root, else from beside the file that names it. */
+function findSource(root: string, src: string, namedIn: string): string {
+  const candidates = [resolve(root, src), resolve(root, dirname(namedIn), src)];
+  return candidates.find((path) => existsSync(path)) ?? resolve(root, src);
+}
+
+/** As Ansible's copy module, this decrypts a file that is a vault. */
+function copyOf({ root, keyring }: Estate, path: string, at: Origin): MarkedText {
+  const { text, encrypted } = readSource(root, path, { keyring, at });
+  return encrypted ? secretText(text) : plainText(text);
+}
+
+function contentOf(reader: SpecReader, estate: Estate, entry: Path): MarkedText | undefined {
+  const [srcPath, contentPath] = [
+    [...entry, "src"],
+    [...entry, "content"],
+  ];
+  const content = reader.written(contentPath);
+  if ((content === undefined) === (reader.written(srcPath) === undefined))
+    return reader.refuse(entry, "needs either src or content");
+  const asItIs = reader.written([...entry, "template"]) === false;
+  if (typeof content === "string") {
+    const at = originAt(reader.spec.data, contentPath)?.value;
+    return asItIs ? plainText(content) : reader.render((renderer) => renderer.renderText(content, { at }));
+  }
+  if (content !== undefined) return reader.marked(contentPath);
+  const src = reader.text(srcPath);
+  if (src === undefined) return undefined;
+  const at = reader.locate(srcPath);
+  const source = findSource(estate.root, src, at.file);
+  if (asItIs) return reader.attempt(() => copyOf(estate, source, at));
+  return reader.render((renderer) => renderer.renderFile(source, { at }));
+}
+
+function pathOf(reader: SpecReader, key: string): string | undefined {
+  const entry = ["files", key];
+  if (!holdsJinja(key)) return reader.checkName(entry, key, FILE_PATH);
+  const rendered = reader.render((renderer) => renderer.evaluate(key, { at: reader.locate(entry) }));
+  const path = rendered && reader.inClear(entry, tryText(rendered) ?? plainText(""));
+  return path === undefined ? undefined : reader.checkName(entry, path, FILE_PATH);
+}
+
+/** One of a spec's `files`. `serviceGroup` is the group that the service runs as on this host, if it runs here. */
+export function extraFile(
+  reader: SpecReader,
+  estate: Estate,
+  key: string,
+  serviceGroup?: string,
+): PlannedFile | undefined {
+  const entry = ["files", key];
+  const path = pathOf(reader, key);
+  const content = contentOf(reader, estate, entry);
+  const mode = modeOf(reader, [...entry, "mode"]) ?? (content && defaultMode(content));
+  const owner = reader.name([...entry, "owner"], ACCOUNT_NAME) ?? "root";
+  const group = reader.name([...entry, "group"], ACCOUNT_NAME);
+  if (path === undefined || content === undefined || mode === undefined) return undefined;
+  const isPrivate = Number(mode.at(-1)) < 4;
+  return { role: "file", path, content, mode, owner, group: group ?? (isPrivate ? serviceGroup : undefined) ?? "root" };
+}

@@ -1,0 +1,110 @@
+import { unknownNames } from "../../ansible/inventory/patterns.ts";
+import { VaultPasswordError } from "../../ansible/vault/errors.ts";
+import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { didYouMean } from "../../core/suggest.ts";
+import type { DeclaredUnit } from "../../graph/edges.ts";
+import type { UnmatchedGroup } from "../../model/plan.ts";
+import type { Connection, PlannedService } from "../../model/service.ts";
+import { type BuildOptions, buildService } from "./build.ts";
+import { type Estate, type EstateOptions, loadEstate } from "./catalog.ts";
+import { readConnection } from "./connection.ts";
+import { declareService } from "./declare.ts";
+import { HOST_NAME, refusal } from "./names.ts";
+import { locate, type Spec } from "./spec.ts";
+
+export interface ServicesOptions extends EstateOptions {
+  /** No host will be reached, so settings for a connection that cannot be made are no error. */
+  readonly offline?: boolean;
+}
+
+export interface OpenServices {
+  /** The services with hosts in this stack, and the specs that do not load: those must not pass for removals. */
+  readonly declared: readonly DeclaredUnit[];
+  /** The services whose `group` matches no host. */
+  readonly absent: readonly string[];
+  readonly unmatched: Readonly<Record<string, UnmatchedGroup>>;
+  readonly groups: Readonly<Record<string, readonly string[]>>;
+  readonly estate: Estate;
+  /** Renders one service, or throws all that is wrong with it. */
+  build(name: string, options?: Pick<BuildOptions, "rendererOf" | "only">): Omit<PlannedService, "needs">;
+  /** How to reach a host that was named at `at`. */
+  connectionOf(host: string, at: Origin): Connection;
+}
+
+interface Entry {
+  readonly spec: Spec;
+  /** Unset when the spec is not in this stack. */
+  readonly unit?: DeclaredUnit;
+  readonly problems: readonly Problem[];
+}
+
+function enter(estate: Estate, spec: Spec): Entry {
+  try {
+    throwIfAny(spec.problems);
+    const [first] = estate.hostsOf(spec);
+    return first === undefined
+      ? { spec, problems: [] }
+      : { spec, unit: declareService(spec, () => estate.scopeOf(spec, first)), problems: [] };
+  } catch (error) {
+    if (error instanceof VaultPasswordError) throw error;
+    const unit: DeclaredUnit = {
+      kind: "service",
+      id: spec.name,
+      labels: {},
+      needs: {},
+      locate: (path) => locate(spec, path),
+    };
+    return { spec, unit, problems: problemsOf(error) };
+  }
+}
+
+function unmatchedGroup(estate: Estate, spec: Spec): UnmatchedGroup {
+  const group = estate.groupOf(spec);
+  return { group, unknown: unknownNames(estate.inventory, group).length > 0 };
+}
+
+function connections(estate: Estate, offline: boolean): (host: string) => Connection {
+  const known = new Map<string, Connection>();
+  return (host) => {
+    const connection = known.get(host) ?? readConnection(estate, host, offline);
+    known.set(host, connection);
+    return connection;
+  };
+}
+
+/** Loads a stack's services. It throws only for what breaks them all: the block itself, the inventory, a vars file. */
+export async function openServices(options: ServicesOptions): Promise<OpenServices> {
+  const estate = await loadEstate(options);
+  const entries = new Map(estate.specs.map((spec) => [spec.name, enter(estate, spec)]));
+  const connectionOf = connections(estate, options.offline ?? false);
+  const absent = [...entries.values()].flatMap(({ spec, unit }) => (unit ? [] : spec));
+  return {
+    estate,
+    declared: [...entries.values()].flatMap(({ unit }) => unit ?? []),
+    absent: absent.map(({ name }) => name),
+    unmatched: Object.fromEntries(absent.map((spec) => [spec.name, unmatchedGroup(estate, spec)])),
+    groups: Object.fromEntries(estate.inventory.groups),
+    build(name, buildOptions) {
+      const entry = entries.get(name);
+      if (!entry?.unit)
+        throw new SpecwaveError({
+          message: `this stack has no service "${name}"`,
+          hint: didYouMean(name, entries.keys()),
+        });
+      throwIfAny(entry.problems);
+      const hosts = estate.hostsOf(entry.spec);
+      const service = buildService(estate, entry.spec, { hosts, connectionOf, ...buildOptions });
+      return Object.assign(service, { labels: entry.unit.labels });
+    },
+    connectionOf(host, at) {
+      if (!HOST_NAME.pattern.test(host))
+        throw new SpecwaveError({ at, message: refusal(host, HOST_NAME), hint: HOST_NAME.hint });
+      if (estate.inventory.match(host, at).includes(host)) return connectionOf(host);
+      throw new SpecwaveError({
+        at,
+        message: `the inventory has no host "${host}"`,
+        hint: didYouMean(host, estate.inventory.hosts),
+      });
+    },
+  };
+}

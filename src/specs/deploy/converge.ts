@@ -1,0 +1,111 @@
+import { deleteFiles, setPermissions, writeFiles } from "../../hosts/files.ts";
+import type { Host } from "../../hosts/host.ts";
+import { changePackages, hasVersion, packagesIn, reportPackages } from "../../hosts/packages.ts";
+import { exclusively, lockService, parseReport, type Script, sh } from "../../hosts/script.ts";
+import { stopUnit } from "../../hosts/systemd.ts";
+import type { PlannedPackage } from "../../model/service.ts";
+import type { Deployment, HostFile } from "./deployment.ts";
+import { missingHolds } from "./differences.ts";
+import { hasContent, hasPermissions, type Observation } from "./inspect.ts";
+import { type Claim, claimed, claimsOf, isClaimedByAnother } from "./record.ts";
+
+/** A deployment to bring about on a host, and what is there now. */
+export interface Goal {
+  readonly host: Host;
+  readonly deployment: Deployment;
+  /** The deployment's packages, at the exact versions to have. */
+  readonly packages: readonly PlannedPackage[];
+  readonly found: Observation;
+}
+
+/** Runs a script that changes the host, under the service's lock. */
+export function change(host: Host, what: string, ...scripts: readonly (Script | false | undefined)[]): Promise<string> {
+  return host.run(what, sh`${[lockService(host.service), ...scripts.map((script) => sh`${script}`)]}`);
+}
+
+export const packagesToInstall = ({ packages, found }: Goal): PlannedPackage[] =>
+  packages.filter((wanted) => !hasVersion(found.packages, wanted));
+
+export const filesToWrite = ({ deployment, found }: Goal): HostFile[] =>
+  deployment.files.filter((file) => !hasContent(file, found.files.get(file.path)));
+
+/** What the service has on the host and wants no more. */
+export function staleClaims({ deployment, found }: Goal): Claim[] {
+  const wanted = new Set(claimsOf(deployment));
+  return (found.record?.claims ?? []).filter((claim) => !wanted.has(claim));
+}
+
+/** An existing user or group is left as it is. */
+export async function createAccount({ host, deployment: { account }, found }: Goal): Promise<void> {
+  if (!account || found.hasAccount) return;
+  const { user, group } = account;
+  const script = sh`getent -- group ${group} >/dev/null || groupadd --system -- ${group}
+    getent -- passwd ${user} >/dev/null || useradd --system ${`--gid=${group}`} --no-create-home \
+      --home-dir /nonexistent --shell "$(command -v nologin || echo /bin/false)" -- ${user}`;
+  await host.step("user", () => change(host, `create the user ${user}`, exclusively("accounts", script)));
+}
+
+/** Gives the version of each package afterwards. */
+export async function installPackages(goal: Goal): Promise<Readonly<Record<string, string>>> {
+  const { host, deployment, found } = goal;
+  const install = packagesToInstall(goal);
+  const isInstalling = (name: string): boolean => install.some((wanted) => wanted.name === name);
+  const toHold = claimed("hold", claimsOf(deployment));
+  const { held } = found.packages;
+  if (toHold.length > 0 && !held) {
+    host.context.note(`${host.name}: ${toHold.join(", ")} cannot be held: install dnf's versionlock plugin there`);
+  }
+  const hold = held ? [...new Set([...missingHolds(deployment, found), ...toHold.filter(isInstalling)])] : [];
+  const release = install.map(({ name }) => name).filter((name) => held?.has(name));
+  const stale = claimed("hold", staleClaims(goal));
+  if (install.length + hold.length + stale.length === 0) return found.packages.versions;
+
+  return host.step("packages", async () => {
+    await releaseHolds(host, stale);
+    if (install.length + hold.length === 0) return found.packages.versions;
+    const names = deployment.packages.map(({ name }) => name);
+    const what = install.map(({ name, version }) => (version ? `${name} ${version}` : name)).join(", ");
+    const script = changePackages(found.packages, { install, hold, release });
+    const output = await change(host, what ? `install ${what}` : "hold its package", script, reportPackages(names));
+    const after = packagesIn(parseReport(output));
+    const missed = install.find((wanted) => wanted.version && !hasVersion(after, wanted));
+    if (missed)
+      throw host.error(`${missed.name} is ${after.versions[missed.name] ?? "missing"} after installing ${what}`);
+    return after.versions;
+  });
+}
+
+/** Spares a hold that another service has claimed. */
+export async function releaseHolds(host: Host, names: readonly string[]): Promise<void> {
+  if (names.length === 0) return;
+  const packages = packagesIn(parseReport(await host.run("list held packages", reportPackages(names))));
+  const release = (name: string): Script => sh`if ! ${isClaimedByAnother(host.service, `hold:${name}`)}; then
+      ${changePackages(packages, { install: [], hold: [], release: [name] })}
+    fi`;
+  await change(host, `release ${names.join(", ")}`, ...names.filter((name) => packages.held?.has(name)).map(release));
+}
+
+/** Stops units, then deletes files. No other service looks at claims between that and `afterFiles`. */
+export function withdraw(service: string, claims: readonly Claim[], afterFiles: Script = sh`true`): Script {
+  const units = claimed("unit", claims);
+  return sh`${units.map(stopUnit)}
+    ${exclusively("files", sh`${[deleteFiles(service, claimed("file", claims)), afterFiles]}`)}
+    ${units.length > 0 && sh`systemctl daemon-reload`}`;
+}
+
+export async function placeFiles(goal: Goal): Promise<void> {
+  const { host, deployment, found } = goal;
+  // A package may have brought its own copy of a file since the host was looked at.
+  const write = packagesToInstall(goal).length > 0 ? deployment.files : filesToWrite(goal);
+  const kept = deployment.files.filter((file) => !write.includes(file));
+  const mend = kept.filter((file) => !hasPermissions(file, found.files.get(file.path)));
+  // A file that moves here from another service may have been deleted by it since.
+  const inherited = kept.filter(({ path }) => found.files.get(path)?.isShared);
+  const stale = staleClaims(goal).filter((claim) => !claim.startsWith("hold:"));
+  if (write.length + mend.length + inherited.length + stale.length === 0) return;
+  // Services that ship the same file would otherwise write over each other's draft.
+  const place = exclusively("files", sh`${[writeFiles([...write, ...inherited]), ...mend.map(setPermissions)]}`);
+  await host.step("files", () =>
+    change(host, "write its files", place, stale.length > 0 && withdraw(host.service, stale)),
+  );
+}

@@ -1,0 +1,71 @@
+import { decodeEnvValue, scanEnvFile } from "../../core/env-file.ts";
+import { sha256 } from "../../core/hash.ts";
+import { rememberSecret } from "../../core/redact.ts";
+import type { MarkedText } from "../../core/secret.ts";
+import type { PlannedFile, PlannedHost, PlannedService } from "../../model/service.ts";
+
+export interface HostFile extends PlannedFile {
+  /** The bytes of a file that was found on a host and is not UTF-8. They stand in for `content`. */
+  readonly base64?: string;
+}
+
+/** All that a service puts on one host, wherever that is and however it is reached. A revision stores it whole. */
+export interface Deployment extends Omit<PlannedHost, "name" | "connection"> {
+  readonly files: readonly HostFile[];
+  readonly roles: readonly string[];
+}
+
+export function deploymentOf(service: PlannedService, host: PlannedHost): Deployment {
+  const { account, packages, files, unit, beforeRestart, probe } = host;
+  const roles = isMember(host) ? (service.roles?.names ?? []) : [];
+  return { account, packages, files, unit, beforeRestart, probe, roles };
+}
+
+/** Whether the host has the service itself, and not only `files` that the service sends it. */
+export function isMember({ account, packages, files, unit }: Omit<Deployment, "roles">): boolean {
+  return Boolean(account || unit) || packages.length > 0 || files.some((file) => file.role !== "file");
+}
+
+export const bytesOf = ({ base64, content }: HostFile): Buffer =>
+  base64 === undefined ? Buffer.from(content.text) : Buffer.from(base64, "base64");
+
+export const isEnvFile = ({ role }: HostFile): boolean => role === "environment" || role === "secrets";
+
+/** A plain hash, so it is fit only for the host's own records: secrets could be guessed from it. */
+export function digestOf(value: unknown): string {
+  const sortKeys = (_key: string, item: unknown): unknown =>
+    typeof item === "object" && item !== null && !Array.isArray(item)
+      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : item;
+  return sha256(JSON.stringify(value, sortKeys));
+}
+
+function variablesOf({ text, secrets }: MarkedText): { name: string; value: string; isSecret: boolean }[] {
+  return scanEnvFile(text).flatMap(({ name, valueStart, end }) => {
+    const isSecret = secrets.some(([from, to]) => from < end && to > valueStart);
+    return name === undefined ? [] : [{ name, value: decodeEnvValue(text.slice(valueStart, end)), isSecret }];
+  });
+}
+
+/** The variables that the service's process gets. */
+export function environmentOf({ files }: Deployment): Map<string, string> {
+  const variables = files.filter(isEnvFile).flatMap((file) => variablesOf(file.content));
+  return new Map(variables.map(({ name, value }) => [name, value]));
+}
+
+/** Has whatever a host prints masked: each secret as written, as the process gets it, and a URL's password alone. */
+export function rememberSecretsIn({ files, beforeRestart, probe }: Deployment): void {
+  const probeText = probe?.type === "command" ? probe.command : probe?.type === "tcp" ? undefined : probe?.path;
+  const texts = [...files.map((file) => file.content), beforeRestart, probeText].filter((text) => text !== undefined);
+  const written = texts.flatMap(({ text, secrets }) => secrets.map((span) => text.slice(...span)));
+  const variables = files.filter(isEnvFile).flatMap((file) => variablesOf(file.content));
+  const values = variables.filter(({ isSecret }) => isSecret).map(({ value }) => value);
+  for (const secret of [...written, ...written.map(decodeEnvValue), ...values]) {
+    rememberSecret(secret);
+    for (const password of passwordsInUrls(secret)) rememberSecret(password);
+  }
+}
+
+export function passwordsInUrls(text: string): string[] {
+  return [...text.matchAll(/:\/\/[^\s:/@]*:([^\s@]+)@/g)].map(([, password = ""]) => password);
+}

@@ -1,0 +1,86 @@
+import type { Problem } from "../../core/errors.ts";
+import { Host, Unreachable } from "../../hosts/host.ts";
+import { lockService } from "../../hosts/script.ts";
+import { type HandlerContext, PartialFailure } from "../../model/handler.ts";
+import { forgetHint, orUnreachable, summarize, survey } from "./reach.ts";
+import { readRecord } from "./record.ts";
+import { forgetService, removeService } from "./removal.ts";
+import { onEach } from "./rollout.ts";
+import { type HostState, hostsOf, type ServiceState, stateOf } from "./state.ts";
+
+/** Makes sure that the hosts answer before anything is changed. One that never had the service need not. */
+export async function surveyLeavers(
+  service: string,
+  leavers: readonly HostState[],
+  context: HandlerContext,
+): Promise<Host[]> {
+  const items = leavers.map((known) => ({ host: new Host(known, service, context), known }));
+  const reached = await survey(
+    items,
+    context,
+    async ({ host, known }) => {
+      const record = await (known.has ? readRecord(host) : orUnreachable(readRecord(host)));
+      return record instanceof Unreachable ? [] : [host];
+    },
+    forgetHint,
+  );
+  return reached.flat();
+}
+
+/**
+ * Removes a service from hosts, but not where it bears another's stamp.
+ * `onlyUnderItsName` also spares a machine that the inventory now has under another name.
+ */
+export async function removeFrom(
+  hosts: readonly Host[],
+  context: HandlerContext,
+  { onlyUnderItsName }: { onlyUnderItsName: boolean },
+): Promise<{ removed: Set<string>; problems: Problem[] }> {
+  const removed = new Set<string>();
+  const problems = await onEach(hosts, async (host) => {
+    const record = await readRecord(host, lockService(host.service));
+    if (record && record.owner !== context.owner) {
+      context.note(`${host.name}: the service stays, as it now belongs to ${record.owner}`);
+    } else if (record && onlyUnderItsName && record.host !== host.name) {
+      context.note(`${host.name}: the service stays, as this machine is now ${record.host}`);
+    } else if (record) {
+      await removeService(host, record);
+    }
+    removed.add(host.name);
+  });
+  return { removed, problems };
+}
+
+export async function remove(state: ServiceState, context: HandlerContext): Promise<void> {
+  const known = hostsOf(state);
+  const hosts = await surveyLeavers(state.name, known, context);
+  const { removed, problems } = await removeFrom(hosts, context, { onlyUnderItsName: false });
+  const left = known.filter(({ name, has }) => has && !removed.has(name));
+  for (const { name } of left.filter((host) => !hosts.some(({ name }) => name === host.name))) {
+    problems.push({ message: `${name} is unreachable, and still has the service`, hint: forgetHint(name) });
+  }
+  if (problems.length > 0) throw new PartialFailure(problems, stateOf(state, left));
+}
+
+/** It works whatever state the hosts are in, as it is the way out when one is gone. */
+export async function forget(
+  state: ServiceState,
+  only: string | undefined,
+  context: HandlerContext,
+): Promise<ServiceState | undefined> {
+  const known = hostsOf(state);
+  const forgotten = known.filter(({ name }) => only === undefined || name === only);
+  await Promise.all(forgotten.map((host) => letGo(new Host(host, state.name, context), context)));
+  const rest = known.filter((host) => !forgotten.includes(host));
+  return only === undefined ? undefined : stateOf(state, rest);
+}
+
+async function letGo(host: Host, context: HandlerContext): Promise<void> {
+  try {
+    const record = await readRecord(host);
+    if (record?.owner === context.owner && record.host === host.name) await forgetService(host, record);
+  } catch (error) {
+    if (context.signal.aborted) throw error;
+    context.note(`${summarize(error)}; its record and package holds stay there`);
+  }
+}

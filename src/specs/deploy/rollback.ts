@@ -1,0 +1,129 @@
+import { type Problem, SpecwaveError } from "../../core/errors.ts";
+import { Host } from "../../hosts/host.ts";
+import { lockService } from "../../hosts/script.ts";
+import { type HandlerContext, PartialFailure, type View } from "../../model/handler.ts";
+import type { Goal } from "./converge.ts";
+import { digestOf } from "./deployment.ts";
+import { differences } from "./differences.ts";
+import { inspect } from "./inspect.ts";
+import { isInLimit, survey } from "./reach.ts";
+import {
+  entryOf,
+  type HostRecord,
+  isGood,
+  isOnRecord,
+  type RevisionEntry,
+  readRecord,
+  readRevision,
+} from "./record.ts";
+import { entriesOf, highest, lastNumber, newStamp } from "./revisions.ts";
+import { batchSizeOf, rollOut } from "./rollout.ts";
+import { viewOf } from "./snapshot.ts";
+import { hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
+import { packagesAt } from "./update.ts";
+
+/** Rolls out an earlier revision from the hosts' own copies of it, as a new revision. */
+export async function rollback(
+  state: ServiceState,
+  to: number | undefined,
+  context: HandlerContext,
+): Promise<{ state: ServiceState; view: View }> {
+  const known = hostsOf(state);
+  const hosts = known.filter((host) => host.has && isInLimit(host, context));
+  const seen = await survey(
+    hosts.map((host) => ({ host: new Host(host, state.name, context) })),
+    context,
+    async ({ host }) => ({ host, record: await readOwnRecord(host, context) }),
+  );
+  const records = seen.flatMap(({ record }) => record ?? []);
+  const number = to === undefined ? previousNumber(state.name, records) : checkNumber(state.name, records, to);
+  const goals = (await survey(seen, context, ({ host, record }) => goalFor(host, record, number))).flat();
+
+  const changing = goals.filter((goal) => !isThere(goal));
+  const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number };
+  const batchSize = batchSizeOf(state.serial, known.filter(({ has }) => has === "service").length);
+  const { autoRollback, stableSeconds } = state;
+  const result = await rollOut({ goals: changing, batchSize, autoRollback, stableSeconds, stamp }, context);
+  const left = hosts.map(({ name }) => name).filter((name) => !goals.some(({ host }) => host.name === name));
+  const problems = [...result.problems, ...left.map((name) => leftBehind(name, number, seen))];
+
+  const hostsAfter = known.map((before) => {
+    if (left.includes(before.name)) {
+      return {
+        ...before,
+        trouble: { kind: "pending" as const, detail: `it was not rolled back to revision ${number}` },
+      };
+    }
+    const goal = goals.find(({ host }) => host.name === before.name);
+    const outcome = goal && changing.includes(goal) ? result.outcomes.get(before.name) : "deployed";
+    return goal ? hostAfter({ ...before, deployment: goal.deployment }, before, outcome, context) : before;
+  });
+  const revision = result.outcomes.size > 0 ? { number: stamp.number } : state.revision;
+  const after = stateOf({ ...state, revision }, hostsAfter);
+  if (problems.length > 0) throw new PartialFailure(problems, after);
+  const shown = goals.map(({ host, deployment }) => ({ name: host.name, deployment }));
+  return { state: after, view: viewOf(state, shown, context) };
+}
+
+/** A host that the rollback was meant for, and that still has the revision to get away from. */
+function leftBehind(name: string, number: number, reached: readonly { readonly host: Host }[]): Problem {
+  if (!reached.some(({ host }) => host.name === name)) {
+    return {
+      message: `${name} is unreachable, and was not rolled back`,
+      hint: `once it is back, roll back to revision ${number} again`,
+    };
+  }
+  return {
+    message: `${name} has nothing as old as revision ${number}, and was not rolled back`,
+    hint: "revert the change in the project, and run `specwave up`",
+  };
+}
+
+async function readOwnRecord(host: Host, context: HandlerContext): Promise<HostRecord | undefined> {
+  const record = await readRecord(host, lockService(host.service));
+  if (record && !isOurStamp(record.owner, context)) throw host.error(`the service now belongs to ${record.owner}`);
+  return record;
+}
+
+/** What a host ran when revision `number` was the latest. A host that a revision did not change has no entry for it. */
+function entryAt(record: HostRecord | undefined, number: number): RevisionEntry | undefined {
+  return record?.revisions.findLast((entry) => entry.number <= number && isGood(entry));
+}
+
+/** The last revision that failed nowhere and is not the same as what is deployed. */
+function previousNumber(service: string, records: readonly HostRecord[]): number {
+  const current = highest(records.map((record) => record.current));
+  const entries = entriesOf(records);
+  const contentOf = (entry: RevisionEntry | undefined): string => digestOf([entry?.digest, entry?.versions]);
+  const changes = (record: HostRecord, number: number): boolean => {
+    const then = entryAt(record, number);
+    return then !== undefined && contentOf(then) !== contentOf(entryOf(record, record.current));
+  };
+  const candidates = [...new Set(entries.map(({ number }) => number))]
+    .filter((number) => number < current && entries.every((entry) => entry.number !== number || isGood(entry)))
+    .filter((number) => records.some((record) => changes(record, number)));
+  if (candidates.length === 0) throw new SpecwaveError(`service ${service} has no earlier revision to go back to`);
+  return highest(candidates);
+}
+
+function checkNumber(service: string, records: readonly HostRecord[], number: number): number {
+  const entries = entriesOf(records);
+  const good = new Set(entries.filter(isGood).map((entry) => entry.number));
+  if (good.has(number)) return number;
+  const message = entries.some((entry) => entry.number === number)
+    ? `revision ${number} of service ${service} never worked`
+    : `service ${service} has no revision ${number}`;
+  const choices = [...good].sort((a, b) => a - b).join(", ");
+  throw new SpecwaveError({ message, hint: choices ? `it can go back to ${choices}` : undefined });
+}
+
+async function goalFor(host: Host, record: HostRecord | undefined, number: number): Promise<Goal[]> {
+  const entry = entryAt(record, number);
+  if (!entry) return [];
+  const deployment = await readRevision(host, entry.number);
+  return [{ host, deployment, packages: packagesAt(deployment, entry), found: await inspect(host, deployment) }];
+}
+
+function isThere({ deployment, packages, found }: Goal): boolean {
+  return isOnRecord(found.record, deployment) && differences(deployment, packages, found).length === 0;
+}

@@ -1,0 +1,194 @@
+import { deleteFiles } from "../../hosts/files.ts";
+import { exclusively, lockService, type Script, sh, userCommand } from "../../hosts/script.ts";
+import type { PlannedPackage } from "../../model/service.ts";
+import {
+  change,
+  createAccount,
+  filesToWrite,
+  type Goal,
+  installPackages,
+  packagesToInstall,
+  placeFiles,
+  staleClaims,
+} from "./converge.ts";
+import { bytesOf, type Deployment, digestOf, environmentOf, rememberSecretsIn } from "./deployment.ts";
+import { asFound, hasAnything, inspect } from "./inspect.ts";
+import type { Verdict } from "./probe.ts";
+import {
+  claimed,
+  claimsOf,
+  entryOf,
+  FOUND,
+  type HostRecord,
+  type RevisionEntry,
+  readRecord,
+  readRevision,
+  storeRecord,
+  storeRevision,
+  withEntry,
+} from "./record.ts";
+import { recheck, startAndProbe } from "./start.ts";
+
+/** What all hosts of one rollout record about it. */
+export type RevisionStamp = Pick<RevisionEntry, "number" | "time" | "user" | "commit" | "rollout" | "rollbackTo">;
+
+/** A deployment's packages at the versions that a revision had. */
+export function packagesAt({ packages }: Deployment, { versions }: RevisionEntry): PlannedPackage[] {
+  return packages.map(({ name, version }) => ({ name, version: version && (versions[name] ?? version) }));
+}
+
+/** One host's way to a new revision: `prepare`, then `activate`; and `fail` if its batch does not make it. */
+export class HostUpdate {
+  /** Whether the service must take up something new: `before_restart` and roles run, and the unit restarts. */
+  needsRestart: boolean;
+  #versions: RevisionEntry["versions"];
+  #record: HostRecord | undefined;
+  #healthy: Verdict | undefined;
+
+  constructor(
+    readonly goal: Goal,
+    readonly stamp: RevisionStamp,
+  ) {
+    this.#record = goal.found.record;
+    this.#versions = goal.found.packages.versions;
+    this.needsRestart = hasNewsForProcess(goal) || packagesToInstall(goal).length > 0;
+  }
+
+  /** Everything short of touching the running process. */
+  async prepare(): Promise<void> {
+    const { goal } = this;
+    const hasNews = hasNewsForProcess(goal) || (await hasNewSharedFile(goal));
+    this.needsRestart ||= hasNews;
+    await goal.host.step("record", () => this.#begin());
+    await createAccount(goal);
+    this.#versions = await installPackages(goal);
+    // A name that another package provides never shows as installed, so what counts is whether a version moved.
+    this.needsRestart = hasNews || digestOf(this.#versions) !== digestOf(goal.found.packages.versions);
+    await placeFiles(goal);
+  }
+
+  async activate(stableSeconds: number | undefined): Promise<void> {
+    const { host, deployment } = this.goal;
+    const { beforeRestart } = deployment;
+    if (beforeRestart && this.needsRestart && this.stamp.rollbackTo === undefined) {
+      const script = userCommand(beforeRestart.text, environmentOf(deployment));
+      await host.step("before_restart", () => change(host, "run before_restart", script));
+    }
+    this.#healthy = await startAndProbe(this.goal, this.needsRestart, stableSeconds);
+    const { number } = this.stamp;
+    const record = { ...this.#recordWith("deployed"), claims: claimsOf(deployment), good: number, restartOwed: false };
+    await host.step("commit", () => this.#commit(record));
+  }
+
+  /** Throws unless the service is as healthy as `activate` left it. */
+  async recheck(): Promise<void> {
+    if (this.#healthy) await recheck(this.goal, this.#healthy);
+  }
+
+  /** Records the failure. With `restore`, it brings back the last good revision, if there is one. */
+  async fail(restore: boolean): Promise<"untouched" | "failed" | "restored"> {
+    const { host } = this.goal;
+    this.#record = await readRecord(host, lockService(host.service));
+    if (this.#record?.current !== this.stamp.number) return "untouched";
+    const before = this.goal.found.record;
+    const good = entryOf(this.#record, before ? before.good : FOUND);
+    const failed = { ...this.#recordWith("failed"), good: good?.number };
+    await this.#store({ ...failed, restartOwed: failed.restartOwed || this.needsRestart });
+    if (!restore || !good) return "failed";
+
+    await host.step("restore", async () => {
+      const claims = claimsOf(await this.#restore(good));
+      await this.#store({ ...failed, claims, current: good.number, restartOwed: false });
+    });
+    return "restored";
+  }
+
+  /** The record goes first, so that whatever happens next, the restart is known to be owed. */
+  async #begin(): Promise<void> {
+    const { host, deployment, found } = this.goal;
+    const scripts = [storeRevision(host.service, this.stamp.number, deployment)];
+    let base = found.record ?? { owner: "", host: "", claims: [], current: FOUND, restartOwed: false, revisions: [] };
+    if (!found.record && hasAnything(found) && this.needsRestart) {
+      const original = { ...asFound(deployment, found), unit: found.unit?.isRunning ? deployment.unit : undefined };
+      const snapshot = { ...original, beforeRestart: undefined, probe: undefined, roles: [] };
+      rememberSecretsIn(snapshot);
+      const digest = digestOf(snapshot);
+      const entry = { ...this.#entry("found"), number: FOUND, digest, rollout: digest, roles: [] };
+      scripts.push(storeRevision(host.service, FOUND, snapshot));
+      base = { ...withEntry(base, entry), good: FOUND };
+    }
+    const claims = [...new Set([...base.claims, ...claimsOf(deployment)])];
+    const stamps = { owner: host.context.owner, host: host.name, current: this.stamp.number };
+    const record = { ...base, ...stamps, claims, restartOwed: this.needsRestart };
+    await this.#store(withEntry(record, this.#entry("started")), scripts);
+  }
+
+  /** Services that drop a file together each spare it for the other's claim, so the last to let go deletes it. */
+  async #commit(record: HostRecord): Promise<void> {
+    const { host } = this.goal;
+    const dropped = claimed("file", staleClaims(this.goal));
+    if (dropped.length === 0) return this.#store(record);
+    const script = sh`${deleteFiles(host.service, dropped)}
+      ${storeRecord(host.service, record, this.#record)}`;
+    await change(host, "write its record", exclusively("files", script));
+    this.#record = record;
+  }
+
+  async #restore(good: RevisionEntry): Promise<Deployment> {
+    const { host, found: before } = this.goal;
+    const stored = await readRevision(host, good.number);
+    const known = new Set([...stored.files.map(({ path }) => path), ...claimed("file", before.record?.claims ?? [])]);
+    const overwritten = asFound(this.goal.deployment, before).files.filter(({ path }) => !known.has(path));
+    const deployment = { ...stored, files: [...stored.files, ...overwritten] };
+    const found = await inspect(host, deployment);
+    const goal = { host, deployment, packages: packagesAt(deployment, good), found };
+    try {
+      await installPackages(goal);
+    } finally {
+      // The old package may be gone from its repository. The old files are still the better ones.
+      await placeFiles(goal);
+    }
+    const isOldProcess = found.unit?.isRunning && found.unit.invocation === before.unit?.invocation;
+    await startAndProbe(goal, !isOldProcess || before.record?.restartOwed === true);
+    return stored;
+  }
+
+  #entry(outcome: RevisionEntry["outcome"]): RevisionEntry {
+    const { deployment } = this.goal;
+    const versioned = deployment.packages.filter(({ version }) => version).map(({ name }) => name);
+    const versions = Object.fromEntries(Object.entries(this.#versions).filter(([name]) => versioned.includes(name)));
+    return { ...this.stamp, outcome, digest: digestOf(deployment), versions, roles: deployment.roles };
+  }
+
+  #recordWith(outcome: RevisionEntry["outcome"]): HostRecord {
+    if (!this.#record) throw this.goal.host.error("its record is gone");
+    return withEntry(this.#record, this.#entry(outcome));
+  }
+
+  async #store(record: HostRecord, first: readonly Script[] = []): Promise<void> {
+    const { host } = this.goal;
+    await change(host, "write its record", ...first, storeRecord(host.service, record, this.#record));
+    this.#record = record;
+  }
+}
+
+/** Whether a restart is called for, packages aside. */
+function hasNewsForProcess(goal: Goal): boolean {
+  const { record, unit } = goal.found;
+  const lastRoles = entryOf(record, record?.good)?.roles;
+  return (
+    record?.restartOwed === true ||
+    unit?.isRunning === false ||
+    filesToWrite(goal).length > 0 ||
+    claimed("file", staleClaims(goal)).length > 0 ||
+    (lastRoles !== undefined && goal.deployment.roles.some((role) => !lastRoles.includes(role)))
+  );
+}
+
+/** Whether another service has already written this one's new version of a file that they share. */
+async function hasNewSharedFile({ host, deployment, found }: Goal): Promise<boolean> {
+  const shared = deployment.files.filter(({ path }) => found.files.get(path)?.isShared);
+  if (shared.length === 0 || found.record?.good === undefined) return false;
+  const last = await readRevision(host, found.record.good);
+  return shared.some((file) => last.files.some((old) => old.path === file.path && !bytesOf(old).equals(bytesOf(file))));
+}

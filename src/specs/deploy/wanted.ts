@@ -1,0 +1,45 @@
+import { posix } from "node:path";
+import { throwIfAny } from "../../core/errors.ts";
+import { whyNotAPackage } from "../../hosts/packages.ts";
+import type { Connection, PlannedService } from "../../model/service.ts";
+import { type Deployment, deploymentOf, digestOf, isMember } from "./deployment.ts";
+import { hostsOf, type ServiceState } from "./state.ts";
+
+export interface WantedHost {
+  readonly name: string;
+  readonly connection: Connection;
+  readonly deployment: Deployment;
+}
+
+export function wantedHosts(service: PlannedService): WantedHost[] {
+  return service.hosts.map((host) => ({ ...host, deployment: deploymentOf(service, host) }));
+}
+
+export const rolloutDigest = (hosts: readonly WantedHost[]): string =>
+  digestOf(hosts.map(({ name, deployment }) => [name, deployment]));
+
+/** The hosts that an apply would take the service, or its files, away from. */
+export function removedHosts(service: PlannedService, state: ServiceState): string[] {
+  const wanted = new Map(service.hosts.map((host) => [host.name, host]));
+  const losing = hostsOf(state).filter(({ name, has }) => {
+    const host = wanted.get(name);
+    return host ? has === "service" && !isMember(host) : has !== undefined;
+  });
+  return losing.map(({ name }) => name);
+}
+
+const isFileName = (name: string): boolean => /^\w[\w.@:-]*$/.test(name);
+
+/** Quoting keeps a name from being code. These names would do harm as plain arguments, so they never get to a host. */
+export function checkNames({ id, hosts, roles }: PlannedService): void {
+  const faults = hosts.flatMap(({ unit, packages, files }) => [
+    unit !== undefined && !isFileName(unit) && `${JSON.stringify(unit)} is not a unit's name`,
+    ...packages.map(whyNotAPackage),
+    ...files.map(({ path }) => !isFilePath(path) && `${JSON.stringify(path)} is not the absolute path of a file`),
+  ]);
+  faults.push(!isFileName(id) && `${JSON.stringify(id)} is not a service's name`);
+  faults.push(...(roles?.names ?? []).map((role) => /\{[{%#]/.test(role) && `${JSON.stringify(role)} is not a role`));
+  throwIfAny([...new Set(faults)].filter((fault) => typeof fault === "string").map((message) => ({ message })));
+}
+
+const isFilePath = (path: string): boolean => /^\/[^\0]*[^\0/]$/.test(path) && posix.normalize(path) === path;

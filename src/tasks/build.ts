@@ -1,0 +1,40 @@
+import { SpecwaveError } from "../core/errors.ts";
+import { displayPath } from "../core/files.ts";
+import { rememberSecretsOf } from "../core/redact.ts";
+import type { PlannedTask } from "../model/task.ts";
+import type { DeclaredTask } from "../plan/declare.ts";
+import type { OpenServices } from "../specs/build/open.ts";
+
+function hostOf(
+  { id, settings: { host }, locate }: DeclaredTask,
+  services: OpenServices | undefined,
+): PlannedTask["host"] {
+  if (host === undefined) return undefined;
+  const at = locate(["host"]);
+  if (services) return { name: host, connection: services.connectionOf(host, at) };
+  throw new SpecwaveError({
+    at,
+    message: `task ${id} names a host, but the stack has no inventory`,
+    hint: "set services.inventory",
+  });
+}
+
+export function buildTask(
+  task: DeclaredTask,
+  root: string,
+  services: OpenServices | undefined,
+): Omit<PlannedTask, "needs"> {
+  const { run, dir, environment, triggers, labels } = task.settings;
+  for (const text of [...Object.values(environment), ...triggers]) rememberSecretsOf(text);
+  const host = hostOf(task, services);
+  return {
+    kind: "task",
+    id: task.id,
+    labels,
+    run,
+    dir: dir && !host ? displayPath(root, dir) : dir,
+    environment,
+    triggers,
+    host,
+  };
+}
