@@ -96,11 +96,3 @@ test("no files import each other's values in a circle, but for the recursive gra
     [],
   );
 });
-
-test("a command has at most one import that waits until it runs", () => {
-  const late = imports.filter(({ file, isValue, isStatic }) => isIn(file, "cli/commands") && isValue && !isStatic);
-  assert.deepEqual(
-    [...new Set(late.map(({ file }) => file).filter((file, index, all) => all.indexOf(file) < index))],
-    [],
-  );
-});

@@ -1,11 +1,11 @@
 import type { DataMap } from "../core/data.ts";
 import type { Origin } from "../core/errors.ts";
 import { displayPath, readText } from "../core/files.ts";
-import type { Release } from "../jinja/builtin.ts";
+import type { AnsibleVersion } from "../jinja/builtin.ts";
 import { Passing, type Place } from "../jinja/runtime/source.ts";
 import { DEFAULT_SYNTAX, type Syntax } from "../jinja/syntax/settings.ts";
-import { Commons, type ResultPool } from "./cache/cache.ts";
-import { Need } from "./cache/dependency.ts";
+import { RenderCache, type RenderCaches } from "./cache/cache.ts";
+import { VariableDependency } from "./cache/dependency.ts";
 import { Peers } from "./cache/peers.ts";
 import type { EngineOptions } from "./engine.ts";
 import { type HostSource, HostVars, VariablesDict } from "./hostvars.ts";
@@ -35,17 +35,17 @@ export interface TextFile extends Place {
 }
 
 /** What all scopes of an engine share: its settings, the files read and results made so far, and each host's entry in `hostvars`. */
-export class Project {
-  readonly release: Release;
+export class EngineState {
+  readonly release: AnsibleVersion;
   readonly hosts: HostSource;
   /** In a variable's value, a backslash inside `{{ }}` is no escape. */
   readonly syntax: { readonly file: Syntax; readonly value: Syntax };
   /** The layers over all others. */
   private readonly top: Layers;
-  readonly commons: Commons;
+  readonly cache: RenderCache;
   private readonly peers: Peers;
   /** What a result needs once it has read `hostvars`. */
-  readonly needOfPeers: Need;
+  readonly dependencyOnPeers: VariableDependency;
   private readonly files = new Map<string, TextFile>();
   private readonly layersByHost = new Map<string, readonly DataMap[]>();
   private readonly underPlay = new Map<string | undefined, Layers>();
@@ -56,7 +56,7 @@ export class Project {
     readonly options: EngineOptions,
     readonly baseDir: string,
     readonly plugins: Plugins,
-    pool?: ResultPool,
+    pool?: RenderCaches,
   ) {
     this.release = plugins.release;
     this.hosts = options.inventory ?? ONLY_LOCALHOST;
@@ -73,15 +73,15 @@ export class Project {
       Boolean(options.inventory),
       plugins.ownNames,
     ]);
-    this.commons = pool?.get(settings) ?? new Commons();
-    pool?.set(settings, this.commons);
+    this.cache = pool?.get(settings) ?? new RenderCache();
+    pool?.set(settings, this.cache);
     this.peers = new Peers(this.hosts);
-    this.needOfPeers = new Need(nameOf("hostvars"), undefined, undefined, undefined, this.peers);
+    this.dependencyOnPeers = new VariableDependency(nameOf("hostvars"), undefined, undefined, undefined, this.peers);
   }
 
   /** Whether a result that read those `hostvars` would have read the same in this project's. */
   showsSameAs(peers: Peers): boolean {
-    return peers === this.peers || (!this.commons.hasShownPlace && this.peers.match(peers));
+    return peers === this.peers || (!this.cache.hasShownPlace && this.peers.match(peers));
   }
 
   private layersOf(host: string): readonly DataMap[] {

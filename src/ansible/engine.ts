@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { type Data, type DataMap, fromPlain } from "../core/data.ts";
 import { type Origin, SpecwaveError } from "../core/errors.ts";
-import type { Release } from "../jinja/builtin.ts";
-import type { ResultPool } from "./cache/cache.ts";
-import { Project } from "./engine-state.ts";
+import type { AnsibleVersion } from "../jinja/builtin.ts";
+import type { RenderCaches } from "./cache/cache.ts";
+import { EngineState } from "./engine-state.ts";
 import type { HostSource } from "./hostvars.ts";
 import { type Plugin, Plugins, type RegisterOptions } from "./plugins.ts";
 import { Scope, type ScopeOptions } from "./scope.ts";
@@ -13,7 +13,7 @@ export interface EngineOptions {
    * The ansible-core release whose behaviour to reproduce.
    * @default "2.20"
    */
-  readonly ansible?: Release;
+  readonly ansible?: AnsibleVersion;
   /**
    * Where includes and lookups start: Ansible's `playbook_dir`.
    * @default process.cwd()
@@ -41,11 +41,11 @@ export type VariablesInput = Data | Readonly<Record<string, unknown>>;
 export class Engine {
   readonly baseDir: string;
   private readonly plugins: Plugins;
-  private shared: Project | undefined;
+  private shared: EngineState | undefined;
 
   constructor(
     private readonly options: EngineOptions,
-    private readonly pool?: ResultPool,
+    private readonly pool?: RenderCaches,
   ) {
     const { ansible = "2.20", baseDir = "." } = options;
     if (ansible !== "2.16" && ansible !== "2.20") {
@@ -57,13 +57,13 @@ export class Engine {
 
   /** What the template module would write for this text. Secrets are in clear. Throws a `RenderError`. */
   render(template: string, variables: VariablesInput = null): string {
-    const project = new Project(this.options, this.baseDir, this.plugins);
+    const project = new EngineState(this.options, this.baseDir, this.plugins);
     return new Scope(project, { layers: [asLayer(variables)] }).renderText(template).text;
   }
 
   /** For many renders over the same variables. Scopes are cheap, and share the files and `hostvars` that any has read. */
   scope(options: ScopeOptions = {}): Scope {
-    this.shared ??= new Project(this.options, this.baseDir, this.plugins, this.pool);
+    this.shared ??= new EngineState(this.options, this.baseDir, this.plugins, this.pool);
     return new Scope(this.shared, options);
   }
 

@@ -3,7 +3,7 @@ export type { Data, DataMap } from "../core/data.ts";
 export { type Origin, type Problem, SpecwaveError } from "../core/errors.ts";
 export { type MarkedText, maskText, type Secret, secret } from "../core/secret.ts";
 export { parseAllYaml, parseYaml } from "../core/yaml/load.ts";
-export type { Release } from "../jinja/builtin.ts";
+export type { AnsibleVersion as Release } from "../jinja/builtin.ts";
 export { type ErrorKind, RenderError } from "../jinja/errors.ts";
 export { loadConfig } from "./config.ts";
 export { createEngine, type Engine, type EngineOptions, type VariablesInput } from "./engine.ts";

@@ -1,5 +1,5 @@
 import { messageOf, SpecwaveError } from "../core/errors.ts";
-import { type Builtin, type BuiltinTable, builtin, type Release } from "../jinja/builtin.ts";
+import { type AnsibleVersion, type Builtin, type BuiltinTable, builtin } from "../jinja/builtin.ts";
 import { fail, TemplateError } from "../jinja/errors.ts";
 import { JINJA_FILTERS } from "../jinja/filters/index.ts";
 import type { BuiltinKind, Library } from "../jinja/runtime/environment.ts";
@@ -7,7 +7,7 @@ import { Passing } from "../jinja/runtime/source.ts";
 import { JINJA_TESTS } from "../jinja/tests/index.ts";
 import { Dict } from "../jinja/values/dict.ts";
 import type { Keywords, Value } from "../jinja/values/value.ts";
-import { outside } from "./cache/cache.ts";
+import { markUncacheable } from "./cache/cache.ts";
 import { ANSIBLE_FILTERS } from "./filters/index.ts";
 import { fromJavaScript, toJavaScript } from "./javascript.ts";
 import type { Lookup } from "./lookup.ts";
@@ -28,7 +28,7 @@ export interface RegisterOptions {
 const fullNames = (name: string): string[] =>
   name.includes(".") ? [name] : [name, `ansible.builtin.${name}`, `ansible.legacy.${name}`];
 
-function builtins(jinja: BuiltinTable, ansible: BuiltinTable, release: Release): Map<string, Builtin> {
+function builtins(jinja: BuiltinTable, ansible: BuiltinTable, release: AnsibleVersion): Map<string, Builtin> {
   const table = new Map<string, Builtin>();
   for (const [source, named] of [
     [jinja, release === "2.20"],
@@ -43,7 +43,7 @@ function builtins(jinja: BuiltinTable, ansible: BuiltinTable, release: Release):
 }
 
 function callPlugin(name: string, plugin: Plugin, args: readonly Value[], keywords: Keywords): Value {
-  outside.reads++;
+  markUncacheable();
   const given = [...args, ...(keywords.size > 0 ? [new Dict(keywords)] : [])].map(toJavaScript);
   try {
     return fromJavaScript(plugin(...(given as never[])));
@@ -62,7 +62,7 @@ export class Plugins {
   /** Those that the user has added or replaced, each with its kind. */
   readonly ownNames: string[] = [];
 
-  constructor(readonly release: Release) {
+  constructor(readonly release: AnsibleVersion) {
     this.library = {
       filter: builtins(JINJA_FILTERS, ANSIBLE_FILTERS, release),
       test: builtins(JINJA_TESTS, ANSIBLE_TESTS, release),

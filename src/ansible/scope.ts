@@ -12,9 +12,9 @@ import { type Cell, cellsOf, peek, Sealed, unsealQuietly } from "../jinja/values
 import { Dict } from "../jinja/values/dict.ts";
 import { str } from "../jinja/values/print.ts";
 import { defined, type Value } from "../jinja/values/value.ts";
-import { outside } from "./cache/cache.ts";
-import type { Need } from "./cache/dependency.ts";
-import type { Project } from "./engine-state.ts";
+import { markUncacheable, uncacheableMarks } from "./cache/cache.ts";
+import type { VariableDependency } from "./cache/dependency.ts";
+import type { EngineState } from "./engine-state.ts";
 import { withLabelledSecrets } from "./environment.ts";
 import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
 import { currentFile, whileRendering } from "./render/file-variables.ts";
@@ -54,10 +54,10 @@ export interface Rendered extends MarkedText {
   readonly reads?: readonly OutputRead[];
 }
 
-/** What some renders gave, and the variables that they read. Without `needs`, they depended on more than those. */
+/** What some renders gave, and the variables that they read. Without `dependsOn`, they depended on more than those. */
 export interface Recording<Result> {
   readonly result: Result;
-  readonly needs?: readonly Need[];
+  readonly dependsOn?: readonly VariableDependency[];
 }
 
 /** The variables of one host in one play, and what has been rendered from them. Failures are `RenderError`s. */
@@ -68,7 +68,7 @@ export class Scope {
   private states: Map<string, Variables> | undefined = undefined;
 
   constructor(
-    readonly project: Project,
+    readonly project: EngineState,
     private readonly options: ScopeOptions,
   ) {
     const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
@@ -115,24 +115,24 @@ export class Scope {
   /** Notes what `work` reads through this scope, so that another scope of the engine can ask whether it `fits`. */
   record<Result>(work: () => Result): Recording<Result> {
     const { lazy } = this;
-    const outerNeeds = lazy.needs;
-    const outsideReads = outside.reads + currentFile.reads;
-    const needs: Need[] = [];
-    lazy.needs = needs;
+    const outerDependencies = lazy.dependsOn;
+    const marksBefore = uncacheableMarks() + currentFile.reads;
+    const dependsOn: VariableDependency[] = [];
+    lazy.dependsOn = dependsOn;
     try {
       const result = work();
-      return { result, needs: outside.reads + currentFile.reads === outsideReads ? needs : undefined };
+      return { result, dependsOn: uncacheableMarks() + currentFile.reads === marksBefore ? dependsOn : undefined };
     } finally {
-      lazy.needs = outerNeeds;
-      lazy.needAll(needs);
+      lazy.dependsOn = outerDependencies;
+      lazy.dependOnAll(dependsOn);
     }
   }
 
   /** Whether the same work would give the same result here. If so, it counts as having been done. */
-  fits({ needs }: Recording<unknown>): boolean {
+  fits({ dependsOn }: Recording<unknown>): boolean {
     const { lazy } = this;
-    if (!needs || !lazy.holdAll(needs)) return false;
-    lazy.needAll(needs);
+    if (!dependsOn || !lazy.matchesAll(dependsOn)) return false;
+    lazy.dependOnAll(dependsOn);
     return !this.needsEagerRun(lazy);
   }
 
@@ -158,7 +158,7 @@ export class Scope {
     let outcome = attempt(() => job(lazy), traced);
     const runsAgain = this.needsEagerRun(lazy);
     // A recording sees only what an untraced lazy run reads.
-    if (runsAgain || traced) outside.reads++;
+    if (runsAgain || traced) markUncacheable();
     if (runsAgain) {
       const eager = attempt(() => job(this.variables("eager", traced)), traced);
       if ("result" in eager) outcome = eager;

@@ -1,12 +1,12 @@
 import { SpecwaveError } from "../core/errors.ts";
-import type { Release } from "../jinja/builtin.ts";
+import type { AnsibleVersion } from "../jinja/builtin.ts";
 import type { AnsibleConfig } from "./config.ts";
 import type { EngineOptions } from "./engine.ts";
 
 /** What ansible.cfg says about templates, as options of an engine. A setting that would change bytes is not ignored. */
 export function engineSettings(
   config: AnsibleConfig,
-  release: Release,
+  release: AnsibleVersion,
 ): Pick<EngineOptions, "ansibleManaged" | "doTag"> {
   if (release === "2.16" && config.getBoolean("defaults", "jinja2_native", "ANSIBLE_JINJA2_NATIVE")) {
     throw new SpecwaveError({

@@ -55,12 +55,12 @@ function notingUndefined(renderer: Renderer, noted: Set<string>): Renderer {
 }
 
 function surveyService(services: OpenServices, spec: Spec): ServiceSurvey {
-  const { estate } = services;
+  const { catalog } = services;
   const traces = new Map<string, Trace>();
   const undefinedNames = new Set<string>();
   const rendererOf = (host: string, scope: Scope): Renderer => {
     const trace = traces.get(host) ?? new Trace();
-    const renderer = notingUndefined(trace.around(scope, estate.root), undefinedNames);
+    const renderer = notingUndefined(trace.around(scope, catalog.root), undefinedNames);
     if (traces.size === 0) {
       for (const field of DECLARED_FIELDS) problemsIn(() => renderer.read(["service", field]));
     }
@@ -81,7 +81,7 @@ function surveyService(services: OpenServices, spec: Spec): ServiceSurvey {
 
 /** Surveys the services that are in the stack, one at a time so that their traces need not all be kept. */
 export async function* surveyServices(services: OpenServices): AsyncGenerator<ServiceSurvey> {
-  for (const spec of services.estate.specs) {
+  for (const spec of services.catalog.specs) {
     // Lets Ctrl-C through.
     await setImmediate();
     if (!services.absent.includes(spec.name)) yield surveyService(services, spec);

@@ -21,7 +21,7 @@ function createFolder(): string {
   });
   janitor.unref();
   (janitor.stdin as Socket).unref();
-  onSessionEnd(() => {
+  onRunEnd(() => {
     folder = undefined;
     rmSync(path, { recursive: true, force: true });
     janitor.stdin.end();
@@ -45,7 +45,7 @@ export function writeScratch(suffix: string, content: string | Uint8Array): stri
   return path;
 }
 
-export function onSessionEnd(cleanup: () => unknown): void {
+export function onRunEnd(cleanup: () => unknown): void {
   cleanups.push(cleanup);
 }
 
@@ -56,18 +56,18 @@ export interface SessionCache<Value> {
 }
 
 /** A cache that empties when the run ends. */
-export function sessionCache<Value>(): SessionCache<Value> {
+export function runCache<Value>(): SessionCache<Value> {
   const values = new Map<string, Value>();
   const get = (key: unknown, make: () => Value): Value => {
     const text = JSON.stringify(key);
-    if (values.size === 0) onSessionEnd(() => values.clear());
+    if (values.size === 0) onRunEnd(() => values.clear());
     if (!values.has(text)) values.set(text, make());
     return values.get(text) as Value;
   };
   return Object.assign(get, { forget: (key: unknown) => void values.delete(JSON.stringify(key)) });
 }
 
-export async function endSession(): Promise<void> {
+export async function endRun(): Promise<void> {
   const due = cleanups;
   cleanups = [];
   await Promise.all(due.map((cleanup) => cleanup()));

@@ -1,5 +1,5 @@
 import { keyOf, type Need, type Unit, type UnitKey } from "../model/unit.ts";
-import type { Selection } from "./select.ts";
+import type { GraphSelection } from "./select.ts";
 
 export const GRAPH_FORMATS = ["tree", "mermaid", "dot"] as const;
 export type GraphFormat = (typeof GRAPH_FORMATS)[number];
@@ -7,7 +7,7 @@ export type GraphFormat = (typeof GRAPH_FORMATS)[number];
 export type Mark = "selected" | "pulled in";
 
 /** Nothing is marked when all is selected. */
-export function marksOf({ units, partial, pulledIn }: Selection): ReadonlyMap<UnitKey, Mark> {
+export function marksOf({ units, partial, pulledIn }: GraphSelection): ReadonlyMap<UnitKey, Mark> {
   const keys = partial ? units.map(keyOf) : [];
   return new Map(keys.map((key) => [key, pulledIn.includes(key) ? "pulled in" : "selected"]));
 }

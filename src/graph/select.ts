@@ -22,7 +22,7 @@ export interface CutEdge {
   readonly need: Need;
 }
 
-export interface Selection<U extends Unit = Unit> {
+export interface GraphSelection<U extends Unit = Unit> {
   /** In the order given. */
   readonly units: readonly U[];
   /** Whether names or a selector were given. */
@@ -63,7 +63,7 @@ function nothingMatches(units: readonly Unit[], selector: string): SpecwaveError
   return new SpecwaveError({ message: `no unit matches "${selector}"`, hint });
 }
 
-export function selectUnits<U extends Unit>(units: readonly U[], request: SelectionRequest): Selection<U> {
+export function selectUnits<U extends Unit>(units: readonly U[], request: SelectionRequest): GraphSelection<U> {
   const { names = [], selector, includeNeeds = false, direction = "up" } = request;
   const requirements = selector === undefined ? [] : parseSelector(selector);
   const named = names.length > 0 ? names.map((name) => findUnit(units, name)) : units;
@@ -87,7 +87,7 @@ export function selectUnits<U extends Unit>(units: readonly U[], request: Select
   };
 }
 
-function cutProblem({ from, need }: CutEdge, direction: Selection["direction"]): Problem {
+function cutProblem({ from, need }: CutEdge, direction: GraphSelection["direction"]): Problem {
   const [unit, needed] = [describeKey(from), describeKey(need.unit)];
   return direction === "up"
     ? {
@@ -101,7 +101,7 @@ function cutProblem({ from, need }: CutEdge, direction: Selection["direction"]):
 }
 
 /** Logs the final selection, and warns of what was pulled in and of each edge that is dropped. */
-export function announceSelection({ units, pulledIn, cut }: Selection): void {
+export function announceSelection({ units, pulledIn, cut }: GraphSelection): void {
   log.info(`selected: ${units.map(({ id }) => id).join(", ") || "nothing"}`);
   for (const key of pulledIn) log.warn(`${describeKey(key)} is pulled in by --include-needs`);
   for (const { from, need } of cut) {
@@ -112,6 +112,6 @@ export function announceSelection({ units, pulledIn, cut }: Selection): void {
 }
 
 /** Refuses a selection that cuts a required need. */
-export function requireNeeds({ cut, direction }: Selection): void {
+export function requireNeeds({ cut, direction }: GraphSelection): void {
   throwIfAny(cut.filter(({ need }) => need.type === "required").map((edge) => cutProblem(edge, direction)));
 }

@@ -4,11 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../core/errors.ts";
 import { type KubeObject, objectKey } from "../kube/manifest.ts";
 import { liveObjects } from "../kube/objects.ts";
+import { HelmError } from "../model/helm-error.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import type { Labels } from "../model/unit.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
-import type { Site } from "./connection.ts";
-import { HelmError, helmFlags, runHelm } from "./run.ts";
+import type { ReleaseConnection } from "./connection.ts";
+import { helmFlags, runHelm } from "./run.ts";
 import { helmValues } from "./values.ts";
 
 /** The fields of a release that also govern its rollback and removal. */
@@ -26,7 +27,7 @@ const WAIT = ["--wait", "--wait-for-jobs"];
 
 export const secondsOf = ({ timeoutSeconds }: Policy): number => timeoutSeconds || NO_TIMEOUT_SECONDS;
 
-function common({ namespace }: Site, policy: Policy): string[] {
+function common({ namespace }: ReleaseConnection, policy: Policy): string[] {
   return helmFlags({ namespace, timeout: `${secondsOf(policy)}s` });
 }
 
@@ -40,7 +41,11 @@ export interface Deployment {
   readonly clientSide: boolean;
 }
 
-export async function helmDeploy(site: Site, deployment: Deployment, signal: AbortSignal): Promise<void> {
+export async function helmDeploy(
+  connection: ReleaseConnection,
+  deployment: Deployment,
+  signal: AbortSignal,
+): Promise<void> {
   const { release, chart, labels, isFirst, clientSide } = deployment;
   const { input, args } = helmValues(release.values, release.integers);
   const command = isFirst
@@ -54,8 +59,8 @@ export async function helmDeploy(site: Site, deployment: Deployment, signal: Abo
   });
   const labelFlags = Object.entries(labels).map(([key, value]) => `--labels=${key}=${value}`);
   const target = ["--", release.name, await archiveFor(chart, release)];
-  const all = [...command, ...common(site, release), ...applyFlags(clientSide), ...WAIT, ...flags, ...labelFlags];
-  await runHelm([...all, ...args, ...target], { env: site.helmEnv(), input, signal });
+  const all = [...command, ...common(connection, release), ...applyFlags(clientSide), ...WAIT, ...flags, ...labelFlags];
+  await runHelm([...all, ...args, ...target], { env: connection.helmEnv(), input, signal });
 }
 
 export interface Rollback {
@@ -65,10 +70,18 @@ export interface Rollback {
   readonly clientSide: boolean;
 }
 
-export async function helmRollback(site: Site, policy: Policy, to: Rollback, signal?: AbortSignal): Promise<void> {
+export async function helmRollback(
+  connection: ReleaseConnection,
+  policy: Policy,
+  to: Rollback,
+  signal?: AbortSignal,
+): Promise<void> {
   const flags = helmFlags({ "no-hooks": !to.hooks, "history-max": policy.historyLimit });
-  const all = [...common(site, policy), ...applyFlags(to.clientSide), ...(to.wait ? WAIT : []), ...flags];
-  await runHelm(["rollback", ...all, "--", site.name, String(to.revision)], { env: site.helmEnv(), signal });
+  const all = [...common(connection, policy), ...applyFlags(to.clientSide), ...(to.wait ? WAIT : []), ...flags];
+  await runHelm(["rollback", ...all, "--", connection.name, String(to.revision)], {
+    env: connection.helmEnv(),
+    signal,
+  });
 }
 
 /** Helm's watch sometimes ends before its time, and then calls an object that is still going an error. */
@@ -76,7 +89,7 @@ const GAVE_UP_EARLY = /^uninstallation completed with 1 error\(s\): (resource \S
 
 /** Ends when the `objects` that Helm deleted are gone. */
 export async function helmUninstall(
-  site: Site,
+  connection: ReleaseConnection,
   policy: Policy,
   objects: readonly KubeObject[],
   signal: AbortSignal,
@@ -84,14 +97,17 @@ export async function helmUninstall(
   const deadline = Date.now() + secondsOf(policy) * 1000;
   const flags = helmFlags({ cascade: policy.deletePropagation.toLowerCase(), wait: true, "ignore-not-found": true });
   try {
-    await runHelm(["uninstall", ...common(site, policy), ...flags, "--", site.name], { env: site.helmEnv(), signal });
+    await runHelm(["uninstall", ...common(connection, policy), ...flags, "--", connection.name], {
+      env: connection.helmEnv(),
+      signal,
+    });
   } catch (error) {
     if (!(error instanceof HelmError && GAVE_UP_EARLY.test(error.output))) throw error;
   }
   for (let going = objects; ; await sleep(250)) {
-    going = (await liveObjects(site, going)).filter(({ metadata }) => metadata.deletionTimestamp);
+    going = (await liveObjects(connection, going)).filter(({ metadata }) => metadata.deletionTimestamp);
     if (going.length === 0) return;
-    const keys = going.map((object) => objectKey(object, site.namespace));
+    const keys = going.map((object) => objectKey(object, connection.namespace));
     if (signal.aborted || Date.now() > deadline) throw new SpecwaveError(`still being deleted: ${keys.join(", ")}`);
   }
 }

@@ -1,5 +1,5 @@
 import { sha256 } from "../core/hash.ts";
-import { sessionCache } from "../core/scratch.ts";
+import { runCache } from "../core/scratch.ts";
 import { clientFor, hasStatus, Unreachable } from "../kube/client.ts";
 import { type KubeContext, NotConfigured, resolveContext } from "../kube/config.ts";
 import { authorityOf, helmConnection } from "../kube/credentials.ts";
@@ -8,7 +8,7 @@ import { type Driver, parseDriver } from "./storage/driver.ts";
 import type { ReleaseStore } from "./storage/store.ts";
 
 /** A release's identity as written, and its `driverURL`. */
-export interface Address {
+export interface ReleaseAddress {
   readonly name: string;
   readonly namespace?: string;
   readonly context?: string;
@@ -16,7 +16,7 @@ export interface Address {
 }
 
 /** One release in one cluster, and the means to reach it. */
-export interface Site extends Scope {
+export interface ReleaseConnection extends Scope {
   readonly context: KubeContext;
   readonly driver: Driver;
   readonly store: ReleaseStore;
@@ -32,11 +32,11 @@ export interface ClusterIdentity {
   readonly uid?: string;
 }
 
-const contexts = sessionCache<KubeContext>();
-const uids = sessionCache<{ known?: string }>();
+const contexts = runCache<KubeContext>();
+const uids = runCache<{ known?: string }>();
 
 /** It connects nowhere. */
-export function openSite({ name, namespace, context: wanted, driverURL }: Address): Site {
+export function openConnection({ name, namespace, context: wanted, driverURL }: ReleaseAddress): ReleaseConnection {
   const context = contexts([wanted], () => resolveContext(wanted));
   const driver = parseDriver(driverURL);
   const scope = { client: clientFor(context), name, namespace: namespace ?? context.namespace };
@@ -45,9 +45,9 @@ export function openSite({ name, namespace, context: wanted, driverURL }: Addres
 }
 
 /** `undefined` when this machine does not know the release's cluster. */
-export function tryOpenSite(address: Address): Site | undefined {
+export function tryOpenConnection(address: ReleaseAddress): ReleaseConnection | undefined {
   try {
-    return openSite(address);
+    return openConnection(address);
   } catch (error) {
     if (error instanceof NotConfigured) return undefined;
     throw error;
@@ -58,17 +58,19 @@ export function tryOpenSite(address: Address): Site | undefined {
 export const isOutOfReach = (error: unknown): error is Unreachable | NotConfigured =>
   error instanceof Unreachable || error instanceof NotConfigured;
 
-export function configuredIdentity({ client, context }: Site): ClusterIdentity {
+export function configuredIdentity({ client, context }: ReleaseConnection): ClusterIdentity {
   const authority = authorityOf(context);
   return { server: client.server, authority: authority && sha256(authority.toString().trim()).slice(0, 16) };
 }
 
-export async function clusterIdentity(site: Site): Promise<ClusterIdentity> {
-  const uid = uids(site.context, () => ({}));
+export async function clusterIdentity(connection: ReleaseConnection): Promise<ClusterIdentity> {
+  const uid = uids(connection.context, () => ({}));
   try {
-    uid.known ??= (await site.client.call<{ metadata: { uid: string } }>(namespacePath("kube-system"))).metadata.uid;
+    uid.known ??= (
+      await connection.client.call<{ metadata: { uid: string } }>(namespacePath("kube-system"))
+    ).metadata.uid;
   } catch (error) {
     if (!hasStatus(error, 403, 404)) throw error;
   }
-  return { ...configuredIdentity(site), uid: uid.known };
+  return { ...configuredIdentity(connection), uid: uid.known };
 }

@@ -4,7 +4,7 @@ import type { MarkedJson } from "../core/secret.ts";
 import { type ManifestObject, objectsOfRelease, parseManifest } from "../kube/manifest.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
-import type { Site } from "./connection.ts";
+import type { ReleaseConnection } from "./connection.ts";
 import { type SecretWatch, withRelay } from "./relay.ts";
 import { helmFlags, runHelm } from "./run.ts";
 import { helmValues } from "./values.ts";
@@ -22,7 +22,7 @@ export interface RenderJob {
   readonly chart: Chart;
   readonly namespace: string;
   readonly mode: RenderMode;
-  readonly site?: Site;
+  readonly connection?: ReleaseConnection;
   /** Without it, a chart gets the Secrets that it looks up as they are. */
   readonly watch?: SecretWatch;
   /** For an offline render: `--kube-version` and `--api-versions`, when they are known. */
@@ -44,15 +44,23 @@ function modeArguments({ mode, release, capabilities = [] }: RenderJob): string[
 
 /** The objects that a release would apply. `standIns` replace its values, and need not fit the chart's schema. */
 export async function render(job: RenderJob, standIns?: MarkedJson): Promise<ManifestObject[]> {
-  const { release, chart, namespace, mode, site, signal, watch = { asked: [], replace: (secret) => secret } } = job;
+  const {
+    release,
+    chart,
+    namespace,
+    mode,
+    connection,
+    signal,
+    watch = { asked: [], replace: (secret) => secret },
+  } = job;
   const { input, args } = helmValues(standIns ?? release.values, release.integers);
   const flags = helmFlags({ namespace, "skip-schema-validation": standIns !== undefined });
   const path = await archiveFor(chart, release);
   const command = [...modeArguments(job), ...flags, ...args, "--", release.name, path];
   const output = await inSlot(() => {
-    if (mode === "offline" || !site) return runHelm(command, { input, signal });
-    return withRelay(site.client, watch, (KUBECONFIG) => {
-      return runHelm(command, { env: { KUBECONFIG, ...site.driver.env }, input, signal });
+    if (mode === "offline" || !connection) return runHelm(command, { input, signal });
+    return withRelay(connection.client, watch, (KUBECONFIG) => {
+      return runHelm(command, { env: { KUBECONFIG, ...connection.driver.env }, input, signal });
     });
   });
   return mode === "upgrade" ? objectsOfRelease(JSON.parse(output)) : parseManifest(output);

@@ -3,15 +3,8 @@ import { join } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { type ExecOptions, exec, tryFindProgram } from "../core/exec.ts";
 import { log } from "../core/log.ts";
-import { redact } from "../core/redact.ts";
 import { scratchFolder, scratchPath } from "../core/scratch.ts";
-
-/** Helm ended with an error. Its words may quote values, so pass them through a scrubber before they are shown. */
-export class HelmError extends SpecwaveError {
-  constructor(readonly output: string) {
-    super(redact(output));
-  }
-}
+import { HelmError } from "../model/helm-error.ts";
 
 const NEEDS_HELM_4 = "install Helm 4 and put it on PATH; `specwave doctor` says how";
 

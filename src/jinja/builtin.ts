@@ -2,11 +2,11 @@ import { fail } from "./errors.ts";
 import { type Keywords, NO_KEYWORDS, type Value } from "./values/value.ts";
 
 /** The ansible-core release to behave as. It also decides Python's version: 3.11 and 3.14. */
-export type Release = "2.16" | "2.20";
+export type AnsibleVersion = "2.16" | "2.20";
 
 /** What a filter or a test can ask of the render that calls it. */
 export interface Context {
-  readonly release: Release;
+  readonly release: AnsibleVersion;
   /** Relative paths start here. */
   readonly baseDir: string;
   /** Calls a filter by any of its names, as `map` does. The input may be `Sealed`. */
@@ -19,7 +19,7 @@ export interface Context {
 
 export interface Call {
   readonly context: Context;
-  readonly release: Release;
+  readonly release: AnsibleVersion;
   /** The positional arguments that `*` took. */
   readonly rest: readonly Value[];
   /** The keyword arguments that `**` took. */
@@ -34,7 +34,7 @@ export interface BuiltinOptions {
   /** A `Markup` arrives as it is, not as a plain string. */
   readonly markup?: boolean;
   /** The first release that has it. */
-  readonly since?: Release;
+  readonly since?: AnsibleVersion;
 }
 
 /** Parameters as Python would bind them. */

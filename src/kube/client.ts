@@ -6,7 +6,7 @@ import { checkServerIdentity, type PeerCertificate } from "node:tls";
 import { trustedAuthorities } from "../core/authorities.ts";
 import { codeOf, messageOf, SpecwaveError } from "../core/errors.ts";
 import { tryParseDuration } from "../core/fields.ts";
-import { onSessionEnd, sessionCache } from "../core/scratch.ts";
+import { onRunEnd, runCache } from "../core/scratch.ts";
 import { VERSION } from "../core/version.ts";
 import { createAgent } from "./agent.ts";
 import type { KubeContext } from "./config.ts";
@@ -190,13 +190,13 @@ export class KubeClient {
   }
 }
 
-const clients = sessionCache<KubeClient>();
+const clients = runCache<KubeClient>();
 
 /** Releases of one cluster share a client, and so its connections and its login. */
 export function clientFor(context: KubeContext): KubeClient {
   return clients([context.cluster, context.user], () => {
     const client = new KubeClient(context);
-    onSessionEnd(() => client.close());
+    onRunEnd(() => client.close());
     return client;
   });
 }

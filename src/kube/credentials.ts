@@ -1,6 +1,6 @@
 import { delimiter } from "node:path";
 import { rememberSecret } from "../core/redact.ts";
-import { sessionCache, writeScratch } from "../core/scratch.ts";
+import { runCache, writeScratch } from "../core/scratch.ts";
 import { type KubeContext, readPrivate } from "./config.ts";
 import { expiryOf, logIn, tryFindSharedLogin } from "./login.ts";
 import { setting } from "./overrides.ts";
@@ -48,7 +48,7 @@ export async function credentialsOf(context: KubeContext, isRefused = false): Pr
   };
 }
 
-const kubeconfigs = sessionCache<string>();
+const kubeconfigs = runCache<string>();
 
 /** What makes Helm use this very context, even if the kubeconfig's current one changes during the run. */
 export function helmConnection(context: KubeContext): Record<string, string | undefined> {

@@ -2,7 +2,7 @@
 import { boolYaml11Tag, CORE_SCHEMA, defineScalarTag, loadAll, mergeTag, NOT_RESOLVED, YAMLException } from "js-yaml";
 import { isPlainObject } from "../core/data.ts";
 import type { Json, JsonObject, Path } from "../core/secret.ts";
-import { HelmError } from "../helm/run.ts";
+import { HelmError } from "../model/helm-error.ts";
 
 export type KubeObject = JsonObject & {
   apiVersion: string;

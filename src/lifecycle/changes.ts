@@ -46,7 +46,7 @@ export function differenceOf(
 }
 
 export function creationOf(unit: UnitKey, { existing, snapshot }: PreparedUnit): UnitChange {
-  const entries = compareSnapshots(existing?.view ?? {}, snapshot);
+  const entries = compareSnapshots(existing?.snapshot ?? {}, snapshot);
   if (!existing) return { ...changeInWords(unit, "create"), entries };
   const deployed = existing.foreign ? "it is deployed already, by another stack" : "it is deployed already";
   const reason = entries.length === 0 ? `${deployed}, and stays as it is` : deployed;

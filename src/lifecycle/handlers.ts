@@ -1,6 +1,7 @@
 import type { UnitHandler } from "../model/handler.ts";
 import type { PlannedUnit } from "../model/plan.ts";
-import { kubernetesEngineHandler, taskHandler } from "../tasks/deploy.ts";
+import { kubernetesEngineHandler } from "../releases/deploy/kubernetes-engine.ts";
+import { taskHandler } from "../tasks/deploy.ts";
 import type { UnitMetadata } from "./record.ts";
 
 export type AnyHandler = UnitHandler<PlannedUnit, unknown>;

@@ -113,14 +113,14 @@ export class Lifecycle {
     this.newKeys.set(address.unit, key);
     const handler = await this.handlerFor(metadata);
     const context = this.context(address, key);
-    const physicalId = await handler.place?.(unit, context);
+    const physicalId = await handler.physicalId?.(unit, context);
     this.claim(physicalId ?? address.unit, address.unit);
-    const digest = context.fingerprint(canonical(await handler.essence(unit, context)));
+    const digest = context.fingerprint(canonical(await handler.digestInputs(unit, context)));
     const known = { unit, metadata, key, digest, physicalId, trigger: nextTrigger(unit, digest, old) };
     if (old?.digest === digest) return { ...known, snapshot: old.snapshot };
     const [snapshot, existing] = await Promise.all([
-      handler.describe(unit, old?.snapshot, context),
-      old ? undefined : handler.discover(unit, context),
+      handler.renderSnapshot(unit, old?.snapshot, context),
+      old ? undefined : handler.findExisting(unit, context),
     ]);
     return { ...known, snapshot: wellFormed(snapshot), existing };
   }
@@ -139,7 +139,7 @@ export class Lifecycle {
   /** Work that an earlier run left. The answer may take a trip to the unit's hosts. */
   pendingWork(address: UnitAddress, unit: PlannedUnit, { state, key }: DeployedUnit): Promise<readonly string[]> {
     return this.once(["pendingWork", unit, state], async () =>
-      (await this.handlerFor(metadataOf(unit))).owed(unit, state, this.context(address, key)),
+      (await this.handlerFor(metadataOf(unit))).pendingWork(unit, state, this.context(address, key)),
     );
   }
 
@@ -162,7 +162,7 @@ export class Lifecycle {
     const change = difference ? updateOf(address.unit, difference) : creationOf(address.unit, prepared);
     if (difference && !needsApply(difference)) return difference.graph && change;
     const handler = await this.handlerFor(prepared.metadata);
-    const snapshots = { before: deployed?.snapshot ?? prepared.existing?.view ?? {}, after: prepared.snapshot };
+    const snapshots = { before: deployed?.snapshot ?? prepared.existing?.snapshot ?? {}, after: prepared.snapshot };
     const context = this.context(address, prepared.key);
     return withEffects(change, await handler.effects?.(prepared.unit, deployed?.state, snapshots, context));
   }
@@ -200,7 +200,7 @@ export class Lifecycle {
     } catch (error) {
       if (!(error instanceof PartialFailure)) throw error;
       // The old snapshot stays, so that the next diff shows the change again.
-      const snapshot = old?.applied ?? old?.snapshot ?? existing?.view ?? {};
+      const snapshot = old?.applied ?? old?.snapshot ?? existing?.snapshot ?? {};
       const left = { snapshot, state: error.state, digest: "", unfinished: "the last apply failed" } as const;
       throw new UnfinishedApply(error.problems, { ...record, ...left });
     }
@@ -212,7 +212,7 @@ export class Lifecycle {
       const applied = deployed.applied ?? deployed.snapshot;
       const context = this.context(address, deployed.key, { refresh: true });
       const handler = await this.handlerFor(deployed.metadata);
-      const { state, live } = await handler.refresh(deployed.state, applied, context);
+      const { state, live } = await handler.readLive(deployed.state, applied, context);
       const snapshot = wellFormed(live);
       const hasDrifted = compareSnapshots(applied, snapshot).length > 0;
       return { ...deployed, state, snapshot, applied: hasDrifted ? applied : undefined };

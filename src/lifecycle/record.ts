@@ -1,4 +1,4 @@
-import type { Existing, View } from "../model/handler.ts";
+import type { Existing, Snapshot } from "../model/handler.ts";
 import type { PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type Unit } from "../model/unit.ts";
 import type { Repository } from "./repository.ts";
@@ -21,7 +21,7 @@ export interface DesiredUnit {
   readonly digest: string;
   /** What makes a task's command run, where that is not `digest`. It never returns to an earlier value. */
   readonly trigger?: string;
-  readonly snapshot: View;
+  readonly snapshot: Snapshot;
 }
 
 /** A desired unit with all that was found out about it. It stays in memory, so its secrets never reach the state. */
@@ -38,7 +38,7 @@ export interface DeployedUnit extends DesiredUnit {
   /** The real thing's name, however the unit's identity is spelt. */
   readonly physicalId?: string;
   /** The snapshot that was applied, when a refresh found that `snapshot` has drifted from it. */
-  readonly applied?: View;
+  readonly applied?: Snapshot;
   /** Why the state may be wrong about the real thing. */
   readonly unfinished?: "the last apply failed" | "the last run was killed";
   /** The repository that deployed it. */

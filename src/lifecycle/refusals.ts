@@ -27,7 +27,7 @@ export function unaskedAdoption(prepared: PreparedUnit, adopt: boolean): Problem
   const { unit, existing, snapshot } = prepared;
   if (!existing || adopt || (unit.kind !== "task" && unit.adopt)) return undefined;
   const hint = "look at `specwave diff`; to take it over, pass --adopt (SPECWAVE_ADOPT=true) or set `adopt: true`";
-  const names = compareSnapshots(existing.view, snapshot).map(({ name }) => name);
+  const names = compareSnapshots(existing.snapshot, snapshot).map(({ name }) => name);
   const difference = names.length > 0 ? `, and differs in ${names.join(", ")}` : "";
   if (existing.foreign)
     return { message: `${nameOf(prepared)} is deployed already, by another stack${difference}`, hint };

@@ -2,7 +2,7 @@ import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { LogFields } from "../core/log.ts";
 
 /** What a preview shows of a unit: masked text under a readable key, such as `Deployment/app/api`. */
-export type View = Readonly<Record<string, string>>;
+export type Snapshot = Readonly<Record<string, string>>;
 
 /** One step of a rollout, as progress, JSON logs and metrics report it. */
 export interface StepEvent extends LogFields {
@@ -64,7 +64,7 @@ export class PartialFailure<State> extends SpecwaveError {
 
 /** What is deployed already, though the state does not know of it. */
 export interface Existing {
-  readonly view: View;
+  readonly snapshot: Snapshot;
   /** This stack stamped it. */
   readonly ours: boolean;
   /** Another stack stamped it, so it is never taken unasked, even when it is equal. */
@@ -102,32 +102,32 @@ export interface UnitStatus {
  */
 export interface UnitHandler<Planned, State> {
   /** The parts of a unit whose change calls for an apply, as JSON. The provider keeps a keyed digest of it. */
-  essence(unit: Planned, context: HandlerContext): Promise<unknown>;
+  digestInputs(unit: Planned, context: HandlerContext): Promise<unknown>;
   /** The wanted view. It is not called when the digest is unchanged; `previous` keeps random output stable. */
-  describe(unit: Planned, previous: View | undefined, context: HandlerContext): Promise<View>;
+  renderSnapshot(unit: Planned, previous: Snapshot | undefined, context: HandlerContext): Promise<Snapshot>;
   /** With no state: what is deployed already, to compare with the wanted view. */
-  discover(unit: Planned, context: HandlerContext): Promise<Existing | undefined>;
+  findExisting(unit: Planned, context: HandlerContext): Promise<Existing | undefined>;
   /** Asked only when an apply or an adoption is due: once for the preview, and again just before the apply. */
   effects?(
     unit: Planned,
     state: State | undefined,
-    views: { readonly before: View; readonly after: View },
+    views: { readonly before: Snapshot; readonly after: Snapshot },
     context: HandlerContext,
   ): Promise<Effects>;
   /** The names of the entries whose objects stay when the whole unit is removed. */
-  kept?(view: View, state: State): readonly string[];
+  kept?(snapshot: Snapshot, state: State): readonly string[];
   /** The hosts that a unit is on, or has sent files to. */
   hostNames?(state: State): readonly string[];
   /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */
-  place?(unit: Planned, context: HandlerContext): Promise<string>;
+  physicalId?(unit: Planned, context: HandlerContext): Promise<string>;
   /** What an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */
   removals?(unit: Planned, state: State): readonly string[];
   /** Why an apply is owed though nothing was edited: pending hosts, a failed revision. It should seldom connect. */
-  owed(unit: Planned, state: State, context: HandlerContext): readonly string[] | Promise<readonly string[]>;
+  pendingWork(unit: Planned, state: State, context: HandlerContext): readonly string[] | Promise<readonly string[]>;
   /** Throws `PartialFailure` once anything has changed. */
   apply(unit: Planned, state: State | undefined, context: HandlerContext): Promise<State>;
   /** Looks at the real thing. `live` replaces the entries of `applied` that were changed by hand. */
-  refresh(state: State, applied: View, context: HandlerContext): Promise<{ state: State; live: View }>;
+  readLive(state: State, applied: Snapshot, context: HandlerContext): Promise<{ state: State; live: Snapshot }>;
   remove(state: State, context: HandlerContext): Promise<void>;
   status(state: State, context: HandlerContext): Promise<UnitStatus>;
   history(state: State, context: HandlerContext): Promise<readonly Revision[]>;
@@ -136,8 +136,8 @@ export interface UnitHandler<Planned, State> {
     state: State,
     to: number | undefined,
     context: HandlerContext,
-    applied: View,
-  ): Promise<{ state: State; view: View }>;
+    applied: Snapshot,
+  ): Promise<{ state: State; snapshot: Snapshot }>;
   /** Drops ownership and holds, and stops nothing. With `host`, the state that is left; else `undefined`. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
   /** Closes connections when the run ends. */

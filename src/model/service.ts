@@ -70,3 +70,8 @@ export interface PlannedService extends Unit {
   readonly protect: boolean;
   readonly adopt: boolean;
 }
+
+/** Whether the host has the service itself, and not only `files` that the service sends it. */
+export function isMember({ account, packages, files, unit }: Omit<PlannedHost, "name" | "connection">): boolean {
+  return Boolean(account || unit) || packages.length > 0 || files.some((file) => file.role !== "file");
+}

@@ -11,8 +11,8 @@ export function revealChanges(run: Run, { changes, prepared: units }: Diff): Pro
       if (!prepared || prepared.metadata.engine === "kubernetes") return change;
       const handler = await run.lifecycle.handlerFor(prepared.metadata);
       const context = run.lifecycle.context(run.address(change.unit), prepared.key, { reveal: true });
-      const wanted = await handler.describe(prepared.unit, undefined, context);
-      const live = (await handler.discover(prepared.unit, context))?.view;
+      const wanted = await handler.renderSnapshot(prepared.unit, undefined, context);
+      const live = (await handler.findExisting(prepared.unit, context))?.snapshot;
       const clear = new Map(compareSnapshots(live ?? {}, wanted).map((entry) => [entry.name, entry]));
       const entries = change.entries.map((entry) => {
         const revealed = clear.get(entry.name);

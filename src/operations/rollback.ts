@@ -39,9 +39,14 @@ function failedAttempt(deployed: DeployedUnit, error: unknown): Attempt {
 async function goBack(run: Run, deployed: DeployedUnit, to: number | undefined): Promise<Attempt> {
   const { handler, context } = await openHandler(run, deployed);
   const before = await tryFindLatest(run, deployed);
-  const { state, view } = await handler.rollback(deployed.state, to, context, deployed.applied ?? deployed.snapshot);
+  const { state, snapshot } = await handler.rollback(
+    deployed.state,
+    to,
+    context,
+    deployed.applied ?? deployed.snapshot,
+  );
   // With no digest, the next `diff` shows the way forward.
-  const rolledBack = { ...deployed, state, snapshot: view, digest: "", applied: undefined, unfinished: undefined };
+  const rolledBack = { ...deployed, state, snapshot, digest: "", applied: undefined, unfinished: undefined };
   const record = isDeepStrictEqual(state, deployed.state) ? deployed : rolledBack;
   const after = await tryFindLatest(run, record);
   if (!after) return { outcome: "done", record };

@@ -2,7 +2,7 @@
 import type { Problem } from "../core/errors.ts";
 import type { DiffReport } from "../model/change.ts";
 import { type RunResult, succeeded, type UnitResult } from "../model/run.ts";
-import { type Application, applyChanges, type Scope } from "../pulumi/engine/apply.ts";
+import { type Application, applyChanges, type ProgramRun } from "../pulumi/engine/apply.ts";
 import { recoverState } from "../pulumi/engine/edit.ts";
 import type { StackState } from "../pulumi/engine/state.ts";
 import { isRecorded } from "../pulumi/engine/targets.ts";
@@ -22,7 +22,7 @@ const hasNothingToDo = ({ changes, prepared }: Application, state: StackState): 
   changes.length === 0 && [...prepared.values()].every((unit) => !unit || isRecorded(unit.metadata, state));
 
 /** A host that has left a service loses it in a second pass, and only when all else has succeeded. */
-async function applyWithRemovalsLast(run: Run, scope: Scope, found: Application): Promise<RunResult> {
+async function applyWithRemovalsLast(run: Run, scope: ProgramRun, found: Application): Promise<RunResult> {
   const later = found.changes.filter(({ removals }) => removals.length > 0);
   const deferRemovals = later.length > 0 && found.changes.length > 1;
   const first = await applyChanges(run, scope, { ...found, deferRemovals });

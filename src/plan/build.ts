@@ -75,7 +75,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
   const declarations = await gatherer.attemptAsync(() => declareStack(stack));
   if (!declarations) {
     const services = await gatherer.attemptAsync(() => tryOpenServices(stack, options));
-    gatherer.add(services?.estate.specs.flatMap((spec) => spec.problems) ?? []);
+    gatherer.add(services?.catalog.specs.flatMap((spec) => spec.problems) ?? []);
     throw gatherer.toError();
   }
   const services = await tryOpenServices(stack, options);
@@ -125,7 +125,7 @@ export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promi
     gatherer.add(result.reason.problems);
     return [];
   });
-  const files = new FileRegister(open.services?.estate.specs ?? []);
+  const files = new FileRegister(open.services?.catalog.specs ?? []);
   for (const unit of built) if (unit.kind === "service") gatherer.add(files.add(unit));
   gatherer.throwIfAny();
   return built;

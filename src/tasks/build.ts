@@ -1,12 +1,20 @@
-import { SpecwaveError } from "../core/errors.ts";
+import { type Origin, SpecwaveError } from "../core/errors.ts";
 import { displayPath } from "../core/files.ts";
 import { rememberSecretsOf } from "../core/redact.ts";
 import type { PlannedTask } from "../model/task.ts";
-import type { DeclaredTask } from "../plan/declare.ts";
 import type { OpenServices } from "../specs/build/open.ts";
 
+/** A task as the stack has it, checked. */
+interface TaskInput {
+  readonly id: string;
+  readonly settings: Pick<PlannedTask, "run" | "dir" | "environment" | "triggers" | "labels"> & {
+    readonly host?: string;
+  };
+  locate(path: readonly string[]): Origin;
+}
+
 function hostOf(
-  { id, settings: { host }, locate }: DeclaredTask,
+  { id, settings: { host }, locate }: TaskInput,
   services: OpenServices | undefined,
 ): PlannedTask["host"] {
   if (host === undefined) return undefined;
@@ -20,7 +28,7 @@ function hostOf(
 }
 
 export function buildTask(
-  task: DeclaredTask,
+  task: TaskInput,
   root: string,
   services: OpenServices | undefined,
 ): Omit<PlannedTask, "needs"> {

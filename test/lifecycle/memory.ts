@@ -19,13 +19,13 @@ export const unit = (id, objects, more = {}) => ({
 /** A handler whose real things are entries of `world`, each with its objects and its owner. */
 function handlerOn(world) {
   return {
-    essence: async ({ objects, triggers }) => [objects, triggers],
-    describe: async ({ objects }) => objects,
-    async discover({ id }, { owner }) {
+    digestInputs: async ({ objects, triggers }) => [objects, triggers],
+    renderSnapshot: async ({ objects }) => objects,
+    async findExisting({ id }, { owner }) {
       const found = world.get(id);
       return (
         found && {
-          view: found.objects,
+          snapshot: found.objects,
           ours: found.owner === owner,
           foreign: Boolean(found.owner) && found.owner !== owner,
         }
@@ -36,14 +36,14 @@ function handlerOn(world) {
       const starting = (word) => leaving.filter((name) => name.startsWith(word));
       return { deletions: starting("data"), kept: starting("kept"), notes: [] };
     },
-    owed: () => [],
+    pendingWork: () => [],
     async apply({ id, objects, fails }, _state, { owner }) {
       if (fails === "early") throw new SpecwaveError("it failed early");
       world.set(id, { objects, owner });
       if (fails) throw new PartialFailure([{ message: "it failed halfway" }], { id });
       return { id };
     },
-    refresh: async (state) => ({ state, live: world.get(state.id)?.objects ?? {} }),
+    readLive: async (state) => ({ state, live: world.get(state.id)?.objects ?? {} }),
     remove: async ({ id }) => void world.delete(id),
   };
 }

@@ -143,30 +143,30 @@ export class TestRelease {
   }
 
   async preview(fields, options) {
-    return handler.describe(await this.plan(fields), this.view, this.context(options));
+    return handler.renderSnapshot(await this.plan(fields), this.view, this.context(options));
   }
 
   async discover(fields) {
-    return handler.discover(await this.plan(fields), this.context());
+    return handler.findExisting(await this.plan(fields), this.context());
   }
 
   /** What a diff would say besides its lines. */
   async effects(fields, options) {
     const [unit, context] = [await this.plan(fields), this.context(options)];
-    await handler.place(unit, context);
-    const before = this.view ?? (await handler.discover(unit, context))?.view ?? {};
+    await handler.physicalId(unit, context);
+    const before = this.view ?? (await handler.findExisting(unit, context))?.snapshot ?? {};
     return handler.effects(
       unit,
       this.state,
-      { before, after: await handler.describe(unit, this.view, context) },
+      { before, after: await handler.renderSnapshot(unit, this.view, context) },
       context,
     );
   }
 
   async up(fields, options) {
     const [unit, context] = [await this.plan(fields), this.context(options)];
-    if (this.state) handler.owed(unit, this.state, context);
-    const view = await handler.describe(unit, this.view, context);
+    if (this.state) handler.pendingWork(unit, this.state, context);
+    const view = await handler.renderSnapshot(unit, this.view, context);
     try {
       this.state = JSON.parse(JSON.stringify(await handler.apply(unit, this.state, context)));
       this.view = view;
@@ -183,13 +183,18 @@ export class TestRelease {
 
   /** The view of what is really there. */
   async refresh(options) {
-    const { state, live } = await handler.refresh(this.state, this.view, this.context(options));
+    const { state, live } = await handler.readLive(this.state, this.view, this.context(options));
     this.state = state;
     return live;
   }
 
   async rollback(to, options) {
-    Object.assign(this, await handler.rollback(this.state, to, this.context(options), this.view));
+    ({ state: this.state, snapshot: this.view } = await handler.rollback(
+      this.state,
+      to,
+      this.context(options),
+      this.view,
+    ));
   }
 
   down = (options) => handler.remove(this.state, this.context(options));

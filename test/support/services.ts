@@ -120,13 +120,13 @@ export class Deployed {
 
   /** Gives the entries of the view that are not as `service` wants them. */
   async refresh(service) {
-    const wanted = await serviceHandler.describe(service, undefined, this.context());
-    const { state, live } = await serviceHandler.refresh(this.state, wanted, this.context());
+    const wanted = await serviceHandler.renderSnapshot(service, undefined, this.context());
+    const { state, live } = await serviceHandler.readLive(this.state, wanted, this.context());
     this.state = state;
     return Object.fromEntries(Object.entries(live).filter(([key, text]) => text !== wanted[key]));
   }
 
-  owed = (service) => serviceHandler.owed(service, this.state, this.context());
+  owed = (service) => serviceHandler.pendingWork(service, this.state, this.context());
   status = () => serviceHandler.status(this.state, this.context());
   history = async () =>
     (await serviceHandler.history(this.state, this.context())).map(({ number, outcome }) => `${number} ${outcome}`);

@@ -2,7 +2,7 @@ import type { Data } from "../../core/data.ts";
 import { Sealed } from "../../jinja/values/cell.ts";
 import type { Value } from "../../jinja/values/value.ts";
 import { type Container, isTemplateText } from "../variables/entry.ts";
-import type { Need } from "./dependency.ts";
+import type { VariableDependency } from "./dependency.ts";
 
 // A template's result depends only on its text and on the data that it looked up, so scopes in which it would find
 // data alike can share it. That fails for what reads anything else, and all such reads are counted here.
@@ -10,7 +10,7 @@ import type { Need } from "./dependency.ts";
 export interface Result {
   readonly value: Value;
   /** Through other variables too. `undefined` when the value depends on more than variables. */
-  readonly needs: readonly Need[] | undefined;
+  readonly dependsOn: readonly VariableDependency[] | undefined;
   /** Set when it depends on which file is being rendered. */
   readonly file: { readonly path: string | undefined } | undefined;
   /** For a trace. */
@@ -19,18 +19,25 @@ export interface Result {
   readonly staysText: boolean;
 }
 
-/** Counts reads of anything but variables by name: the clock, chance, a file or a folder, a user's function. */
-export const outside = { reads: 0 };
+let marks = 0;
+
+/** Notes that a render read something other than a variable: the clock, chance, a file, or a user's function. */
+export function markUncacheable(): void {
+  marks++;
+}
+
+/** A render can be cached if this count is the same after it as before. */
+export const uncacheableMarks = (): number => marks;
 
 /** A list or a dict stays tied to its scope, as it renders its items only when they are read. */
-export const standsAlone = (value: Value): boolean =>
+export const isCacheable = (value: Value): boolean =>
   typeof value !== "object" ||
   value === null ||
   (value instanceof Sealed && (value.isText || value.about.isScalar === true));
 
 interface Reader {
   readonly hostName: string | undefined;
-  holdAll(needs: readonly Need[]): boolean;
+  matchesAll(dependsOn: readonly VariableDependency[]): boolean;
 }
 
 /** What one template or piece gave, for the variables that it was last worked out from. */
@@ -45,10 +52,10 @@ export class LatestResults {
   find(reader: Reader): Result | undefined {
     const { newest, second, third } = this;
     const own = this.byHost?.get(reader.hostName);
-    if (own?.needs && reader.holdAll(own.needs)) return own;
-    if (newest?.needs && reader.holdAll(newest.needs)) return newest;
-    if (second?.needs && reader.holdAll(second.needs)) return second;
-    return third?.needs && reader.holdAll(third.needs) ? third : undefined;
+    if (own?.dependsOn && reader.matchesAll(own.dependsOn)) return own;
+    if (newest?.dependsOn && reader.matchesAll(newest.dependsOn)) return newest;
+    if (second?.dependsOn && reader.matchesAll(second.dependsOn)) return second;
+    return third?.dependsOn && reader.matchesAll(third.dependsOn) ? third : undefined;
   }
 
   add(result: Result, reader: Reader): void {
@@ -72,7 +79,7 @@ function latestIn<Key>(table: Map<Key, LatestResults>, key: Key): LatestResults 
 }
 
 /** The results of each piece of a template, and of each text that a variable holds. */
-export class SharedResults {
+export class CacheTable {
   private readonly pieces = new Map<object, LatestResults>();
   /** A text gives another result if it is a secret, or is rendered as a file is. */
   private readonly texts = [0, 1, 2, 3].map(() => new Map<string, LatestResults>());
@@ -88,13 +95,13 @@ export class SharedResults {
 }
 
 /** What projects that have the same settings share. */
-export class Commons {
-  readonly scopes = new SharedResults();
+export class RenderCache {
+  readonly scopes = new CacheTable();
   /** Apart, since a value read through `hostvars` cannot itself use `hostvars`. */
-  readonly peers = new SharedResults();
+  readonly peers = new CacheTable();
   /** Once `hostvars` has shown where a project lies, no project's can stand for another's. */
   hasShownPlace = false;
 }
 
 /** Lets the engines of one run take over one another's results. They must all have the same vault passwords. */
-export type ResultPool = Map<string, Commons>;
+export type RenderCaches = Map<string, RenderCache>;

@@ -4,7 +4,7 @@ import type { Route } from "./leaf.ts";
 import type { Peers } from "./peers.ts";
 
 /** A variable, or a part of one, that a result was made from. */
-export class Need {
+export class VariableDependency {
   /** The latest data that was found to differ, which spares the next host a long comparison. */
   private other: unknown = this;
 
@@ -29,12 +29,12 @@ export class Need {
     return isMet;
   }
 
-  /** Joins the needs of one scope, unless one of them says the same. */
-  addTo(needs: Need[]): void {
-    for (let index = 0; index < needs.length; index++) {
-      const { name, route, peers, tolerant } = needs[index] as Need;
+  /** Adds this to a result's dependencies, unless one of them says the same. */
+  addTo(dependsOn: VariableDependency[]): void {
+    for (let index = 0; index < dependsOn.length; index++) {
+      const { name, route, peers, tolerant } = dependsOn[index] as VariableDependency;
       if (name === this.name && route === this.route && tolerant === this.tolerant && peers === this.peers) return;
     }
-    needs.push(this);
+    dependsOn.push(this);
   }
 }

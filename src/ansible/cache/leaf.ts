@@ -6,8 +6,8 @@ import { Entry, isTemplateText, PLAIN } from "../variables/entry.ts";
 import { type Name, nameOf } from "../variables/name.ts";
 import type { Variables } from "../variables/variables.ts";
 import { isRendered } from "../variables/views.ts";
-import type { LatestResults, SharedResults } from "./cache.ts";
-import { Need } from "./dependency.ts";
+import type { CacheTable, LatestResults } from "./cache.ts";
+import { VariableDependency } from "./dependency.ts";
 
 /** Where a path leads when a given layer holds its variable. */
 export class Leaf {
@@ -22,12 +22,12 @@ export class Leaf {
   readonly key: string;
   /** What the template gave in other scopes. */
   latest: LatestResults | undefined = undefined;
-  private need: Need | undefined = undefined;
+  private dependency: VariableDependency | undefined = undefined;
 
   constructor(
     readonly layer: DataMap,
     /** Only the scopes that keep their results here may use it. */
-    readonly shared: SharedResults,
+    readonly shared: CacheTable,
     private readonly path: VariablePath,
   ) {
     const { name, keys } = path;
@@ -52,9 +52,10 @@ export class Leaf {
     this.isExact = keys.length > 0 && !isFileText && (data !== undefined || isPlainKey(this.key));
   }
 
-  needOf(route: Route, tolerant: boolean | undefined): Need {
-    if (!this.need || this.need.tolerant !== tolerant) this.need = new Need(route.name, this.data, tolerant, route);
-    return this.need;
+  dependencyOn(route: Route, tolerant: boolean | undefined): VariableDependency {
+    if (!this.dependency || this.dependency.tolerant !== tolerant)
+      this.dependency = new VariableDependency(route.name, this.data, tolerant, route);
+    return this.dependency;
   }
 
   entryIn(variables: Variables): Entry {
@@ -74,7 +75,7 @@ export class Route {
     this.name = nameOf(path.name);
   }
 
-  leafIn(layer: DataMap, shared: SharedResults): Leaf {
+  leafIn(layer: DataMap, shared: CacheTable): Leaf {
     const { latest, previous } = this;
     if (latest?.layer === layer && latest.shared === shared) return latest;
     this.previous = latest;

@@ -1,7 +1,7 @@
 import { type Data, UnsafeText } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { parseAllYaml, parseJson, parseYaml } from "../../core/yaml/load.ts";
-import { type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
+import { type AnsibleVersion, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { fromData } from "../../jinja/values/convert.ts";
@@ -39,7 +39,7 @@ function holdsUnsafe(data: Data): boolean {
 }
 
 /** What is not text passes through. Under 2.20 an alias is a copy of its anchor. */
-function fromYaml(input: Value, release: Release, parse: (text: string) => Data): Value {
+function fromYaml(input: Value, release: AnsibleVersion, parse: (text: string) => Data): Value {
   if (typeof input !== "string") return input;
   const data = load("YAML", () => parse(input));
   if (input.includes("!unsafe") && holdsUnsafe(data)) fail("an !unsafe value cannot be used here");

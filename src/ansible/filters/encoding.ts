@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createHash, hash } from "node:crypto";
-import { type Builtin, type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
+import { type AnsibleVersion, type Builtin, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { decodeBytes, encodeText } from "../../jinja/methods/bytes.ts";
@@ -39,7 +39,7 @@ function encodeBase64(value: Value, encoding: Value, urlSafe: boolean): string {
 }
 
 /** As Python's lenient decoder: other characters are skipped, and in 3.11 complete padding ends the data. */
-function decodeBase64(text: string, urlSafe: boolean, release: Release): Buffer {
+function decodeBase64(text: string, urlSafe: boolean, release: AnsibleVersion): Buffer {
   let digits = "";
   let padding = 0;
   const isPadded = (): boolean => digits.length % 4 >= 2 && (digits.length % 4) + padding >= 4;

@@ -1,4 +1,4 @@
-import { type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
+import { type AnsibleVersion, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { Group } from "../../jinja/filters/sorting.ts";
 import { Sealed, unseal } from "../../jinja/values/cell.ts";
@@ -6,12 +6,12 @@ import { equals } from "../../jinja/values/compare.ts";
 import { str } from "../../jinja/values/print.ts";
 import { truthy, typeName, Undefined, type Value } from "../../jinja/values/value.ts";
 
-function toBool(value: Value, release: Release): Value {
+function toBool(value: Value, release: AnsibleVersion): Value {
   if (value === null && release === "2.16") return null;
   return typeof value === "string" ? ["yes", "on", "true", "1"].includes(value.toLowerCase()) : equals(value, 1n);
 }
 
-function typeDebug(value: Value, release: Release): string {
+function typeDebug(value: Value, release: AnsibleVersion): string {
   if (release === "2.16") {
     if (value instanceof Group) return "_GroupTuple";
     if (!(value instanceof Sealed && value.about.ciphertext)) return typeName(unseal(value));

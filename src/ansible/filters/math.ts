@@ -1,4 +1,4 @@
-import { type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
+import { type AnsibleVersion, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText, wrongType } from "../../jinja/filters/arguments.ts";
 import { needInteger, tryFloat } from "../../jinja/filters/numbers.ts";
@@ -38,14 +38,14 @@ function humanReadable(size: number, inBits: boolean, unit: Value): string {
     : `${formatValue(size / 1024 ** found, ".2f")} ${UNITS[found]}${base[0]}`;
 }
 
-function isSpeltRight(unit: string, power: number, inBits: boolean, release: Release): boolean {
+function isSpeltRight(unit: string, power: number, inBits: boolean, release: AnsibleVersion): boolean {
   const [name, letter] = inBits ? ["bit", "b"] : ["byte", "B"];
   if (unit.length === 1) return true;
   if (release === "2.16") return unit.toLowerCase().includes(name) || unit[1] === letter;
   return unit.toLowerCase() === `${UNIT_NAMES[power]}${name}` || (power > 0 && unit === UNITS[power] + letter);
 }
 
-function humanToBytes(text: string, defaultUnit: Value, inBits: boolean, release: Release): bigint {
+function humanToBytes(text: string, defaultUnit: Value, inBits: boolean, release: AnsibleVersion): bigint {
   const shape = release === "2.16" ? /^\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]+)?/ : /^(\d*\.?\d+)(?:\s*([A-Za-z]+))?\s*$/;
   const [, digits, unit = needText(defaultUnit ?? "B", "the unit")] =
     shape.exec(text) ?? fail(`'${text}' is not a size`);

@@ -1,4 +1,4 @@
-import { type BuiltinTable, builtin, type Release } from "../../jinja/builtin.ts";
+import { type AnsibleVersion, type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { compileRegex, type Regex } from "../../jinja/regex/regex.ts";
@@ -6,7 +6,12 @@ import { toIndex } from "../../jinja/values/numbers.ts";
 import { str } from "../../jinja/values/print.ts";
 import { Tuple, truthy, type Value } from "../../jinja/values/value.ts";
 
-export function regexOf(pattern: Value, release: Release, ignoreCase: Value = false, multiline: Value = false): Regex {
+export function regexOf(
+  pattern: Value,
+  release: AnsibleVersion,
+  ignoreCase: Value = false,
+  multiline: Value = false,
+): Regex {
   const options = { ignoreCase: truthy(ignoreCase), multiline: truthy(multiline), python314: release !== "2.16" };
   return compileRegex(needText(pattern, "the pattern"), options);
 }

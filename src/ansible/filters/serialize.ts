@@ -1,4 +1,4 @@
-import { type BuiltinTable, builtin, type Call, type Release } from "../../jinja/builtin.ts";
+import { type AnsibleVersion, type BuiltinTable, builtin, type Call } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { dumpJson, type JsonOptions, jsonKey } from "../../jinja/filters/json.ts";
@@ -19,7 +19,7 @@ const JSON_OPTIONS =
 const YAML_OPTIONS =
   "indent sort_keys width default_style default_flow_style canonical explicit_start explicit_end line_break encoding version";
 
-function forJson(given: Value, release: Release): Value {
+function forJson(given: Value, release: AnsibleVersion): Value {
   const value = asPlainData(given, release);
   if (value instanceof Moment) return value.isoformat();
   // 2.20 makes keys text before it sorts them.

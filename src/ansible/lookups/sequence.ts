@@ -1,4 +1,4 @@
-import type { Release } from "../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { Range } from "../../jinja/values/collections.ts";
 import { parseInteger } from "../../jinja/values/numbers.ts";
@@ -22,7 +22,7 @@ function settingsOf(term: string): [string, string][] {
   return subject === "" ? settings : fail(`cannot read the sequence '${term}'`, "write start=1 end=5, or 1-5");
 }
 
-function generate(options: Options, release: Release): Value[] {
+function generate(options: Options, release: AnsibleVersion): Value[] {
   const number = (name: string): bigint | undefined => {
     const given = options.get(name);
     if (given === null) return undefined;

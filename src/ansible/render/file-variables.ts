@@ -5,7 +5,7 @@ import { callMethod } from "../../jinja/values/access.ts";
 import { fromTimestamp, now } from "../../jinja/values/datetime.ts";
 import { formatString } from "../../jinja/values/format.ts";
 import type { Value } from "../../jinja/values/value.ts";
-import type { Project } from "../engine-state.ts";
+import type { EngineState } from "../engine-state.ts";
 import { DEFAULT_MANAGED } from "../variables/magic.ts";
 
 /** The template file being rendered, and a count of the times that a template has asked about it. */
@@ -46,7 +46,7 @@ const FILE_VARIABLES: ReadonlyMap<string, (path: string | undefined) => Value> =
 ]);
 
 /** ansible.cfg's text may name `{host}`, `{uid}` and `{file}`, and the file's time with `%` codes. */
-function managedText(format: string, project: Project): Value {
+function managedText(format: string, project: EngineState): Value {
   if (!/[{%]/.test(format)) return format;
   const fields = { host: "template_host", uid: "template_uid", file: "template_path" };
   const get = (name: string) =>
@@ -55,7 +55,7 @@ function managedText(format: string, project: Project): Value {
 }
 
 /** The variables that the template module adds. */
-export function fileVariable(name: string, project: Project): Value | undefined {
+export function fileVariable(name: string, project: EngineState): Value | undefined {
   if (name === "ansible_managed") return managedText(project.options.ansibleManaged ?? DEFAULT_MANAGED, project);
   const find = FILE_VARIABLES.get(name);
   if (find) currentFile.reads++;

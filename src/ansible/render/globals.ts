@@ -10,7 +10,7 @@ import { OMIT } from "../../jinja/values/omit.ts";
 import { str } from "../../jinja/values/print.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { defined, type Keywords, PyFunction, truthy, Undefined, type Value } from "../../jinja/values/value.ts";
-import { outside } from "../cache/cache.ts";
+import { markUncacheable } from "../cache/cache.ts";
 import type { Render } from "./render.ts";
 
 const SHARED: ReadonlyMap<string, Value> = new Map([
@@ -32,7 +32,7 @@ const SHARED: ReadonlyMap<string, Value> = new Map([
 ]);
 
 export function findGlobal(name: string, render: Render): Value | undefined {
-  if (/^(lookup|query|q|now)$/.test(name)) outside.reads++;
+  if (/^(lookup|query|q|now)$/.test(name)) markUncacheable();
   if (name === "lookup" || name === "query" || name === "q") {
     return new PyFunction(name, (args, keywords) => callLookup(render, args, keywords, name !== "lookup"));
   }

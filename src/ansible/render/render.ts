@@ -12,8 +12,8 @@ import { tolerantly } from "../../jinja/runtime/tolerance.ts";
 import { type Cell, peek, Sealed, unseal } from "../../jinja/values/cell.ts";
 import { taint } from "../../jinja/values/taint.ts";
 import { BLANK, type Explanation, type Keywords, type Value } from "../../jinja/values/value.ts";
-import { outside } from "../cache/cache.ts";
-import type { Project } from "../engine-state.ts";
+import { markUncacheable } from "../cache/cache.ts";
+import type { EngineState } from "../engine-state.ts";
 import type { LookupContext, TemplateSettings } from "../lookup.ts";
 import { copyOf } from "../variables/lazy-dict.ts";
 import type { Variables } from "../variables/variables.ts";
@@ -36,7 +36,7 @@ const EMBEDDED: Place = { origin: () => ({ file: "<lookup term>" }) };
 
 /** One render of one text, with the templates that it includes. */
 export class Render extends Environment implements LookupContext {
-  readonly project: Project;
+  readonly project: EngineState;
   private views: Map<string, Cell> | undefined = undefined;
 
   constructor(private readonly variables: Variables) {
@@ -80,7 +80,7 @@ export class Render extends Environment implements LookupContext {
 
   /** Only a way to the file system, which may differ from project to project. */
   get baseDir(): string {
-    outside.reads++;
+    markUncacheable();
     return this.project.baseDir;
   }
 
@@ -122,7 +122,7 @@ export class Render extends Environment implements LookupContext {
 
   override applyFilter(name: string, input: Value, args?: readonly Value[], keywords?: Keywords): Value {
     const traits = traitsOf(name);
-    if (traits.isUnsteady) outside.reads++;
+    if (traits.isUnsteady) markUncacheable();
     if (this.release === "2.20") {
       // To its `default`, what `a if false` gives is not undefined.
       const given = input === BLANK && /(^|\.)d(efault)?$/.test(name) ? "" : input;

@@ -1,5 +1,5 @@
 import { type MarkedText, plainText } from "../../core/secret.ts";
-import type { Release } from "../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import { countContainer } from "../../jinja/limits.ts";
 import type { Output, Printed } from "../../jinja/runtime/output.ts";
 import { unrolled } from "../../jinja/runtime/printed.ts";
@@ -33,7 +33,7 @@ export function noteSerialized(text: Value): void {
   serialized.texts.add(text);
 }
 
-function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepared, release: Release): Printed {
+function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepared, release: AnsibleVersion): Printed {
   if (finalNewlines === 0) return printed;
   const missing = finalNewlines - countFinalNewlines(printed.text);
   if (missing <= 0) return printed;
@@ -44,7 +44,7 @@ function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepar
 const isText = (value: Value): boolean => typeof value === "string" || (value instanceof Sealed && value.isText);
 
 /** What the template module writes. 2.20 adds no line break to a lone value that is not text, nor to nothing. */
-export function fileText(output: Output, prepared: Prepared, release: Release): Printed {
+export function fileText(output: Output, prepared: Prepared, release: AnsibleVersion): Printed {
   const only = release === "2.20" ? output.only() : undefined;
   return only === undefined || isText(only) ? withFinalNewlines(output.finish(), prepared, release) : output.finish();
 }

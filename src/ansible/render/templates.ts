@@ -1,4 +1,4 @@
-import type { Release } from "../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import { compileTemplate, type Template } from "../../jinja/compile/template.ts";
 import { TemplateError } from "../../jinja/errors.ts";
 import { type Place, siteOf } from "../../jinja/runtime/source.ts";
@@ -29,7 +29,7 @@ export function countFinalNewlines(text: string): number {
   return count;
 }
 
-function checkSetting(name: string, value: Value, release: Release): Value | undefined {
+function checkSetting(name: string, value: Value, release: AnsibleVersion): Value | undefined {
   if (!name.includes("_") || !Object.hasOwn(DEFAULT_SYNTAX, name)) {
     if (release === "2.16") return undefined;
     throw new TemplateError(`'${name}' is not a setting of templates`, "syntax");
@@ -49,7 +49,11 @@ function checkSetting(name: string, value: Value, release: Release): Value | und
 const syntaxes = new Map<string, Syntax>();
 
 /** Equal syntaxes are one object, so that what is cached for one is found again. */
-export function withSettings(base: Syntax, settings: Iterable<readonly [string, Value]>, release: Release): Syntax {
+export function withSettings(
+  base: Syntax,
+  settings: Iterable<readonly [string, Value]>,
+  release: AnsibleVersion,
+): Syntax {
   const checked = [...settings].map(([name, value]) => [name, checkSetting(name, value, release)]);
   const syntax: Syntax = { ...base, ...Object.fromEntries(checked.filter(([, value]) => value !== undefined)) };
   if (new Set([syntax.block_start_string, syntax.variable_start_string, syntax.comment_start_string]).size < 3) {
@@ -71,7 +75,7 @@ function readSetting(pair: string): [string, Value] {
   );
 }
 
-function readHeader(text: string, base: Syntax, release: Release, place: Place): [body: string, Syntax] {
+function readHeader(text: string, base: Syntax, release: AnsibleVersion, place: Place): [body: string, Syntax] {
   const end = text.indexOf("\n");
   try {
     if (end === -1) throw new TemplateError("the header must end in a line break", "syntax");
@@ -89,10 +93,10 @@ function readHeader(text: string, base: Syntax, release: Release, place: Place):
 
 /** Far more texts than any estate has; it only stops a long-lived process from growing for ever. */
 const CACHE_SIZE = 200_000;
-const caches: Record<Release, Map<Syntax, Map<string, Prepared>>> = { "2.16": new Map(), "2.20": new Map() };
+const caches: Record<AnsibleVersion, Map<Syntax, Map<string, Prepared>>> = { "2.16": new Map(), "2.20": new Map() };
 
 /** Compiles a text once for the whole process. Only the first template of a render may have a `#jinja2:` header. */
-export function prepare(text: string, base: Syntax, release: Release, place: Place, included = false): Prepared {
+export function prepare(text: string, base: Syntax, release: AnsibleVersion, place: Place, included = false): Prepared {
   let cache = caches[release].get(base);
   if (!cache || cache.size >= CACHE_SIZE) {
     cache = new Map();

@@ -9,7 +9,7 @@ export interface Definition {
   readonly data: Data | undefined;
   readonly layer: DataMap;
   /** What to compare: the data, unless its layer changes how it reads. */
-  readonly essence: unknown;
+  readonly content: unknown;
   /** Whether it is a map or a list with Jinja somewhere inside. */
   readonly isTemplated: boolean;
   /** The data, if it is a scalar with nothing to render. */
@@ -19,7 +19,7 @@ export interface Definition {
 export const MISSING: Definition = {
   data: undefined,
   layer: new Map(),
-  essence: undefined,
+  content: undefined,
   isTemplated: false,
   literal: undefined,
 };
@@ -27,12 +27,12 @@ export const MISSING: Definition = {
 function define(layer: DataMap, name: string): Definition {
   const data = layer.get(name) ?? null;
   if (typeof data === "object") {
-    const essence = unsafeCollections.has(layer) ? Symbol() : data;
+    const content = unsafeCollections.has(layer) ? Symbol() : data;
     const isTemplated = containsJinja(isSecret(data) ? data.reveal() : data);
-    return { data, layer, essence, isTemplated, literal: undefined };
+    return { data, layer, content, isTemplated, literal: undefined };
   }
   const isLiteral = typeof data !== "string" || !isRendered(data, layer, name);
-  return { data, layer, essence: data, isTemplated: false, literal: isLiteral ? data : undefined };
+  return { data, layer, content: data, isTemplated: false, literal: isLiteral ? data : undefined };
 }
 
 /** Maps of variables laid over one another. */

@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { dirname } from "node:path";
 import { type Data, type DataMap, fromPlain, UnsafeText } from "../../core/data.ts";
-import type { Release } from "../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import type { Explanation } from "../../jinja/values/value.ts";
 import type { HostSource } from "../hostvars.ts";
 
@@ -15,7 +15,7 @@ export const DEFAULT_MANAGED = "Ansible managed";
 const layer = (variables: Record<string, unknown>): DataMap => fromPlain(variables) as DataMap;
 
 /** The same for every host, and not to be overridden. */
-export function projectVariables(release: Release, baseDir: string, hosts: HostSource): DataMap {
+export function projectVariables(release: AnsibleVersion, baseDir: string, hosts: HostSource): DataMap {
   const version = `${release}.3`;
   return layer({
     playbook_dir: new UnsafeText(baseDir),

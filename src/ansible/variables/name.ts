@@ -1,4 +1,4 @@
-import { Need } from "../cache/dependency.ts";
+import { VariableDependency } from "../cache/dependency.ts";
 import type { Tolerated } from "./eager.ts";
 import { type Definition, type LayerPair, type Layers, MISSING } from "./layers.ts";
 
@@ -13,8 +13,8 @@ export class Name {
   readonly isPlace: boolean;
   /** The latest that has noted it. */
   notedBy: Tolerated | undefined = undefined;
-  private need: Need | undefined = undefined;
-  private needed = MISSING;
+  private dependency: VariableDependency | undefined = undefined;
+  private dependedOn = MISSING;
   private layers: LayerPair | undefined = undefined;
   private definition = MISSING;
   private play: Layers | undefined = undefined;
@@ -37,12 +37,13 @@ export class Name {
   }
 
   /** Many results need the same, and are quicker to check when they hold one object for it. */
-  needOf(definition: Definition, tolerant: boolean | undefined): Need {
-    const { need } = this;
-    if (need && Object.is(this.needed.essence, definition.essence) && need.tolerant === tolerant) return need;
-    this.needed = definition;
-    this.need = new Need(this, definition.essence, tolerant);
-    return this.need;
+  dependencyOn(definition: Definition, tolerant: boolean | undefined): VariableDependency {
+    const { dependency } = this;
+    if (dependency && Object.is(this.dependedOn.content, definition.content) && dependency.tolerant === tolerant)
+      return dependency;
+    this.dependedOn = definition;
+    this.dependency = new VariableDependency(this, definition.content, tolerant);
+    return this.dependency;
   }
 }
 

@@ -7,8 +7,15 @@ import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { readsSince, replay, trace, traceMark } from "../../jinja/runtime/trace.ts";
 import { Sealed, unsealQuietly } from "../../jinja/values/cell.ts";
 import { isMissing, Undefined, type Value } from "../../jinja/values/value.ts";
-import { type LatestResults, outside, type Result, type SharedResults, standsAlone } from "../cache/cache.ts";
-import type { Need } from "../cache/dependency.ts";
+import {
+  type CacheTable,
+  isCacheable,
+  type LatestResults,
+  markUncacheable,
+  type Result,
+  uncacheableMarks,
+} from "../cache/cache.ts";
+import type { VariableDependency } from "../cache/dependency.ts";
 import type { Leaf } from "../cache/leaf.ts";
 import { receivedBy } from "../environment.ts";
 import { currentFile } from "../render/file-variables.ts";
@@ -26,7 +33,7 @@ export class RenderedValues {
 
   constructor(
     private readonly variables: Variables,
-    private readonly shared: SharedResults | undefined,
+    private readonly shared: CacheTable | undefined,
   ) {}
 
   /** The value of an entry whose text holds Jinja. It is rendered once; if it needs what is undefined, so is it. */
@@ -40,7 +47,7 @@ export class RenderedValues {
     leaf.latest ??= leaf.shared.ofEntry(leaf.scalar as string, leaf.container, leaf.key, false);
     const found = tolerance.depth === 0 ? leaf.latest.find(this.variables) : undefined;
     const result = found ?? this.resultOf(leaf.scalar as string, leaf.entryIn(this.variables));
-    return standsAlone(result.value) ? this.use(result) : undefined;
+    return isCacheable(result.value) ? this.use(result) : undefined;
   }
 
   /** The value of a part of a template that reads only variables. */
@@ -49,16 +56,16 @@ export class RenderedValues {
     const latest = this.sharing()?.of(identity);
     const result = latest?.find(variables) ?? this.workOut(() => piece(new Render(variables), frame), latest);
     if (result.staysText) noteSerialized(unsealQuietly(result.value));
-    if (result.needs) variables.needAll(result.needs);
+    if (result.dependsOn) variables.dependOnAll(result.dependsOn);
     return result.value;
   }
 
   /** Passes on to the reader all that working the result out would have. */
-  private use({ value, needs, reads, staysText }: Result): Value {
+  private use({ value, dependsOn, reads, staysText }: Result): Value {
     if (trace.log) replay(reads);
     if (staysText) noteSerialized(unsealQuietly(value));
-    if (!needs || !standsAlone(value)) outside.reads++;
-    if (needs) this.variables.needAll(needs);
+    if (!dependsOn || !isCacheable(value)) markUncacheable();
+    if (dependsOn) this.variables.dependOnAll(dependsOn);
     return value;
   }
 
@@ -83,9 +90,9 @@ export class RenderedValues {
     try {
       const latest = this.sharing()?.ofEntry(text, container, key, entry.secret);
       // The text of a whole file is seldom the same for two hosts, so it is not worth knowing what it needed.
-      const notesNeeds = this.variables.needs !== undefined || !isTemplateText(container, key);
+      const notesDependencies = this.variables.dependsOn !== undefined || !isTemplateText(container, key);
       result = latest?.find(this.variables);
-      result ??= this.workOut(() => apartFromCaller(() => this.renderAnew(text, entry)), latest, notesNeeds);
+      result ??= this.workOut(() => apartFromCaller(() => this.renderAnew(text, entry)), latest, notesDependencies);
       return result;
     } finally {
       tolerance.depth = outerTolerance;
@@ -94,36 +101,42 @@ export class RenderedValues {
     }
   }
 
-  /** What `tolerant` says of each need holds only where the whole is not tolerated, so only there is it shared. */
-  private sharing(): SharedResults | undefined {
+  /** No caching inside `default()` or `is defined`: there, an undefined variable gives a different result. */
+  private sharing(): CacheTable | undefined {
     return tolerance.depth === 0 && !trace.log ? this.shared : undefined;
   }
 
-  private workOut(evaluate: () => Value, latest: LatestResults | undefined, notesNeeds = true): Result {
+  private workOut(evaluate: () => Value, latest: LatestResults | undefined, notesDependencies = true): Result {
     const { variables } = this;
-    const outerNeeds = variables.needs;
+    const outerDependencies = variables.dependsOn;
     const outerTexts = serialized.texts;
     const mark = traceMark();
-    const outsideReads = outside.reads;
+    const marksBefore = uncacheableMarks();
     const fileReads = currentFile.reads;
-    const needs: Need[] | undefined = notesNeeds ? [] : undefined;
-    variables.needs = needs;
+    const dependsOn: VariableDependency[] | undefined = notesDependencies ? [] : undefined;
+    variables.dependsOn = dependsOn;
     serialized.texts = undefined;
     try {
       const value = evaluate();
       const file = currentFile.reads === fileReads ? undefined : { path: currentFile.path };
-      const isPure = notesNeeds && !file && outside.reads === outsideReads;
+      const isPure = notesDependencies && !file && uncacheableMarks() === marksBefore;
       const staysText = serialized.texts !== undefined && isSerialized(value);
       // The copy has no room to grow, and so is much smaller.
-      const result = { value, needs: isPure ? needs?.slice() : undefined, file, reads: readsSince(mark), staysText };
-      if (isPure && standsAlone(value)) latest?.add(result, variables);
+      const result = {
+        value,
+        dependsOn: isPure ? dependsOn?.slice() : undefined,
+        file,
+        reads: readsSince(mark),
+        staysText,
+      };
+      if (isPure && isCacheable(value)) latest?.add(result, variables);
       return result;
     } catch (error) {
       // The reader may carry on, with no record of what the failure depended on.
-      outside.reads++;
+      markUncacheable();
       throw error;
     } finally {
-      variables.needs = outerNeeds;
+      variables.dependsOn = outerDependencies;
       serialized.texts = outerTexts;
     }
   }

@@ -1,16 +1,16 @@
 import type { Data, DataMap } from "../../core/data.ts";
 import { isSecret } from "../../core/secret.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
-import type { Release } from "../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import type { VariablePath } from "../../jinja/runtime/environment.ts";
 import { tolerance } from "../../jinja/runtime/tolerance.ts";
 import { Once, trace } from "../../jinja/runtime/trace.ts";
 import { type Cell, peek } from "../../jinja/values/cell.ts";
 import type { Explanation, Value } from "../../jinja/values/value.ts";
-import { outside, type SharedResults } from "../cache/cache.ts";
-import type { Need } from "../cache/dependency.ts";
+import { type CacheTable, markUncacheable } from "../cache/cache.ts";
+import type { VariableDependency } from "../cache/dependency.ts";
 import { type Leaf, Route } from "../cache/leaf.ts";
-import type { Project } from "../engine-state.ts";
+import type { EngineState } from "../engine-state.ts";
 import { VariablesDict } from "../hostvars.ts";
 import { fileVariable } from "../render/file-variables.ts";
 import { firstUndefined, type Mode, Tolerated } from "./eager.ts";
@@ -38,20 +38,20 @@ function routeOf(path: VariablePath): Route {
 
 /** Layers of variables, as a template finds them by name. */
 export class Variables {
-  readonly release: Release;
+  readonly release: AnsibleVersion;
   readonly mode: Mode;
   readonly peer: string | undefined;
   readonly hostName: string | undefined;
   readonly rendered: RenderedValues;
   /** The variables looked up for the result being worked out, if any is. */
-  needs: Need[] | undefined = undefined;
+  dependsOn: VariableDependency[] | undefined = undefined;
   /** Set only if each name is what the layers say, rendered as far as it is read. */
-  private readonly shared: SharedResults | undefined;
+  private readonly shared: CacheTable | undefined;
   readonly tolerated: Tolerated;
   private undefinedLeaves: Map<string, Value | undefined> | undefined = undefined;
 
   constructor(
-    readonly project: Project,
+    readonly project: EngineState,
     private readonly layers: LayerPair,
     private readonly options: VariablesOptions,
   ) {
@@ -61,7 +61,7 @@ export class Variables {
     this.hostName = layers.hostName;
     this.tolerated = options.tolerated ?? new Tolerated();
     const isPlain = this.mode === "lazy" && !options.overrides;
-    this.shared = isPlain ? project.commons[this.peer === undefined ? "scopes" : "peers"] : undefined;
+    this.shared = isPlain ? project.cache[this.peer === undefined ? "scopes" : "peers"] : undefined;
     this.rendered = new RenderedValues(this, this.shared);
   }
 
@@ -71,32 +71,32 @@ export class Variables {
   }
 
   names(): string[] {
-    outside.reads++;
+    markUncacheable();
     const names = new Set([...this.layers.host.maps, ...this.layers.play.maps].flatMap((map) => [...map.keys()]));
     return [...names, ...(this.options.overrides?.keys() ?? [])].filter((name) => typeof name === "string");
   }
 
   /** Whether a result that was made from these variables elsewhere would come out the same here. */
-  holdAll(needs: readonly Need[]): boolean {
-    for (let index = 0; index < needs.length; index++) {
-      const need = needs[index] as Need;
-      const { route, peers } = need;
-      const definition = need.name.definitionIn(this.layers);
+  matchesAll(dependsOn: readonly VariableDependency[]): boolean {
+    for (let index = 0; index < dependsOn.length; index++) {
+      const dependency = dependsOn[index] as VariableDependency;
+      const { route, peers } = dependency;
+      const definition = dependency.name.definitionIn(this.layers);
       if (route) {
-        const leaf = route.leafIn(definition.layer, this.shared as SharedResults);
-        if (!leaf.isExact || !need.isMetBy(leaf.data)) return false;
-        if (this.canFailWhole(definition) !== (need.tolerant !== undefined)) return false;
-      } else if (peers ? !this.project.showsSameAs(peers) : !need.isMetBy(definition.essence)) return false;
+        const leaf = route.leafIn(definition.layer, this.shared as CacheTable);
+        if (!leaf.isExact || !dependency.isMetBy(leaf.data)) return false;
+        if (this.canFailWhole(definition) !== (dependency.tolerant !== undefined)) return false;
+      } else if (peers ? !this.project.showsSameAs(peers) : !dependency.isMetBy(definition.content)) return false;
     }
     return true;
   }
 
   /** Notes that the result being worked out depends on these variables. */
-  needAll(needs: readonly Need[]): void {
-    for (let index = 0; index < needs.length; index++) {
-      const need = needs[index] as Need;
-      if (need.tolerant !== undefined) this.tolerate(need.name, need.tolerant);
-      if (this.needs) need.addTo(this.needs);
+  dependOnAll(dependsOn: readonly VariableDependency[]): void {
+    for (let index = 0; index < dependsOn.length; index++) {
+      const dependency = dependsOn[index] as VariableDependency;
+      if (dependency.tolerant !== undefined) this.tolerate(dependency.name, dependency.tolerant);
+      if (this.dependsOn) dependency.addTo(this.dependsOn);
     }
   }
 
@@ -108,17 +108,19 @@ export class Variables {
     if (name.notedBy !== this.tolerated) this.tolerated.note(name, tolerant);
   }
 
-  private needWhole(name: Name, definition: Definition, tolerant: boolean | undefined): void {
+  private dependOnWhole(name: Name, definition: Definition, tolerant: boolean | undefined): void {
     if (tolerant !== undefined) this.tolerate(name, tolerant);
-    if (this.needs) name.needOf(definition, tolerant).addTo(this.needs);
+    if (this.dependsOn) name.dependencyOn(definition, tolerant).addTo(this.dependsOn);
   }
 
-  private needAlong(route: Route, leaf: Leaf, definition: Definition): void {
+  private dependAlong(route: Route, leaf: Leaf, definition: Definition): void {
     const tolerant = this.canFailWhole(definition) ? tolerance.depth > 0 : undefined;
     if (tolerant !== undefined) this.tolerate(route.name, tolerant);
-    if (!this.needs) return;
-    const need = leaf.isExact ? leaf.needOf(route, tolerant) : route.name.needOf(definition, tolerant);
-    need.addTo(this.needs);
+    if (!this.dependsOn) return;
+    const dependency = leaf.isExact
+      ? leaf.dependencyOn(route, tolerant)
+      : route.name.dependencyOn(definition, tolerant);
+    dependency.addTo(this.dependsOn);
   }
 
   /** A variable as it was written. */
@@ -136,8 +138,8 @@ export class Variables {
   private viewInLayers(name: Name, treatment: Treatment, tolerant: boolean | undefined): Cell | undefined {
     const definition = name.definitionIn(this.layers);
     const { layer, data, literal } = definition;
-    this.needWhole(name, definition, tolerant);
-    if (name.isPlace && this.peer !== undefined) this.project.commons.hasShownPlace = true;
+    this.dependOnWhole(name, definition, tolerant);
+    if (name.isPlace && this.peer !== undefined) this.project.cache.hasShownPlace = true;
     if (literal !== undefined && !trace.log) return literal;
     if (data !== undefined) return viewOf(data, new Entry(this, layer, name.text, treatment));
     if (trace.log) logRead(new Entry(this, layer, name.text, treatment), "missing");
@@ -170,26 +172,26 @@ export class Variables {
     if (name.isSpecial) return undefined;
     const definition = name.definitionIn(this.layers);
     if (definition.literal !== undefined && path.keys.length === 0) {
-      if (this.needs) this.needWhole(name, definition, undefined);
+      if (this.dependsOn) this.dependOnWhole(name, definition, undefined);
       return definition.literal;
     }
     const leaf = route.leafIn(definition.layer, shared);
     if (leaf.scalar === undefined) return undefined;
-    if (this.needs || definition.isTemplated) this.needAlong(route, leaf, definition);
+    if (this.dependsOn || definition.isTemplated) this.dependAlong(route, leaf, definition);
     return leaf.isTemplate ? this.rendered.tryScalarOf(leaf) : leaf.scalar;
   }
 
   /** What `resolve` gives, for a reader that goes straight down the path: its result needs only what lies at the end. */
   tryResolveAlong(path: VariablePath): Value | undefined {
     const { shared } = this;
-    if (!shared || !this.needs || trace.log || path.keys.length === 0) return undefined;
+    if (!shared || !this.dependsOn || trace.log || path.keys.length === 0) return undefined;
     const route = routeOf(path);
     if (route.name.isSpecial) return undefined;
     const definition = route.name.definitionIn(this.layers);
     const { layer, data } = definition;
     const leaf = route.leafIn(layer, shared);
     if (!leaf.isExact) return undefined;
-    this.needAlong(route, leaf, definition);
+    this.dependAlong(route, leaf, definition);
     return new DataDict(data as DataMap, new Entry(this, layer, path.name, PLAIN));
   }
 
@@ -197,7 +199,7 @@ export class Variables {
     if (name === "vars") return new VariablesDict("dict", this, { raw: this.release === "2.16" });
     if (name === "ansible_managed") return this.release === "2.16" ? fileVariable(name, this.project) : undefined;
     if (name !== "hostvars" || this.peer !== undefined || !this.project.options.inventory) return undefined;
-    if (this.needs) this.project.needOfPeers.addTo(this.needs);
+    if (this.dependsOn) this.project.dependencyOnPeers.addTo(this.dependsOn);
     return this.project.hostvars(this.mode, trace.log !== undefined);
   }
 

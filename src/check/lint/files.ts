@@ -3,7 +3,7 @@ import { type Data, originAt } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
 import { type MarkedText, maskText } from "../../core/secret.ts";
 import type { PlannedFile } from "../../model/service.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import type { Spec } from "../../specs/build/spec.ts";
 import type { Template, Trace } from "../render/trace.ts";
 import { problemsIn, type ServiceSurvey } from "../survey.ts";
@@ -13,7 +13,7 @@ import type { Observation } from "./rules.ts";
 
 /** One rendered file, and what went into it. */
 interface Rendering {
-  readonly estate: Estate;
+  readonly catalog: ServiceCatalog;
   readonly spec: Spec;
   readonly host: string;
   readonly file: PlannedFile;
@@ -51,9 +51,9 @@ function textAt(
 }
 
 /** The texts that a file's lines may have been written in, the likeliest first. */
-function sourcesOf({ estate, spec, host, file, trace }: Rendering): Omit<Template, "name">[] {
+function sourcesOf({ catalog, spec, host, file, trace }: Rendering): Omit<Template, "name">[] {
   const field = file.role === "secrets" ? "secrets" : "environments";
-  const resources = estate
+  const resources = catalog
     .layersOf(spec, host)
     .findLast((layer) => layer.has("service_resources"))
     ?.get("service_resources");
@@ -113,11 +113,11 @@ function* misreadLines(rendering: Rendering): Generator<Observation> {
   }
 }
 
-function secretsAmong(reads: readonly VariableRead[], { estate, spec, host }: Rendering): string[] {
+function secretsAmong(reads: readonly VariableRead[], { catalog, spec, host }: Rendering): string[] {
   const isSecret = (read: VariableRead): boolean => {
     let secret = false;
     problemsIn(() => {
-      secret = estate.scopeOf(spec, read.host ?? host).read(read.path)?.secret ?? false;
+      secret = catalog.scopeOf(spec, read.host ?? host).read(read.path)?.secret ?? false;
     });
     return secret;
   };
@@ -125,7 +125,7 @@ function secretsAmong(reads: readonly VariableRead[], { estate, spec, host }: Re
     ...new Set(
       reads
         .filter((read) => read.path[0] !== "service" && isSecret(read))
-        .map(({ path }) => discreetName(path, estate.layersOf(spec, host))),
+        .map(({ path }) => discreetName(path, catalog.layersOf(spec, host))),
     ),
   ];
 }
@@ -148,10 +148,10 @@ function* exposedSecrets(rendering: Rendering): Generator<Observation> {
 }
 
 /** What is amiss in the files that a service renders. */
-export function* fileFaults(estate: Estate, { spec, hosts, traces }: ServiceSurvey): Generator<Observation> {
+export function* fileFaults(catalog: ServiceCatalog, { spec, hosts, traces }: ServiceSurvey): Generator<Observation> {
   for (const { name: host, files } of hosts) {
     for (const file of files) {
-      const rendering = { estate, spec, host, file, trace: traces.get(host) };
+      const rendering = { catalog, spec, host, file, trace: traces.get(host) };
       for (const each of [...misreadLines(rendering), ...exposedSecrets(rendering)])
         yield { ...each, service: spec.name, host };
     }

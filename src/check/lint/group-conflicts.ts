@@ -2,7 +2,7 @@ import type { Inventory } from "../../ansible/inventory/inventory.ts";
 import type { Group, VariableLayer } from "../../ansible/inventory/tree.ts";
 import { type Data, type DataMap, originAt } from "../../core/data.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import { placeOf } from "../text.ts";
 import { descendsFrom, whyGroupWins } from "../variables/definitions.ts";
 import { isSameData, leavesOf, rootEntry } from "../variables/paths.ts";
@@ -43,10 +43,10 @@ function conflictOf(inventory: Inventory, winner: Setting, loser: Setting): Obse
 }
 
 /** Variables that two of a host's groups set, where only a name or a depth settles which value it gets. */
-export function* groupConflicts(estate: Estate): Generator<Observation> {
-  const { inventory, ansibleConfig } = estate;
+export function* groupConflicts(catalog: ServiceCatalog): Generator<Observation> {
+  const { inventory, ansibleConfig } = catalog;
   for (const host of inventory.hosts) {
-    const above: DataMap[] = [estate.varsOf(host), estate.extraVars];
+    const above: DataMap[] = [catalog.varsOf(host), catalog.extraVars];
     const winners = new Map<string, Setting>();
     // Every group descends from `all`, so that one is never a rival.
     const layers = inventory.layersOf(host).filter(({ kind, name }) => kind !== "group" || name !== "all");

@@ -1,6 +1,6 @@
 import { originAt } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import { SpecReader } from "../../specs/build/reader.ts";
 import type { Spec } from "../../specs/build/spec.ts";
 import { portsOn } from "../ports.ts";
@@ -17,13 +17,13 @@ interface Listener {
 export class PortRegister {
   private readonly taken = new Map<string, Listener>();
 
-  constructor(private readonly estate: Estate) {}
+  constructor(private readonly catalog: ServiceCatalog) {}
 
   *add(spec: Spec): Generator<Observation> {
-    for (const host of this.estate.hostsOf(spec)) {
+    for (const host of this.catalog.hostsOf(spec)) {
       // A tool has no process that could listen.
-      if (new SpecReader(spec, this.estate.scopeOf(spec, host)).flag(["cli"])) continue;
-      const { ports, problems } = portsOn(this.estate, spec, host);
+      if (new SpecReader(spec, this.catalog.scopeOf(spec, host)).flag(["cli"])) continue;
+      const { ports, problems } = portsOn(this.catalog, spec, host);
       for (const problem of problems) yield { ...problem, rule: "broken", service: spec.name, host };
       for (const [name, port] of ports) {
         const listener = { service: spec.name, name, at: originAt(spec.data, ["ports", name])?.key ?? spec.at };

@@ -1,6 +1,6 @@
 import type { Data } from "../../core/data.ts";
 import { repeatedKeys } from "../../core/yaml/source.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import type { Observation } from "./rules.ts";
 
 function* repeatsIn(data: Data, seen: Set<Data>): Generator<Observation> {
@@ -14,10 +14,10 @@ function* repeatsIn(data: Data, seen: Set<Data>): Generator<Observation> {
 }
 
 /** Keys that a mapping of variables has twice. Ansible keeps the last. */
-export function* repeatedVariables(estate: Estate): Generator<Observation> {
+export function* repeatedVariables(catalog: ServiceCatalog): Generator<Observation> {
   const seen = new Set<Data>();
-  for (const host of estate.inventory.hosts) {
-    for (const { data } of [...estate.inventory.layersOf(host), ...estate.varsFilesOf(host)])
+  for (const host of catalog.inventory.hosts) {
+    for (const { data } of [...catalog.inventory.layersOf(host), ...catalog.varsFilesOf(host)])
       yield* repeatsIn(data, seen);
   }
 }

@@ -4,7 +4,7 @@ import { countOf, someOf } from "../../core/prose.ts";
 import { compareText } from "../../jinja/values/text.ts";
 import type { OpenStack } from "../../plan/build.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import { FileRegister } from "../../specs/build/shared-files.ts";
 import type { StackOpener } from "../offline.ts";
 import { type ServiceSurvey, surveyServices } from "../survey.ts";
@@ -19,23 +19,23 @@ import { unknownGroups } from "./unknown-groups.ts";
 const MOST_NAMED = 3;
 const MOST_NOTES = 10;
 
-function* observeService(estate: Estate, survey: ServiceSurvey, ports: PortRegister): Generator<Observation> {
+function* observeService(catalog: ServiceCatalog, survey: ServiceSurvey, ports: PortRegister): Generator<Observation> {
   for (const { isUndefined, ...problem } of survey.problems) {
     yield { ...problem, rule: isUndefined ? "undefined" : "broken", service: survey.spec.name };
   }
   if (survey.traces.size > 0) yield* ports.add(survey.spec);
-  yield* fileFaults(estate, survey);
+  yield* fileFaults(catalog, survey);
 }
 
-type AllEstates = () => Promise<readonly Estate[]>;
+type AllEstates = () => Promise<readonly ServiceCatalog[]>;
 
 /** Those of the project's stacks that load. */
-async function estatesOf(root: string, open: StackOpener): Promise<Estate[]> {
-  const estates: Estate[] = [];
+async function estatesOf(root: string, open: StackOpener): Promise<ServiceCatalog[]> {
+  const estates: ServiceCatalog[] = [];
   const failures = new Gatherer();
   for (const target of listTargets(root)) {
     const stack = await failures.attemptAsync(() => open(target));
-    if (stack?.services) estates.push(stack.services.estate);
+    if (stack?.services) estates.push(stack.services.catalog);
   }
   return estates;
 }
@@ -43,14 +43,14 @@ async function estatesOf(root: string, open: StackOpener): Promise<Estate[]> {
 async function observe({ problems, unmet, services }: OpenStack, allEstates: AllEstates): Promise<Observation[]> {
   const needs = [...problems, ...unmet].map((problem): Observation => ({ ...problem, rule: "needs" }));
   if (!services) return needs;
-  const { estate } = services;
-  const found = [needs, [...groupConflicts(estate)], [...repeatedVariables(estate)]];
-  found.push(await unknownGroups(estate, allEstates));
-  const ports = new PortRegister(estate);
-  const files = new FileRegister(estate.specs);
+  const { catalog } = services;
+  const found = [needs, [...groupConflicts(catalog)], [...repeatedVariables(catalog)]];
+  found.push(await unknownGroups(catalog, allEstates));
+  const ports = new PortRegister(catalog);
+  const files = new FileRegister(catalog.specs);
   for await (const survey of surveyServices(services)) {
     const service = survey.spec.name;
-    found.push([...observeService(estate, survey, ports)]);
+    found.push([...observeService(catalog, survey, ports)]);
     found.push(
       files.add({ id: service, hosts: survey.hosts }).map((each) => ({ ...each, rule: "file-clash", service })),
     );
@@ -94,9 +94,9 @@ const byPlace = ({ at: a }: Finding, { at: b }: Finding): number =>
 /** The findings in these stacks, each once, in the order of their files and lines. */
 export async function lintStacks(targets: readonly Target[], open: StackOpener): Promise<Finding[]> {
   const gathered = new Map<string, Gathered>();
-  let estates: Promise<Estate[]> | undefined;
+  let estates: Promise<ServiceCatalog[]> | undefined;
   for (const target of targets) {
-    const allEstates = (): Promise<Estate[]> => (estates ??= estatesOf(target.root, open));
+    const allEstates = (): Promise<ServiceCatalog[]> => (estates ??= estatesOf(target.root, open));
     for (const each of await observeStack(target, open, allEstates)) {
       const key = `${placeOf(each.at)} ${each.message}`;
       const entry = gathered.get(key) ?? {

@@ -109,12 +109,15 @@ function hostCauseFinder(base: Traced, tree: Traced): CauseFinder {
 
 function traceHosts(side: Side, name: string, hosts: readonly string[]): Promise<Map<string, Traced>> {
   const { services } = side.open;
-  const spec = services?.estate.specs.find((each) => each.name === name);
+  const spec = services?.catalog.specs.find((each) => each.name === name);
   return side.within(
     async () =>
       new Map(
         services
-          ? hosts.map((host) => [host, { estate: services.estate, spec, host, trace: traceHost(services, name, host) }])
+          ? hosts.map((host) => [
+              host,
+              { catalog: services.catalog, spec, host, trace: traceHost(services, name, host) },
+            ])
           : [],
       ),
   );

@@ -3,13 +3,13 @@ import type { VariableRead } from "../../ansible/scope.ts";
 import { type Data, type DataMap, type EntryOrigin, originOf } from "../../core/data.ts";
 import { isSecret, type Path } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import type { Spec } from "../../specs/build/spec.ts";
 import type { Cause } from "./result.ts";
 
 /** One service on one host, on one side. */
 export interface Viewpoint {
-  readonly estate: Estate;
+  readonly catalog: ServiceCatalog;
   readonly spec: Spec | undefined;
   readonly host: string;
 }
@@ -31,13 +31,13 @@ function childOf(parent: Definition | undefined, step: Data): Definition | undef
   return isSecret(data) ? { data: data.reveal(), origin, isSealed: true } : { data, origin, isSealed: parent.isSealed };
 }
 
-const layersOfHost = ({ inventory }: Estate, host: string): readonly DataMap[] =>
+const layersOfHost = ({ inventory }: ServiceCatalog, host: string): readonly DataMap[] =>
   inventory.hosts.includes(host) ? inventory.layers(host) : [];
 
-function variableOf({ estate, spec, host }: Viewpoint, read: VariableRead): Definition | undefined {
+function variableOf({ catalog, spec, host }: Viewpoint, read: VariableRead): Definition | undefined {
   const [name = ""] = read.path;
   const layers =
-    read.host === undefined ? estate.layersOf(spec, host) : [...layersOfHost(estate, read.host), estate.extraVars];
+    read.host === undefined ? catalog.layersOf(spec, host) : [...layersOfHost(catalog, read.host), catalog.extraVars];
   const layer = layers.findLast((each) => each.has(name));
   return layer && childOf({ data: layer, isSealed: false }, name);
 }
@@ -69,8 +69,8 @@ function editsIn(pair: Pair, rest: Path): Pair[] {
 }
 
 /** Whether the baseline had this very definition, beneath one that won. The edit is then that the winner has gone. */
-function wasOutranked({ path, after }: Pair, { estate, host }: Viewpoint, other: string = host): boolean {
-  const layers = [...layersOfHost(estate, other), ...estate.varsFilesOf(host).map(({ data }) => data)];
+function wasOutranked({ path, after }: Pair, { catalog, host }: Viewpoint, other: string = host): boolean {
+  const layers = [...layersOfHost(catalog, other), ...catalog.varsFilesOf(host).map(({ data }) => data)];
   return layers.some((data) => {
     const found = path.reduce<Definition | undefined>(childOf, { data, isSealed: false });
     return found?.origin?.key.file === after?.origin?.key.file && isEqual(found, after);
@@ -89,7 +89,7 @@ function membershipEdits(
   base: Viewpoint,
   tree: Viewpoint,
 ): Cause[] {
-  const [before, after] = [base.estate.inventory, tree.estate.inventory];
+  const [before, after] = [base.catalog.inventory, tree.catalog.inventory];
   if (name === "groups") {
     const names =
       group === undefined ? [...new Set([...before.groups.keys(), ...after.groups.keys()])] : [String(group)];

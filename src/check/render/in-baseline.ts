@@ -45,7 +45,11 @@ function keepTime({ top, folder }: Checkout, path: string, bytes: Buffer): void 
  * Runs `work` from inside the copy, so that a script's relative paths find the baseline's files.
  * `shared` holds the files of the working tree that both sides are meant to read.
  */
-export async function visit<T>(checkout: Checkout, shared: ReadonlySet<string>, work: () => Promise<T>): Promise<T> {
+export async function inBaseline<T>(
+  checkout: Checkout,
+  shared: ReadonlySet<string>,
+  work: () => Promise<T>,
+): Promise<T> {
   const cwd = process.cwd();
   const variables = PATH_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : []));
   const strays = new Set<string>();

@@ -1,6 +1,5 @@
-import { sliceText } from "../../core/marked-text.ts";
 import { redact } from "../../core/redact.ts";
-import { type MarkedText, maskText, type Span } from "../../core/secret.ts";
+import { type MarkedText, maskText, type Span, sliceText } from "../../core/secret.ts";
 import { printable } from "../../core/terminal.ts";
 
 /** A line with its line break, if it has one. */

@@ -1,6 +1,13 @@
 import { isPlainObject } from "../../core/data.ts";
-import { mapText } from "../../core/marked-text.ts";
-import { concatText, type MarkedJson, type MarkedText, type Path, plainText, secretText } from "../../core/secret.ts";
+import {
+  concatText,
+  type MarkedJson,
+  type MarkedText,
+  mapText,
+  type Path,
+  plainText,
+  secretText,
+} from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
 import type { PlannedRelease } from "../../model/release.ts";

@@ -4,8 +4,8 @@ import { toJson } from "../../ansible/dump.ts";
 import { sha256 } from "../../core/hash.ts";
 import { plainText } from "../../core/secret.ts";
 import type { PlannedService } from "../../model/service.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
-import { isMember } from "../../specs/deploy/deployment.ts";
+import { isMember } from "../../model/service.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import type { Difference } from "./compare.ts";
 
 // A role is not run, so what it would do cannot be compared. What it is made from is: whatever it might read counts.
@@ -38,26 +38,26 @@ function filesUnder(path: string, above: readonly string[] = []): string[] {
   return names.flatMap((name) => filesUnder(join(path, name), [...above, real]));
 }
 
-function searchPath({ ansibleConfig: config }: Estate, key: string, variable: string): string[] {
+function searchPath({ ansibleConfig: config }: ServiceCatalog, key: string, variable: string): string[] {
   const paths = config.get("defaults", key, variable)?.split(delimiter) ?? [];
   return paths.map((path) => config.resolvePath(path));
 }
 
 /** Where a role may lie. One of a collection may use all the rest of it. */
-function foldersOf(estate: Estate, shelves: readonly string[], role: string): string[] {
+function foldersOf(catalog: ServiceCatalog, shelves: readonly string[], role: string): string[] {
   const [, namespace, collection] = /^(\w+)\.(\w+)\.\w+$/.exec(role) ?? [];
   const collections = [
-    join(estate.root, "collections"),
-    ...searchPath(estate, "collections_path", "ANSIBLE_COLLECTIONS_PATH"),
+    join(catalog.root, "collections"),
+    ...searchPath(catalog, "collections_path", "ANSIBLE_COLLECTIONS_PATH"),
   ];
   const inCollections =
     namespace && collection ? collections.map((path) => join(path, "ansible_collections", namespace, collection)) : [];
   return [...shelves.map((shelf) => join(shelf, role)), ...inCollections];
 }
 
-function readRoles(estate: Estate, roles: readonly string[]): RoleFiles {
-  const { root } = estate;
-  const shelves = [join(root, "roles"), ...searchPath(estate, "roles_path", "ANSIBLE_ROLES_PATH")];
+function readRoles(catalog: ServiceCatalog, roles: readonly string[]): RoleFiles {
+  const { root } = catalog;
+  const shelves = [join(root, "roles"), ...searchPath(catalog, "roles_path", "ANSIBLE_ROLES_PATH")];
   const others = [
     ...shelves.flatMap((shelf) => namesIn(shelf).map((name) => join(shelf, name))),
     ...SEARCHED.flatMap((name) => filesUnder(join(root, name))),
@@ -76,28 +76,28 @@ function readRoles(estate: Estate, roles: readonly string[]): RoleFiles {
   const shared = namesIn(root).filter((name) => ALWAYS_USED.test(name));
   for (const path of [...shared, "roles/requirements.yml"].flatMap((name) => filesUnder(join(root, name)))) read(path);
   // The set grows while it is walked, by what the files read so far name.
-  const named = new Set(roles.flatMap((role) => foldersOf(estate, [...shelves, root], role)));
+  const named = new Set(roles.flatMap((role) => foldersOf(catalog, [...shelves, root], role)));
   for (const path of named) {
     for (const word of filesUnder(path).flatMap((file) => wordsOf(read(file)))) {
       if (words.has(word)) continue;
       words.add(word);
-      for (const other of [...(byName.get(word) ?? []), ...foldersOf(estate, [], word)]) named.add(other);
+      for (const other of [...(byName.get(word) ?? []), ...foldersOf(catalog, [], word)]) named.add(other);
     }
   }
   return { digests, words };
 }
 
-const known = new WeakMap<Estate, Map<string, RoleFiles>>();
+const known = new WeakMap<ServiceCatalog, Map<string, RoleFiles>>();
 
-function roleFiles(estate: Estate, roles: readonly string[]): RoleFiles {
-  const byRoles = known.get(estate) ?? new Map<string, RoleFiles>();
-  const files = byRoles.get(roles.join()) ?? readRoles(estate, roles);
-  known.set(estate, byRoles.set(roles.join(), files));
+function roleFiles(catalog: ServiceCatalog, roles: readonly string[]): RoleFiles {
+  const byRoles = known.get(catalog) ?? new Map<string, RoleFiles>();
+  const files = byRoles.get(roles.join()) ?? readRoles(catalog, roles);
+  known.set(catalog, byRoles.set(roles.join(), files));
   return files;
 }
 
 /** The host's variables that the roles name, and those that these name in turn, as written. */
-function variablesOf({ inventory }: Estate, host: string, { words }: RoleFiles): Digests {
+function variablesOf({ inventory }: ServiceCatalog, host: string, { words }: RoleFiles): Digests {
   const variables = inventory.variables(host);
   const digests = new Map<string, string>();
   const names = new Set([...variables.keys()].map(String).filter((name) => words.has(name)));
@@ -121,7 +121,7 @@ function compareDigests(part: string, before: Digests, after: Digests, host?: st
 }
 
 export interface ServiceOnSide {
-  readonly estate: Estate;
+  readonly catalog: ServiceCatalog;
   readonly service: PlannedService;
 }
 
@@ -129,7 +129,7 @@ export interface ServiceOnSide {
 export function compareRoles(base: ServiceOnSide, tree: ServiceOnSide): Difference[] {
   const roles = tree.service.roles?.names.filter((role) => base.service.roles?.names.includes(role)) ?? [];
   if (roles.length === 0) return [];
-  const [before, after] = [roleFiles(base.estate, roles), roleFiles(tree.estate, roles)];
+  const [before, after] = [roleFiles(base.catalog, roles), roleFiles(tree.catalog, roles)];
   const hosts = tree.service.hosts
     .filter(isMember)
     .filter(({ name }) => base.service.hosts.some((old) => old.name === name));
@@ -139,8 +139,8 @@ export function compareRoles(base: ServiceOnSide, tree: ServiceOnSide): Differen
     ...hosts.flatMap(({ name }) =>
       compareDigests(
         "variables of its roles",
-        variablesOf(base.estate, name, after),
-        variablesOf(tree.estate, name, after),
+        variablesOf(base.catalog, name, after),
+        variablesOf(tree.catalog, name, after),
         name,
       ),
     ),

@@ -9,10 +9,10 @@ import { type BuildOptions, openStack } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
 import { type Checkout, inCopy } from "./checkout.ts";
-import { mirrored, visit } from "./in-baseline.ts";
+import { inBaseline, mirrored } from "./in-baseline.ts";
 import type { Project } from "./project.ts";
 import type { Report, Result } from "./result.ts";
-import { Selection } from "./selection.ts";
+import { CheckSelection } from "./selection.ts";
 import { asFailure, type Failed, type Side } from "./side.ts";
 import { checkStack, type StackPair } from "./stack.ts";
 
@@ -59,7 +59,7 @@ async function openBase(
   );
   const extraVars = options.extraVars?.map((text, index) => (files[index] ? `@${files[index]}` : text));
   const shared = new Set(files.filter((file) => file !== undefined));
-  const within = <T>(work: () => Promise<T>): Promise<T> => visit(checkout, shared, work);
+  const within = <T>(work: () => Promise<T>): Promise<T> => inBaseline(checkout, shared, work);
   const relocate = (text: string): string => text.replaceAll(checkout.folder, () => checkout.top);
   try {
     const open = await within(async () =>
@@ -95,10 +95,10 @@ async function checkPairs(
   options: CheckOptions,
   keep: (unit: Unit) => boolean,
 ): Promise<Result[]> {
-  const selection = new Selection(options.names, options.selector);
+  const selection = new CheckSelection(options.names, options.selector);
   const results: Result[] = [];
   for (const pair of pairs) {
-    const specs = pair.tree?.open.services?.estate.specs ?? [];
+    const specs = pair.tree?.open.services?.catalog.specs ?? [];
     const broken = new Set(specs.filter(({ problems }) => problems.length > 0).map(({ name }) => name));
     results.push(
       ...(await checkStack(pair, { ...options, select: (units) => selection.select(units.filter(keep), broken) })),

@@ -4,7 +4,7 @@ import { matches, parseSelector } from "../../graph/selector.ts";
 import { keyOf, type Unit } from "../../model/unit.ts";
 
 /** Names and a selector, held against several stacks on two sides: each need fit only somewhere. */
-export class Selection {
+export class CheckSelection {
   private readonly seen: Unit[] = [];
   private readonly found = new Set<string>();
   private anySelected = false;

@@ -37,7 +37,7 @@ async function batchBuilder(
   if (!side || "problems" in side) return async (batch) => batch.map(() => side);
   const build = await builderOf(side, units);
   const known = new Set<UnitKey>(side.open.units.map(keyOf));
-  const files = new FileRegister(side.open.services?.estate.specs ?? []);
+  const files = new FileRegister(side.open.services?.catalog.specs ?? []);
   const outcomeOf = async (key: UnitKey): Promise<Outcome> => {
     if (!known.has(key)) return undefined;
     try {

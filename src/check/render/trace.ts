@@ -83,7 +83,7 @@ export class Trace {
 export function traceHost(services: OpenServices, name: string, host: string): Trace {
   const trace = new Trace();
   const rendererOf = (each: string, scope: Scope): Renderer =>
-    each === host ? trace.around(scope, services.estate.root) : scope;
+    each === host ? trace.around(scope, services.catalog.root) : scope;
   try {
     services.build(name, { only: host, rendererOf });
   } catch {

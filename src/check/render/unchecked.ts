@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
-import { resolveFrom } from "../../core/files.ts";
 import type { Unit } from "../../model/unit.ts";
 import type { DeclaredRelease } from "../../releases/build/declare.ts";
-import { isTemplate, mayBeEncrypted } from "../../sources/open.ts";
+import { isPlainFile } from "../../releases/build/plain-file.ts";
 import type { Failed, Side } from "./side.ts";
 
 // A unit that fails on both sides passes only when it is plain that its own files were broken already. A missing key,
@@ -10,16 +8,6 @@ import type { Failed, Side } from "./side.ts";
 
 /** The lookups that read something besides the project's files. */
 const OUTSIDE_LOOKUP = /\b(lookup|query|q)\(\s*['"][\w.]*(env|pipe|lines|url|password|vault|sops)/;
-
-/** A template may read anything, and a URL names a server or the environment. */
-function isPlainFile(root: string, src: string): boolean {
-  if (/^[a-z][\w+.-]*:/i.test(src) || src.endsWith(".sops") || isTemplate(src)) return false;
-  try {
-    return !mayBeEncrypted(readFileSync(resolveFrom(root, src)));
-  } catch {
-    return true;
-  }
-}
 
 function hasPlainSources({ open }: Side, { id }: Unit): boolean {
   const release = open.declared.find((unit): unit is DeclaredRelease => unit.kind === "release" && unit.id === id);

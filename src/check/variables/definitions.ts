@@ -4,7 +4,7 @@ import type { Data, DataMap } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
 import { MASK } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import { serviceVariable } from "../../specs/build/service-variable.ts";
 import type { Spec } from "../../specs/build/spec.ts";
 import { type Entry, follow, masked, revealed } from "./paths.ts";
@@ -26,14 +26,14 @@ export interface Definition {
 }
 
 /** The weakest first. */
-function layersOf(estate: Estate, host: string, spec: Spec | undefined): Layer[] {
-  const own: DataMap = new Map([["ports", estate.ports]]);
+function layersOf(catalog: ServiceCatalog, host: string, spec: Spec | undefined): Layer[] {
+  const own: DataMap = new Map([["ports", catalog.ports]]);
   if (spec) own.set("service", serviceVariable(spec));
   return [
-    ...estate.inventory.layersOf(host),
-    ...estate.varsFilesOf(host).map(({ data }): Layer => ({ kind: "vars", data })),
+    ...catalog.inventory.layersOf(host),
+    ...catalog.varsFilesOf(host).map(({ data }): Layer => ({ kind: "vars", data })),
     { kind: "specs", data: own },
-    { kind: "extra", data: estate.extraVars },
+    { kind: "extra", data: catalog.extraVars },
   ];
 }
 
@@ -92,12 +92,17 @@ interface Found {
 const isMap = ({ entry }: Found): boolean => revealed(entry.value) instanceof Map;
 
 /** Every definition that bears on `path` for a host, the winner first. */
-export function definitionsOf(estate: Estate, path: readonly string[], host: string, spec?: Spec): Definition[] {
-  const all = layersOf(estate, host, spec).map((layer): Found => ({ layer, entry: follow(layer.data, path) }));
+export function definitionsOf(
+  catalog: ServiceCatalog,
+  path: readonly string[],
+  host: string,
+  spec?: Spec,
+): Definition[] {
+  const all = layersOf(catalog, host, spec).map((layer): Found => ({ layer, entry: follow(layer.data, path) }));
   const found = all.filter(({ entry }) => entry.path.length > 0).reverse();
   const merges = (high: Layer, low: Layer): boolean =>
     (high.kind === "vars" && low.kind === "vars") ||
-    ("place" in high && "place" in low && estate.ansibleConfig.mergesMaps);
+    ("place" in high && "place" in low && catalog.ansibleConfig.mergesMaps);
   const lacksKey = (each: Found): boolean => each.entry.path.length < path.length && isMap(each);
 
   // A map that lacks the key lets the next one through only where the two merge.
@@ -112,7 +117,7 @@ export function definitionsOf(estate: Estate, path: readonly string[], host: str
     const whole = lacksKey(winner)
       ? `; its ${formatPath(path.slice(0, 1))} replaces the other whole, and lacks this key`
       : "";
-    return whyWins(estate.inventory, winner.layer, loser.layer) + whole;
+    return whyWins(catalog.inventory, winner.layer, loser.layer) + whole;
   };
   return [
     describe(winner, "wins", losers[0] ? why(losers[0]) : "it is the only definition"),

@@ -4,7 +4,7 @@ import { type Origin, type Problem, SpecwaveError } from "../../core/errors.ts";
 import { MASK, maskText, type Path } from "../../core/secret.ts";
 import { didYouMean, nearest } from "../../core/suggest.ts";
 import { formatPath } from "../../core/validate.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import type { OpenServices } from "../../specs/build/open.ts";
 import type { Spec } from "../../specs/build/spec.ts";
 import { problemsIn, surveyServices } from "../survey.ts";
@@ -79,7 +79,7 @@ async function readersOf(
   return { readBy, readElsewhereBy, unknown };
 }
 
-function findSpec({ specs }: Estate, path: Path, name: string | undefined): Spec | undefined {
+function findSpec({ specs }: ServiceCatalog, path: Path, name: string | undefined): Spec | undefined {
   const spec = specs.find((each) => each.name === name);
   if (spec || (name === undefined && path[0] !== "service")) return spec;
   if (name === undefined)
@@ -88,8 +88,8 @@ function findSpec({ specs }: Estate, path: Path, name: string | undefined): Spec
   throw new SpecwaveError({ message: `this stack has no service "${name}"`, hint: didYouMean(name, names) });
 }
 
-function notDefined(estate: Estate, path: readonly string[], host: string, spec: Spec | undefined): Problem {
-  const entries = estate.layersOf(spec, host).map((layer) => follow(layer, path));
+function notDefined(catalog: ServiceCatalog, path: readonly string[], host: string, spec: Spec | undefined): Problem {
+  const entries = catalog.layersOf(spec, host).map((layer) => follow(layer, path));
   const depth = Math.max(...entries.map((entry) => entry.path.length));
   const siblings = entries
     .filter((entry) => entry.path.length === depth && !entry.withinSecret)
@@ -98,8 +98,8 @@ function notDefined(estate: Estate, path: readonly string[], host: string, spec:
     path[depth] ?? "",
     siblings.filter((each) => !each.withinSecret).map((each) => each.path.at(-1) ?? ""),
   );
-  const elsewhere = estate.inventory.hosts.find(
-    (other) => other !== host && follow(estate.inventory.variables(other), path).path.length === path.length,
+  const elsewhere = catalog.inventory.hosts.find(
+    (other) => other !== host && follow(catalog.inventory.variables(other), path).path.length === path.length,
   );
   const misspelt =
     meant === undefined || depth === path.length
@@ -111,19 +111,19 @@ function notDefined(estate: Estate, path: readonly string[], host: string, spec:
 
 /** Says what a variable is on one host, where that comes from, and who depends on it. */
 export async function explainVariable(services: OpenServices, question: Question): Promise<Explanation> {
-  const { estate } = services;
+  const { catalog } = services;
   const { host } = question;
   const path = parsePath(question.variable);
-  const spec = findSpec(estate, path, question.service);
-  const definitions = definitionsOf(estate, path, host, spec);
+  const spec = findSpec(catalog, path, question.service);
+  const definitions = definitionsOf(catalog, path, host, spec);
 
   let found: (Evaluated & { reads?: readonly VariableRead[] }) | undefined;
   const problems = problemsIn(() => {
-    found = estate.scopeOf(spec, host).read(path, { trace: true });
-    if (!found) throw new SpecwaveError(notDefined(estate, path, host, spec));
+    found = catalog.scopeOf(spec, host).read(path, { trace: true });
+    if (!found) throw new SpecwaveError(notDefined(catalog, path, host, spec));
   });
   const nameOf = (read: Path): string =>
-    found?.secret ? discreetName(read, estate.layersOf(spec, host)) : formatPath(read);
+    found?.secret ? discreetName(read, catalog.layersOf(spec, host)) : formatPath(read);
   return {
     ...question,
     value: found && shownValue(found),

@@ -3,7 +3,7 @@ import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import { formatPath } from "../../core/validate.ts";
 import { listTargets, type Target } from "../../plan/target.ts";
-import type { Estate } from "../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../specs/build/catalog.ts";
 import type { OpenServices } from "../../specs/build/open.ts";
 import type { VarsFile } from "../../specs/build/vars.ts";
 import { requireServices, type StackOpener } from "../offline.ts";
@@ -39,7 +39,7 @@ export interface VarsReport {
 const toLeaf = ({ path, at }: Entry): Leaf => ({ variable: formatPath(path), at });
 
 /** A templated file is taken as it renders on the first host. */
-const varsFilesOf = (estate: Estate): readonly VarsFile[] => estate.varsFilesOf(estate.inventory.hosts[0]);
+const varsFilesOf = (catalog: ServiceCatalog): readonly VarsFile[] => catalog.varsFilesOf(catalog.inventory.hosts[0]);
 
 function kindOf(leaf: Entry, base: DataMap): Kind {
   const under = follow(base, leaf.path);
@@ -73,8 +73,8 @@ async function addSharingStacks(
   own: Target,
   open: StackOpener,
 ): Promise<string[]> {
-  const shares = ({ estate }: OpenServices): boolean =>
-    varsFilesOf(estate).some((theirs) => files.some(({ file }) => file === theirs.file));
+  const shares = ({ catalog }: OpenServices): boolean =>
+    varsFilesOf(catalog).some((theirs) => files.some(({ file }) => file === theirs.file));
   const counted: string[] = [];
   for (const target of listTargets(own.root)) {
     if (target.file === own.file || target.kind === "manifest") continue;
@@ -96,7 +96,7 @@ async function addSharingStacks(
 /** What in a stack's `vars` files could be removed or moved. */
 export async function reportVars(target: Target, open: StackOpener): Promise<VarsReport> {
   const services = requireServices(await open(target));
-  const files = varsFilesOf(services.estate);
+  const files = varsFilesOf(services.catalog);
   const usage = new Usage();
   await usage.addStack(services);
   const others = await addSharingStacks(usage, files, target, open);

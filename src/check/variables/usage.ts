@@ -31,7 +31,7 @@ export class Usage {
   private readonly named = new Set<string>();
 
   async addStack(services: OpenServices): Promise<void> {
-    const { root, settings, specs, keyring } = services.estate;
+    const { root, settings, specs, keyring } = services.catalog;
     const texts = new Set<string>();
     for await (const { spec, traces, problems } of surveyServices(services)) {
       if (problems.length > 0) this.incomplete.add(spec.name);

@@ -40,7 +40,7 @@ export const command: CommandSpec<Options> = {
     const target = findTarget(options);
     const open = await offlineOpener(target.root, options);
     const services = requireServices(await open(target));
-    const host = options.host ?? chooseHost(services.estate.inventory.hosts);
+    const host = options.host ?? chooseHost(services.catalog.inventory.hosts);
     const explanation = await explainVariable(services, { variable, host, service: options.service });
     if (options.json) print(toJson(fromPlain(explanation), { indent: 2 }));
     else if (explanation.value !== undefined || explanation.definitions.length > 0)

@@ -45,7 +45,7 @@ export const command: CommandSpec<Options> = {
     const stack = await loadStack(findTarget(options));
     const { units, problems, services } = await openStack(stack, { vault: options, extraVars: options.extraVars });
     // A spec that does not load has no edges, and a picture without them would mislead.
-    throwIfAny([...(services?.estate.specs.flatMap((spec) => spec.problems) ?? []), ...problems]);
+    throwIfAny([...(services?.catalog.specs.flatMap((spec) => spec.problems) ?? []), ...problems]);
 
     const marks = marksOf(selectUnits(units, { ...options, names, direction: options.down ? "down" : "up" }));
     const marked = units.map((unit) => ({ ...unit, mark: marks.get(keyOf(unit)) }));

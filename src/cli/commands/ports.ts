@@ -30,15 +30,15 @@ export const command: CommandSpec<Options> = {
     const { toJson, toYaml } = await import("../../ansible/dump.ts");
     const target = findTarget(options);
     const open = await offlineOpener(target.root, options);
-    const { estate } = requireServices(await open(target));
-    const projection = projectPorts(estate);
+    const { catalog } = requireServices(await open(target));
+    const projection = projectPorts(catalog);
     const command = `specwave ports -s ${target.name}`;
     if (options.check === undefined) {
       const header = `# Generated from the specs by \`${command}\`. Do not edit.\n`;
       process.stdout.write(options.json ? `${toJson(projection, { indent: 2 })}\n` : header + toYaml(projection));
       return 0;
     }
-    const stale = staleEntries(estate, projection, resolve(options.check));
+    const stale = staleEntries(catalog, projection, resolve(options.check));
     const verdict = stale.length > 0 ? `is stale; run: ${command} >${options.check}` : "is up to date";
     const lines = [...stale.map(formatProblem), `${options.check} ${verdict}`];
     print(options.json ? JSON.stringify({ file: options.check, stale }, null, 2) : lines.join("\n"));

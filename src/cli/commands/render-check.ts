@@ -17,7 +17,7 @@ import {
   type StackOptions,
   UNITS_ARGUMENT,
 } from "../options.ts";
-import { startSprint } from "../v8-flags.ts";
+import { setV8Flags } from "../v8-flags.ts";
 
 interface Options extends StackOptions, SelectOptions, RenderOptions {
   readonly base?: string;
@@ -53,7 +53,7 @@ async function check(options: Options, names: readonly string[]): Promise<Report
   const results = await withCheckout(top, commit, async (checkout) => {
     // The renderer loads while git writes the copy.
     const { checkRevision } = await import("../../check/render/run.ts");
-    startSprint();
+    setV8Flags();
     return checkRevision(project, checkout, settings);
   });
   return { base: `${label} (${commit.slice(0, 7)})`, tree: "the working tree", results };

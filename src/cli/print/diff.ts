@@ -28,7 +28,7 @@ const hide = (text: string | undefined): string | undefined => text?.replace(INS
 /** An entry's lines, each led by `+`, `-` or a space; a gap between them is `…`. */
 export function entryLines(entry: EntryChange, style: DiffStyle): string[] {
   const { name, before, after } = entry;
-  if (entry.kept) return [" <kept, by its resource policy>"];
+  if (entry.kept) return [" <kept: it stays in the cluster>"];
   if (before === undefined || after === undefined) {
     const isLong = name.startsWith("CustomResourceDefinition/") && !style.showVerboseCrdDiffs;
     return style.verboseDiffs && !isLong ? diffLines(entry, 0).flat() : [" <hidden verbose changes>"];

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { exec, tryFindProgram } from "../../core/exec.ts";
-import { type Environment, type Host, tryGetenv } from "../environment.ts";
+import { type Environment, type TemplateEnvironment, tryGetenv } from "../environment.ts";
 import { timeoutMsOf } from "./network.ts";
 
 export interface AwsCredentials {
@@ -34,7 +34,10 @@ function tryKeys(get: (name: string) => string | undefined): AwsCredentials | un
 }
 
 /** Keys from the environment or a profile. Roles, SSO and the rest are left to the `aws` program. */
-export async function findAwsCredentials(profile: string | undefined, host: Host): Promise<AwsCredentials> {
+export async function findAwsCredentials(
+  profile: string | undefined,
+  host: TemplateEnvironment,
+): Promise<AwsCredentials> {
   const { env } = host;
   const name = profile ?? env.AWS_PROFILE;
   const settings = readProfile(name ?? "default", env);

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type ExecOptions, type ExecResult, exec, shellQuote } from "../../core/exec.ts";
-import { type Environment, type Host, tryGetenv } from "../environment.ts";
+import { type Environment, type TemplateEnvironment, tryGetenv } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 import { gitFetch } from "./git-fetch.ts";
@@ -19,7 +19,7 @@ process.once("exit", () => {
 });
 
 /** `git+https://host/repo//path/in/repo#branch`. All the sources at one repository and ref come from one fetch. */
-export async function readGit(address: Address, host: Host, memo: Memo): Promise<Content> {
+export async function readGit(address: Address, host: TemplateEnvironment, memo: Memo): Promise<Content> {
   const [, repository = "", path = ""] = /^(.*?)(?:\/\/+(.*?)\/?)?$/s.exec(address.path) ?? [];
   const remote = remoteOf(address, repository, host);
   const key = `git ${JSON.stringify([remote, address.fragment, address.username, address.password])}`;
@@ -36,7 +36,7 @@ export async function readGit(address: Address, host: Host, memo: Memo): Promise
 }
 
 /** The address that git gets on its command line, and so without a password. */
-function remoteOf({ scheme, username, host }: Address, repository: string, { baseDir }: Host): string {
+function remoteOf({ scheme, username, host }: Address, repository: string, { baseDir }: TemplateEnvironment): string {
   if (scheme === "git+file") return pathToFileURL(resolve(baseDir, host + repository)).href;
   const user = scheme === "git+ssh" && username ? `${encodeURIComponent(username)}@` : "";
   return `${scheme.replace("git+", "")}://${user}${host}${encodeURI(repository)}`;
@@ -59,7 +59,7 @@ function git(clone: string, args: readonly string[], options: ExecOptions = {}):
   return exec("git", args, { ...options, env: { ...options.env, ...inClone(clone) } });
 }
 
-async function fetchCommit(remote: string, address: Address, host: Host): Promise<string> {
+async function fetchCommit(remote: string, address: Address, host: TemplateEnvironment): Promise<string> {
   const clone = mkdtempSync(join(tmpdir(), "specwave-git-"));
   clones.push(clone);
   await git(clone, ["init", "--quiet", "--bare", "--template="]);
@@ -88,7 +88,11 @@ async function fetchCommit(remote: string, address: Address, host: Host): Promis
   return clone;
 }
 
-function httpCredentials(remote: string, { username, password }: Address, host: Host): Record<string, string> {
+function httpCredentials(
+  remote: string,
+  { username, password }: Address,
+  host: TemplateEnvironment,
+): Record<string, string> {
   const [token, secret] = [tryGetenv(host, "GIT_HTTP_TOKEN"), password ?? tryGetenv(host, "GIT_HTTP_PASSWORD")];
   const bearer = token && `Bearer ${token}`;
   const authorization = username && (secret || !token) ? basicAuthorization(username, secret ?? "") : bearer;
@@ -109,7 +113,7 @@ function asConfiguration(settings: Record<string, string>, env: Environment): En
 }
 
 /** The user's own ssh command, made never to prompt or hang. `GIT_SSH_KEY` holds a key, as it is or in base64. */
-async function sshCommand(clone: string, keyFile: string, seconds: number, host: Host): Promise<string> {
+async function sshCommand(clone: string, keyFile: string, seconds: number, host: TemplateEnvironment): Promise<string> {
   const configured =
     host.env.GIT_SSH_COMMAND || (await git(clone, ["config", "core.sshCommand"], { env: host.env })).stdout.trim();
   const command = `${configured || "ssh"} -o BatchMode=yes -o ConnectTimeout=${seconds} -o ServerAliveInterval=${seconds}`;

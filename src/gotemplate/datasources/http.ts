@@ -1,10 +1,13 @@
-import type { Host } from "../environment.ts";
+import type { TemplateEnvironment } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, MissingError } from "./content.ts";
 import { basicAuthorization } from "./network.ts";
 import { contentOf, describeStatus, send } from "./request.ts";
 
-export async function readHttp({ url, username, password = "" }: Address, { env }: Host): Promise<Content> {
+export async function readHttp(
+  { url, username, password = "" }: Address,
+  { env }: TemplateEnvironment,
+): Promise<Content> {
   // The query is cut by hand: writing it again could respell it, and break a signed URL.
   const [, location = "", query = ""] = /^([^?#]*)\??([^#]*)/.exec(url) ?? [];
   const kept = query.split("&").filter((pair) => pair !== "" && !pair.startsWith("type="));

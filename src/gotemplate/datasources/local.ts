@@ -4,12 +4,12 @@ import { codeOf } from "../../core/errors.ts";
 import { causeOf, readBytes } from "../../core/files.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import { saysSecret } from "../../core/secret-names.ts";
-import { type Host, tryGetenv } from "../environment.ts";
+import { type TemplateEnvironment, tryGetenv } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 
 /** A path, `file:///absolute` or `file://relative`. */
-export function readFile({ host, path }: Address, { baseDir }: Host): Content {
+export function readFile({ host, path }: Address, { baseDir }: TemplateEnvironment): Content {
   const file = resolve(baseDir, host + path);
   try {
     if (statSync(file).isDirectory()) return listing(readdirSync(file));
@@ -20,7 +20,7 @@ export function readFile({ host, path }: Address, { baseDir }: Host): Content {
 }
 
 /** `env:NAME` or `env:///NAME`. */
-export function readVariable(address: Address, host: Host): Content {
+export function readVariable(address: Address, host: TemplateEnvironment): Content {
   const name = address.host + address.path.replace(/^\//, "");
   const value = tryGetenv(host, name);
   if (value === undefined) throw new MissingError("the variable is not set");

@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import { redact, rememberSecret } from "../../core/redact.ts";
-import type { Host } from "../environment.ts";
+import type { TemplateEnvironment } from "../environment.ts";
 import { type Address, describeUrl, parseAddress } from "./address.ts";
 import { type Content, MissingError, mediaTypeOf } from "./content.ts";
 import { readFile, readVariable } from "./local.ts";
@@ -10,7 +10,7 @@ export interface Memo {
   once<T>(key: string, make: () => Promise<T>): Promise<T>;
 }
 
-export type Reader = (address: Address, host: Host, memo: Memo) => Content | Promise<Content>;
+export type Reader = (address: Address, host: TemplateEnvironment, memo: Memo) => Content | Promise<Content>;
 
 /** Each is loaded when a source first needs it. */
 const READERS: readonly (readonly [schemes: string, load: () => Promise<Reader>])[] = [
@@ -25,7 +25,7 @@ const READERS: readonly (readonly [schemes: string, load: () => Promise<Reader>]
 /** Reads a path or one of gomplate's datasource URLs. An error names it without its credentials. */
 export async function readDatasource(
   url: string,
-  host: Host,
+  host: TemplateEnvironment,
   memo: Memo = { once: (_, make) => make() },
 ): Promise<Content> {
   try {

@@ -1,5 +1,5 @@
 import { AwsV4Signer } from "aws4fetch";
-import { type Host, tryGetenv } from "../environment.ts";
+import { type TemplateEnvironment, tryGetenv } from "../environment.ts";
 import { encode } from "../go/bytes.ts";
 import { escapeUrl } from "../go/url-escape.ts";
 import type { Address } from "./address.ts";
@@ -13,7 +13,7 @@ const isOn = (value: string | null | undefined): boolean => /^(1|t|true)$/i.test
 const escapeKey = (key: string): string => escapeUrl(encode(key), "query");
 
 /** `s3://bucket/key`, or with a final slash the names under a prefix. */
-export async function readS3(address: Address, host: Host, memo: Memo): Promise<Content> {
+export async function readS3(address: Address, host: TemplateEnvironment, memo: Memo): Promise<Content> {
   const key = address.path.replace(/^\//, "");
   const get = await connect(address, host, memo);
   if (key !== "" && !key.endsWith("/")) return contentOf(await get(key.split("/").map(escapeKey).join("/")));
@@ -28,7 +28,11 @@ export async function readS3(address: Address, host: Host, memo: Memo): Promise<
   return listing(names.filter(Boolean));
 }
 
-async function connect(address: Address, host: Host, memo: Memo): Promise<(resource: string) => Promise<Reply>> {
+async function connect(
+  address: Address,
+  host: TemplateEnvironment,
+  memo: Memo,
+): Promise<(resource: string) => Promise<Reply>> {
   const { query } = address;
   const profile = query.get("profile") ?? undefined;
   const configured = (): string | undefined =>
@@ -54,7 +58,7 @@ async function connect(address: Address, host: Host, memo: Memo): Promise<(resou
   };
 }
 
-function bucketUrl({ host: bucket, query }: Address, region: string | undefined, host: Host): string {
+function bucketUrl({ host: bucket, query }: Address, region: string | undefined, host: TemplateEnvironment): string {
   if (!/^[\w.-]+$/.test(bucket)) throw new Error("write it as s3://bucket/key");
   const named = ["AWS_S3_ENDPOINT", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"].map((name) => tryGetenv(host, name));
   const custom = query.get("endpoint") || named.find(Boolean);

@@ -6,7 +6,7 @@ import * as z from "zod/mini";
 import { messageOf } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import { rememberSecret } from "../../core/redact.ts";
-import { type Host, tryGetenv } from "../environment.ts";
+import { type TemplateEnvironment, tryGetenv } from "../environment.ts";
 import type { Address } from "./address.ts";
 import { type Content, listing, MissingError } from "./content.ts";
 import type { Memo } from "./read.ts";
@@ -26,7 +26,7 @@ const versionedMount = z.object({ path: z.string(), options: z.object({ version:
 
 interface Server {
   readonly url: string;
-  readonly host: Host;
+  readonly host: TemplateEnvironment;
   readonly token?: string;
 }
 
@@ -36,7 +36,7 @@ const logins: Server[] = [];
 const leaseHolders = new Set<string | undefined>();
 
 /** `vault:///mount/path` gives a secret's fields as JSON; with a final slash, the names under a path. */
-export async function readVault(address: Address, host: Host, memo: Memo): Promise<Content> {
+export async function readVault(address: Address, host: TemplateEnvironment, memo: Memo): Promise<Content> {
   const url = serverOf(address, host);
   const server = { url, host, token: await memo.once(`vault login ${url}`, () => logIn({ url, host })) };
   const path = address.path.replace(/^\/+/, "").split("/").map(encodeURIComponent).join("/");
@@ -57,7 +57,7 @@ export async function readVault(address: Address, host: Host, memo: Memo): Promi
   return { bytes: Buffer.from(text), mediaType: "application/json", secret: true };
 }
 
-function serverOf({ scheme, host: server }: Address, host: Host): string {
+function serverOf({ scheme, host: server }: Address, host: TemplateEnvironment): string {
   if (server) return `${scheme === "vault+http" ? "http" : "https"}://${server}`;
   const url = tryGetenv(host, "VAULT_ADDR");
   if (!url) throw new Error("no server; set VAULT_ADDR, or write vault://host:port/path");

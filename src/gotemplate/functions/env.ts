@@ -1,4 +1,4 @@
-import { type Host, tryGetenv, tryGetVariable } from "../environment.ts";
+import { type TemplateEnvironment, tryGetenv, tryGetVariable } from "../environment.ts";
 import { decode, encode } from "../go/bytes.ts";
 import { fn, STRING, variadic } from "../go/signature.ts";
 import { type GoMap, typed } from "../go/values.ts";
@@ -7,7 +7,7 @@ import { TEXT } from "./convert.ts";
 
 const REFERENCE = /\$(?:\{([^}]*)\}|([*#$@!?\d-]|\w+)|\{)/g;
 
-export function envFunctions(host: Host, taint: Taint) {
+export function envFunctions(host: TemplateEnvironment, taint: Taint) {
   const getenv = (name: string): string => {
     const value = tryGetenv(host, decode(name)) ?? "";
     taint.noteVariable(decode(name), value);

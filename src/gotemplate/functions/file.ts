@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { causeOf, readBytes, rewriteFiles } from "../../core/files.ts";
-import type { Host } from "../environment.ts";
+import type { TemplateEnvironment } from "../environment.ts";
 import { decode, encode } from "../go/bytes.ts";
 import { UNITS } from "../go/duration.ts";
 import { fn } from "../go/signature.ts";
@@ -35,7 +35,7 @@ class FileMode extends GoInteger {
   }
 }
 
-function fileInfo(path: string, stats: Stats, { env }: Host): Value {
+function fileInfo(path: string, stats: Stats, { env }: TemplateEnvironment): Value {
   return new GoRecord("fs.FileInfo", {
     Name: () => encode(basename(path)),
     Size: () => int64(BigInt(stats.size)),
@@ -52,7 +52,7 @@ function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }
 
-export function fileFunctions(host: Host, hasReadSecret: () => boolean): Members {
+export function fileFunctions(host: TemplateEnvironment, hasReadSecret: () => boolean): Members {
   const locate = (path: string): string => resolve(host.baseDir, decode(path));
   const exists = (path: string): boolean => path !== "" && existsSync(locate(path));
   const reading = (read: (path: string) => Value) =>

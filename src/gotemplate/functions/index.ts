@@ -1,5 +1,5 @@
 import { nearest } from "../../core/suggest.ts";
-import type { Host } from "../environment.ts";
+import type { TemplateEnvironment } from "../environment.ts";
 import type { Execution } from "../execute.ts";
 import { ANY, variadic } from "../go/signature.ts";
 import { GoRecord, type Members, type Value } from "../go/values.ts";
@@ -64,7 +64,7 @@ const SHARED: Members = {
 
 /** gomplate's functions for one rendering, and the value of `.` that it starts with. */
 export function gomplate(
-  host: Host,
+  host: TemplateEnvironment,
   execution: Execution,
   datasources: Datasources,
   file?: string,

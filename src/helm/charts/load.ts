@@ -4,7 +4,7 @@ import { isPlainObject } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { readBytes } from "../../core/files.ts";
 import { sha256 } from "../../core/hash.ts";
-import { sessionCache, writeScratch } from "../../core/scratch.ts";
+import { runCache, writeScratch } from "../../core/scratch.ts";
 import type { DownloadedChart, LocalChart, PlannedChart, PlannedRelease } from "../../model/release.ts";
 import type { Labels } from "../../model/unit.ts";
 import { folderDigest } from "../chart-digest.ts";
@@ -35,8 +35,8 @@ export interface Chart {
   readonly hasCRDs: boolean;
 }
 
-const charts = sessionCache<Promise<Chart>>();
-const adapted = sessionCache<Promise<string>>();
+const charts = runCache<Promise<Chart>>();
+const adapted = runCache<Promise<string>>();
 
 /** Every `{{ }}` in a text. Braces may occur in an action's strings, so each runs to the last `}}` before the next. */
 export function actionsOf(text: string): string {

@@ -5,15 +5,16 @@ import { join, resolve } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
 import { rememberSecret } from "../../core/redact.ts";
-import { scratchPath, sessionCache, writeScratch } from "../../core/scratch.ts";
+import { runCache, scratchPath, writeScratch } from "../../core/scratch.ts";
+import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRepository, RemoteChart } from "../../model/release.ts";
-import { HelmError, helmFlags, runHelm } from "../run.ts";
+import { helmFlags, runHelm } from "../run.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const ALIAS = "repository";
 
-const pulls = sessionCache<Promise<Buffer>>();
-const indexes = sessionCache<Promise<string[]>>();
+const pulls = runCache<Promise<Buffer>>();
+const indexes = runCache<Promise<string[]>>();
 
 const fromRoot = (root: string, path: string | undefined): string | undefined =>
   path === undefined ? undefined : resolve(root, path.replace(/^~(?=\/)/, homedir()));

@@ -1,5 +1,6 @@
-import { sessionCache, writeScratch } from "../../core/scratch.ts";
-import { HelmError, runHelm } from "../run.ts";
+import { runCache, writeScratch } from "../../core/scratch.ts";
+import { HelmError } from "../../model/helm-error.ts";
+import { runHelm } from "../run.ts";
 import { packChart } from "./archive.ts";
 
 const JUDGE = new Map([
@@ -7,7 +8,7 @@ const JUDGE = new Map([
   ["templates/answer.yaml", Buffer.from("fits: {{ semverCompare .Values.range .Values.version }}\n")],
 ]);
 
-const answers = sessionCache<Promise<boolean>>();
+const answers = runCache<Promise<boolean>>();
 
 /** Whether a version lies in a range. Helm is asked, as its ranges differ from npm's. An invalid range holds nothing. */
 export async function fits(version: string, range: string): Promise<boolean> {

@@ -1,4 +1,4 @@
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import type { Shareable } from "../runtime/environment.ts";
 import { type Evaluate, type Execute, Frame, TemplateContext } from "../runtime/frame.ts";
 import { Output } from "../runtime/output.ts";
@@ -22,7 +22,10 @@ interface Piece {
   readonly required: Unit["required"];
 }
 
-const pieces: Readonly<Record<Release, WeakMap<Expression, Piece>>> = { "2.16": new WeakMap(), "2.20": new WeakMap() };
+const pieces: Readonly<Record<AnsibleVersion, WeakMap<Expression, Piece>>> = {
+  "2.16": new WeakMap(),
+  "2.20": new WeakMap(),
+};
 const NO_BLOCKS: Unit["blocks"] = new Map();
 
 function compilePiece(node: Expression, { unit: { release, copiesLiterals }, tag }: Position): Piece {

@@ -1,4 +1,4 @@
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import type { TemplateError } from "../errors.ts";
 import type { Library } from "../runtime/environment.ts";
 import type { Execute } from "../runtime/frame.ts";
@@ -26,7 +26,7 @@ export interface Template extends Pick<Unit, "mutates" | "blocks" | "required"> 
 
 const isText = ({ type }: Statement): boolean => type === "text";
 
-function compile(text: string, syntax: Syntax, release: Release, firstLine: number): Template {
+function compile(text: string, syntax: Syntax, release: AnsibleVersion, firstLine: number): Template {
   const body = parse(text, syntax);
   const hasTags = body.some(({ type }) => type !== "text" && type !== "print");
   const effects = hasTags || text.includes("(") || text.includes("self") ? effectsOf(body) : undefined;
@@ -59,7 +59,7 @@ function compile(text: string, syntax: Syntax, release: Release, firstLine: numb
 export function compileTemplate(
   source: string,
   syntax: Syntax,
-  release: Release,
+  release: AnsibleVersion,
   place: Place,
   firstLine = 0,
 ): Template {

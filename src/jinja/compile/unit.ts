@@ -1,4 +1,4 @@
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import type { BuiltinKind } from "../runtime/environment.ts";
 import type { Block } from "../runtime/frame.ts";
 import type { Body, Tag } from "../syntax/tree.ts";
@@ -6,7 +6,7 @@ import type { Layout } from "./layout.ts";
 
 /** What is known of the whole template being compiled, and what compiling it gathers. */
 export interface Unit {
-  readonly release: Release;
+  readonly release: AnsibleVersion;
   /** Once compiled, only a template that `mutates` still needs it, and the others let it go. */
   body: Body;
   /** Whether it can change a value in place. */

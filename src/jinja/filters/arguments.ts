@@ -1,4 +1,4 @@
-import { type Builtin, builtin, type Release } from "../builtin.ts";
+import { type AnsibleVersion, type Builtin, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { itemCell, iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Deferred, force, peek, unseal } from "../values/cell.ts";
@@ -35,7 +35,7 @@ export function moving(part: "items" | "entries", parameters: string, run: Built
 }
 
 /** Fails on an undefined item of a list or value of a dict. */
-export function refuseMissingMembers(container: Value, release: Release): void {
+export function refuseMissingMembers(container: Value, release: AnsibleVersion): void {
   const members = container instanceof Dict ? container.values() : container;
   const cells = Array.isArray(members) ? cellsOf(members) : [];
   for (const cell of cells) if (release !== "2.16" || cell instanceof Deferred) refuseMissing(peek(cell));

@@ -1,4 +1,4 @@
-import { type BuiltinTable, builtin, type Release } from "../builtin.ts";
+import { type AnsibleVersion, type BuiltinTable, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { force } from "../values/cell.ts";
 import { formatValue } from "../values/format.ts";
@@ -72,7 +72,7 @@ function compensatedSum(numbers: readonly Value[]): Value {
   return lost !== 0 && Number.isFinite(lost) ? total + lost : total;
 }
 
-export function sum(terms: readonly Value[], release: Release): Value {
+export function sum(terms: readonly Value[], release: AnsibleVersion): Value {
   if (typeof terms[0] === "string") fail("sum cannot add strings", "use join");
   const isFloatSum = terms.every(isNumber) && terms.some((term) => typeof term === "number");
   return isFloatSum && release !== "2.16"

@@ -1,5 +1,5 @@
 // Python's `pprint.pformat`.
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import { callMethod, iterate, length } from "../values/access.ts";
 import { compare } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";
@@ -21,10 +21,10 @@ const bracketsOf = (value: Value[] | Tuple): [string, string] =>
   Array.isArray(value) ? ["[", "]"] : ["(", value.items.length === 1 ? ",)" : ")"];
 
 /** 2.20's lists and dicts are subclasses, which Python's pprint neither sorts nor wraps. */
-const isOpaque = (value: Value, release: Release): boolean =>
+const isOpaque = (value: Value, release: AnsibleVersion): boolean =>
   release !== "2.16" && (value instanceof Dict || Array.isArray(value));
 
-function oneLine(value: Value, release: Release): string {
+function oneLine(value: Value, release: AnsibleVersion): string {
   if (isOpaque(value, release)) return repr(value);
   if (value instanceof Dict) {
     return `{${sortedEntries(value)
@@ -67,7 +67,7 @@ function layOutText(text: string, column: number, reserved: number): string {
 }
 
 /** `reserved` is the length of the brackets that will follow on the last line. */
-function layOut(value: Value, column: number, reserved: number, release: Release): string {
+function layOut(value: Value, column: number, reserved: number, release: AnsibleVersion): string {
   const flat = oneLine(value, release);
   if (isOpaque(value, release) || length(flat) <= WIDTH - column - reserved) return flat;
   if (typeof value === "string") return layOutText(value, column, reserved);
@@ -87,7 +87,7 @@ function layOut(value: Value, column: number, reserved: number, release: Release
   return open + items.join(separator) + close;
 }
 
-export function prettyPrint(value: Value, release: Release): string {
+export function prettyPrint(value: Value, release: AnsibleVersion): string {
   // `repr` refuses a value that holds itself or is too large.
   repr(value);
   return layOut(value, 0, 0, release);

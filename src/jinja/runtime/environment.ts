@@ -1,5 +1,5 @@
 import { nearest } from "../../core/suggest.ts";
-import { type Builtin, bindArguments, type Context, type Release } from "../builtin.ts";
+import { type AnsibleVersion, type Builtin, bindArguments, type Context } from "../builtin.ts";
 import type { Template } from "../compile/template.ts";
 import { TemplateError } from "../errors.ts";
 import { countItems } from "../limits.ts";
@@ -40,7 +40,7 @@ const TYPE_TESTS =
   /(^|\.)(defined|undefined|none|string|mapping|sequence|iterable|number|integer|float|boolean|callable)$/;
 
 /** Under 2.20 a filter, a call or a macro that trips over an undefined value gives that value. */
-export function undefinedResult(error: unknown, release: Release): Value {
+export function undefinedResult(error: unknown, release: AnsibleVersion): Value {
   if (release === "2.16" || !(error instanceof TemplateError) || error.kind !== "undefined") throw error;
   taint.raised ||= error.secret;
   return Undefined.from(error);
@@ -71,7 +71,7 @@ export abstract class Environment implements Context {
   modules: Map<Template, PyObject> | undefined = undefined;
 
   constructor(
-    readonly release: Release,
+    readonly release: AnsibleVersion,
     readonly library: Library,
   ) {}
 

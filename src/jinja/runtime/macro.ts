@@ -1,4 +1,4 @@
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { descend } from "../limits.ts";
 import { listOf } from "../values/cell.ts";
@@ -11,7 +11,7 @@ import { Output } from "./output.ts";
 import { sealedResult } from "./secrecy.ts";
 
 /** Runs statements and gives what they print as a value. */
-export function capture(release: Release, run: (output: Output) => void): Value {
+export function capture(release: AnsibleVersion, run: (output: Output) => void): Value {
   const gather = (): Value => {
     const output = new Output(release);
     try {

@@ -1,5 +1,5 @@
 import type { MarkedText, Span } from "../../core/secret.ts";
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import { checkTextSize, LIMITS } from "../limits.ts";
 import type { Tag } from "../syntax/tree.ts";
 import { Sealed, unsealQuietly } from "../values/cell.ts";
@@ -37,7 +37,7 @@ export class Output {
 
   /** Without `keepsValues`, each value is printed at once, before a later statement can change it. */
   constructor(
-    private readonly release: Release,
+    private readonly release: AnsibleVersion,
     private readonly keepsValues = release === "2.20",
   ) {}
 

@@ -1,4 +1,4 @@
-import type { Release } from "../builtin.ts";
+import type { AnsibleVersion } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { countContainer } from "../limits.ts";
 import { decodeBytes } from "../methods/bytes.ts";
@@ -25,7 +25,7 @@ function storable(value: Value): Value {
 }
 
 /** The text that `{{ value }}` gives. */
-export function printed(value: Value, release: Release): string {
+export function printed(value: Value, release: AnsibleVersion): string {
   if (typeof value !== "object") return str(value);
   if (value === null || value === OMIT) return "";
   if (value instanceof Uint8Array) return decodeBytes(value);

@@ -1,4 +1,4 @@
-import { type Builtin, type BuiltinTable, builtin, type Release } from "../builtin.ts";
+import { type AnsibleVersion, type Builtin, type BuiltinTable, builtin } from "../builtin.ts";
 import { fail, TemplateError } from "../errors.ts";
 import { needText } from "../filters/arguments.ts";
 import { callMethod, isIterable } from "../values/access.ts";
@@ -25,7 +25,7 @@ function isSequence(value: Value): boolean {
 }
 
 /** Whether equal strings or numbers are one object depends on where Python got them, but for 2.16's small ints. */
-function isSameObject(a: Value, b: Value, release: Release): boolean {
+function isSameObject(a: Value, b: Value, release: AnsibleVersion): boolean {
   if (a !== b) return false;
   if (typeof a === "object" || typeof a === "boolean") return true;
   if (release === "2.16" && typeof a === "bigint" && a >= -5n && a <= 256n) return true;

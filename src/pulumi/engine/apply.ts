@@ -14,14 +14,14 @@ import type { Step } from "./steps.ts";
 import { findTargets, findUnselected } from "./targets.ts";
 
 /** What a preview or an update works on. */
-export interface Scope extends Pick<ProgramInput, "plan" | "build"> {
+export interface ProgramRun extends Pick<ProgramInput, "plan" | "build"> {
   readonly state: StackState;
   /** It is unset when the run takes the whole stack. */
   readonly selected?: readonly UnitKey[];
 }
 
 /** The request for a run of the program. Its `args` are flags, with no operation yet. */
-export function programRequest({ workspace, lifecycle }: Engine, scope: Scope): EngineRequest {
+export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramRun): EngineRequest {
   const { plan, build, state, selected } = scope;
   const { options, planDir } = lifecycle.settings;
   return {
@@ -45,7 +45,7 @@ export interface Application extends EngineDiff {
   readonly deferRemovals?: boolean;
 }
 
-export async function applyChanges(engine: Engine, scope: Scope, diff: Application): Promise<RunResult> {
+export async function applyChanges(engine: Engine, scope: ProgramRun, diff: Application): Promise<RunResult> {
   const { prepared, others, unchanged, deferRemovals } = diff;
   const request = programRequest(engine, scope);
   const latest = new Map(prepared);

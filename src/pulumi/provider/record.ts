@@ -2,7 +2,7 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { type DeployedUnit, type DesiredUnit, describeMetadata, type UnitMetadata } from "../../lifecycle/record.ts";
 import { rememberLeaves } from "../../lifecycle/secrets.ts";
-import type { View } from "../../model/handler.ts";
+import type { Snapshot } from "../../model/handler.ts";
 import { unwrapSecret, wrapSecret } from "../../model/resource.ts";
 import type { UnitKind } from "../../model/unit.ts";
 
@@ -22,21 +22,21 @@ export const SNAPSHOT_PROPERTY = { release: "manifests", service: "files", task:
  */
 const AS_LINES = "---\n";
 
-const mapEntries = (snapshot: View, change: (text: string, name: string) => string): View =>
+const mapEntries = (snapshot: Snapshot, change: (text: string, name: string) => string): Snapshot =>
   Object.fromEntries(Object.entries(snapshot).map(([name, text]) => [name, change(text, name)]));
 
-function writeSnapshot({ metadata, snapshot }: DesiredUnit, compared: View): View {
+function writeSnapshot({ metadata, snapshot }: DesiredUnit, compared: Snapshot): Snapshot {
   if (metadata.kind !== "release") return snapshot;
   return mapEntries(snapshot, (text, name) => (name in compared || text.endsWith(AS_LINES) ? text + AS_LINES : text));
 }
 
-function readSnapshot(properties: Properties, { kind }: UnitMetadata): View {
-  const snapshot = (properties[SNAPSHOT_PROPERTY[kind]] ?? {}) as View;
+function readSnapshot(properties: Properties, { kind }: UnitMetadata): Snapshot {
+  const snapshot = (properties[SNAPSHOT_PROPERTY[kind]] ?? {}) as Snapshot;
   if (kind !== "release") return snapshot;
   return mapEntries(snapshot, (text) => (text.endsWith(AS_LINES) ? text.slice(0, -AS_LINES.length) : text));
 }
 
-function toProperties(unit: DesiredUnit, compared: View, more: object, secrets?: unknown): Properties {
+function toProperties(unit: DesiredUnit, compared: Snapshot, more: object, secrets?: unknown): Properties {
   const { metadata, key, digest, trigger } = unit;
   return {
     [SNAPSHOT_PROPERTY[metadata.kind]]: writeSnapshot(unit, compared),

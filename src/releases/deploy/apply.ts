@@ -1,14 +1,14 @@
 // Decides what an apply must do: nothing, a repair, or a new revision.
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
-import { clusterIdentity, openSite, type Site } from "../../helm/connection.ts";
+import { clusterIdentity, openConnection, type ReleaseConnection } from "../../helm/connection.ts";
 import { currentLife, manifestOf, ownershipOf, relabel, stampOwner } from "../../helm/history.ts";
 import { parseDriver } from "../../helm/storage/driver.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { hasSecrets } from "../preview/preview.ts";
-import { deploy, installCrds, type Rollout, storageLabels } from "./deploy.ts";
+import { deploy, installCrds, type ReleaseUpdate, storageLabels } from "./deploy.ts";
 import { revisionInputs } from "./describe.ts";
 import { findDrift } from "./drift.ts";
 import { removalOf } from "./manual-changes.ts";
@@ -18,28 +18,28 @@ import { uninstall } from "./remove.ts";
 import { restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
 import { acceptState, addressOf, checkCluster, FORMAT, type ReleaseState } from "./state.ts";
-import { chartOf, deployedView, type Subject, viewOf, wantedOf } from "./wanted.ts";
+import { chartOf, deployedSnapshot, type ReleaseInput, snapshotOf, wantedOf } from "./wanted.ts";
 
 /** Under another driver Helm would find no history, and start again at revision 1 without a word. */
-function checkDriver(state: ReleaseState, site: Site, records: readonly ReleaseRecord[]): void {
-  if (records.length > 0 || parseDriver(state.driverURL).place === site.driver.place) return;
+function checkDriver(state: ReleaseState, connection: ReleaseConnection, records: readonly ReleaseRecord[]): void {
+  if (records.length > 0 || parseDriver(state.driverURL).place === connection.driver.place) return;
   throw new SpecwaveError({
-    message: `the history of ${state.name} is in ${state.driverURL}, and ${site.driver.url} has none of it`,
+    message: `the history of ${state.name} is in ${state.driverURL}, and ${connection.driver.url} has none of it`,
     hint: "change driverURL back; or move the history, or remove the release, before changing it",
   });
 }
 
 /** Whether the newest revision went through, and is what the stack asks for. */
-async function isUpToDate(rollout: Rollout): Promise<boolean> {
-  const { records, previous, next } = rollout;
+async function isUpToDate(update: ReleaseUpdate): Promise<boolean> {
+  const { records, previous, next } = update;
   const latest = records.at(-1);
   if (latest?.status !== "deployed") return false;
   if (previous) return previous.inputs === next.inputs && previous.revision === latest.revision;
-  const wanted = viewOf(rollout, (await wantedOf(rollout)).masked);
-  return isDeepStrictEqual(await deployedView(rollout, latest), wanted);
+  const wanted = snapshotOf(update, (await wantedOf(update)).masked);
+  return isDeepStrictEqual(await deployedSnapshot(update, latest), wanted);
 }
 
-function checkConsent({ release, records, previous, context }: Rollout, upToDate: boolean): void {
+function checkConsent({ release, records, previous, context }: ReleaseUpdate, upToDate: boolean): void {
   const ownership = ownershipOf(records, context.owner);
   const isForeign = ownership === "another stack" || (ownership === "nobody" && !previous);
   if (!isForeign || currentLife(records).length === 0 || release.adopt || context.options.adopt) return;
@@ -51,16 +51,20 @@ function checkConsent({ release, records, previous, context }: Rollout, upToDate
   });
 }
 
-async function nextState(release: PlannedRelease, site: Site, context: HandlerContext): Promise<ReleaseState> {
+async function nextState(
+  release: PlannedRelease,
+  connection: ReleaseConnection,
+  context: HandlerContext,
+): Promise<ReleaseState> {
   const { name, timeoutSeconds, historyLimit, deletePropagation, removeManualChanges, namespace } = release;
   const chart = await chartOf(release, context);
   return {
     format: FORMAT,
     name,
-    namespace: site.namespace,
+    namespace: connection.namespace,
     context: release.context,
-    cluster: await clusterIdentity(site),
-    driverURL: site.driver.url,
+    cluster: await clusterIdentity(connection),
+    driverURL: connection.driver.url,
     revision: 0,
     chart: `${chart.name} ${chart.version}`,
     inputs: context.fingerprint(await revisionInputs(release, context)),
@@ -78,11 +82,11 @@ async function nextState(release: PlannedRelease, site: Site, context: HandlerCo
 }
 
 /** Adds what must be encrypted, and what earlier revisions make secret. */
-async function withSecrets(subject: Subject, next: ReleaseState, previous?: ReleaseState): Promise<ReleaseState> {
-  const isKnown = previous?.inputs === next.inputs && (previous?.hadSecrets || !hasSecrets(subject));
-  const wanted = isKnown ? undefined : await wantedOf(subject);
+async function withSecrets(input: ReleaseInput, next: ReleaseState, previous?: ReleaseState): Promise<ReleaseState> {
+  const isKnown = previous?.inputs === next.inputs && (previous?.hadSecrets || !hasSecrets(input));
+  const wanted = isKnown ? undefined : await wantedOf(input);
   const names = new Set([...(previous?.secrets?.names ?? []), ...(wanted?.secretNames ?? [])]);
-  const driverURL = subject.site?.driver.secretUrl;
+  const driverURL = input.connection?.driver.secretUrl;
   return {
     ...next,
     secrets: driverURL || names.size > 0 ? { driverURL, names: [...names] } : undefined,
@@ -91,12 +95,14 @@ async function withSecrets(subject: Subject, next: ReleaseState, previous?: Rele
 }
 
 /** Makes no revision unless objects have drifted. Those get the deployed bytes back: no hook, no new random value. */
-async function keep(rollout: Rollout, latest: ReleaseRecord): Promise<ReleaseState> {
-  const { release, site, previous, next, context } = rollout;
-  await relabel(site.store, latest, storageLabels(rollout));
-  const state = { ...next, ...(await installCrds(rollout)), revision: latest.revision };
+async function keep(update: ReleaseUpdate, latest: ReleaseRecord): Promise<ReleaseState> {
+  const { release, connection, previous, next, context } = update;
+  await relabel(connection.store, latest, storageLabels(update));
+  const state = { ...next, ...(await installCrds(update)), revision: latest.revision };
   const mayHaveDrifted = previous && (context.options.refresh || previous.owed.length > 0);
-  const drifts = mayHaveDrifted ? await findDrift(site, manifestOf(latest), removalOf(release, context.options)) : [];
+  const drifts = mayHaveDrifted
+    ? await findDrift(connection, manifestOf(latest), removalOf(release, context.options))
+    : [];
   if (drifts.length === 0) {
     context.event({
       step: previous ? "upgrade" : "adopt",
@@ -105,7 +111,7 @@ async function keep(rollout: Rollout, latest: ReleaseRecord): Promise<ReleaseSta
     });
     return state;
   }
-  const step = { name: "repair", site, context, scrubber: () => scrubberOf(rollout) } as const;
+  const step = { name: "repair", connection, context, scrubber: () => scrubberOf(update) } as const;
   const made = await restore(step, release, { revision: latest.revision, hooks: false, wait: true });
   return { ...state, revision: made.revision };
 }
@@ -115,27 +121,27 @@ async function attempt(
   previous: ReleaseState | undefined,
   context: HandlerContext,
 ): Promise<ReleaseState> {
-  const site = openSite(addressOf(release));
+  const connection = openConnection(addressOf(release));
   if (previous) {
     acceptState(previous);
-    await checkCluster(previous, site);
+    await checkCluster(previous, connection);
   }
-  const planned = await nextState(release, site, context);
-  const records = await settledRecords(site, release.timeoutSeconds, context);
-  if (previous) checkDriver(previous, site, records);
+  const planned = await nextState(release, connection, context);
+  const records = await settledRecords(connection, release.timeoutSeconds, context);
+  if (previous) checkDriver(previous, connection, records);
   const chart = await chartOf(release, context);
-  const subject = { release, chart, namespace: site.namespace, site, records, context };
-  const rollout: Rollout = { ...subject, previous, next: await withSecrets(subject, planned, previous) };
-  const upToDate = await isUpToDate(rollout);
-  checkConsent(rollout, upToDate);
+  const input = { release, chart, namespace: connection.namespace, connection, records, context };
+  const update: ReleaseUpdate = { ...input, previous, next: await withSecrets(input, planned, previous) };
+  const upToDate = await isUpToDate(update);
+  checkConsent(update, upToDate);
 
-  await ensureNamespace(site, release.namespace, context.signal);
-  await stampOwner(site.store, records, context.owner);
+  await ensureNamespace(connection, release.namespace, context.signal);
+  await stampOwner(connection.store, records, context.owner);
   const latest = records.at(-1);
-  if (latest && upToDate) return keep(rollout, latest);
-  if (latest?.status !== "uninstalling") return deploy(rollout);
-  await uninstall({ site, context, scrubber: () => scrubberOf(rollout) }, release);
-  return deploy({ ...rollout, records: [] });
+  if (latest && upToDate) return keep(update, latest);
+  if (latest?.status !== "uninstalling") return deploy(update);
+  await uninstall({ connection, context, scrubber: () => scrubberOf(update) }, release);
+  return deploy({ ...update, records: [] });
 }
 
 /** How Helm says that someone else began a revision between our look and our write. */

@@ -2,7 +2,7 @@
 import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { helmDeploy } from "../../helm/commands.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { lastGood, latestIsOurs, manifestOf, ownerLabels, relabel, revisionLabels } from "../../helm/history.ts";
 import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
 import type { KubeObject } from "../../kube/manifest.ts";
@@ -19,66 +19,66 @@ import { scrubberOf } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
 import { findHeld, giveBack, type Held, takeOver } from "./takeover.ts";
-import { chartLabel, type Subject, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+import { chartLabel, type ReleaseInput, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
 
-export interface Rollout extends Subject {
-  readonly site: Site;
+export interface ReleaseUpdate extends ReleaseInput {
+  readonly connection: ReleaseConnection;
   readonly previous?: ReleaseState;
   /** The state to come, but for the revision and the CRDs. */
   readonly next: ReleaseState;
 }
 
 /** The release's labels for its storage object, with `null` for those that it no longer has. */
-export function storageLabels({ release, previous }: Rollout): LabelChanges {
+export function storageLabels({ release, previous }: ReleaseUpdate): LabelChanges {
   const dropped = Object.fromEntries((previous?.labels ?? []).map((key) => [key, null]));
   const all = Object.entries({ ...dropped, ...release.labels });
   return Object.fromEntries(all.filter(([key]) => !HELM_LABELS.includes(key)));
 }
 
-export async function installCrds(rollout: Rollout): Promise<Pick<ReleaseState, "crds" | "liveCrds">> {
-  const { site, records, previous } = rollout;
-  const crds = await wantedCrds(rollout);
-  const steps = await planCrds(site, crds, { ...previous, record: lastGood(records) });
-  return { crds: crdDigests(crds), liveCrds: await applyCrds(site, steps, previous?.liveCrds) };
+export async function installCrds(update: ReleaseUpdate): Promise<Pick<ReleaseState, "crds" | "liveCrds">> {
+  const { connection, records, previous } = update;
+  const crds = await wantedCrds(update);
+  const steps = await planCrds(connection, crds, { ...previous, record: lastGood(records) });
+  return { crds: crdDigests(crds), liveCrds: await applyCrds(connection, steps, previous?.liveCrds) };
 }
 
 /** A rollout whose CRDs are in place. */
-interface Attempt extends Rollout {
+interface Attempt extends ReleaseUpdate {
   readonly taken: readonly Held[];
   /** The data that was there before. Nobody is asked before a revision is undone, so that never deletes it. */
   readonly data: readonly KubeObject[];
 }
 
-async function makeRevision(rollout: Attempt, step: Step): Promise<ReleaseState> {
-  const { release, chart, site, records, next, taken, context } = rollout;
+async function makeRevision(update: Attempt, step: Step): Promise<ReleaseState> {
+  const { release, chart, connection, records, next, taken, context } = update;
   const isFirst = step.name === "install";
   const revision = (records.at(-1)?.revision ?? 0) + 1;
-  const wantedLabels = storageLabels(rollout);
+  const wantedLabels = storageLabels(update);
   const own = Object.entries(wantedLabels).flatMap(([key, value]) => (value === null ? [] : [[key, value]]));
   const labels = {
     ...Object.fromEntries(own),
     ...ownerLabels(context.owner),
     ...revisionLabels(revision, context.actor),
   };
-  const objects = (await wantedOf(rollout)).objects.filter(({ role }) => role !== "crd").map(({ body }) => body);
-  const clientSide = await needsClientSide(site, objects, lastGood(records));
+  const objects = (await wantedOf(update)).objects.filter(({ role }) => role !== "crd").map(({ body }) => body);
+  const clientSide = await needsClientSide(connection, objects, lastGood(records));
   // A CRD that moves from the templates to crds/ leaves the manifest, and must not be deleted for that.
   const change = {
-    before: touchedObjects(site, records),
-    spared: await wantedCrds(rollout),
+    before: touchedObjects(connection, records),
+    spared: await wantedCrds(update),
     policy: release,
     clientSide,
   };
-  await beforeRevision(step, records, { ...change, after: await wantedManifest(rollout) });
-  await takeOver(site, taken);
+  await beforeRevision(step, records, { ...change, after: await wantedManifest(update) });
+  await takeOver(connection, taken);
   let state = next;
   await runStep(step, async (signal) => {
-    await helmDeploy(site, { release, chart, labels, isFirst, clientSide }, signal);
+    await helmDeploy(connection, { release, chart, labels, isFirst, clientSide }, signal);
     const made = await newestRecord(step);
-    await relabel(site.store, made, wantedLabels);
+    await relabel(connection.store, made, wantedLabels);
     await afterRevision(step, { ...change, after: manifestOf(made) }, signal);
     state = { ...next, revision: made.revision };
-    return [`revision ${made.revision}`, ...describeAwaited(site, made)].join(", ");
+    return [`revision ${made.revision}`, ...describeAwaited(connection, made)].join(", ");
   });
   return state;
 }
@@ -89,8 +89,8 @@ interface Undone {
   readonly state?: ReleaseState;
 }
 
-async function undo(rollout: Attempt, step: Step, failed: ReleaseState): Promise<Undone> {
-  const { release, records, previous, data: spared, context } = rollout;
+async function undo(update: Attempt, step: Step, failed: ReleaseState): Promise<Undone> {
+  const { release, records, previous, data: spared, context } = update;
   // After Ctrl-C the old revision is still put back, but nobody waits for it.
   const unstoppable = { ...step, context: { ...context, signal: new AbortController().signal } };
   const isInterrupted = context.signal.aborted;
@@ -109,9 +109,9 @@ async function undo(rollout: Attempt, step: Step, failed: ReleaseState): Promise
   return { note: "uninstalled again, as there is no revision to go back to", state: previous && failed };
 }
 
-async function failure(rollout: Attempt, step: Step, problems: readonly Problem[]): Promise<SpecwaveError> {
-  const { release, site, records, previous, next } = rollout;
-  const now = await site.store.records().catch(() => undefined);
+async function failure(update: Attempt, step: Step, problems: readonly Problem[]): Promise<SpecwaveError> {
+  const { release, connection, records, previous, next } = update;
+  const now = await connection.store.records().catch(() => undefined);
   const latest = now?.at(-1);
   const isNew = now && latestIsOurs(now) && latest?.revision !== records.at(-1)?.revision;
   if (now && !isNew) return new SpecwaveError(problems);
@@ -125,7 +125,7 @@ async function failure(rollout: Attempt, step: Step, problems: readonly Problem[
   };
   if (!release.autoRollback || latest?.status !== "failed") return new PartialFailure(problems, failed);
   try {
-    const { note, state } = await undo(rollout, step, failed);
+    const { note, state } = await undo(update, step, failed);
     const noted = problems.map((problem) => ({ ...problem, notes: [...(problem.notes ?? []), note] }));
     return state ? new PartialFailure(noted, state) : new SpecwaveError(noted);
   } catch (error) {
@@ -133,20 +133,20 @@ async function failure(rollout: Attempt, step: Step, problems: readonly Problem[
   }
 }
 
-export async function deploy(rollout: Rollout): Promise<ReleaseState> {
-  const { site, records, context } = rollout;
+export async function deploy(update: ReleaseUpdate): Promise<ReleaseState> {
+  const { connection, records, context } = update;
   const name = lastGood(records) ? "upgrade" : "install";
-  const step: Step = { name, site, context, scrubber: () => scrubberOf(rollout) };
-  const taken = (await findHeld(rollout)).filter(({ mayTake }) => mayTake);
-  const objects = [...touchedObjects(site, records), ...(await wantedManifest(rollout))];
-  const data = await liveObjects(site, objects.filter(holdsData));
-  const attempt = { ...rollout, next: { ...rollout.next, ...(await installCrds(rollout)) }, taken, data };
+  const step: Step = { name, connection, context, scrubber: () => scrubberOf(update) };
+  const taken = (await findHeld(update)).filter(({ mayTake }) => mayTake);
+  const objects = [...touchedObjects(connection, records), ...(await wantedManifest(update))];
+  const data = await liveObjects(connection, objects.filter(holdsData));
+  const attempt = { ...update, next: { ...update.next, ...(await installCrds(update)) }, taken, data };
   try {
     return await makeRevision(attempt, step);
   } catch (error) {
-    const stuck = await giveBack(site, taken).then(() => [], problemsOf);
+    const stuck = await giveBack(connection, taken).then(() => [], problemsOf);
     // Undoing the revision would delete the objects that could not be given back.
-    const release = { ...rollout.release, autoRollback: rollout.release.autoRollback && stuck.length === 0 };
+    const release = { ...update.release, autoRollback: update.release.autoRollback && stuck.length === 0 };
     const notes = stuck.map(({ message }) => `objects that it took over were not given back: ${redact(message)}`);
     const problems = problemsOf(error).map((each) => ({ ...each, notes: [...(each.notes ?? []), ...notes] }));
     throw await failure({ ...attempt, release }, step, problems);

@@ -1,11 +1,11 @@
 import validVersion from "semver/functions/valid.js";
-import { isOutOfReach, openSite, tryOpenSite } from "../../helm/connection.ts";
+import { isOutOfReach, openConnection, tryOpenConnection } from "../../helm/connection.ts";
 import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
-import { HelmError } from "../../helm/run.ts";
 import { mapLeaves } from "../../helm/values.ts";
 import { type KubeObject, type ManifestObject, objectKey, valueAt } from "../../kube/manifest.ts";
 import { livePairs } from "../../kube/objects.ts";
-import type { Existing, HandlerContext, View } from "../../model/handler.ts";
+import type { Existing, HandlerContext, Snapshot } from "../../model/handler.ts";
+import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
 import { fromEntries, pairObjects } from "../preview/entries.ts";
 import { VARIES } from "../preview/mask.ts";
@@ -13,7 +13,15 @@ import { mayUse } from "../preview/preview.ts";
 import { hasManualChanges } from "./manual-changes.ts";
 import { touchedObjects } from "./prune.ts";
 import { addressOf } from "./state.ts";
-import { chartOf, deployedEntries, deployedView, type Subject, viewOf, type Wanted, wantedOf } from "./wanted.ts";
+import {
+  chartOf,
+  type DesiredManifest,
+  deployedEntries,
+  deployedSnapshot,
+  type ReleaseInput,
+  snapshotOf,
+  wantedOf,
+} from "./wanted.ts";
 
 /** `1.2.3` names one chart. `1.x`, or no version, names whichever is newest. */
 const isRange = (chart: PlannedChart): boolean => chart.source !== "local" && validVersion(chart.version) === null;
@@ -44,7 +52,7 @@ export async function revisionInputs(release: PlannedRelease, context: HandlerCo
   return canonical({ chart, values: values.json, integers, annotations, policy });
 }
 
-export async function essence(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
+export async function digestInputs(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
   const { labels, namespace, timeoutSeconds, deletePropagation, driverURL, values } = release;
   const secrets = values.secrets.map(canonical).sort();
   const others = { labels, namespace, timeoutSeconds, deletePropagation, driverURL: driverURL.text, secrets };
@@ -55,13 +63,13 @@ export async function essence(release: PlannedRelease, context: HandlerContext):
 export async function lookAt(
   release: PlannedRelease,
   context: HandlerContext,
-): Promise<Subject & { offline?: string }> {
+): Promise<ReleaseInput & { offline?: string }> {
   const chart = await chartOf(release, context);
-  const namespace = tryOpenSite(addressOf(release))?.namespace ?? release.namespaceName ?? "default";
+  const namespace = tryOpenConnection(addressOf(release))?.namespace ?? release.namespaceName ?? "default";
   try {
-    const site = openSite(addressOf(release));
-    const [records] = await Promise.all([site.store.records(), site.client.call("/version")]);
-    return { release, chart, namespace, context, site, records };
+    const connection = openConnection(addressOf(release));
+    const [records] = await Promise.all([connection.store.records(), connection.client.call("/version")]);
+    return { release, chart, namespace, context, connection, records };
   } catch (error) {
     if (!isOutOfReach(error)) throw error;
     return { release, chart, namespace, context, records: [], offline: error.problems[0]?.message };
@@ -69,11 +77,11 @@ export async function lookAt(
 }
 
 async function noteManualChanges(
-  { release, site, records, namespace, context }: Subject,
-  previous: View,
+  { release, connection, records, namespace, context }: ReleaseInput,
+  previous: Snapshot,
 ): Promise<void> {
-  if (!site || !release.removeManualChanges) return;
-  const edited = (await livePairs(site, touchedObjects(site, records))).filter((pair) =>
+  if (!connection || !release.removeManualChanges) return;
+  const edited = (await livePairs(connection, touchedObjects(connection, records))).filter((pair) =>
     hasManualChanges(pair, "fields"),
   );
   // A name that the view does not have in clear may be made from a secret.
@@ -84,12 +92,12 @@ async function noteManualChanges(
 }
 
 /** A chart that makes up a password once, and from then on looks it up, has not changed it. */
-function keepVarying(subject: Subject, wanted: Wanted, previous: View): readonly ManifestObject[] {
+function keepVarying(input: ReleaseInput, wanted: DesiredManifest, previous: Snapshot): readonly ManifestObject[] {
   const { masked } = wanted;
-  const record = lastGood(subject.records);
-  if (!record || !mayUse(subject, /\blookup\b/)) return masked;
+  const record = lastGood(input.records);
+  if (!record || !mayUse(input, /\blookup\b/)) return masked;
   const earlier = pairObjects(masked, fromEntries(previous));
-  const deployed = pairObjects(masked, fromEntries(deployedEntries(subject, record, wanted)));
+  const deployed = pairObjects(masked, fromEntries(deployedEntries(input, record, wanted)));
   return masked.map(({ role, body }, index) => {
     const kept = mapLeaves(body, (leaf, path) => {
       const isSettled = valueAt(deployed[index]?.body, ...path) === leaf;
@@ -100,47 +108,47 @@ function keepVarying(subject: Subject, wanted: Wanted, previous: View): readonly
 }
 
 /** Whether a first render may have failed only because what the chart looks up is still to be made. */
-export function mayLackNeed(subject: Subject, error: unknown): error is HelmError {
-  const isWaiting = subject.release.needs.length > 0 && !lastGood(subject.records) && mayUse(subject, /\blookup\b/);
+export function mayLackNeed(input: ReleaseInput, error: unknown): error is HelmError {
+  const isWaiting = input.release.needs.length > 0 && !lastGood(input.records) && mayUse(input, /\blookup\b/);
   return isWaiting && error instanceof HelmError && /^execution error|nil pointer/.test(error.output);
 }
 
-export async function describe(
+export async function renderSnapshot(
   release: PlannedRelease,
-  previous: View | undefined,
+  previous: Snapshot | undefined,
   context: HandlerContext,
-): Promise<View> {
-  const subject = await lookAt(release, context);
-  const { chart, offline } = subject;
+): Promise<Snapshot> {
+  const input = await lookAt(release, context);
+  const { chart, offline } = input;
   if (release.chart.source !== "local" && isRange(release.chart)) {
     context.note(`chart ${chart.name} ${release.chart.version ?? "(newest)"} resolved to ${chart.version}`);
   }
   if (offline) context.note(`${offline}; rendered by helm template, without the cluster`);
-  let wanted: Wanted;
+  let wanted: DesiredManifest;
   try {
-    wanted = await wantedOf(subject);
+    wanted = await wantedOf(input);
   } catch (error) {
-    if (!mayLackNeed(subject, error)) throw error;
+    if (!mayLackNeed(input, error)) throw error;
     context.note(`not previewed, as the chart may look up what a needed unit will create: ${error.message}`);
-    return viewOf(subject, []);
+    return snapshotOf(input, []);
   }
   if (wanted.missingKind) context.note(`the cluster has no kind ${wanted.missingKind} yet; rendered by helm template`);
   if (wanted.allMasked)
     context.note("the chart does not render with stand-ins for its secrets, so every value is masked");
-  if (previous) await noteManualChanges(subject, previous);
-  return viewOf(subject, previous ? keepVarying(subject, wanted, previous) : wanted.masked);
+  if (previous) await noteManualChanges(input, previous);
+  return snapshotOf(input, previous ? keepVarying(input, wanted, previous) : wanted.masked);
 }
 
-export async function discover(release: PlannedRelease, context: HandlerContext): Promise<Existing | undefined> {
-  const subject = await lookAt(release, context);
-  const { site, records } = subject;
+export async function findExisting(release: PlannedRelease, context: HandlerContext): Promise<Existing | undefined> {
+  const input = await lookAt(release, context);
+  const { connection, records } = input;
   const latest = currentLife(records).at(-1);
-  if (!site || !latest) return undefined;
+  if (!connection || !latest) return undefined;
   const good = lastGood(records);
   const ownership = ownershipOf(records, context.owner);
   const ours = ownership === "unit" || ownership === "stack";
   if (!good && ours) return undefined;
-  const view = good ? await deployedView({ ...subject, site }, good) : {};
+  const snapshot = good ? await deployedSnapshot({ ...input, connection }, good) : {};
   const trouble = latest.status !== "deployed" && { "(status)": `revision ${latest.revision} is ${latest.status}\n` };
-  return { view: { ...view, ...trouble }, ours, ...(ownership === "another stack" && { foreign: true }) };
+  return { snapshot: { ...snapshot, ...trouble }, ours, ...(ownership === "another stack" && { foreign: true }) };
 }

@@ -61,23 +61,23 @@ export async function mendDrift(scope: Scope, objects: readonly KubeObject[], re
 /** `shown` with only the drifted fields changed, so that a diff has no line for what the server adds. */
 export function showDrift({ object, live, wanted }: Drift, shown: KubeObject, options: LikeOptions): KubeObject {
   type Node = Json | undefined;
-  const overlay = (is: Node, should: Node, view: Node, path: Path): Node => {
-    if (isDeepStrictEqual(is, should)) return view;
+  const overlay = (is: Node, should: Node, snapshot: Node, path: Path): Node => {
+    if (isDeepStrictEqual(is, should)) return snapshot;
     if (is === undefined) return undefined;
     if (Array.isArray(is) && Array.isArray(should)) {
       return is.map((item, index) => {
         const isNew = valueAt(item, "name") !== valueAt(counterpart(item, index, should), "name");
-        const [from, seen] = isNew ? [] : [counterpart(item, index, should), counterpart(item, index, view)];
+        const [from, seen] = isNew ? [] : [counterpart(item, index, should), counterpart(item, index, snapshot)];
         return overlay(item, from, seen, [...path, index]) ?? overlay(item, undefined, undefined, path) ?? null;
       });
     }
     if (!isMap(is) || !isMap(should))
-      return maskLike(object, { node: is, shown: view, path }, { ...options, exact: true, twin: live });
-    const keys = new Set([is, should, view].flatMap((map) => (isMap(map) ? Object.keys(map) : [])));
+      return maskLike(object, { node: is, shown: snapshot, path }, { ...options, exact: true, twin: live });
+    const keys = new Set([is, should, snapshot].flatMap((map) => (isMap(map) ? Object.keys(map) : [])));
     const entries = [...keys].map((key) => {
-      const isHidden = valueAt(view, options.hide(key)) !== undefined;
+      const isHidden = valueAt(snapshot, options.hide(key)) !== undefined;
       const name = isHidden ? options.hide(key) : key;
-      return [name, overlay(is[key], should[key], valueAt(view, name), [...path, key])];
+      return [name, overlay(is[key], should[key], valueAt(snapshot, name), [...path, key])];
     });
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   };

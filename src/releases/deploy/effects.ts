@@ -1,11 +1,11 @@
 // What an apply does that the lines of its diff do not say.
 import { isDeepStrictEqual } from "node:util";
 import { redact } from "../../core/redact.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { lastGood, ownershipOf } from "../../helm/history.ts";
 import { objectKey } from "../../kube/manifest.ts";
 import { livePairs } from "../../kube/objects.ts";
-import type { Effects, HandlerContext, View } from "../../model/handler.ts";
+import type { Effects, HandlerContext, Snapshot } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { fromEntries } from "../preview/entries.ts";
 import { refuseClashes } from "./clashes.ts";
@@ -17,14 +17,17 @@ import { hasKeys, keysAddedByHand, removalOf } from "./manual-changes.ts";
 import { droppedObjects, touchedObjects } from "./prune.ts";
 import type { ReleaseState } from "./state.ts";
 import { findHeld, type Held, isLeaving } from "./takeover.ts";
-import { NAMESPACE_ENTRY, type Subject, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+import { NAMESPACE_ENTRY, type ReleaseInput, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
 
-type Reached = Subject & { readonly site: Site };
-type Views = { readonly before: View; readonly after: View };
+type Reached = ReleaseInput & { readonly connection: ReleaseConnection };
+type Snapshots = { readonly before: Snapshot; readonly after: Snapshot };
 
 /** The entries whose objects outlive the release. Only its state tells a CRD of `crds/` from one among the templates. */
-export function keptEntries({ [NAMESPACE_ENTRY]: _, ...view }: View, state?: Pick<ReleaseState, "crds">): string[] {
-  const objects = fromEntries(view).filter(({ role }) => role !== "hook");
+export function keptEntries(
+  { [NAMESPACE_ENTRY]: _, ...snapshot }: Snapshot,
+  state?: Pick<ReleaseState, "crds">,
+): string[] {
+  const objects = fromEntries(snapshot).filter(({ role }) => role !== "hook");
   const marked = objects.filter(({ body }) => hasKeepPolicy(body));
   const kept = objects.filter((object) => {
     const { body } = object;
@@ -35,7 +38,7 @@ export function keptEntries({ [NAMESPACE_ENTRY]: _, ...view }: View, state?: Pic
 }
 
 /** Without the cluster, the views are all there is to go by. */
-function offlineEffects({ before, after }: Views, state: ReleaseState | undefined): Effects {
+function offlineEffects({ before, after }: Snapshots, state: ReleaseState | undefined): Effects {
   const leaving = Object.fromEntries(
     Object.entries(before).filter(([key]) => !(key in after) && key !== NAMESPACE_ENTRY),
   );
@@ -47,37 +50,39 @@ function offlineEffects({ before, after }: Views, state: ReleaseState | undefine
 }
 
 async function makesRevision(
-  { release, records, context }: Subject,
+  { release, records, context }: ReleaseInput,
   state: ReleaseState | undefined,
-  views: Views,
+  snapshots: Snapshots,
 ): Promise<boolean> {
   const latest = records.at(-1);
   if (latest?.status !== "deployed") return true;
-  if (!state) return !isDeepStrictEqual(views.before, views.after);
+  if (!state) return !isDeepStrictEqual(snapshots.before, snapshots.after);
   return (
     state.revision !== latest.revision || state.inputs !== context.fingerprint(await revisionInputs(release, context))
   );
 }
 
-async function crdNotes(subject: Reached, state: ReleaseState | undefined): Promise<string[]> {
-  const { site, records } = subject;
-  const steps = await planCrds(site, await wantedCrds(subject), { ...state, record: lastGood(records) });
+async function crdNotes(input: Reached, state: ReleaseState | undefined): Promise<string[]> {
+  const { connection, records } = input;
+  const steps = await planCrds(connection, await wantedCrds(input), { ...state, record: lastGood(records) });
   return steps.flatMap(({ crd, action }) => {
-    const key = objectKey(crd, site.namespace);
+    const key = objectKey(crd, connection.namespace);
     if (action === "unreadable") return `${key} is left alone: it is in the cluster, and we have no right to read it`;
     if (action !== "leave") return [];
     return `${key} is left alone: the cluster's differs from the chart's, and someone else installed or changed it`;
   });
 }
 
-async function handKeyNotes(subject: Reached, held: readonly Held[]): Promise<string[]> {
-  const { release, site, records, context } = subject;
-  const wanted = new Map((await wantedManifest(subject)).map((object) => [objectKey(object, site.namespace), object]));
-  const owned = touchedObjects(site, records);
+async function handKeyNotes(input: Reached, held: readonly Held[]): Promise<string[]> {
+  const { release, connection, records, context } = input;
+  const wanted = new Map(
+    (await wantedManifest(input)).map((object) => [objectKey(object, connection.namespace), object]),
+  );
+  const owned = touchedObjects(connection, records);
   const taken = held.map(({ written }) => written);
   const maps = [...owned, ...taken].filter(hasKeys);
-  return (await livePairs(site, maps)).flatMap(({ written, live }) => {
-    const key = objectKey(written, site.namespace);
+  return (await livePairs(connection, maps)).flatMap(({ written, live }) => {
+    const key = objectKey(written, connection.namespace);
     const next = wanted.get(key);
     const unwanted = keysAddedByHand({ written: next ?? written, live });
     const names = keysAddedByHand({ written, live })
@@ -91,39 +96,43 @@ async function handKeyNotes(subject: Reached, held: readonly Held[]): Promise<st
 }
 
 /** The data that the releases which this one replaces take with them. */
-async function leftBehind({ context }: Subject, held: readonly Held[]): Promise<string[]> {
+async function leftBehind({ context }: ReleaseInput, held: readonly Held[]): Promise<string[]> {
   const holders = [...new Set(held.flatMap(({ holder }) => holder ?? []))].filter((each) => isLeaving(each, context));
   const after = held.flatMap(({ former }) => former ?? []);
-  const lost = holders.map(async ({ site, objects }) => {
-    const { doomed } = await droppedObjects(site, {
+  const lost = holders.map(async ({ connection, objects }) => {
+    const { doomed } = await droppedObjects(connection, {
       before: objects,
       after: after.filter((each) => objects.includes(each)),
     });
-    return findDataLoss(site, { action: "install", objects: [], doomed });
+    return findDataLoss(connection, { action: "install", objects: [], doomed });
   });
   return (await Promise.all(lost)).flat();
 }
 
-async function revisionEffects(subject: Reached, held: readonly Held[]): Promise<Omit<Effects, "notes">> {
-  const { site, records } = subject;
-  const [{ objects }, after, spared] = [
-    await wantedOf(subject),
-    await wantedManifest(subject),
-    await wantedCrds(subject),
-  ];
-  const { doomed, kept } = await droppedObjects(site, { before: touchedObjects(site, records), after, spared });
-  const lost = await findDataLoss(site, { action: lastGood(records) ? "upgrade" : "install", objects, doomed });
+async function revisionEffects(input: Reached, held: readonly Held[]): Promise<Omit<Effects, "notes">> {
+  const { connection, records } = input;
+  const [{ objects }, after, spared] = [await wantedOf(input), await wantedManifest(input), await wantedCrds(input)];
+  const { doomed, kept } = await droppedObjects(connection, {
+    before: touchedObjects(connection, records),
+    after,
+    spared,
+  });
+  const lost = await findDataLoss(connection, { action: lastGood(records) ? "upgrade" : "install", objects, doomed });
   return {
-    deletions: [...lost, ...(await leftBehind(subject, held))],
-    kept: kept.map(({ written }) => objectKey(written, site.namespace)),
+    deletions: [...lost, ...(await leftBehind(input, held))],
+    kept: kept.map(({ written }) => objectKey(written, connection.namespace)),
   };
 }
 
-function ownerNotes({ records, context }: Subject, state: ReleaseState | undefined, held: readonly Held[]): string[] {
+function ownerNotes(
+  { records, context }: ReleaseInput,
+  state: ReleaseState | undefined,
+  held: readonly Held[],
+): string[] {
   const isLost = state && ownershipOf(records, context.owner) === "another stack";
   const taken = held.flatMap(({ written, holder, mayTake }) => {
     if (!holder || !mayTake) return [];
-    return `${written.kind} ${written.metadata.name} is taken over from ${holder.site.name}@${holder.site.namespace}`;
+    return `${written.kind} ${written.metadata.name} is taken over from ${holder.connection.name}@${holder.connection.namespace}`;
   });
   return isLost ? ["another stack has taken it over, so only --adopt deploys it", ...taken] : taken;
 }
@@ -131,31 +140,31 @@ function ownerNotes({ records, context }: Subject, state: ReleaseState | undefin
 export async function effects(
   release: PlannedRelease,
   state: ReleaseState | undefined,
-  views: Views,
+  snapshots: Snapshots,
   context: HandlerContext,
 ): Promise<Effects> {
-  const { site, ...rest } = await lookAt(release, context);
-  if (!site) return offlineEffects(views, state);
-  const subject = { ...rest, site };
+  const { connection, ...rest } = await lookAt(release, context);
+  if (!connection) return offlineEffects(snapshots, state);
+  const input = { ...rest, connection };
   try {
-    await wantedOf(subject);
+    await wantedOf(input);
   } catch (error) {
-    if (mayLackNeed(subject, error)) return { deletions: [], kept: [], notes: [] };
+    if (mayLackNeed(input, error)) return { deletions: [], kept: [], notes: [] };
     throw error;
   }
-  const isRevised = await makesRevision(subject, state, views);
-  const held = isRevised ? await findHeld(subject) : [];
-  if (isRevised) await refuseClashes(subject, held);
+  const isRevised = await makesRevision(input, state, snapshots);
+  const held = isRevised ? await findHeld(input) : [];
+  if (isRevised) await refuseClashes(input, held);
   const [{ deletions, kept }, ...notes] = await Promise.all([
-    isRevised ? revisionEffects(subject, held) : { deletions: [], kept: [] },
-    ownerNotes(subject, state, held),
-    crdNotes(subject, state),
-    handKeyNotes(subject, held),
+    isRevised ? revisionEffects(input, held) : { deletions: [], kept: [] },
+    ownerNotes(input, state, held),
+    crdNotes(input, state),
+    handKeyNotes(input, held),
   ]);
   const shipped = Object.keys(state?.crds ?? {}).map((name) => `CustomResourceDefinition/${name}`);
   return {
     deletions: deletions.map(redact),
-    kept: [...kept, ...shipped].filter((key) => key in views.before && !(key in views.after)),
+    kept: [...kept, ...shipped].filter((key) => key in snapshots.before && !(key in snapshots.after)),
     notes: notes.flat().map(redact),
   };
 }

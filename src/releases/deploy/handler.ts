@@ -1,12 +1,12 @@
-import { endSession } from "../../core/scratch.ts";
-import { tryOpenSite } from "../../helm/connection.ts";
+import { endRun } from "../../core/scratch.ts";
+import { tryOpenConnection } from "../../helm/connection.ts";
 import type { UnitHandler } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { apply } from "./apply.ts";
-import { describe, discover, essence } from "./describe.ts";
+import { digestInputs, findExisting, renderSnapshot } from "./describe.ts";
 import { effects, keptEntries } from "./effects.ts";
-import { history, refresh, status } from "./inspect.ts";
-import { place } from "./places.ts";
+import { history, readLive, status } from "./inspect.ts";
+import { physicalId } from "./places.ts";
 import { forget, remove } from "./remove.ts";
 import { rollback } from "./rollback.ts";
 import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from "./state.ts";
@@ -14,30 +14,30 @@ import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from 
 export type { ReleaseState } from "./state.ts";
 export { keptEntries };
 
-function owed(release: PlannedRelease, state: ReleaseState): readonly string[] {
+function pendingWork(release: PlannedRelease, state: ReleaseState): readonly string[] {
   acceptState(state);
-  const site = tryOpenSite(addressOf(release));
-  if (!site) return state.owed;
-  checkConfiguredPlace(state, site);
-  const { server } = site.client;
+  const connection = tryOpenConnection(addressOf(release));
+  if (!connection) return state.owed;
+  checkConfiguredPlace(state, connection);
+  const { server } = connection.client;
   return server === state.cluster.server ? state.owed : [...state.owed, `its cluster's address is now ${server}`];
 }
 
 /** Helm releases, for the provider and the day-two commands. */
 export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
-  essence,
-  place,
-  describe,
-  discover,
+  digestInputs,
+  physicalId,
+  renderSnapshot,
+  findExisting,
   effects,
   kept: keptEntries,
-  owed,
+  pendingWork,
   apply,
-  refresh,
+  readLive,
   remove,
   status,
   history,
   rollback,
   forget,
-  close: endSession,
+  close: endRun,
 };

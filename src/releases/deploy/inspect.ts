@@ -1,12 +1,12 @@
 // Looks at a deployed release with nothing but its state.
 import { redact } from "../../core/redact.ts";
-import { isOutOfReach, type Site } from "../../helm/connection.ts";
+import { isOutOfReach, type ReleaseConnection } from "../../helm/connection.ts";
 import { actorOf, currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { objectKey, objectsOfRelease } from "../../kube/manifest.ts";
 import { livePairs } from "../../kube/objects.ts";
 import { findUnready } from "../../kube/readiness.ts";
-import type { HandlerContext, Revision, UnitStatus, View } from "../../model/handler.ts";
+import type { HandlerContext, Revision, Snapshot, UnitStatus } from "../../model/handler.ts";
 import { entriesLike, entryText, fromEntries, hasMaskedName, pairObjects } from "../preview/entries.ts";
 import type { LikeOptions } from "../preview/mask.ts";
 import { madeOfWordsIn } from "../preview/words.ts";
@@ -34,18 +34,23 @@ const crdKey = (name: string): string => `CustomResourceDefinition/${name}`;
 
 function maskOptions(
   { hadSecrets, name, namespace }: ReleaseState,
-  applied: View,
+  applied: Snapshot,
   context: HandlerContext,
 ): LikeOptions {
   const isPublic = madeOfWordsIn(() => [name, namespace, ...Object.values(applied)]);
   return { hide: context.standIn, isPublic, guarded: hadSecrets };
 }
 
-const shownObjects = ({ [NAMESPACE_ENTRY]: _, ...applied }: View): ReturnType<typeof fromEntries> =>
+const shownObjects = ({ [NAMESPACE_ENTRY]: _, ...applied }: Snapshot): ReturnType<typeof fromEntries> =>
   fromEntries(applied);
 
 /** A revision as a view, masked the way that `applied` is. What no revision holds is kept from `applied`. */
-export function recordedView(state: ReleaseState, record: ReleaseRecord, applied: View, context: HandlerContext): View {
+export function recordedSnapshot(
+  state: ReleaseState,
+  record: ReleaseRecord,
+  applied: Snapshot,
+  context: HandlerContext,
+): Snapshot {
   const outside = [NAMESPACE_ENTRY, ...Object.keys(state.crds).map(crdKey)];
   const objects = objectsOfRelease(decodeRecord(record));
   return {
@@ -55,22 +60,29 @@ export function recordedView(state: ReleaseState, record: ReleaseRecord, applied
   };
 }
 
-async function changedNamespace(site: Site, { namespaceMetadata: wanted }: ReleaseState): Promise<string | undefined> {
+async function changedNamespace(
+  connection: ReleaseConnection,
+  { namespaceMetadata: wanted }: ReleaseState,
+): Promise<string | undefined> {
   if (!hasMetadata(wanted)) return undefined;
-  const entry = namespaceEntry(site.namespace, metadataIn(await tryReadNamespace(site), wanted));
-  return entry === namespaceEntry(site.namespace, wanted) ? undefined : entry;
+  const entry = namespaceEntry(connection.namespace, metadataIn(await tryReadNamespace(connection), wanted));
+  return entry === namespaceEntry(connection.namespace, wanted) ? undefined : entry;
 }
 
-async function examine(site: Site, state: ReleaseState, options?: HandlerContext["options"]): Promise<Findings> {
-  const records = currentLife(await site.store.records());
+async function examine(
+  connection: ReleaseConnection,
+  state: ReleaseState,
+  options?: HandlerContext["options"],
+): Promise<Findings> {
+  const records = currentLife(await connection.store.records());
   const [latest, good] = [records.at(-1), lastGood(records)];
   if (!latest) return { drifts: [], lostCrds: [], troubles: ["it is not installed"] };
   // A failed revision leaves objects that nobody changed by hand.
   const isSettled = latest.status === "deployed";
   const [drifts, lostCrds, namespace] = await Promise.all([
-    findDrift(site, isSettled ? manifestOf(latest) : [], removalOf(state, options)),
-    missingCrds(site, Object.keys(state.crds)),
-    changedNamespace(site, state),
+    findDrift(connection, isSettled ? manifestOf(latest) : [], removalOf(state, options)),
+    missingCrds(connection, Object.keys(state.crds)),
+    changedNamespace(connection, state),
   ]);
   const troubles = [
     ...(isSettled ? [] : [`revision ${latest.revision} is ${latest.status}`]),
@@ -78,18 +90,18 @@ async function examine(site: Site, state: ReleaseState, options?: HandlerContext
       ? [`revision ${latest.revision} is not the one last applied`]
       : []),
     ...drifts.map(
-      ({ object, live }) => `${objectKey(object, site.namespace)} was ${live ? "changed" : "deleted"} by hand`,
+      ({ object, live }) => `${objectKey(object, connection.namespace)} was ${live ? "changed" : "deleted"} by hand`,
     ),
     ...lostCrds.map((name) => `${crdKey(name)} was deleted by hand`),
-    ...(namespace ? [`Namespace/${site.namespace} was changed by hand`] : []),
+    ...(namespace ? [`Namespace/${connection.namespace} was changed by hand`] : []),
   ];
   return { latest, good, drifts, lostCrds, namespace, troubles: troubles.map(redact) };
 }
 
-function liveView(state: ReleaseState, findings: Findings, applied: View, context: HandlerContext): View {
+function liveSnapshot(state: ReleaseState, findings: Findings, applied: Snapshot, context: HandlerContext): Snapshot {
   const { good, drifts, lostCrds, namespace } = findings;
   if (!good) return {};
-  const live = { ...(good.revision === state.revision ? applied : recordedView(state, good, applied, context)) };
+  const live = { ...(good.revision === state.revision ? applied : recordedSnapshot(state, good, applied, context)) };
   const objects = manifestOf(good).map((body) => ({ body, role: "object" as const }));
   const twins = pairObjects(objects, shownObjects(live), hasMaskedName);
   for (const drift of drifts) {
@@ -108,23 +120,27 @@ function liveView(state: ReleaseState, findings: Findings, applied: View, contex
 }
 
 /** They are no drift, since only `--prune` drops them. */
-async function noteKeysAddedByHand(site: Site, { good }: Findings, context: HandlerContext): Promise<void> {
-  for (const pair of await livePairs(site, good ? manifestOf(good).filter(hasKeys) : [])) {
-    const [key, names] = [objectKey(pair.written, site.namespace), keysAddedByHand(pair).join(", ")];
+async function noteKeysAddedByHand(
+  connection: ReleaseConnection,
+  { good }: Findings,
+  context: HandlerContext,
+): Promise<void> {
+  for (const pair of await livePairs(connection, good ? manifestOf(good).filter(hasKeys) : [])) {
+    const [key, names] = [objectKey(pair.written, connection.namespace), keysAddedByHand(pair).join(", ")];
     if (names) context.note(redact(`${key} has keys that were added by hand: ${names}`));
   }
 }
 
-export async function refresh(
+export async function readLive(
   state: ReleaseState,
-  applied: View,
+  applied: Snapshot,
   context: HandlerContext,
-): Promise<{ state: ReleaseState; live: View }> {
+): Promise<{ state: ReleaseState; live: Snapshot }> {
   let findings: Findings;
   try {
-    const site = await reachRecorded(state);
-    findings = await examine(site, state, context.options);
-    await noteKeysAddedByHand(site, findings, context);
+    const connection = await reachRecorded(state);
+    findings = await examine(connection, state, context.options);
+    await noteKeysAddedByHand(connection, findings, context);
   } catch (error) {
     if (!isOutOfReach(error)) throw error;
     context.note(`${error.problems[0]?.message}; drift was not looked for`);
@@ -132,16 +148,16 @@ export async function refresh(
   }
   // Only an apply can make good a failure or a rollback, however sound the cluster looks.
   const owed = findings.troubles.length === 0 && !state.inputs ? state.owed : findings.troubles;
-  return { state: { ...state, owed }, live: liveView(state, findings, applied, context) };
+  return { state: { ...state, owed }, live: liveSnapshot(state, findings, applied, context) };
 }
 
 export async function status(state: ReleaseState): Promise<UnitStatus> {
   try {
-    const site = await reachRecorded(state);
-    const { latest, troubles } = await examine(site, state);
+    const connection = await reachRecorded(state);
+    const { latest, troubles } = await examine(connection, state);
     if (!latest) return { state: "drifted", detail: troubles.join("; ") };
     const scrub = recordedScrubber(state, [latest]);
-    const unready = (await findUnready(site, manifestOf(latest))).map(({ text }) => scrub(text));
+    const unready = (await findUnready(connection, manifestOf(latest))).map(({ text }) => scrub(text));
     const version = `${chartLabel(latest)}, revision ${latest.revision}`;
     const detail = [...(troubles.length > 0 ? troubles : state.owed), ...unready].join("; ") || undefined;
     if (isPending(latest) || latest.status === "uninstalling") return { state: "pending", version, detail };

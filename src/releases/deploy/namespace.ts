@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../../core/errors.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { kubernetesStore } from "../../helm/storage/kubernetes.ts";
 import { hasStatus } from "../../kube/client.ts";
 import { type KubeObject, listAt, objectKey, valueAt } from "../../kube/manifest.ts";
@@ -20,7 +20,7 @@ export function namespaceObject(name: string, { labels, annotations }: Metadata)
   return { apiVersion: "v1", kind: "Namespace", metadata: { name, ...Object.fromEntries(filled) } };
 }
 
-export const tryReadNamespace = ({ client, namespace }: Site): Promise<KubeObject | undefined> =>
+export const tryReadNamespace = ({ client, namespace }: ReleaseConnection): Promise<KubeObject | undefined> =>
   client.tryCall(namespacePath(namespace));
 
 /** What a live namespace has under the keys that `wanted` sets. */
@@ -33,14 +33,14 @@ export function metadataIn(live: KubeObject | undefined, wanted: Metadata): Meta
 }
 
 /** The namespace, once it is not being deleted. */
-async function settledNamespace(site: Site, signal: AbortSignal): Promise<KubeObject | undefined> {
+async function settledNamespace(connection: ReleaseConnection, signal: AbortSignal): Promise<KubeObject | undefined> {
   const deadline = Date.now() + LONGEST_WAIT_MS;
   for (;;) {
-    const live = await tryReadNamespace(site);
+    const live = await tryReadNamespace(connection);
     if (!live?.metadata.deletionTimestamp) return live;
     if (signal.aborted || Date.now() > deadline) {
-      const hint = `\`kubectl describe namespace ${site.namespace}\` says what holds it`;
-      throw new SpecwaveError({ message: `the namespace ${site.namespace} is still being deleted`, hint });
+      const hint = `\`kubectl describe namespace ${connection.namespace}\` says what holds it`;
+      throw new SpecwaveError({ message: `the namespace ${connection.namespace} is still being deleted`, hint });
     }
     await sleep(250);
   }
@@ -48,15 +48,15 @@ async function settledNamespace(site: Site, signal: AbortSignal): Promise<KubeOb
 
 /** Creates the namespace if that is wanted, and merges in its labels and annotations. */
 export async function ensureNamespace(
-  site: Site,
+  connection: ReleaseConnection,
   wanted: PlannedRelease["namespace"],
   signal: AbortSignal,
 ): Promise<void> {
-  const { client, namespace } = site;
+  const { client, namespace } = connection;
   const body = namespaceObject(namespace, wanted);
   let live: KubeObject | undefined;
   try {
-    live = await settledNamespace(site, signal);
+    live = await settledNamespace(connection, signal);
   } catch (error) {
     // Someone whose rights end at their own namespace may not look at it.
     if (hasStatus(error, 403) && !hasMetadata(wanted)) return;
@@ -80,15 +80,15 @@ const TELLTALE_KINDS = {
 };
 
 /** The release that a live object is part of. */
-function tenantOf(site: Site, object: KubeObject): string[] {
+function tenantOf(connection: ReleaseConnection, object: KubeObject): string[] {
   const managers = listAt(object, "metadata", "managedFields").map((entry) => String(valueAt(entry, "manager")));
   if (managers.some((manager) => manager.startsWith("pulumi-kubernetes"))) return ["one that Pulumi manages"];
   const [namespace, name] = holderOf(object)?.split("/") ?? [];
   if (name === undefined) return [];
-  return [namespace === site.namespace ? name : `${name}@${namespace}`];
+  return [namespace === connection.namespace ? name : `${name}@${namespace}`];
 }
 
-async function telltaleObjects({ client, namespace }: Site): Promise<KubeObject[]> {
+async function telltaleObjects({ client, namespace }: ReleaseConnection): Promise<KubeObject[]> {
   const paths = Object.entries(TELLTALE_KINDS).flatMap(([base, kinds]) => {
     return kinds.map((kind) => `${base}/namespaces/${encodeURIComponent(namespace)}/${kind}`);
   });
@@ -100,32 +100,32 @@ async function telltaleObjects({ client, namespace }: Site): Promise<KubeObject[
 }
 
 /** A release under the `kubernetes` engine, or with its history in some database, shows only by its objects. */
-async function otherReleases(site: Site, objects: readonly KubeObject[]): Promise<string[]> {
-  const stores = [site.store, kubernetesStore(site, "secret"), kubernetesStore(site, "configmap")];
+async function otherReleases(connection: ReleaseConnection, objects: readonly KubeObject[]): Promise<string[]> {
+  const stores = [connection.store, kubernetesStore(connection, "secret"), kubernetesStore(connection, "configmap")];
   const found = await Promise.all(stores.map((store) => store.neighbours()));
-  const tenants = objects.flatMap((object) => (hasKeepPolicy(object) ? [] : tenantOf(site, object)));
-  return [...new Set([...found.flat(), ...tenants])].filter((name) => name !== site.name).sort();
+  const tenants = objects.flatMap((object) => (hasKeepPolicy(object) ? [] : tenantOf(connection, object)));
+  return [...new Set([...found.flat(), ...tenants])].filter((name) => name !== connection.name).sort();
 }
 
 /** Deletes the namespace and waits for it to go. If it must stay, as for the `kept` objects in it, gives the reason. */
 export async function deleteNamespace(
-  site: Site,
+  connection: ReleaseConnection,
   kept: readonly KubeObject[],
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  if (/^(default|kube-(system|public|node-lease))$/.test(site.namespace)) return "Kubernetes itself needs it";
-  const objects = await telltaleObjects(site);
-  const others = await otherReleases(site, objects);
+  if (/^(default|kube-(system|public|node-lease))$/.test(connection.namespace)) return "Kubernetes itself needs it";
+  const objects = await telltaleObjects(connection);
+  const others = await otherReleases(connection, objects);
   if (others.length > 0) return `other releases live there: ${others.join(", ")}`;
-  const own = await tryReadNamespace(site);
+  const own = await tryReadNamespace(connection);
   const isHere = ({ kind, metadata }: KubeObject): boolean =>
-    (kind === "Namespace" ? metadata.name : metadata.namespace) === site.namespace;
+    (kind === "Namespace" ? metadata.name : metadata.namespace) === connection.namespace;
   const staying = [...kept.filter(isHere), ...[...objects, ...(own ? [own] : [])].filter(hasKeepPolicy)];
-  const keys = new Set(staying.map((object) => objectKey(object, site.namespace)));
+  const keys = new Set(staying.map((object) => objectKey(object, connection.namespace)));
   if (keys.size > 0) return `a resource policy keeps ${[...keys].join(", ")}`;
-  await site.client.call(namespacePath(site.namespace), { method: "DELETE" }).catch((error: unknown) => {
+  await connection.client.call(namespacePath(connection.namespace), { method: "DELETE" }).catch((error: unknown) => {
     if (!hasStatus(error, 404, 409)) throw error;
   });
-  await settledNamespace(site, signal);
+  await settledNamespace(connection, signal);
   return undefined;
 }

@@ -1,6 +1,6 @@
 // The releases of this run, by where they live, so that one can ask what another is about to become.
-import { sessionCache } from "../../core/scratch.ts";
-import { type Site, tryOpenSite } from "../../helm/connection.ts";
+import { runCache } from "../../core/scratch.ts";
+import { type ReleaseConnection, tryOpenConnection } from "../../helm/connection.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { addressOf } from "./state.ts";
@@ -10,15 +10,15 @@ interface Unit {
   readonly context: HandlerContext;
 }
 
-const units = sessionCache<{ unit?: Unit }>();
-const slotOf = ({ client, namespace, name }: Site): { unit?: Unit } =>
+const units = runCache<{ unit?: Unit }>();
+const slotOf = ({ client, namespace, name }: ReleaseConnection): { unit?: Unit } =>
   units([client.server, namespace, name], () => ({}));
 
-export const unitAt = (site: Site): Unit | undefined => slotOf(site).unit;
+export const unitAt = (connection: ReleaseConnection): Unit | undefined => slotOf(connection).unit;
 
-export async function place(release: PlannedRelease, context: HandlerContext): Promise<string> {
-  const site = tryOpenSite(addressOf(release));
-  if (site) slotOf(site).unit = { release, context };
-  const namespace = site?.namespace ?? release.namespaceName ?? "default";
-  return [site?.client.server ?? release.context, namespace, release.name].join(" ");
+export async function physicalId(release: PlannedRelease, context: HandlerContext): Promise<string> {
+  const connection = tryOpenConnection(addressOf(release));
+  if (connection) slotOf(connection).unit = { release, context };
+  const namespace = connection?.namespace ?? release.namespaceName ?? "default";
+  return [connection?.client.server ?? release.context, namespace, release.name].join(" ");
 }

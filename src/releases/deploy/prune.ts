@@ -1,6 +1,6 @@
 // What Helm leaves undone around an upgrade or an uninstall.
 import type { Policy } from "../../helm/commands.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { lastGood, manifestOf } from "../../helm/history.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { isMap, type KubeObject, objectKey, parseObjects, splitManifest, valueAt } from "../../kube/manifest.ts";
@@ -16,10 +16,10 @@ export function touchedObjects({ namespace }: Scope, records: readonly ReleaseRe
 }
 
 /** Helm deletes what its records list, even if another release has adopted it since. Once they do not, it is safe. */
-export async function disown(site: Site, taken: readonly KubeObject[]): Promise<void> {
-  const keys = new Set(taken.map((object) => objectKey(object, site.namespace)));
-  const isTaken = (object: KubeObject): boolean => keys.has(objectKey(object, site.namespace));
-  for (const record of await site.store.records()) {
+export async function disown(connection: ReleaseConnection, taken: readonly KubeObject[]): Promise<void> {
+  const keys = new Set(taken.map((object) => objectKey(object, connection.namespace)));
+  const isTaken = (object: KubeObject): boolean => keys.has(objectKey(object, connection.namespace));
+  for (const record of await connection.store.records()) {
     const release = decodeRecord(record);
     const pieces = splitManifest(release.manifest ?? "").map((piece) => {
       const objects = parseObjects(piece);
@@ -27,24 +27,26 @@ export async function disown(site: Site, taken: readonly KubeObject[]): Promise<
       return objects.map((object) => (isTaken(object) ? "" : `---\n${JSON.stringify(object)}\n`)).join("");
     });
     if (pieces.join("") !== release.manifest)
-      await site.store.rewrite(record, { ...release, manifest: pieces.join("") });
+      await connection.store.rewrite(record, { ...release, manifest: pieces.join("") });
   }
 }
 
 /** Readies the release's objects for Helm. Gives those that now belong to other releases. */
 export async function prepareObjects(
-  site: Site,
+  connection: ReleaseConnection,
   records: readonly ReleaseRecord[],
   removal: Removal,
 ): Promise<KubeObject[]> {
-  const pairs = await livePairs(site, touchedObjects(site, records));
-  const taken = pairs.filter(({ live }) => ownerOf(site, live) === "another");
+  const pairs = await livePairs(connection, touchedObjects(connection, records));
+  const taken = pairs.filter(({ live }) => ownerOf(connection, live) === "another");
   if (taken.length > 0)
     await disown(
-      site,
+      connection,
       taken.map(({ written }) => written),
     );
-  await Promise.all(pairs.filter((pair) => !taken.includes(pair)).map((pair) => handFieldsToHelm(site, pair, removal)));
+  await Promise.all(
+    pairs.filter((pair) => !taken.includes(pair)).map((pair) => handFieldsToHelm(connection, pair, removal)),
+  );
   return taken.map(({ live }) => live);
 }
 

@@ -1,8 +1,8 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
-import { sessionCache } from "../../core/scratch.ts";
+import { runCache } from "../../core/scratch.ts";
 import { helmUninstall, type Policy } from "../../helm/commands.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { currentLife, ownershipOf, stampOwner } from "../../helm/history.ts";
 import { type KubeObject, objectKey } from "../../kube/manifest.ts";
 import type { HandlerContext } from "../../model/handler.ts";
@@ -15,7 +15,7 @@ import { runStep, type Step } from "./steps.ts";
 import { findBorrowed, giveBack } from "./takeover.ts";
 
 /** A namespace that one release wants deleted goes when the last release in it does. */
-const doomed = sessionCache<{ wanted?: boolean; readonly kept: KubeObject[] }>();
+const doomed = runCache<{ wanted?: boolean; readonly kept: KubeObject[] }>();
 
 /** Gives the objects that stay: the `spared` ones, and those that a resource policy keeps. */
 export async function uninstall(
@@ -23,43 +23,49 @@ export async function uninstall(
   policy: Policy,
   spared: readonly KubeObject[] = [],
 ): Promise<KubeObject[]> {
-  const { site, context } = step;
-  const records = await site.store.records();
-  const before = touchedObjects(site, records);
-  const taken = await prepareObjects(site, records, "nothing");
-  const keys = taken.map((object) => redact(objectKey(object, site.namespace)));
+  const { connection, context } = step;
+  const records = await connection.store.records();
+  const before = touchedObjects(connection, records);
+  const taken = await prepareObjects(connection, records, "nothing");
+  const keys = taken.map((object) => redact(objectKey(object, connection.namespace)));
   if (keys.length > 0) context.note(`left alone, as other releases have adopted them: ${keys.join(", ")}`);
-  const { kept } = await droppedObjects(site, { before, after: [], spared });
+  const { kept } = await droppedObjects(connection, { before, after: [], spared });
   const staying = kept.map(({ written }) => written);
   // An uninstall heeds only Helm's own annotation, and only in the manifest.
-  if (kept.length > 0) await disown(site, staying);
+  if (kept.length > 0) await disown(connection, staying);
   await runStep({ ...step, name: "uninstall" }, async (signal) => {
     // First, since the uninstall takes with it the records that list them.
-    await deleteLeftovers(site, { before, after: touchedObjects(site, records.slice(-1)), spared: staying }, policy);
-    await helmUninstall(site, policy, before, signal);
+    await deleteLeftovers(
+      connection,
+      { before, after: touchedObjects(connection, records.slice(-1)), spared: staying },
+      policy,
+    );
+    await helmUninstall(connection, policy, before, signal);
     return undefined;
   });
   return kept.map(({ live }) => live);
 }
 
 async function removeNamespace(
-  site: Site,
+  connection: ReleaseConnection,
   state: ReleaseState,
   kept: readonly KubeObject[],
   context: HandlerContext,
 ): Promise<void> {
-  const mark = doomed([site.client.server, site.namespace], () => ({ kept: [] }));
+  const mark = doomed([connection.client.server, connection.namespace], () => ({ kept: [] }));
   mark.kept.push(...kept);
   mark.wanted ||= state.deleteNamespace;
   if (!mark.wanted) return;
-  const reason = await deleteNamespace(site, mark.kept, context.signal);
-  if (!reason) context.note(`deleted the namespace ${site.namespace} with everything in it, as namespace.delete asks`);
-  else if (state.deleteNamespace) context.note(`the namespace ${site.namespace} stays for now: ${redact(reason)}`);
+  const reason = await deleteNamespace(connection, mark.kept, context.signal);
+  if (!reason)
+    context.note(`deleted the namespace ${connection.namespace} with everything in it, as namespace.delete asks`);
+  else if (state.deleteNamespace)
+    context.note(`the namespace ${connection.namespace} stays for now: ${redact(reason)}`);
 }
 
 export async function remove(state: ReleaseState, context: HandlerContext): Promise<void> {
-  const site = await reachRecorded(state);
-  const found = currentLife(await site.store.records());
+  const connection = await reachRecorded(state);
+  const found = currentLife(await connection.store.records());
   let kept: KubeObject[] = [];
   if (found.length > 0) {
     const ownership = ownershipOf(found, context.owner);
@@ -68,11 +74,11 @@ export async function remove(state: ReleaseState, context: HandlerContext): Prom
       context.note(`${state.name} is not uninstalled: it now belongs to ${owner[ownership]}`);
       return;
     }
-    const records = await settledRecords(site, state.timeoutSeconds, context);
-    await giveBack(site, await findBorrowed(site, records, context));
-    kept = await uninstall({ site, context, scrubber: () => recordedScrubber(state, records) }, state);
+    const records = await settledRecords(connection, state.timeoutSeconds, context);
+    await giveBack(connection, await findBorrowed(connection, records, context));
+    kept = await uninstall({ connection, context, scrubber: () => recordedScrubber(state, records) }, state);
   }
-  await removeNamespace(site, state, kept, context);
+  await removeNamespace(connection, state, kept, context);
 }
 
 /** A cluster that is gone is the usual reason to forget a release, so not reaching it is no error. */

@@ -16,13 +16,13 @@ export interface Revision extends Change {
 }
 
 export async function beforeRevision(
-  { site, context }: Step,
+  { connection, context }: Step,
   records: readonly ReleaseRecord[],
   revision: Revision,
 ): Promise<void> {
   const { policy, clientSide } = revision;
-  await prepareObjects(site, records, clientSide ? "nothing" : removalOf(policy, context.options));
-  await shieldFromPruning(site, revision, policy);
+  await prepareObjects(connection, records, clientSide ? "nothing" : removalOf(policy, context.options));
+  await shieldFromPruning(connection, revision, policy);
 }
 
 async function awaitReady(
@@ -32,7 +32,7 @@ async function awaitReady(
   signal: AbortSignal,
 ): Promise<void> {
   for (const deadline = Date.now() + secondsOf(policy) * 1000; ; await sleep(500)) {
-    const [unready] = await findUnready(step.site, objects);
+    const [unready] = await findUnready(step.connection, objects);
     if (!unready) return;
     if (signal.aborted || Date.now() > deadline) {
       throw new SpecwaveError(`the ${step.name} failed: ${(await step.scrubber())(unready.text)} (timed out)`);
@@ -42,12 +42,12 @@ async function awaitReady(
 
 /** With a `signal`, it waits for the objects that it has to change. */
 export async function afterRevision(step: Step, revision: Revision, signal?: AbortSignal): Promise<void> {
-  const { site, context } = step;
+  const { connection, context } = step;
   const { policy, clientSide, after } = revision;
-  await deleteLeftovers(site, revision, policy);
-  await dropOldSecretKeys(site, revision);
+  await deleteLeftovers(connection, revision, policy);
+  await dropOldSecretKeys(connection, revision);
   if (!clientSide) return;
   // A client-side apply drops no field that was added by hand, and changes the first of two items with one name.
-  const mended = await mendDrift(site, after, removalOf(policy, context.options));
+  const mended = await mendDrift(connection, after, removalOf(policy, context.options));
   if (signal) await awaitReady(step, mended, policy, signal);
 }

@@ -1,7 +1,7 @@
 import { problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { helmRollback, type Policy, type Rollback } from "../../helm/commands.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import {
   announceRollback,
   currentLife,
@@ -13,10 +13,10 @@ import {
 } from "../../helm/history.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { type KubeObject, objectsOfRelease } from "../../kube/manifest.ts";
-import { type HandlerContext, PartialFailure, type View } from "../../model/handler.ts";
+import { type HandlerContext, PartialFailure, type Snapshot } from "../../model/handler.ts";
 import { needsClientSide } from "./apply-method.ts";
 import { findDataLoss } from "./data-loss.ts";
-import { recordedView } from "./inspect.ts";
+import { recordedSnapshot } from "./inspect.ts";
 import { droppedObjects, touchedObjects } from "./prune.ts";
 import { settledRecords } from "./recover.ts";
 import { afterRevision, beforeRevision } from "./revise.ts";
@@ -26,9 +26,9 @@ import { describeAwaited, runStep, type Step } from "./steps.ts";
 import { chartLabel } from "./wanted.ts";
 
 /** The newest record, which the Helm command that just ended has written. */
-export async function newestRecord({ site }: Pick<Step, "site">): Promise<ReleaseRecord> {
-  const record = (await site.store.records()).at(-1);
-  if (!record) throw new SpecwaveError(`${site.name} was uninstalled while we were deploying it`);
+export async function newestRecord({ connection }: Pick<Step, "connection">): Promise<ReleaseRecord> {
+  const record = (await connection.store.records()).at(-1);
+  if (!record) throw new SpecwaveError(`${connection.name} was uninstalled while we were deploying it`);
   return record;
 }
 
@@ -39,21 +39,21 @@ interface Target extends Omit<Rollback, "clientSide"> {
 
 /** Makes a new revision with the very bytes of an earlier one. It needs no chart and renders nothing. */
 export async function restore(step: Step, policy: Policy, to: Target): Promise<ReleaseRecord> {
-  const { site, context } = step;
-  const records = await site.store.records();
+  const { connection, context } = step;
+  const records = await connection.store.records();
   const source = records.find(({ revision }) => revision === to.revision);
   const objects = source ? objectsOfRelease(decodeRecord(source)).map(({ body }) => body) : [];
-  const clientSide = await needsClientSide(site, objects, source);
-  const [before, after] = [touchedObjects(site, records), source ? manifestOf(source) : []];
+  const clientSide = await needsClientSide(connection, objects, source);
+  const [before, after] = [touchedObjects(connection, records), source ? manifestOf(source) : []];
   const revision = { before, after, spared: to.spared, policy, clientSide };
   await beforeRevision(step, records, revision);
-  await announceRollback(site.store, await newestRecord(step));
+  await announceRollback(connection.store, await newestRecord(step));
   await runStep(step, async (signal) => {
-    await helmRollback(site, policy, { ...to, clientSide }, signal);
+    await helmRollback(connection, policy, { ...to, clientSide }, signal);
     const made = await newestRecord(step);
-    await relabel(site.store, made, revisionLabels(made.revision, context.actor));
+    await relabel(connection.store, made, revisionLabels(made.revision, context.actor));
     await afterRevision(step, revision, to.wait ? signal : undefined);
-    const awaited = to.wait ? describeAwaited(site, made) : [];
+    const awaited = to.wait ? describeAwaited(connection, made) : [];
     return [`revision ${made.revision}, a copy of ${to.revision}`, ...awaited].join(", ");
   });
   return newestRecord(step);
@@ -77,16 +77,23 @@ function chooseRevision(name: string, records: readonly ReleaseRecord[], to: num
   });
 }
 
-async function refuseDataLoss(site: Site, records: readonly ReleaseRecord[], target: ReleaseRecord): Promise<void> {
-  const { doomed } = await droppedObjects(site, { before: touchedObjects(site, records), after: manifestOf(target) });
-  const lost = await findDataLoss(site, {
+async function refuseDataLoss(
+  connection: ReleaseConnection,
+  records: readonly ReleaseRecord[],
+  target: ReleaseRecord,
+): Promise<void> {
+  const { doomed } = await droppedObjects(connection, {
+    before: touchedObjects(connection, records),
+    after: manifestOf(target),
+  });
+  const lost = await findDataLoss(connection, {
     action: "rollback",
     objects: objectsOfRelease(decodeRecord(target)),
     doomed,
   });
   if (lost.length === 0) return;
   throw new SpecwaveError({
-    message: redact(`going back to revision ${target.revision} of ${site.name} would delete ${lost.join(", ")}`),
+    message: redact(`going back to revision ${target.revision} of ${connection.name} would delete ${lost.join(", ")}`),
     hint: "pass --prune to allow that; to keep an object, annotate it with helm.sh/resource-policy=keep",
   });
 }
@@ -95,24 +102,24 @@ export async function rollback(
   state: ReleaseState,
   to: number | undefined,
   context: HandlerContext,
-  applied: View = {},
-): Promise<{ state: ReleaseState; view: View }> {
-  const site = await reachRecorded(state);
-  const found = currentLife(await site.store.records());
+  applied: Snapshot = {},
+): Promise<{ state: ReleaseState; snapshot: Snapshot }> {
+  const connection = await reachRecorded(state);
+  const found = currentLife(await connection.store.records());
   const target = chooseRevision(state.name, found, to);
   const { revision } = target;
   if (ownershipOf(found, context.owner) === "another stack") {
     throw new SpecwaveError(`${state.name} now belongs to another stack`);
   }
-  if (!context.options.prune) await refuseDataLoss(site, found, target);
-  const records = await settledRecords(site, state.timeoutSeconds, context);
-  const step: Step = { name: "rollback", site, context, scrubber: () => recordedScrubber(state, records) };
+  if (!context.options.prune) await refuseDataLoss(connection, found, target);
+  const records = await settledRecords(connection, state.timeoutSeconds, context);
+  const step: Step = { name: "rollback", connection, context, scrubber: () => recordedScrubber(state, records) };
   const made = await restore(step, state, { revision, hooks: true, wait: true }).catch((error: unknown) => {
     throw new PartialFailure(problemsOf(error), { ...state, inputs: undefined, owed: ["its rollback failed"] });
   });
   const owed = [`it was rolled back to revision ${revision}`];
   return {
     state: { ...state, revision: made.revision, chart: chartLabel(made), inputs: undefined, owed },
-    view: recordedView(state, made, applied, context),
+    snapshot: recordedSnapshot(state, made, applied, context),
   };
 }

@@ -7,7 +7,7 @@ import { type ManifestObject, objectsOfRelease } from "../../kube/manifest.ts";
 import { hasSensitiveFields } from "../preview/sensitive.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "../preview/words.ts";
 import type { ReleaseState } from "./state.ts";
-import { type Subject, wantedOf } from "./wanted.ts";
+import { type ReleaseInput, wantedOf } from "./wanted.ts";
 
 export type Scrubber = (text: string) => string;
 
@@ -47,11 +47,11 @@ function scrubber(hidden: readonly string[], isPublic: (word: string) => boolean
 }
 
 /** Masks the words of whatever the release's preview masks. If it does not render, that error is thrown, masked. */
-export async function scrubberOf(subject: Subject): Promise<Scrubber> {
-  const { release, chart, namespace } = subject;
-  const previewed = await wantedOf(subject);
+export async function scrubberOf(input: ReleaseInput): Promise<Scrubber> {
+  const { release, chart, namespace } = input;
+  const previewed = await wantedOf(input);
   // A needed unit may have made or changed the Secret since the preview.
-  const renders = previewed.readsSecrets ? [previewed, await wantedOf(subject, "report")] : [previewed];
+  const renders = previewed.readsSecrets ? [previewed, await wantedOf(input, "report")] : [previewed];
   const [objects, masked] = [renders.flatMap((each) => each.objects), renders.flatMap((each) => each.masked)];
   const shown = new Set(linesIn(masked));
   const hidden = [...linesIn(objects).filter((line) => !shown.has(line)), ...linesOf(secretLeaves(release.values))];

@@ -2,12 +2,12 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { Policy } from "../../helm/commands.ts";
 import {
-  type Address,
   type ClusterIdentity,
   clusterIdentity,
   configuredIdentity,
-  openSite,
-  type Site,
+  openConnection,
+  type ReleaseAddress,
+  type ReleaseConnection,
 } from "../../helm/connection.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import type { CrdDigests } from "./crds.ts";
@@ -46,7 +46,7 @@ export interface ReleaseState extends Policy {
   readonly owed: readonly string[];
 }
 
-export function addressOf({ name, namespaceName, context, driverURL }: PlannedRelease): Address {
+export function addressOf({ name, namespaceName, context, driverURL }: PlannedRelease): ReleaseAddress {
   return { name, namespace: namespaceName, context, driverURL: driverURL.text };
 }
 
@@ -71,28 +71,29 @@ function refuseMove({ name }: ReleaseState, from: string, to: string): never {
  * Refuses a kubeconfig that plainly leads elsewhere, without connecting. A new address with the same certificate
  * authority may be a tunnel to the same cluster, so that is for `checkCluster` to judge.
  */
-export function checkConfiguredPlace(state: ReleaseState, site: Site): void {
-  const now = configuredIdentity(site);
+export function checkConfiguredPlace(state: ReleaseState, connection: ReleaseConnection): void {
+  const now = configuredIdentity(connection);
   const isSame = now.server === state.cluster.server || (now.authority && now.authority === state.cluster.authority);
   if (!isSame) refuseMove(state, `the cluster at ${state.cluster.server}`, now.server);
-  if (site.namespace !== state.namespace) refuseMove(state, `the namespace ${state.namespace}`, site.namespace);
+  if (connection.namespace !== state.namespace)
+    refuseMove(state, `the namespace ${state.namespace}`, connection.namespace);
 }
 
-export async function checkCluster(state: ReleaseState, site: Site): Promise<void> {
-  checkConfiguredPlace(state, site);
-  const [then, now] = [state.cluster, await clusterIdentity(site)];
+export async function checkCluster(state: ReleaseState, connection: ReleaseConnection): Promise<void> {
+  checkConfiguredPlace(state, connection);
+  const [then, now] = [state.cluster, await clusterIdentity(connection)];
   if (then.uid && now.uid ? then.uid === now.uid : then.server === now.server) return;
   refuseMove(state, `the cluster at ${then.server}`, `another cluster, at ${now.server}`);
 }
 
-function recordedAddress({ name, namespace, context, driverURL, secrets }: ReleaseState): Address {
+function recordedAddress({ name, namespace, context, driverURL, secrets }: ReleaseState): ReleaseAddress {
   return { name, namespace, context, driverURL: secrets?.driverURL ?? driverURL };
 }
 
 /** The release that the state describes, once it is certain that we are talking to its cluster. */
-export async function reachRecorded(state: ReleaseState): Promise<Site> {
+export async function reachRecorded(state: ReleaseState): Promise<ReleaseConnection> {
   acceptState(state);
-  const site = openSite(recordedAddress(state));
-  await checkCluster(state, site);
-  return site;
+  const connection = openConnection(recordedAddress(state));
+  await checkCluster(state, connection);
+  return connection;
 }

@@ -2,19 +2,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { isPending, manifestOf } from "../../helm/history.ts";
-import { HelmError } from "../../helm/run.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { Unreachable } from "../../kube/client.ts";
 import { type KubeObject, objectKey, objectsOfRelease } from "../../kube/manifest.ts";
 import { explainUnready, findUnready, isAwaited, nudgeWorkloads } from "../../kube/readiness.ts";
 import type { HandlerContext } from "../../model/handler.ts";
+import { HelmError } from "../../model/helm-error.ts";
 import type { Scrubber } from "./scrub.ts";
 
 export interface Step {
   readonly name: "install" | "upgrade" | "repair" | "rollback" | "uninstall";
-  readonly site: Site;
+  readonly connection: ReleaseConnection;
   readonly context: HandlerContext;
   /** Called only when there is something to mask. */
   scrubber(): Scrubber | Promise<Scrubber>;
@@ -31,35 +31,36 @@ const bodiesOf = (record: ReleaseRecord | undefined): KubeObject[] =>
   record ? objectsOfRelease(decodeRecord(record)).map(({ body }) => body) : [];
 
 /** `awaited Deployment/app/api`, or nothing. */
-export function describeAwaited({ namespace }: Site, record: ReleaseRecord): string[] {
+export function describeAwaited({ namespace }: ReleaseConnection, record: ReleaseRecord): string[] {
   const keys = bodiesOf(record).flatMap((body) => (isAwaited(body) ? [objectKey(body, namespace)] : []));
   return keys.length > 0 ? [`awaited ${keys.join(", ")}`] : [];
 }
 
-async function whatIsUnready(site: Site): Promise<string[]> {
-  const unready = await findUnready(site, bodiesOf((await site.store.records()).at(-1)));
-  const explained = unready.map((each) => explainUnready(site, each).catch(() => [each.text]));
+async function whatIsUnready(connection: ReleaseConnection): Promise<string[]> {
+  const unready = await findUnready(connection, bodiesOf((await connection.store.records()).at(-1)));
+  const explained = unready.map((each) => explainUnready(connection, each).catch(() => [each.text]));
   return (await Promise.all(explained)).flat();
 }
 
-async function nudge(site: Site): Promise<void> {
-  const latest = (await site.store.records()).at(-1);
-  if (latest && isPending(latest)) await nudgeWorkloads(site, manifestOf(latest));
+async function nudge(connection: ReleaseConnection): Promise<void> {
+  const latest = (await connection.store.records()).at(-1);
+  if (latest && isPending(latest)) await nudgeWorkloads(connection, manifestOf(latest));
 }
 
 /** Reports what Helm is waiting for, until `done`. It ends early, with the cause, if the cluster is lost. */
 async function follow(step: Step, done: AbortSignal): Promise<Unreachable | undefined> {
-  const { site, context } = step;
-  const patience = site.client.timeoutMs * PATIENCE;
+  const { connection, context } = step;
+  const patience = connection.client.timeoutMs * PATIENCE;
   let [reported, lastSeen, readyLooks] = ["", Date.now(), 0];
   for (let pause = FIRST_LOOK_MS; ; pause = Math.min(LOOK_EVERY_MS, patience)) {
     await sleep(pause, undefined, { signal: done }).catch(() => {});
     if (done.aborted) return undefined;
     try {
-      const lines = step.name === "uninstall" ? await site.store.records().then(() => []) : await whatIsUnready(site);
+      const lines =
+        step.name === "uninstall" ? await connection.store.records().then(() => []) : await whatIsUnready(connection);
       lastSeen = Date.now();
       readyLooks = lines.length === 0 && step.name !== "uninstall" ? readyLooks + 1 : 0;
-      if (NUDGE_AFTER_LOOKS.includes(readyLooks)) await nudge(site);
+      if (NUDGE_AFTER_LOOKS.includes(readyLooks)) await nudge(connection);
       const detail = lines.map((line) => line.trim()).join("; ");
       if (!detail || detail === reported) continue;
       reported = detail;
@@ -79,7 +80,7 @@ function hintFor(output: string): string | undefined {
 }
 
 async function explain(step: Step, error: unknown): Promise<readonly Problem[]> {
-  const { name, site, context } = step;
+  const { name, connection, context } = step;
   if (context.signal.aborted) return [{ message: `the ${name} was interrupted`, hint: "run the command again" }];
   if (!(error instanceof HelmError))
     return problemsOf(error).map((each) => ({ ...each, message: redact(each.message) }));
@@ -89,7 +90,7 @@ async function explain(step: Step, error: unknown): Promise<readonly Problem[]> 
   } catch (cause) {
     return [{ message: `the ${name} failed: ${messageOf(cause)}` }];
   }
-  const notes = name === "uninstall" ? [] : await whatIsUnready(site).catch((cause) => [messageOf(cause)]);
+  const notes = name === "uninstall" ? [] : await whatIsUnready(connection).catch((cause) => [messageOf(cause)]);
   const cause = error.output.replace(/[\s:]*context deadline exceeded$/, " (timed out)");
   return [{ message: `the ${name} failed: ${scrub(cause)}`, notes: notes.map(scrub), hint: hintFor(error.output) }];
 }

@@ -1,15 +1,15 @@
 // The view of what the stack asks for, and how what is deployed differs from it.
 import { isDeepStrictEqual } from "node:util";
-import { sessionCache } from "../../core/scratch.ts";
+import { runCache } from "../../core/scratch.ts";
 import { actionsOf, type Chart, loadChart } from "../../helm/charts/load.ts";
-import type { Site } from "../../helm/connection.ts";
+import type { ReleaseConnection } from "../../helm/connection.ts";
 import { isPending, lastGood } from "../../helm/history.ts";
 import { type RenderJob, render } from "../../helm/render.ts";
-import { HelmError } from "../../helm/run.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { valuesDocument } from "../../helm/values.ts";
 import { type KubeObject, type ManifestObject, objectsOfRelease, valueAt } from "../../kube/manifest.ts";
-import type { HandlerContext, View } from "../../model/handler.ts";
+import type { HandlerContext, Snapshot } from "../../model/handler.ts";
+import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { entriesLike, entryText, toEntries } from "../preview/entries.ts";
 import { VARIES } from "../preview/mask.ts";
@@ -23,21 +23,21 @@ export const CHART_ENTRY = "(chart)";
 export const NAMESPACE_ENTRY = "(namespace)";
 
 /** A release as the stack has it, and as its cluster has it when that can be reached. */
-export interface Subject {
+export interface ReleaseInput {
   readonly release: PlannedRelease;
   readonly chart: Chart;
   readonly namespace: string;
-  readonly site?: Site;
+  readonly connection?: ReleaseConnection;
   readonly records: readonly ReleaseRecord[];
   readonly context: HandlerContext;
 }
 
-export interface Wanted extends Preview {
+export interface DesiredManifest extends Preview {
   /** The cluster lacks this kind for now, so the chart was rendered without it. */
   readonly missingKind?: string;
 }
 
-const previews = sessionCache<Promise<Wanted>>();
+const previews = runCache<Promise<DesiredManifest>>();
 
 export const chartOf = (release: PlannedRelease, { root, planDir }: HandlerContext): Promise<Chart> =>
   loadChart(release.chart, { root, planDir });
@@ -51,9 +51,9 @@ export function namespaceEntry(name: string, metadata: Parameters<typeof hasMeta
   return entryText(namespaceObject(name, metadata));
 }
 
-function jobOf({ release, chart, namespace, site, records, context }: Subject): RenderJob {
-  const job = { release, chart, namespace, site, signal: context.signal };
-  if (!site) return { ...job, mode: "offline" };
+function jobOf({ release, chart, namespace, connection, records, context }: ReleaseInput): RenderJob {
+  const job = { release, chart, namespace, connection, signal: context.signal };
+  if (!connection) return { ...job, mode: "offline" };
   const latest = records.at(-1);
   if (!latest || !lastGood(records)) return { ...job, mode: "install" };
   // Only a dry run of the upgrade knows the revision's number, but it leaves out crds/ and refuses a busy release.
@@ -61,7 +61,7 @@ function jobOf({ release, chart, namespace, site, records, context }: Subject): 
   return { ...job, mode: needsNumber ? "upgrade" : "any-upgrade" };
 }
 
-async function offlineJob(job: RenderJob, { client }: Site): Promise<RenderJob> {
+async function offlineJob(job: RenderJob, { client }: ReleaseConnection): Promise<RenderJob> {
   type Groups = { groups: { versions: { groupVersion: string }[] }[] };
   const [{ gitVersion }, { groups }] = await Promise.all([
     client.call<{ gitVersion: string }>("/version"),
@@ -74,9 +74,9 @@ async function offlineJob(job: RenderJob, { client }: Site): Promise<RenderJob> 
 const maskOf = ({ options, standIn }: HandlerContext): HandlerContext["standIn"] | undefined =>
   options.reveal ? undefined : standIn;
 
-async function renderWanted(subject: Subject): Promise<Wanted> {
-  const { site, chart, context } = subject;
-  const [job, options] = [jobOf(subject), { standIn: maskOf(context) }];
+async function renderWanted(input: ReleaseInput): Promise<DesiredManifest> {
+  const { connection, chart, context } = input;
+  const [job, options] = [jobOf(input), { standIn: maskOf(context) }];
   try {
     const preview = await previewRelease(job, options);
     if (job.mode !== "upgrade" || !chart.hasCRDs) return preview;
@@ -84,25 +84,25 @@ async function renderWanted(subject: Subject): Promise<Wanted> {
     return { ...preview, objects: [...crds, ...preview.objects], masked: [...crds, ...preview.masked] };
   } catch (error) {
     const missingKind = error instanceof HelmError && /no matches for kind "(.*?)"/.exec(error.output)?.[1];
-    if (!site || !missingKind) throw error;
-    return { ...(await previewRelease(await offlineJob(job, site), options)), missingKind };
+    if (!connection || !missingKind) throw error;
+    return { ...(await previewRelease(await offlineJob(job, connection), options)), missingKind };
   }
 }
 
 /**
  * Rendered once per run and `occasion`, however many steps ask. A failure is not kept, as a needed release may cure it.
  */
-export function wantedOf(subject: Subject, occasion: "preview" | "report" = "preview"): Promise<Wanted> {
-  const { release, chart, site, records, context } = subject;
+export function wantedOf(input: ReleaseInput, occasion: "preview" | "report" = "preview"): Promise<DesiredManifest> {
+  const { release, chart, connection, records, context } = input;
   const revision = records.at(-1)?.revision;
-  const key = [release, chart.path, site?.client.server, revision, context.standIn(context.owner), occasion];
-  return previews(key, () => renderWanted(subject)).catch((error: unknown) => {
+  const key = [release, chart.path, connection?.client.server, revision, context.standIn(context.owner), occasion];
+  return previews(key, () => renderWanted(input)).catch((error: unknown) => {
     previews.forget(key);
     throw error;
   });
 }
 
-export function viewOf({ release, chart, namespace }: Subject, masked: readonly ManifestObject[]): View {
+export function snapshotOf({ release, chart, namespace }: ReleaseInput, masked: readonly ManifestObject[]): Snapshot {
   return {
     ...(release.chart.source !== "local" && { [CHART_ENTRY]: `${chart.name} ${chart.version}\n` }),
     ...(hasMetadata(release.namespace) && { [NAMESPACE_ENTRY]: namespaceEntry(namespace, release.namespace) }),
@@ -111,26 +111,30 @@ export function viewOf({ release, chart, namespace }: Subject, masked: readonly 
 }
 
 /** The objects that Helm keeps in a revision's manifest: no hooks, and nothing of `crds/`. */
-export async function wantedManifest(subject: Subject): Promise<KubeObject[]> {
-  return (await wantedOf(subject)).objects.filter(({ role }) => role === "object").map(({ body }) => body);
+export async function wantedManifest(input: ReleaseInput): Promise<KubeObject[]> {
+  return (await wantedOf(input)).objects.filter(({ role }) => role === "object").map(({ body }) => body);
 }
 
-export async function wantedCrds(subject: Subject): Promise<KubeObject[]> {
-  if (!subject.chart.hasCRDs || !subject.release.installCRDs) return [];
-  return (await wantedOf(subject)).objects.filter(({ role }) => role === "crd").map(({ body }) => body);
+export async function wantedCrds(input: ReleaseInput): Promise<KubeObject[]> {
+  if (!input.chart.hasCRDs || !input.release.installCRDs) return [];
+  return (await wantedOf(input)).objects.filter(({ role }) => role === "crd").map(({ body }) => body);
 }
 
 /** Nobody watched an earlier chart render, so a `lookup` that the present one no longer has is a reason to mask too. */
-function mayHaveLookedUp(subject: Subject, record: ReleaseRecord): boolean {
+function mayHaveLookedUp(input: ReleaseInput, record: ReleaseRecord): boolean {
   const texts = (decodeRecord(record).chart?.templates ?? []).map(({ data }) => Buffer.from(data ?? "", "base64"));
-  const present = new Set([...subject.chart.files.values()].map(String));
+  const present = new Set([...input.chart.files.values()].map(String));
   return texts.map(String).some((text) => /\blookup\b/.test(actionsOf(text)) && !present.has(text));
 }
 
 /** A revision's objects, masked the way that the preview's are. */
-export function deployedEntries(subject: Subject, record: ReleaseRecord, { masked, readsSecrets }: Preview): View {
-  const { release, chart, namespace, context } = subject;
-  const mayHoldSecrets = hasSecrets(subject) || readsSecrets || mayHaveLookedUp(subject, record);
+export function deployedEntries(
+  input: ReleaseInput,
+  record: ReleaseRecord,
+  { masked, readsSecrets }: Preview,
+): Snapshot {
+  const { release, chart, namespace, context } = input;
+  const mayHoldSecrets = hasSecrets(input) || readsSecrets || mayHaveLookedUp(input, record);
   return entriesLike(objectsOfRelease(decodeRecord(record)), masked, namespace, {
     hide: context.standIn,
     isPublic: madeOfPublicWords(release, chart, namespace),
@@ -138,31 +142,35 @@ export function deployedEntries(subject: Subject, record: ReleaseRecord, { maske
   });
 }
 
-function matches(subject: Subject, record: ReleaseRecord, preview: Preview): boolean {
+function matches(input: ReleaseInput, record: ReleaseRecord, preview: Preview): boolean {
   const objects = preview.masked.filter(({ role }) => role !== "crd");
   return isDeepStrictEqual(
-    deployedEntries(subject, record, { ...preview, masked: objects }),
-    toEntries(objects, subject.namespace),
+    deployedEntries(input, record, { ...preview, masked: objects }),
+    toEntries(objects, input.namespace),
   );
 }
 
 /** Whether the revision holds the wanted objects, but for what tells one revision from the next. */
-async function holdsWanted(subject: Subject, record: ReleaseRecord, wanted: Wanted): Promise<boolean> {
-  if (matches(subject, record, wanted)) return true;
-  const job = jobOf(subject);
+async function holdsWanted(input: ReleaseInput, record: ReleaseRecord, wanted: DesiredManifest): Promise<boolean> {
+  if (matches(input, record, wanted)) return true;
+  const job = jobOf(input);
   if (wanted.missingKind || !mayUse(job, /\b(Revision|IsInstall|IsUpgrade)\b/)) return false;
-  const standIn = maskOf(subject.context);
+  const standIn = maskOf(input.context);
   const asItWas =
     record.revision === 1
       ? previewRelease({ ...job, mode: "install" }, { standIn })
       : previewRelease(job, { standIn, against: { ...job, mode: "any-upgrade" } });
-  return matches(subject, record, await asItWas);
+  return matches(input, record, await asItWas);
 }
 
 /** A CRD that is left alone is shown as the chart has it, since deploying changes nothing in it. */
-async function deployedCrds(site: Site, record: ReleaseRecord, { masked }: Preview): Promise<ManifestObject[]> {
+async function deployedCrds(
+  connection: ReleaseConnection,
+  record: ReleaseRecord,
+  { masked }: Preview,
+): Promise<ManifestObject[]> {
   const crds = masked.filter(({ role }) => role === "crd").map(({ body }) => body);
-  return (await planCrds(site, crds, { record })).flatMap(({ crd, live, action }) => {
+  return (await planCrds(connection, crds, { record })).flatMap(({ crd, live, action }) => {
     if (action === "create") return [];
     const versions = valueAt(live, "spec", "versions") ?? [];
     return { role: "crd", body: action === "update" ? { ...crd, spec: { ...(crd.spec as object), versions } } : crd };
@@ -170,26 +178,29 @@ async function deployedCrds(site: Site, record: ReleaseRecord, { masked }: Previ
 }
 
 /** A revision as a view. It is the wanted view exactly when deploying would change nothing. */
-export async function deployedView(subject: Subject & { readonly site: Site }, record: ReleaseRecord): Promise<View> {
-  const { release, namespace, site } = subject;
-  const wanted = await wantedOf(subject);
-  const view = viewOf(subject, wanted.masked);
-  const objects = (await holdsWanted(subject, record, wanted))
+export async function deployedSnapshot(
+  input: ReleaseInput & { readonly connection: ReleaseConnection },
+  record: ReleaseRecord,
+): Promise<Snapshot> {
+  const { release, namespace, connection } = input;
+  const wanted = await wantedOf(input);
+  const snapshot = snapshotOf(input, wanted.masked);
+  const objects = (await holdsWanted(input, record, wanted))
     ? toEntries(
         wanted.masked.filter(({ role }) => role !== "crd"),
         namespace,
       )
-    : deployedEntries(subject, record, wanted);
+    : deployedEntries(input, record, wanted);
   // A password's salted hash differs on every render, so only the values can show that the password has changed.
-  const hasVarying = Object.values(view).some((text) => text.includes(VARIES));
+  const hasVarying = Object.values(snapshot).some((text) => text.includes(VARIES));
   const hasOtherValues = !isDeepStrictEqual(
     decodeRecord(record).config ?? {},
     valuesDocument(release.values, release.integers),
   );
   return {
-    ...(CHART_ENTRY in view && { [CHART_ENTRY]: `${chartLabel(record)}\n` }),
-    ...(NAMESPACE_ENTRY in view && { [NAMESPACE_ENTRY]: namespaceEntry(namespace, release.namespace) }),
-    ...toEntries(await deployedCrds(site, record, wanted), namespace),
+    ...(CHART_ENTRY in snapshot && { [CHART_ENTRY]: `${chartLabel(record)}\n` }),
+    ...(NAMESPACE_ENTRY in snapshot && { [NAMESPACE_ENTRY]: namespaceEntry(namespace, release.namespace) }),
+    ...toEntries(await deployedCrds(connection, record, wanted), namespace),
     ...objects,
     ...(hasVarying && hasOtherValues && { "(values)": "deployed with other values\n" }),
   };

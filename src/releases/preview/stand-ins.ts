@@ -1,8 +1,8 @@
 import type { Json, JsonObject, MarkedJson } from "../../core/secret.ts";
 import { type RenderJob, render } from "../../helm/render.ts";
-import { HelmError } from "../../helm/run.ts";
 import { isUnder, mapLeaves } from "../../helm/values.ts";
 import type { KubeObject, ManifestObject } from "../../kube/manifest.ts";
+import { HelmError } from "../../model/helm-error.ts";
 import { withOtherKeys } from "./secret-keys.ts";
 import { madeOfPublicWords } from "./words.ts";
 

@@ -1,4 +1,4 @@
-import { sessionCache } from "../../core/scratch.ts";
+import { runCache } from "../../core/scratch.ts";
 import type { Chart } from "../../helm/charts/load.ts";
 import { isUnder, mapLeaves } from "../../helm/values.ts";
 import type { PlannedRelease } from "../../model/release.ts";
@@ -7,7 +7,7 @@ import { withOtherKeys } from "./secret-keys.ts";
 export const WORD = /[\p{L}\p{N}]+/gu;
 
 const wordsOf = (text: string): string[] => text.match(WORD) ?? [];
-const chartWords = sessionCache<ReadonlySet<string>>();
+const chartWords = runCache<ReadonlySet<string>>();
 
 /** A test for text made only of words that occur in `texts`. Showing such text tells nobody anything new. */
 export function madeOfWordsIn(texts: () => readonly string[]): (text: string) => boolean {

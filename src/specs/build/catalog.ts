@@ -1,4 +1,4 @@
-import type { ResultPool } from "../../ansible/cache/cache.ts";
+import type { RenderCaches } from "../../ansible/cache/cache.ts";
 import { type AnsibleConfig, loadConfig } from "../../ansible/config.ts";
 import { Engine } from "../../ansible/engine.ts";
 import { parseExtraVars } from "../../ansible/extra-vars.ts";
@@ -18,7 +18,7 @@ import { readSettings, type Settings } from "./settings.ts";
 import { locate, type Spec } from "./spec.ts";
 import { loadVars, type VarsFile } from "./vars.ts";
 
-export interface EstateOptions {
+export interface CatalogOptions {
   /** The project root, absolute. */
   readonly root: string;
   /** The stack's `services` block, not yet checked. */
@@ -34,7 +34,7 @@ export interface EstateOptions {
   /** Shared by the stacks of one run, so that each spec is read once. */
   readonly specFiles?: SpecFiles;
   /** Shared by stacks that have one `keyring`, so that what one has rendered serves the others. */
-  readonly results?: ResultPool;
+  readonly results?: RenderCaches;
   /** As `-e` takes them. */
   readonly extraVars?: readonly string[];
   /** Where relative paths in flags start. @default root */
@@ -45,7 +45,7 @@ export interface EstateOptions {
 }
 
 /** A stack's inventory, variables and specs: loaded, and not yet rendered. */
-export interface Estate {
+export interface ServiceCatalog {
   readonly root: string;
   readonly config: DataMap;
   readonly settings: Settings;
@@ -90,7 +90,7 @@ function collectPorts(specs: readonly Spec[]): DataMap {
   return ports;
 }
 
-function findTemplates(root: string, config: DataMap, { templates = {} }: Settings): Estate["templates"] {
+function findTemplates(root: string, config: DataMap, { templates = {} }: Settings): ServiceCatalog["templates"] {
   const named = Object.entries(templates).filter(([, path]) => path !== undefined);
   return Object.fromEntries(
     named.map(([role, path]) => [
@@ -111,8 +111,8 @@ function renderName(scope: Scope, text: string, at: Origin): string {
   throw new SpecwaveError({ at, message: "a service's name must render to text that holds no secret" });
 }
 
-function readGroup(estate: Estate, spec: Spec): string {
-  const reader = new SpecReader(spec, estate.scopeOf(spec, undefined));
+function readGroup(catalog: ServiceCatalog, spec: Spec): string {
+  const reader = new SpecReader(spec, catalog.scopeOf(spec, undefined));
   const isList = Array.isArray(reader.written(["group"]));
   const pattern = isList
     ? reader
@@ -126,7 +126,7 @@ function readGroup(estate: Estate, spec: Spec): string {
   return pattern ?? "";
 }
 
-export async function loadEstate(options: EstateOptions): Promise<Estate> {
+export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatalog> {
   const { root, config, at, cwd = root } = options;
   const settings = readSettings(config, at);
   const release = options.ansible ?? settings.ansible ?? "2.20";
@@ -183,7 +183,7 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     ownLayers.set(service, own);
     return host === undefined ? [...shared, vars(host).merged, own] : [vars(host).merged, own];
   };
-  const estate: Estate = {
+  const catalog: ServiceCatalog = {
     root,
     config,
     settings,
@@ -199,12 +199,12 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
     varsFilesOf: (host) => vars(host).files,
     varsOf: (host) => vars(host).merged,
     groupOf(spec) {
-      const group = groups.get(spec) ?? readGroup(estate, spec);
+      const group = groups.get(spec) ?? readGroup(catalog, spec);
       groups.set(spec, group);
       return group;
     },
     hostsOf(spec) {
-      const matched = hosts.get(spec) ?? estate.inventory.match(estate.groupOf(spec), locate(spec, ["group"]));
+      const matched = hosts.get(spec) ?? catalog.inventory.match(catalog.groupOf(spec), locate(spec, ["group"]));
       hosts.set(spec, matched);
       return matched;
     },
@@ -214,11 +214,11 @@ export async function loadEstate(options: EstateOptions): Promise<Estate> {
       extraVars,
     ],
     scopeOf(spec, host) {
-      const playHosts = spec && host !== undefined ? estate.hostsOf(spec) : undefined;
+      const playHosts = spec && host !== undefined ? catalog.hostsOf(spec) : undefined;
       return engine.scope({ host, layers: stackLayers(variableOf(spec), host), playHosts });
     },
     secretsScopeOf: (spec, host) =>
-      engine.scope({ host, layers: stackLayers(spec.data, host), playHosts: estate.hostsOf(spec) }),
+      engine.scope({ host, layers: stackLayers(spec.data, host), playHosts: catalog.hostsOf(spec) }),
   };
-  return estate;
+  return catalog;
 }

@@ -4,7 +4,7 @@ import { displayPath } from "../../core/files.ts";
 import { type MarkedText, secretText } from "../../core/secret.ts";
 import { trySplitWords } from "../../core/words.ts";
 import type { Connection } from "../../model/service.ts";
-import type { Estate } from "./catalog.ts";
+import type { ServiceCatalog } from "./catalog.ts";
 import { HOST_NAME, LOGIN_NAME, type NameRule, refusal } from "./names.ts";
 import { tryFlag, tryText, tryWhole } from "./reader.ts";
 
@@ -70,18 +70,18 @@ class HostSettings {
   private readonly layers: readonly DataMap[];
 
   constructor(
-    private readonly estate: Estate,
+    private readonly catalog: ServiceCatalog,
     readonly host: string,
     private readonly offline: boolean,
   ) {
-    this.layers = estate.layersOf(undefined, host).filter(hasSettings);
+    this.layers = catalog.layersOf(undefined, host).filter(hasSettings);
   }
 
   marked(setting: Setting): MarkedText | undefined {
     const variable = this.find(setting);
     if (!variable) return undefined;
     try {
-      const found = this.estate.scopeOf(undefined, this.host).read([variable.name]);
+      const found = this.catalog.scopeOf(undefined, this.host).read([variable.name]);
       if (!found || found.value === null) return undefined;
       return tryText(found) ?? this.refuse(setting, "must be text");
     } catch (error) {
@@ -105,7 +105,7 @@ class HostSettings {
       );
     }
     const { config }: Sources = SETTINGS[setting];
-    return (marked?.text ?? stackDefault ?? (config && this.estate.ansibleConfig.get(...config))) || undefined;
+    return (marked?.text ?? stackDefault ?? (config && this.catalog.ansibleConfig.get(...config))) || undefined;
   }
 
   parsed<T>(
@@ -186,7 +186,7 @@ function privileges(
 
 function overSsh(
   settings: HostSettings,
-  { root, ansibleConfig, settings: { ssh } }: Estate,
+  { root, ansibleConfig, settings: { ssh } }: ServiceCatalog,
 ): Omit<Connection, "become"> {
   const port = settings.parsed("port", "a port", tryPositive);
   const user = settings.name("user", LOGIN_NAME, ssh?.user);
@@ -202,11 +202,11 @@ function overSsh(
 }
 
 /** How to reach a host: from its variables, else the stack's `ssh`, else ansible.cfg. `offline` takes faults along. */
-export function readConnection(estate: Estate, host: string, offline = false): Connection {
-  const settings = new HostSettings(estate, host, offline);
+export function readConnection(catalog: ServiceCatalog, host: string, offline = false): Connection {
+  const settings = new HostSettings(catalog, host, offline);
   const isLocal = settings.parsed("type", "ssh or local", tryType) === "local";
-  const route = isLocal ? { type: "local" as const, address: host, sshArgs: [] } : overSsh(settings, estate);
-  const connection = { ...route, ...privileges(settings, estate.settings.ssh?.become) };
+  const route = isLocal ? { type: "local" as const, address: host, sshArgs: [] } : overSsh(settings, catalog);
+  const connection = { ...route, ...privileges(settings, catalog.settings.ssh?.become) };
   if (offline && settings.problems.length > 0)
     return { ...connection, faults: settings.problems.map(({ message }) => message) };
   throwIfAny(settings.problems);

@@ -1,6 +1,5 @@
 import { scanEnvFile } from "../../core/env-file.ts";
-import { mapText } from "../../core/marked-text.ts";
-import { concatText, type MarkedText, type Span, withSecrets } from "../../core/secret.ts";
+import { concatText, type MarkedText, mapText, type Span, withSecrets } from "../../core/secret.ts";
 
 /** Marks all of an EnvironmentFile as secret but the names of its variables. */
 export function hideValues(file: MarkedText): MarkedText {

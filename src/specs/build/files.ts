@@ -5,7 +5,7 @@ import { originAt } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
 import { type MarkedText, type Path, plainText, secretText } from "../../core/secret.ts";
 import type { PlannedFile } from "../../model/service.ts";
-import type { Estate } from "./catalog.ts";
+import type { ServiceCatalog } from "./catalog.ts";
 import { holdsJinja } from "./fields.ts";
 import { ACCOUNT_NAME, FILE_PATH } from "./names.ts";
 import { type SpecReader, tryText } from "./reader.ts";
@@ -42,12 +42,12 @@ function findSource(root: string, src: string, namedIn: string): string {
 }
 
 /** As Ansible's copy module, this decrypts a file that is a vault. */
-function copyOf({ root, keyring }: Estate, path: string, at: Origin): MarkedText {
+function copyOf({ root, keyring }: ServiceCatalog, path: string, at: Origin): MarkedText {
   const { text, encrypted } = readSource(root, path, { keyring, at });
   return encrypted ? secretText(text) : plainText(text);
 }
 
-function contentOf(reader: SpecReader, estate: Estate, entry: Path): MarkedText | undefined {
+function contentOf(reader: SpecReader, catalog: ServiceCatalog, entry: Path): MarkedText | undefined {
   const [srcPath, contentPath] = [
     [...entry, "src"],
     [...entry, "content"],
@@ -64,8 +64,8 @@ function contentOf(reader: SpecReader, estate: Estate, entry: Path): MarkedText 
   const src = reader.text(srcPath);
   if (src === undefined) return undefined;
   const at = reader.locate(srcPath);
-  const source = findSource(estate.root, src, at.file);
-  if (asItIs) return reader.attempt(() => copyOf(estate, source, at));
+  const source = findSource(catalog.root, src, at.file);
+  if (asItIs) return reader.attempt(() => copyOf(catalog, source, at));
   return reader.render((renderer) => renderer.renderFile(source, { at }));
 }
 
@@ -80,13 +80,13 @@ function pathOf(reader: SpecReader, key: string): string | undefined {
 /** One of a spec's `files`. `serviceGroup` is the group that the service runs as on this host, if it runs here. */
 export function extraFile(
   reader: SpecReader,
-  estate: Estate,
+  catalog: ServiceCatalog,
   key: string,
   serviceGroup?: string,
 ): PlannedFile | undefined {
   const entry = ["files", key];
   const path = pathOf(reader, key);
-  const content = contentOf(reader, estate, entry);
+  const content = contentOf(reader, catalog, entry);
   const mode = modeOf(reader, [...entry, "mode"]) ?? (content && defaultMode(content));
   const owner = reader.name([...entry, "owner"], ACCOUNT_NAME) ?? "root";
   const group = reader.name([...entry, "group"], ACCOUNT_NAME);

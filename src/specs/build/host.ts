@@ -1,6 +1,6 @@
 import { type MarkedText, plainText } from "../../core/secret.ts";
 import type { PlannedFile, PlannedHost, PlannedPackage } from "../../model/service.ts";
-import type { Estate } from "./catalog.ts";
+import type { ServiceCatalog } from "./catalog.ts";
 import { hideValues } from "./env-file.ts";
 import { builtInEnvironment, variablesOf } from "./environment.ts";
 import { defaultMode } from "./files.ts";
@@ -52,15 +52,15 @@ function hasSecrets(reader: SpecReader): boolean {
   return secrets instanceof Map ? secrets.size > 0 : Boolean(secrets);
 }
 
-function render(reader: SpecReader, estate: Estate, role: Role, builtIn: () => MarkedText): MarkedText {
-  const template = estate.templates[role];
+function render(reader: SpecReader, catalog: ServiceCatalog, role: Role, builtIn: () => MarkedText): MarkedText {
+  const template = catalog.templates[role];
   if (template === undefined) return builtIn();
   return reader.render((renderer) => renderer.renderFile(template.path, template)) ?? plainText("");
 }
 
 function environmentFiles(
   { reader, secretsRenderer }: HostReader,
-  estate: Estate,
+  catalog: ServiceCatalog,
   group: string,
   isCli: boolean,
 ): PlannedFile[] {
@@ -68,41 +68,41 @@ function environmentFiles(
     const path = `/etc/${reader.spec.name}/${role}`;
     return { role, path, content, mode, owner: "root", group };
   };
-  const environment = render(reader, estate, "environment", () => builtInEnvironment(reader));
+  const environment = render(reader, catalog, "environment", () => builtInEnvironment(reader));
   // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
   const files = [file("environment", environment, isCli ? defaultMode(environment) : "0640")];
   if (!hasSecrets(reader)) return files;
   const open = reader.through(secretsRenderer());
   const secrets = open.shared("secrets", () =>
-    hideValues(render(open, estate, "secrets", () => variablesOf(open, "secrets"))),
+    hideValues(render(open, catalog, "secrets", () => variablesOf(open, "secrets"))),
   );
   return [...files, file("secrets", secrets, "0640")];
 }
 
 function unitFile(
   reader: SpecReader,
-  estate: Estate,
+  catalog: ServiceCatalog,
   { user, group }: Account,
   files: readonly PlannedFile[],
 ): PlannedFile {
   const environmentFiles = files.map(({ path }) => path);
-  const content = render(reader, estate, "unit", () => builtInUnit(reader, { user, group, environmentFiles }));
+  const content = render(reader, catalog, "unit", () => builtInUnit(reader, { user, group, environmentFiles }));
   const path = `/etc/systemd/system/${reader.spec.name}.service`;
   return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
 }
 
-export function installationOf(host: HostReader, estate: Estate): Installation {
+export function installationOf(host: HostReader, catalog: ServiceCatalog): Installation {
   const { reader } = host;
   const { isCli, account } = reader.shared("account", () => {
     const isCli = reader.flag(["cli"]) ?? false;
     return { isCli, account: !isCli || reader.written(["security"]) !== undefined ? accountOf(reader) : undefined };
   });
-  const files = environmentFiles(host, estate, account?.group ?? "root", isCli);
+  const files = environmentFiles(host, catalog, account?.group ?? "root", isCli);
   const installation: Installation = { packages: reader.shared("packages", () => packagesOf(reader)), files };
   if (account) installation.account = account;
   if (account && !isCli) {
     files.push(
-      reader.shared(`unit as ${account.user}:${account.group}`, () => unitFile(reader, estate, account, files)),
+      reader.shared(`unit as ${account.user}:${account.group}`, () => unitFile(reader, catalog, account, files)),
     );
     installation.unit = `${reader.spec.name}.service`;
   }

@@ -6,13 +6,13 @@ import type { DeclaredUnit } from "../../graph/edges.ts";
 import type { UnmatchedGroup } from "../../model/plan.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
 import { type BuildOptions, buildService } from "./build.ts";
-import { type Estate, type EstateOptions, loadEstate } from "./catalog.ts";
+import { type CatalogOptions, loadCatalog, type ServiceCatalog } from "./catalog.ts";
 import { readConnection } from "./connection.ts";
 import { declareService } from "./declare.ts";
 import { HOST_NAME, refusal } from "./names.ts";
 import { locate, type Spec } from "./spec.ts";
 
-export interface ServicesOptions extends EstateOptions {
+export interface ServicesOptions extends CatalogOptions {
   /** No host will be reached, so settings for a connection that cannot be made are no error. */
   readonly offline?: boolean;
 }
@@ -24,7 +24,7 @@ export interface OpenServices {
   readonly absent: readonly string[];
   readonly unmatched: Readonly<Record<string, UnmatchedGroup>>;
   readonly groups: Readonly<Record<string, readonly string[]>>;
-  readonly estate: Estate;
+  readonly catalog: ServiceCatalog;
   /** Renders one service, or throws all that is wrong with it. */
   build(name: string, options?: Pick<BuildOptions, "rendererOf" | "only">): Omit<PlannedService, "needs">;
   /** How to reach a host that was named at `at`. */
@@ -38,13 +38,13 @@ interface Entry {
   readonly problems: readonly Problem[];
 }
 
-function enter(estate: Estate, spec: Spec): Entry {
+function enter(catalog: ServiceCatalog, spec: Spec): Entry {
   try {
     throwIfAny(spec.problems);
-    const [first] = estate.hostsOf(spec);
+    const [first] = catalog.hostsOf(spec);
     return first === undefined
       ? { spec, problems: [] }
-      : { spec, unit: declareService(spec, () => estate.scopeOf(spec, first)), problems: [] };
+      : { spec, unit: declareService(spec, () => catalog.scopeOf(spec, first)), problems: [] };
   } catch (error) {
     if (error instanceof VaultPasswordError) throw error;
     const unit: DeclaredUnit = {
@@ -58,15 +58,15 @@ function enter(estate: Estate, spec: Spec): Entry {
   }
 }
 
-function unmatchedGroup(estate: Estate, spec: Spec): UnmatchedGroup {
-  const group = estate.groupOf(spec);
-  return { group, unknown: unknownNames(estate.inventory, group).length > 0 };
+function unmatchedGroup(catalog: ServiceCatalog, spec: Spec): UnmatchedGroup {
+  const group = catalog.groupOf(spec);
+  return { group, unknown: unknownNames(catalog.inventory, group).length > 0 };
 }
 
-function connections(estate: Estate, offline: boolean): (host: string) => Connection {
+function connections(catalog: ServiceCatalog, offline: boolean): (host: string) => Connection {
   const known = new Map<string, Connection>();
   return (host) => {
-    const connection = known.get(host) ?? readConnection(estate, host, offline);
+    const connection = known.get(host) ?? readConnection(catalog, host, offline);
     known.set(host, connection);
     return connection;
   };
@@ -74,16 +74,16 @@ function connections(estate: Estate, offline: boolean): (host: string) => Connec
 
 /** Loads a stack's services. It throws only for what breaks them all: the block itself, the inventory, a vars file. */
 export async function openServices(options: ServicesOptions): Promise<OpenServices> {
-  const estate = await loadEstate(options);
-  const entries = new Map(estate.specs.map((spec) => [spec.name, enter(estate, spec)]));
-  const connectionOf = connections(estate, options.offline ?? false);
+  const catalog = await loadCatalog(options);
+  const entries = new Map(catalog.specs.map((spec) => [spec.name, enter(catalog, spec)]));
+  const connectionOf = connections(catalog, options.offline ?? false);
   const absent = [...entries.values()].flatMap(({ spec, unit }) => (unit ? [] : spec));
   return {
-    estate,
+    catalog,
     declared: [...entries.values()].flatMap(({ unit }) => unit ?? []),
     absent: absent.map(({ name }) => name),
-    unmatched: Object.fromEntries(absent.map((spec) => [spec.name, unmatchedGroup(estate, spec)])),
-    groups: Object.fromEntries(estate.inventory.groups),
+    unmatched: Object.fromEntries(absent.map((spec) => [spec.name, unmatchedGroup(catalog, spec)])),
+    groups: Object.fromEntries(catalog.inventory.groups),
     build(name, buildOptions) {
       const entry = entries.get(name);
       if (!entry?.unit)
@@ -92,18 +92,18 @@ export async function openServices(options: ServicesOptions): Promise<OpenServic
           hint: didYouMean(name, entries.keys()),
         });
       throwIfAny(entry.problems);
-      const hosts = estate.hostsOf(entry.spec);
-      const service = buildService(estate, entry.spec, { hosts, connectionOf, ...buildOptions });
+      const hosts = catalog.hostsOf(entry.spec);
+      const service = buildService(catalog, entry.spec, { hosts, connectionOf, ...buildOptions });
       return Object.assign(service, { labels: entry.unit.labels });
     },
     connectionOf(host, at) {
       if (!HOST_NAME.pattern.test(host))
         throw new SpecwaveError({ at, message: refusal(host, HOST_NAME), hint: HOST_NAME.hint });
-      if (estate.inventory.match(host, at).includes(host)) return connectionOf(host);
+      if (catalog.inventory.match(host, at).includes(host)) return connectionOf(host);
       throw new SpecwaveError({
         at,
         message: `the inventory has no host "${host}"`,
-        hint: didYouMean(host, estate.inventory.hosts),
+        hint: didYouMean(host, catalog.inventory.hosts),
       });
     },
   };

@@ -72,7 +72,7 @@ export class SpecReader {
     if (this.problems.length === problems)
       this.findings.set(key, {
         result: recording.result,
-        needs: recording.needs,
+        dependsOn: recording.dependsOn,
         isConstant: this.renders === renders,
       });
     return recording.result;

@@ -1,5 +1,4 @@
-import { joinText, mapText, trimText } from "../../core/marked-text.ts";
-import { concatText, type MarkedText, type Path, plainText } from "../../core/secret.ts";
+import { concatText, joinText, type MarkedText, mapText, type Path, plainText, trimText } from "../../core/secret.ts";
 import { CAPABILITY } from "./names.ts";
 import { type SpecReader, tryWhole } from "./reader.ts";
 

@@ -3,8 +3,9 @@ import { Host } from "../../hosts/host.ts";
 import { lockService } from "../../hosts/script.ts";
 import { type HandlerContext, PartialFailure } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
-import { change, type Goal, packagesToInstall } from "./converge.ts";
-import { isMember, rememberSecretsIn } from "./deployment.ts";
+import { isMember } from "../../model/service.ts";
+import { change, type HostTarget, packagesToInstall } from "./converge.ts";
+import { rememberSecretsIn } from "./deployment.ts";
 import { differences } from "./differences.ts";
 import { inspect, resolveLatest } from "./inspect.ts";
 import { adoptionProblems } from "./ownership.ts";
@@ -45,14 +46,14 @@ export async function apply(
       isInLimit(host, context) &&
       isMember(host.deployment) &&
       before.get(host.name)?.has !== "service" &&
-      !reached.some((goal) => goal.host.name === host.name),
+      !reached.some((target) => target.host.name === host.name),
   );
   const spared = new Set(state && (context.options.deferRemovals || isHeirMissing) ? removedHosts(service, state) : []);
   const goals = reached.filter(({ host }) => !spared.has(host.name));
 
-  const settled = goals.filter((goal) => isSettled(goal, before.get(goal.host.name), context));
+  const settled = goals.filter((target) => isSettled(target, before.get(target.host.name), context));
   throwIfAny(await onEach(settled, keep));
-  const changing = goals.filter((goal) => !settled.includes(goal));
+  const changing = goals.filter((target) => !settled.includes(target));
   const rollout = rolloutDigest(wanted);
   const number = nextNumber(rollout, { records: goals.map(({ found }) => found.record), changing }, state, context);
   const { serial, autoRollback, stableSeconds, roles } = service;
@@ -75,7 +76,11 @@ export async function apply(
   return after;
 }
 
-async function surveyGoals(service: string, wanted: readonly WantedHost[], context: HandlerContext): Promise<Goal[]> {
+async function surveyGoals(
+  service: string,
+  wanted: readonly WantedHost[],
+  context: HandlerContext,
+): Promise<HostTarget[]> {
   const chosen = wanted.filter((host) => isInLimit(host, context));
   const hosts = chosen.map((item) => ({ host: new Host(item, service, context), deployment: item.deployment }));
   return survey(hosts, context, async ({ host, deployment }) => {
@@ -86,19 +91,19 @@ async function surveyGoals(service: string, wanted: readonly WantedHost[], conte
 }
 
 /** Whether a host needs no new revision. What was changed there by hand counts only once a refresh has shown it. */
-function isSettled(goal: Goal, known: HostState | undefined, context: HandlerContext): boolean {
-  const { deployment, packages, found } = goal;
+function isSettled(target: HostTarget, known: HostState | undefined, context: HandlerContext): boolean {
+  const { deployment, packages, found } = target;
   if (!isOnRecord(found.record, deployment)) return false;
   const isTrusted =
     !context.options.refresh && !known?.trouble && known?.applied === fingerprintOf(deployment, context);
   if (!isTrusted) return differences(deployment, packages, found).length === 0;
   const isLatest = (name: string): boolean =>
     deployment.packages.some((p) => p.name === name && p.version === "latest");
-  return !packagesToInstall(goal).some(({ name }) => isLatest(name));
+  return !packagesToInstall(target).some(({ name }) => isLatest(name));
 }
 
 /** A host that needs nothing may still bear an old name of the service's owner, or its own old name. */
-async function keep({ host, found: { record } }: Goal): Promise<void> {
+async function keep({ host, found: { record } }: HostTarget): Promise<void> {
   const stamps = { owner: host.context.owner, host: host.name };
   if (record && (record.owner !== stamps.owner || record.host !== stamps.host)) {
     await change(host, "write its record", storeRecord(host.service, { ...record, ...stamps }, record));

@@ -10,7 +10,7 @@ import { hasContent, hasPermissions, type Observation } from "./inspect.ts";
 import { type Claim, claimed, claimsOf, isClaimedByAnother } from "./record.ts";
 
 /** A deployment to bring about on a host, and what is there now. */
-export interface Goal {
+export interface HostTarget {
   readonly host: Host;
   readonly deployment: Deployment;
   /** The deployment's packages, at the exact versions to have. */
@@ -23,20 +23,20 @@ export function change(host: Host, what: string, ...scripts: readonly (Script | 
   return host.run(what, sh`${[lockService(host.service), ...scripts.map((script) => sh`${script}`)]}`);
 }
 
-export const packagesToInstall = ({ packages, found }: Goal): PlannedPackage[] =>
+export const packagesToInstall = ({ packages, found }: HostTarget): PlannedPackage[] =>
   packages.filter((wanted) => !hasVersion(found.packages, wanted));
 
-export const filesToWrite = ({ deployment, found }: Goal): HostFile[] =>
+export const filesToWrite = ({ deployment, found }: HostTarget): HostFile[] =>
   deployment.files.filter((file) => !hasContent(file, found.files.get(file.path)));
 
 /** What the service has on the host and wants no more. */
-export function staleClaims({ deployment, found }: Goal): Claim[] {
+export function staleClaims({ deployment, found }: HostTarget): Claim[] {
   const wanted = new Set(claimsOf(deployment));
   return (found.record?.claims ?? []).filter((claim) => !wanted.has(claim));
 }
 
 /** An existing user or group is left as it is. */
-export async function createAccount({ host, deployment: { account }, found }: Goal): Promise<void> {
+export async function createAccount({ host, deployment: { account }, found }: HostTarget): Promise<void> {
   if (!account || found.hasAccount) return;
   const { user, group } = account;
   const script = sh`getent -- group ${group} >/dev/null || groupadd --system -- ${group}
@@ -46,9 +46,9 @@ export async function createAccount({ host, deployment: { account }, found }: Go
 }
 
 /** Gives the version of each package afterwards. */
-export async function installPackages(goal: Goal): Promise<Readonly<Record<string, string>>> {
-  const { host, deployment, found } = goal;
-  const install = packagesToInstall(goal);
+export async function installPackages(target: HostTarget): Promise<Readonly<Record<string, string>>> {
+  const { host, deployment, found } = target;
+  const install = packagesToInstall(target);
   const isInstalling = (name: string): boolean => install.some((wanted) => wanted.name === name);
   const toHold = claimed("hold", claimsOf(deployment));
   const { held } = found.packages;
@@ -57,7 +57,7 @@ export async function installPackages(goal: Goal): Promise<Readonly<Record<strin
   }
   const hold = held ? [...new Set([...missingHolds(deployment, found), ...toHold.filter(isInstalling)])] : [];
   const release = install.map(({ name }) => name).filter((name) => held?.has(name));
-  const stale = claimed("hold", staleClaims(goal));
+  const stale = claimed("hold", staleClaims(target));
   if (install.length + hold.length + stale.length === 0) return found.packages.versions;
 
   return host.step("packages", async () => {
@@ -93,15 +93,15 @@ export function withdraw(service: string, claims: readonly Claim[], afterFiles: 
     ${units.length > 0 && sh`systemctl daemon-reload`}`;
 }
 
-export async function placeFiles(goal: Goal): Promise<void> {
-  const { host, deployment, found } = goal;
+export async function placeFiles(target: HostTarget): Promise<void> {
+  const { host, deployment, found } = target;
   // A package may have brought its own copy of a file since the host was looked at.
-  const write = packagesToInstall(goal).length > 0 ? deployment.files : filesToWrite(goal);
+  const write = packagesToInstall(target).length > 0 ? deployment.files : filesToWrite(target);
   const kept = deployment.files.filter((file) => !write.includes(file));
   const mend = kept.filter((file) => !hasPermissions(file, found.files.get(file.path)));
   // A file that moves here from another service may have been deleted by it since.
   const inherited = kept.filter(({ path }) => found.files.get(path)?.isShared);
-  const stale = staleClaims(goal).filter((claim) => !claim.startsWith("hold:"));
+  const stale = staleClaims(target).filter((claim) => !claim.startsWith("hold:"));
   if (write.length + mend.length + inherited.length + stale.length === 0) return;
   // Services that ship the same file would otherwise write over each other's draft.
   const place = exclusively("files", sh`${[writeFiles([...write, ...inherited]), ...mend.map(setPermissions)]}`);

@@ -3,6 +3,7 @@ import { sha256 } from "../../core/hash.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { MarkedText } from "../../core/secret.ts";
 import type { PlannedFile, PlannedHost, PlannedService } from "../../model/service.ts";
+import { isMember } from "../../model/service.ts";
 
 export interface HostFile extends PlannedFile {
   /** The bytes of a file that was found on a host and is not UTF-8. They stand in for `content`. */
@@ -19,11 +20,6 @@ export function deploymentOf(service: PlannedService, host: PlannedHost): Deploy
   const { account, packages, files, unit, beforeRestart, probe } = host;
   const roles = isMember(host) ? (service.roles?.names ?? []) : [];
   return { account, packages, files, unit, beforeRestart, probe, roles };
-}
-
-/** Whether the host has the service itself, and not only `files` that the service sends it. */
-export function isMember({ account, packages, files, unit }: Omit<Deployment, "roles">): boolean {
-  return Boolean(account || unit) || packages.length > 0 || files.some((file) => file.role !== "file");
 }
 
 export const bytesOf = ({ base64, content }: HostFile): Buffer =>

@@ -1,6 +1,6 @@
 import { Host, Unreachable } from "../../hosts/host.ts";
 import { crashLoopOf } from "../../hosts/systemd.ts";
-import type { Existing, HandlerContext, UnitStatus, View } from "../../model/handler.ts";
+import type { Existing, HandlerContext, Snapshot, UnitStatus } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
 import { type Deployment, rememberSecretsIn } from "./deployment.ts";
 import { differences } from "./differences.ts";
@@ -9,13 +9,13 @@ import { adoptionProblems, foreignClaims } from "./ownership.ts";
 import { checkOnce } from "./probe.ts";
 import { isInLimit, orUnreachable, summarize } from "./reach.ts";
 import { entryOf, type RevisionEntry, readRecord, readRevision } from "./record.ts";
-import { type ShownHost, viewOf } from "./snapshot.ts";
+import { type ShownHost, snapshotOf } from "./snapshot.ts";
 import { fingerprintOf, type HostState, mapHosts, type ServiceState, stateOf } from "./state.ts";
 import { packagesAt } from "./update.ts";
 import { checkNames, wantedHosts } from "./wanted.ts";
 
 /** What the hosts have of a service that is not in the state. `ours` means that no host needs `--adopt`. */
-export async function discover(service: PlannedService, context: HandlerContext): Promise<Existing | undefined> {
+export async function findExisting(service: PlannedService, context: HandlerContext): Promise<Existing | undefined> {
   checkNames(service);
   const looks = wantedHosts(service).map(async (wanted) => {
     if (!isInLimit(wanted, context)) return [];
@@ -35,7 +35,7 @@ export async function discover(service: PlannedService, context: HandlerContext)
   const ours = seen.every(
     ({ name, deployment, found }) => adoptionProblems(name, deployment, found, context).length === 0,
   );
-  return { view: viewOf(service, shown, context), ours, foreign: seen.some(({ isForeign }) => isForeign) };
+  return { snapshot: snapshotOf(service, shown, context), ours, foreign: seen.some(({ isForeign }) => isForeign) };
 }
 
 /** A host, beside the revision that its own record says it has. */
@@ -65,11 +65,11 @@ function troubleOf({ trouble }: HostState, { faults }: Audit): HostState["troubl
   return faults.length > 0 ? { kind: "drifted", detail: faults.join(", ") } : undefined;
 }
 
-export async function refresh(
+export async function readLive(
   state: ServiceState,
-  applied: View,
+  applied: Snapshot,
   context: HandlerContext,
-): Promise<{ state: ServiceState; live: View }> {
+): Promise<{ state: ServiceState; live: Snapshot }> {
   const shown = new Map<string, ShownHost>();
   const results = await mapHosts(state, context, async (host, known) => {
     const result = await orUnreachable(audit(host, known, context));
@@ -89,7 +89,7 @@ export async function refresh(
   const { drift: _earlier, ...planned } = applied;
   if (drift === "") return { state: after, live: planned };
   const inOrder = state.hosts.flatMap(({ name }) => shown.get(name) ?? []);
-  const { hosts: _hosts, ...real } = viewOf(state, inOrder, context);
+  const { hosts: _hosts, ...real } = snapshotOf(state, inOrder, context);
   return { state: after, live: { ...planned, ...real, drift } };
 }
 

@@ -9,7 +9,11 @@ import { fingerprintOf, type HostState, hostsOf, type ServiceState } from "./sta
 import { removedHosts, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
 
 /** Why hosts need an apply, besides any edit: the view shows that. Only `version: latest` makes it connect. */
-export async function owed(service: PlannedService, state: ServiceState, context: HandlerContext): Promise<string[]> {
+export async function pendingWork(
+  service: PlannedService,
+  state: ServiceState,
+  context: HandlerContext,
+): Promise<string[]> {
   const known = new Map(hostsOf(state).map((host) => [host.name, host]));
   const wanted = wantedHosts(service);
   const isEdited = state.wanted !== context.fingerprint(rolloutDigest(wanted));

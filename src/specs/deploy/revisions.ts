@@ -1,6 +1,6 @@
 import { Unreachable } from "../../hosts/host.ts";
 import type { HandlerContext, Revision } from "../../model/handler.ts";
-import type { Goal } from "./converge.ts";
+import type { HostTarget } from "./converge.ts";
 import { orUnreachable, summarize } from "./reach.ts";
 import { entryOf, FOUND, type HostRecord, type RevisionEntry, readRecord } from "./record.ts";
 import { mapHosts, type ServiceState } from "./state.ts";
@@ -24,7 +24,7 @@ export function newStamp(number: number, rollout: string, { actor }: HandlerCont
 /** A rollout that carries on the last one, after a canary or an interruption, keeps its number. */
 export function nextNumber(
   rollout: string,
-  { records, changing }: { records: Records; changing: readonly Goal[] },
+  { records, changing }: { records: Records; changing: readonly HostTarget[] },
   state: ServiceState | undefined,
   context: HandlerContext,
 ): number {

@@ -1,8 +1,8 @@
 import { type Problem, SpecwaveError } from "../../core/errors.ts";
 import { Host } from "../../hosts/host.ts";
 import { lockService } from "../../hosts/script.ts";
-import { type HandlerContext, PartialFailure, type View } from "../../model/handler.ts";
-import type { Goal } from "./converge.ts";
+import { type HandlerContext, PartialFailure, type Snapshot } from "../../model/handler.ts";
+import type { HostTarget } from "./converge.ts";
 import { digestOf } from "./deployment.ts";
 import { differences } from "./differences.ts";
 import { inspect } from "./inspect.ts";
@@ -18,7 +18,7 @@ import {
 } from "./record.ts";
 import { entriesOf, highest, lastNumber, newStamp } from "./revisions.ts";
 import { batchSizeOf, rollOut } from "./rollout.ts";
-import { viewOf } from "./snapshot.ts";
+import { snapshotOf } from "./snapshot.ts";
 import { hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
 import { packagesAt } from "./update.ts";
 
@@ -27,7 +27,7 @@ export async function rollback(
   state: ServiceState,
   to: number | undefined,
   context: HandlerContext,
-): Promise<{ state: ServiceState; view: View }> {
+): Promise<{ state: ServiceState; snapshot: Snapshot }> {
   const known = hostsOf(state);
   const hosts = known.filter((host) => host.has && isInLimit(host, context));
   const seen = await survey(
@@ -39,7 +39,7 @@ export async function rollback(
   const number = to === undefined ? previousNumber(state.name, records) : checkNumber(state.name, records, to);
   const goals = (await survey(seen, context, ({ host, record }) => goalFor(host, record, number))).flat();
 
-  const changing = goals.filter((goal) => !isThere(goal));
+  const changing = goals.filter((target) => !isThere(target));
   const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number };
   const batchSize = batchSizeOf(state.serial, known.filter(({ has }) => has === "service").length);
   const { autoRollback, stableSeconds } = state;
@@ -54,15 +54,15 @@ export async function rollback(
         trouble: { kind: "pending" as const, detail: `it was not rolled back to revision ${number}` },
       };
     }
-    const goal = goals.find(({ host }) => host.name === before.name);
-    const outcome = goal && changing.includes(goal) ? result.outcomes.get(before.name) : "deployed";
-    return goal ? hostAfter({ ...before, deployment: goal.deployment }, before, outcome, context) : before;
+    const target = goals.find(({ host }) => host.name === before.name);
+    const outcome = target && changing.includes(target) ? result.outcomes.get(before.name) : "deployed";
+    return target ? hostAfter({ ...before, deployment: target.deployment }, before, outcome, context) : before;
   });
   const revision = result.outcomes.size > 0 ? { number: stamp.number } : state.revision;
   const after = stateOf({ ...state, revision }, hostsAfter);
   if (problems.length > 0) throw new PartialFailure(problems, after);
   const shown = goals.map(({ host, deployment }) => ({ name: host.name, deployment }));
-  return { state: after, view: viewOf(state, shown, context) };
+  return { state: after, snapshot: snapshotOf(state, shown, context) };
 }
 
 /** A host that the rollback was meant for, and that still has the revision to get away from. */
@@ -117,13 +117,13 @@ function checkNumber(service: string, records: readonly HostRecord[], number: nu
   throw new SpecwaveError({ message, hint: choices ? `it can go back to ${choices}` : undefined });
 }
 
-async function goalFor(host: Host, record: HostRecord | undefined, number: number): Promise<Goal[]> {
+async function goalFor(host: Host, record: HostRecord | undefined, number: number): Promise<HostTarget[]> {
   const entry = entryAt(record, number);
   if (!entry) return [];
   const deployment = await readRevision(host, entry.number);
   return [{ host, deployment, packages: packagesAt(deployment, entry), found: await inspect(host, deployment) }];
 }
 
-function isThere({ deployment, packages, found }: Goal): boolean {
+function isThere({ deployment, packages, found }: HostTarget): boolean {
   return isOnRecord(found.record, deployment) && differences(deployment, packages, found).length === 0;
 }

@@ -1,14 +1,14 @@
 import { type Problem, problemsOf } from "../../core/errors.ts";
 import type { RunContext } from "../../hosts/host.ts";
 import type { PlannedService } from "../../model/service.ts";
-import type { Goal } from "./converge.ts";
-import { isMember } from "./deployment.ts";
+import { isMember } from "../../model/service.ts";
+import type { HostTarget } from "./converge.ts";
 import { type Roles, runRoles } from "./roles.ts";
 import { HostUpdate, type RevisionStamp } from "./update.ts";
 
 export interface Rollout {
   /** The hosts to change, in order. */
-  readonly goals: readonly Goal[];
+  readonly goals: readonly HostTarget[];
   readonly batchSize: number;
   readonly autoRollback: boolean;
   /** How long each batch must stay healthy. Unset: `FIRST_BATCH_SECONDS` for the first of several. */
@@ -34,9 +34,9 @@ export function batchSizeOf(serial: PlannedService["serial"], hostCount: number)
 }
 
 /** The hosts that only receive files go last and all at once, so that nothing points at a service before it is up. */
-function batchesOf({ goals, batchSize }: Rollout): Goal[][] {
+function batchesOf({ goals, batchSize }: Rollout): HostTarget[][] {
   const members = goals.filter(({ deployment }) => isMember(deployment));
-  const batches: Goal[][] = [];
+  const batches: HostTarget[][] = [];
   for (let start = 0; start < members.length; start += batchSize) batches.push(members.slice(start, start + batchSize));
   return [...batches, goals.filter(({ deployment }) => !isMember(deployment))];
 }
@@ -52,7 +52,7 @@ export async function rollOut(rollout: Rollout, context: RunContext): Promise<Ro
   for (const batch of batches) {
     if (context.signal.aborted) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
     const stableSeconds = rollout.stableSeconds ?? defaultStableSeconds(begun.flat(), batches[begun.length + 1]);
-    const updates = batch.map((goal) => new HostUpdate(goal, rollout.stamp));
+    const updates = batch.map((target) => new HostUpdate(target, rollout.stamp));
     begun.push(updates);
     const own = await updateBatch(updates, { ...rollout, stableSeconds }, context);
     for (const { host } of batch) outcomes.set(host.name, own.length > 0 ? "failed" : "deployed");
@@ -60,7 +60,7 @@ export async function rollOut(rollout: Rollout, context: RunContext): Promise<Ro
     if (problems.length === 0) continue;
     if (context.signal.aborted && own.length === 0) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
 
-    for (const { goal } of failed) outcomes.set(goal.host.name, "failed");
+    for (const { target } of failed) outcomes.set(target.host.name, "failed");
     if (!context.signal.aborted) {
       problems.push(...(await onEach(failed, (update) => giveUp(update, rollout.autoRollback, outcomes))));
     }
@@ -70,7 +70,7 @@ export async function rollOut(rollout: Rollout, context: RunContext): Promise<Ro
 }
 
 /** The first hosts to restart are watched for a while, if more would follow them. */
-function defaultStableSeconds(done: readonly HostUpdate[], next: readonly Goal[] = []): number | undefined {
+function defaultStableSeconds(done: readonly HostUpdate[], next: readonly HostTarget[] = []): number | undefined {
   const isFirst = !done.some(({ needsRestart }) => needsRestart);
   return isFirst && next.some(({ deployment }) => isMember(deployment)) ? FIRST_BATCH_SECONDS : undefined;
 }
@@ -103,16 +103,16 @@ async function updateBatch(
   context: RunContext,
 ): Promise<Problem[]> {
   const problems = await onEach(updates, (update) => update.prepare());
-  const forRoles = updates.filter(({ needsRestart, goal }) => needsRestart && goal.deployment.roles.length > 0);
+  const forRoles = updates.filter(({ needsRestart, target }) => needsRestart && target.deployment.roles.length > 0);
   if (problems.length === 0 && roles && forRoles.length > 0) {
-    const hosts = forRoles.map(({ goal }) => goal.host);
+    const hosts = forRoles.map(({ target }) => target.host);
     await runRoles(roles, hosts, context).catch((error: unknown) => problems.push(...problemsOf(error)));
   }
   return problems.length > 0 ? problems : onEach(updates, (update) => update.activate(stableSeconds));
 }
 
 async function giveUp(update: HostUpdate, restore: boolean, outcomes: Map<string, HostOutcome>): Promise<void> {
-  const { host } = update.goal;
+  const { host } = update.target;
   try {
     const outcome = await update.fail(restore);
     if (outcome === "untouched") outcomes.delete(host.name);

@@ -1,7 +1,8 @@
 import { type MarkedText, maskText } from "../../core/secret.ts";
-import type { HandlerContext, View } from "../../model/handler.ts";
+import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import type { Probe } from "../../model/service.ts";
-import { type Deployment, type HostFile, isMember } from "./deployment.ts";
+import { isMember } from "../../model/service.ts";
+import type { Deployment, HostFile } from "./deployment.ts";
 import { mergeLines } from "./merge-lines.ts";
 import type { ServiceState } from "./state.ts";
 
@@ -15,11 +16,11 @@ export interface ShownHost {
 type Mask = (text: MarkedText) => string;
 
 /** An entry for each file's path, whichever hosts have it, beside `hosts`, `deploy` and `rollout`. */
-export function viewOf(
+export function snapshotOf(
   { serial, autoRollback, stableSeconds }: Pick<ServiceState, "serial" | "autoRollback" | "stableSeconds">,
   hosts: readonly ShownHost[],
   context: HandlerContext,
-): View {
+): Snapshot {
   const mask: Mask = (text) => maskText(text, context.standIn);
   const entries = new Map<string, Map<string, string>>();
   const add = (key: string, host: string, text: string): unknown =>

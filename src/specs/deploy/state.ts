@@ -3,7 +3,8 @@ import { secretText } from "../../core/secret.ts";
 import { Host } from "../../hosts/host.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
-import { type Deployment, digestOf, isMember } from "./deployment.ts";
+import { isMember } from "../../model/service.ts";
+import { type Deployment, digestOf } from "./deployment.ts";
 import type { HostOutcome } from "./rollout.ts";
 
 const FORMAT = 1;

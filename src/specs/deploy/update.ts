@@ -5,7 +5,7 @@ import {
   change,
   createAccount,
   filesToWrite,
-  type Goal,
+  type HostTarget,
   installPackages,
   packagesToInstall,
   placeFiles,
@@ -46,35 +46,35 @@ export class HostUpdate {
   #healthy: Verdict | undefined;
 
   constructor(
-    readonly goal: Goal,
+    readonly target: HostTarget,
     readonly stamp: RevisionStamp,
   ) {
-    this.#record = goal.found.record;
-    this.#versions = goal.found.packages.versions;
-    this.needsRestart = hasNewsForProcess(goal) || packagesToInstall(goal).length > 0;
+    this.#record = target.found.record;
+    this.#versions = target.found.packages.versions;
+    this.needsRestart = hasNewsForProcess(target) || packagesToInstall(target).length > 0;
   }
 
   /** Everything short of touching the running process. */
   async prepare(): Promise<void> {
-    const { goal } = this;
-    const hasNews = hasNewsForProcess(goal) || (await hasNewSharedFile(goal));
+    const { target } = this;
+    const hasNews = hasNewsForProcess(target) || (await hasNewSharedFile(target));
     this.needsRestart ||= hasNews;
-    await goal.host.step("record", () => this.#begin());
-    await createAccount(goal);
-    this.#versions = await installPackages(goal);
+    await target.host.step("record", () => this.#begin());
+    await createAccount(target);
+    this.#versions = await installPackages(target);
     // A name that another package provides never shows as installed, so what counts is whether a version moved.
-    this.needsRestart = hasNews || digestOf(this.#versions) !== digestOf(goal.found.packages.versions);
-    await placeFiles(goal);
+    this.needsRestart = hasNews || digestOf(this.#versions) !== digestOf(target.found.packages.versions);
+    await placeFiles(target);
   }
 
   async activate(stableSeconds: number | undefined): Promise<void> {
-    const { host, deployment } = this.goal;
+    const { host, deployment } = this.target;
     const { beforeRestart } = deployment;
     if (beforeRestart && this.needsRestart && this.stamp.rollbackTo === undefined) {
       const script = userCommand(beforeRestart.text, environmentOf(deployment));
       await host.step("before_restart", () => change(host, "run before_restart", script));
     }
-    this.#healthy = await startAndProbe(this.goal, this.needsRestart, stableSeconds);
+    this.#healthy = await startAndProbe(this.target, this.needsRestart, stableSeconds);
     const { number } = this.stamp;
     const record = { ...this.#recordWith("deployed"), claims: claimsOf(deployment), good: number, restartOwed: false };
     await host.step("commit", () => this.#commit(record));
@@ -82,15 +82,15 @@ export class HostUpdate {
 
   /** Throws unless the service is as healthy as `activate` left it. */
   async recheck(): Promise<void> {
-    if (this.#healthy) await recheck(this.goal, this.#healthy);
+    if (this.#healthy) await recheck(this.target, this.#healthy);
   }
 
   /** Records the failure. With `restore`, it brings back the last good revision, if there is one. */
   async fail(restore: boolean): Promise<"untouched" | "failed" | "restored"> {
-    const { host } = this.goal;
+    const { host } = this.target;
     this.#record = await readRecord(host, lockService(host.service));
     if (this.#record?.current !== this.stamp.number) return "untouched";
-    const before = this.goal.found.record;
+    const before = this.target.found.record;
     const good = entryOf(this.#record, before ? before.good : FOUND);
     const failed = { ...this.#recordWith("failed"), good: good?.number };
     await this.#store({ ...failed, restartOwed: failed.restartOwed || this.needsRestart });
@@ -105,7 +105,7 @@ export class HostUpdate {
 
   /** The record goes first, so that whatever happens next, the restart is known to be owed. */
   async #begin(): Promise<void> {
-    const { host, deployment, found } = this.goal;
+    const { host, deployment, found } = this.target;
     const scripts = [storeRevision(host.service, this.stamp.number, deployment)];
     let base = found.record ?? { owner: "", host: "", claims: [], current: FOUND, restartOwed: false, revisions: [] };
     if (!found.record && hasAnything(found) && this.needsRestart) {
@@ -125,8 +125,8 @@ export class HostUpdate {
 
   /** Services that drop a file together each spare it for the other's claim, so the last to let go deletes it. */
   async #commit(record: HostRecord): Promise<void> {
-    const { host } = this.goal;
-    const dropped = claimed("file", staleClaims(this.goal));
+    const { host } = this.target;
+    const dropped = claimed("file", staleClaims(this.target));
     if (dropped.length === 0) return this.#store(record);
     const script = sh`${deleteFiles(host.service, dropped)}
       ${storeRecord(host.service, record, this.#record)}`;
@@ -135,58 +135,58 @@ export class HostUpdate {
   }
 
   async #restore(good: RevisionEntry): Promise<Deployment> {
-    const { host, found: before } = this.goal;
+    const { host, found: before } = this.target;
     const stored = await readRevision(host, good.number);
     const known = new Set([...stored.files.map(({ path }) => path), ...claimed("file", before.record?.claims ?? [])]);
-    const overwritten = asFound(this.goal.deployment, before).files.filter(({ path }) => !known.has(path));
+    const overwritten = asFound(this.target.deployment, before).files.filter(({ path }) => !known.has(path));
     const deployment = { ...stored, files: [...stored.files, ...overwritten] };
     const found = await inspect(host, deployment);
-    const goal = { host, deployment, packages: packagesAt(deployment, good), found };
+    const target = { host, deployment, packages: packagesAt(deployment, good), found };
     try {
-      await installPackages(goal);
+      await installPackages(target);
     } finally {
       // The old package may be gone from its repository. The old files are still the better ones.
-      await placeFiles(goal);
+      await placeFiles(target);
     }
     const isOldProcess = found.unit?.isRunning && found.unit.invocation === before.unit?.invocation;
-    await startAndProbe(goal, !isOldProcess || before.record?.restartOwed === true);
+    await startAndProbe(target, !isOldProcess || before.record?.restartOwed === true);
     return stored;
   }
 
   #entry(outcome: RevisionEntry["outcome"]): RevisionEntry {
-    const { deployment } = this.goal;
+    const { deployment } = this.target;
     const versioned = deployment.packages.filter(({ version }) => version).map(({ name }) => name);
     const versions = Object.fromEntries(Object.entries(this.#versions).filter(([name]) => versioned.includes(name)));
     return { ...this.stamp, outcome, digest: digestOf(deployment), versions, roles: deployment.roles };
   }
 
   #recordWith(outcome: RevisionEntry["outcome"]): HostRecord {
-    if (!this.#record) throw this.goal.host.error("its record is gone");
+    if (!this.#record) throw this.target.host.error("its record is gone");
     return withEntry(this.#record, this.#entry(outcome));
   }
 
   async #store(record: HostRecord, first: readonly Script[] = []): Promise<void> {
-    const { host } = this.goal;
+    const { host } = this.target;
     await change(host, "write its record", ...first, storeRecord(host.service, record, this.#record));
     this.#record = record;
   }
 }
 
 /** Whether a restart is called for, packages aside. */
-function hasNewsForProcess(goal: Goal): boolean {
-  const { record, unit } = goal.found;
+function hasNewsForProcess(target: HostTarget): boolean {
+  const { record, unit } = target.found;
   const lastRoles = entryOf(record, record?.good)?.roles;
   return (
     record?.restartOwed === true ||
     unit?.isRunning === false ||
-    filesToWrite(goal).length > 0 ||
-    claimed("file", staleClaims(goal)).length > 0 ||
-    (lastRoles !== undefined && goal.deployment.roles.some((role) => !lastRoles.includes(role)))
+    filesToWrite(target).length > 0 ||
+    claimed("file", staleClaims(target)).length > 0 ||
+    (lastRoles !== undefined && target.deployment.roles.some((role) => !lastRoles.includes(role)))
   );
 }
 
 /** Whether another service has already written this one's new version of a file that they share. */
-async function hasNewSharedFile({ host, deployment, found }: Goal): Promise<boolean> {
+async function hasNewSharedFile({ host, deployment, found }: HostTarget): Promise<boolean> {
   const shared = deployment.files.filter(({ path }) => found.files.get(path)?.isShared);
   if (shared.length === 0 || found.record?.good === undefined) return false;
   const last = await readRevision(host, found.record.good);

@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { throwIfAny } from "../../core/errors.ts";
 import { whyNotAPackage } from "../../hosts/packages.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
-import { type Deployment, deploymentOf, digestOf, isMember } from "./deployment.ts";
+import { isMember } from "../../model/service.ts";
+import { type Deployment, deploymentOf, digestOf } from "./deployment.ts";
 import { hostsOf, type ServiceState } from "./state.ts";
 
 export interface WantedHost {

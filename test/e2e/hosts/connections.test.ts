@@ -81,7 +81,7 @@ describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
     const moved = new Deployed();
     await moved.up(asRoot);
     const pid = await pidOf(host, "moved");
-    assert.deepEqual(await serviceHandler.essence(asDeploy), await serviceHandler.essence(asRoot));
+    assert.deepEqual(await serviceHandler.digestInputs(asDeploy), await serviceHandler.digestInputs(asRoot));
     await moved.up(asDeploy);
     assert.equal(await pidOf(host, "moved"), pid);
     assert.equal(moved.state.hosts[0].connection.user, "deploy");
@@ -132,7 +132,7 @@ describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
       ["deployed", "unreachable"],
     );
     const preview = handlerContext();
-    await serviceHandler.discover(next, preview);
+    await serviceHandler.findExisting(next, preview);
     assert.match(preview.notes.join(), /web2 is unreachable/);
 
     await bringBack(hosts[1]);

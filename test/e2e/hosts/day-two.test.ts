@@ -78,7 +78,7 @@ describe("drift, history and rollback", needsHost, () => {
     assert.equal(await fingerprint(), original);
     assert.deepEqual(await versionsOn(hosts, "undone"), ["1", "1"]);
     assert.equal(await host.run("cat /tmp/runs"), "\n\n");
-    assert.deepEqual(view, await serviceHandler.describe(version(first), undefined, undone.context()));
+    assert.deepEqual(view, await serviceHandler.renderSnapshot(version(first), undefined, undone.context()));
     assert.deepEqual(await undone.owed(version(second)), ["web1, web2: pending"]);
     assert.deepEqual(await undone.owed(version(first)), []);
 

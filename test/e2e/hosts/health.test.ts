@@ -124,7 +124,7 @@ describe("health, ownership and shared files", needsHost, () => {
     const service = plannedService("theirs", [hosts[0]], { files });
     await new Deployed().up(service);
     const owner = "shop/stg/service:theirs";
-    const { ours, foreign } = await serviceHandler.discover(service, handlerContext({ owner }));
+    const { ours, foreign } = await serviceHandler.findExisting(service, handlerContext({ owner }));
     assert.deepEqual({ ours, foreign }, { ours: false, foreign: true });
     await assert.rejects(new Deployed(owner).up(service), /would take over what shop\/prod\/service:x deployed/);
     const rival = plannedService("rival", [hosts[0]], { files: [plannedFile("/etc/theirs.conf", "b")] });

@@ -41,7 +41,7 @@ describe("adoption, ownership and removal", needsHost, () => {
   test("a service with the same bytes is adopted with no restart, whatever its modes", async () => {
     const pid = await deployByHand("same", "V=1\n");
     const service = plannedService("same", hosts, { beforeRestart: "touch /tmp/migrated" });
-    assert.equal((await serviceHandler.discover(service, handlerContext())).ours, true);
+    assert.equal((await serviceHandler.findExisting(service, handlerContext())).ours, true);
     await new Deployed().up(service);
     assert.equal(await pidOf(host, "same"), pid);
     assert.deepEqual(await Promise.all(hosts.map((each) => exists(each, "/tmp/migrated"))), [false, true]);
@@ -55,7 +55,7 @@ describe("adoption, ownership and removal", needsHost, () => {
     await host.write("/etc/other/blob", binary);
     const files = [plannedFile("/etc/other/blob", "text")];
     const service = plannedService("other", [host], { files });
-    const { view, ours } = await serviceHandler.discover(service, handlerContext());
+    const { view, ours } = await serviceHandler.findExisting(service, handlerContext());
     assert.equal(ours, false);
     assert.match(view["/etc/other/environment"], /^\(root:root 0600\)\nV=0\nDB_PASSWORD=\[secret \w+\]\n$/);
 
@@ -86,7 +86,7 @@ describe("adoption, ownership and removal", needsHost, () => {
     const files = ["open", "closed"].map((name) => plannedFile(`/etc/wary/${name}`, "same\n"));
     const secrets = concatText(["T=", secretText("hidden2"), "\n"]);
     const service = plannedService("wary", [host], { env: "V=1\nURL=db://db\nCOPY=c\n", secrets, files });
-    const shown = JSON.stringify(await serviceHandler.discover(service, handlerContext()));
+    const shown = JSON.stringify(await serviceHandler.findExisting(service, handlerContext()));
     assert.match(shown, /V=0.*URL=\[secret.*COPY=\[secret.*same.nplain.*same.n\[secret/);
     assert.doesNotMatch(shown, /hidden/);
   });

@@ -60,7 +60,7 @@ describe("where a chart comes from", requires(...RELEASE_TOOLS, "docker-registry
   test("a chart is pulled once per run however many releases use it, and a pinned one not to tell that nothing changed", async () => {
     const { url, requests } = await startRepository(shelf);
     const [first, second] = [release(), release()];
-    await handler.essence(await first.plan(from(url)), first.context());
+    await handler.digestInputs(await first.plan(from(url)), first.context());
     assert.deepEqual(requests, []);
     await Promise.all([first, second.twin({ root: first.root })].map((app) => app.up(from(url))));
     assert.deepEqual(requests, ["index.yaml", "web-1.0.0.tgz"]);
@@ -73,7 +73,7 @@ describe("where a chart comes from", requires(...RELEASE_TOOLS, "docker-registry
     await index(folder);
     const { url } = await startRepository(folder);
     const [app, fields] = [release(), from(url, "web", "1.x")];
-    const essence = async () => handler.essence(await app.plan(fields), app.context());
+    const essence = async () => handler.digestInputs(await app.plan(fields), app.context());
     await app.up(fields);
     assert.deepEqual([app.notes, app.state.chart], [["chart web 1.x resolved to 1.2.0"], "web 1.2.0"]);
     assert.equal(await versionOf(app, { ...fields, chart: { name: "shop/web" } }), "web 2.0.0\n");

@@ -165,7 +165,7 @@ describe("what a release must not lose", requires(...RELEASE_TOOLS), () => {
       const app = shipping("older.test");
       await app.helm("install", "app", "chart", "--create-namespace");
       ship(app, "older.test", WIDER);
-      assert.match(changes((await app.discover()).view, await app.preview()).join(), /\+ colour/);
+      assert.match(changes((await app.discover()).snapshot, await app.preview()).join(), /\+ colour/);
       await assert.rejects(app.up(), /--adopt/);
       await app.up({ adopt: true });
       assert.deepEqual(await fieldsOf("older.test"), ["colour", "size"]);

@@ -32,7 +32,7 @@ describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     });
     await byHelm(app, "--set=replicas=2,password=hunter22");
     const [before, fields] = [await app.data(), { sets: { replicas: 2, password: secret("hunter22") } }];
-    assert.deepEqual(await app.discover(fields), { view: await app.preview(fields), ours: false });
+    assert.deepEqual(await app.discover(fields), { snapshot: await app.preview(fields), ours: false });
     await app.up(fields);
     assert.deepEqual([await app.revisions(), await app.data()], [["1 deployed"], before]);
     assert.equal((await app.twin().discover(fields)).ours, true);
@@ -54,7 +54,7 @@ describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
   test("one that differs shows the difference, and needs consent", async () => {
     const app = release({ MESSAGE });
     await byHelm(app, "--set=message=theirs", "--server-side=false");
-    assert.deepEqual(changes((await app.discover()).view, await app.preview()), [
+    assert.deepEqual(changes((await app.discover()).snapshot, await app.preview()), [
       "- message: theirs",
       "+ message: hello",
     ]);
@@ -183,7 +183,7 @@ metadata: { name: "{{ .Values.role }}", labels: { by: "{{ .Release.Name }}.{{ .R
   test("a respelt name uninstalls nothing, even after a rollback to a revision of the old name", async () => {
     const short = release({ MESSAGE }, { name: "respelt", namespace: "default", id: "respelt" });
     const long = short.twin();
-    const placeOf = async (app) => handler.place(await app.plan(), app.context());
+    const placeOf = async (app) => handler.physicalId(await app.plan(), app.context());
     assert.equal(await placeOf(short), await placeOf(long));
     await short.up();
     await long.up();

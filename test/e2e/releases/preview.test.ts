@@ -32,7 +32,7 @@ function assertNoCanary(...outputs) {
 describe("a release's preview", requires(...RELEASE_TOOLS), () => {
   const cluster = useCluster();
   const release = (templates, others) => new TestRelease(cluster, chartFiles(templates, others));
-  const essenceOf = async (app, fields) => handler.essence(await app.plan(fields), app.context());
+  const essenceOf = async (app, fields) => handler.digestInputs(await app.plan(fields), app.context());
 
   test("an edited chart is a change and a moved checkout is not, and telling starts no Helm", async () => {
     const app = release({ map: configMap("token: {{ randAlphaNum 16 }}") });

@@ -5,7 +5,7 @@ import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { handlerContext, plannedFile, plannedService } from "../../support/services.ts";
 
 const describeService = (name, options) =>
-  serviceHandler.describe(plannedService(name, [{ name: "web1" }], options), undefined, handlerContext());
+  serviceHandler.renderSnapshot(plannedService(name, [{ name: "web1" }], options), undefined, handlerContext());
 
 test("an address comes after the end of ssh's options, and the user's options before our defaults", () => {
   const argv = sshCommand({ type: "ssh", address: "-V", sshArgs: ["-o", "ConnectTimeout=1"], become: false });

@@ -9,7 +9,7 @@ import { handlerContext, plannedFile, plannedService } from "../../support/servi
 const ENV = "/etc/api/environment";
 const hosts = (count) => Array.from({ length: count }, (_, index) => ({ name: `web${index + 1}` }));
 const viewOf = (count, options) =>
-  serviceHandler.describe(plannedService("api", hosts(count), options), undefined, handlerContext());
+  serviceHandler.renderSnapshot(plannedService("api", hosts(count), options), undefined, handlerContext());
 
 function changedLines(before, after) {
   assert.deepEqual(Object.keys(after), Object.keys(before));

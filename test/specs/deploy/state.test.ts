@@ -35,13 +35,15 @@ test("a state of the first format is still up to date, whatever the order of the
     value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
   for (const plan of [service, JSON.parse(JSON.stringify(service, reverseKeys))]) {
     const context = handlerContext();
-    const [rollout] = await serviceHandler.essence(plan, context);
+    const [rollout] = await serviceHandler.digestInputs(plan, context);
     assert.equal(context.fingerprint(rollout), FORMAT_1.wanted);
-    assert.deepEqual(await serviceHandler.owed(plan, FORMAT_1, context), []);
+    assert.deepEqual(await serviceHandler.pendingWork(plan, FORMAT_1, context), []);
   }
 });
 
 test("a host that was forgotten, and is still in the inventory, is pending", async () => {
   const service = plannedService("api", FORMAT_1.hosts);
-  assert.deepEqual(await serviceHandler.owed(service, { ...FORMAT_1, hosts: [] }, handlerContext()), ["web1: pending"]);
+  assert.deepEqual(await serviceHandler.pendingWork(service, { ...FORMAT_1, hosts: [] }, handlerContext()), [
+    "web1: pending",
+  ]);
 });

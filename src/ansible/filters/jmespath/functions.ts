@@ -1,5 +1,5 @@
 import { didYouMean } from "../../../core/suggest.ts";
-import type { Release } from "../../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../../jinja/builtin.ts";
 import { fail } from "../../../jinja/errors.ts";
 import { needDict } from "../../../jinja/filters/arguments.ts";
 import { dumpJson } from "../../../jinja/filters/json.ts";
@@ -16,7 +16,7 @@ import { kindOf, type Query } from "./semantics.ts";
 export type Argument = Value | Query;
 
 interface Invocation {
-  readonly release: Release;
+  readonly release: AnsibleVersion;
   /** The expression among the arguments; for a function that takes none, the item itself. */
   readonly keyOf: Query;
 }
@@ -92,7 +92,7 @@ const FUNCTIONS = new Map(
   }),
 );
 
-export function callFunction(name: string, args: readonly Argument[], release: Release): Value {
+export function callFunction(name: string, args: readonly Argument[], release: AnsibleVersion): Value {
   const [parameters, run] =
     FUNCTIONS.get(name) ?? fail(`JMESPath has no function ${name}()`, didYouMean(name, FUNCTIONS.keys()));
   const types = parameters.replace("...", "").split(" ");

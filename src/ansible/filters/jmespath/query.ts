@@ -1,5 +1,5 @@
 // JMESPath, on the engine's own values: JavaScript's would lose the order of keys, and ints beside floats.
-import type { Release } from "../../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../../jinja/builtin.ts";
 import { LIMITS, overLimit } from "../../../jinja/limits.ts";
 import { slice } from "../../../jinja/values/access.ts";
 import { Dict } from "../../../jinja/values/dict.ts";
@@ -37,7 +37,7 @@ const chain =
   (value) =>
     second(first(value));
 
-export function compileQuery(text: string, release: Release): Query {
+export function compileQuery(text: string, release: AnsibleVersion): Query {
   const parser = new Parser(tokenize(text), text.length, release);
   const query = parser.expression(0);
   parser.expect("end");
@@ -51,7 +51,7 @@ class Parser {
   constructor(
     private readonly tokens: readonly Token[],
     private readonly length: number,
-    private readonly release: Release,
+    private readonly release: AnsibleVersion,
   ) {}
 
   private peek(ahead = 0): Token {

@@ -1,5 +1,5 @@
 import { resolvePlain } from "../../../core/yaml/scalars.ts";
-import type { Release } from "../../../jinja/builtin.ts";
+import type { AnsibleVersion } from "../../../jinja/builtin.ts";
 import { fail } from "../../../jinja/errors.ts";
 import { checkListSize, LIMITS, overLimit } from "../../../jinja/limits.ts";
 import { type Cell, cellsOf, force, peek, Sealed } from "../../../jinja/values/cell.ts";
@@ -15,7 +15,7 @@ import { asPlainData } from "../plain-data.ts";
 import type { MappingNode, ScalarNode, ScalarStyle, SequenceNode, YamlNode } from "./emit.ts";
 
 export interface RepresentOptions {
-  readonly release: Release;
+  readonly release: AnsibleVersion;
   readonly style: ScalarStyle;
   /** Unset, a collection of plain scalars is written in brackets and any other as a block. */
   readonly flow?: boolean;

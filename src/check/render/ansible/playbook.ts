@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Data, type DataMap, fromPlain, UnsafeText } from "../../../core/data.ts";
-import type { Estate } from "../../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../../specs/build/catalog.ts";
 import type { Spec } from "../../../specs/build/spec.ts";
 import { dumpData } from "./yaml.ts";
 
@@ -17,7 +17,7 @@ export interface Job {
 }
 
 export interface Workshop {
-  readonly estate: Estate;
+  readonly catalog: ServiceCatalog;
   readonly folder: string;
   /** Before 2.19, reading `service` renders all of it, so a field that mentions `service` never ends. */
   readonly isEager: boolean;
@@ -73,14 +73,14 @@ function taskOf(workshop: Workshop, job: Job): object {
 }
 
 function playsOf(workshop: Workshop, spec: Spec, jobs: readonly Job[], stackFile: (vars: DataMap) => string): object[] {
-  const { estate } = workshop;
+  const { catalog } = workshop;
   const values = jobs.flatMap(({ id, source }): [string, Data][] =>
     "value" in source ? [[`specwave_${id}`, source.value]] : [],
   );
   const specFile = write(workshop, dumpData(new Map([...serviceVariables(workshop, spec), ...values])));
   const hostsByFile = new Map<string, string[]>();
-  for (const host of new Set([...estate.hostsOf(spec), ...jobs.flatMap(({ hosts }) => [...hosts])])) {
-    const file = stackFile(estate.varsOf(host));
+  for (const host of new Set([...catalog.hostsOf(spec), ...jobs.flatMap(({ hosts }) => [...hosts])])) {
+    const file = stackFile(catalog.varsOf(host));
     hostsByFile.set(file, [...(hostsByFile.get(file) ?? []), host]);
   }
   const tasks = jobs.map((job) => taskOf(workshop, job));
@@ -98,7 +98,7 @@ export function playbookOf(workshop: Workshop, jobs: readonly Job[]): string {
   for (const name of ["in", "out"]) mkdirSync(join(workshop.folder, name), { recursive: true });
   const files = new Map<DataMap, string>();
   const stackFile = (vars: DataMap): string => {
-    const file = files.get(vars) ?? write(workshop, dumpData(new Map([...vars, ["ports", workshop.estate.ports]])));
+    const file = files.get(vars) ?? write(workshop, dumpData(new Map([...vars, ["ports", workshop.catalog.ports]])));
     files.set(vars, file);
     return file;
   };

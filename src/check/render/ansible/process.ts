@@ -5,7 +5,7 @@ import { VaultPasswordError } from "../../../ansible/vault/errors.ts";
 import { SpecwaveError } from "../../../core/errors.ts";
 import { exec, tryFindProgram } from "../../../core/exec.ts";
 import { writeAtomically } from "../../../core/files.ts";
-import type { Estate } from "../../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../../specs/build/catalog.ts";
 import type { Scratch } from "../scratch.ts";
 import { type Job, outputOf, playbookOf, type Workshop } from "./playbook.ts";
 import { COPY_ACTION, FAILURE_CALLBACK, FILTERS, filterPlugin } from "./plugins.ts";
@@ -35,7 +35,7 @@ async function isEagerRelease(): Promise<boolean> {
 }
 
 /** The folders where Ansible would look for filters. Ours go last, without those that the project defines itself. */
-function filterFolders({ root, ansibleConfig }: Estate, folder: string): string[] {
+function filterFolders({ root, ansibleConfig }: ServiceCatalog, folder: string): string[] {
   const configured =
     ansibleConfig.get("defaults", "filter_plugins", "ANSIBLE_FILTER_PLUGINS") ??
     "~/.ansible/plugins/filter:/usr/share/ansible/plugins/filter";
@@ -55,7 +55,7 @@ function filterFolders({ root, ansibleConfig }: Estate, folder: string): string[
 }
 
 /** Each password reaches Ansible through the environment of a script, and so lies in no file. */
-function passwords({ keyring }: Estate, folder: string): Invocation["env"] {
+function passwords({ keyring }: ServiceCatalog, folder: string): Invocation["env"] {
   const known = keyring.identities.flatMap((identity) => {
     const password = keyring.passwordOf(identity);
     return Buffer.isBuffer(password) ? [{ label: identity.label, password: password.toString() }] : [];
@@ -70,25 +70,25 @@ function passwords({ keyring }: Estate, folder: string): Invocation["env"] {
   return { ...env, ...own, ANSIBLE_ASK_VAULT_PASS: "false" };
 }
 
-function invocation(estate: Estate, folder: string): Invocation {
+function invocation(catalog: ServiceCatalog, folder: string): Invocation {
   writeAtomically(join(folder, "action", "copy.py"), COPY_ACTION);
   writeAtomically(join(folder, "callback", "specwave.py"), FAILURE_CALLBACK);
   // Extra vars outrank the inventory, so nothing in it can make Ansible connect to a host.
   writeAtomically(
     join(folder, "extra.yml"),
-    dumpData(new Map([...estate.extraVars, ["ansible_connection", "local"], ["ansible_become", false]])),
+    dumpData(new Map([...catalog.extraVars, ["ansible_connection", "local"], ["ansible_become", false]])),
     0o600,
   );
   return {
     args: [
-      ...estate.inventorySources.map((source) => `--inventory=${resolve(estate.root, source)}`),
+      ...catalog.inventorySources.map((source) => `--inventory=${resolve(catalog.root, source)}`),
       `--extra-vars=@${join(folder, "extra.yml")}`,
     ],
     env: {
-      ...passwords(estate, folder),
+      ...passwords(catalog, folder),
       ANSIBLE_ACTION_PLUGINS: join(folder, "action"),
       ANSIBLE_CALLBACK_PLUGINS: join(folder, "callback"),
-      ANSIBLE_FILTER_PLUGINS: filterFolders(estate, folder).join(delimiter),
+      ANSIBLE_FILTER_PLUGINS: filterFolders(catalog, folder).join(delimiter),
       ANSIBLE_STDOUT_CALLBACK: "specwave",
       ANSIBLE_CALLBACKS_ENABLED: "specwave",
       ANSIBLE_STRATEGY: "linear",
@@ -121,18 +121,18 @@ function failuresIn(stdout: string): Map<string, string> {
 /** Runs jobs through the `ansible-playbook` on PATH. */
 export type Ansible = (jobs: readonly Job[]) => Promise<(job: Job, host: string) => Answer>;
 
-export async function startAnsible(estate: Estate, scratch: Scratch): Promise<Ansible> {
+export async function startAnsible(catalog: ServiceCatalog, scratch: Scratch): Promise<Ansible> {
   const { folder, signal } = scratch;
-  const workshop: Workshop = { estate, folder, isEager: await isEagerRelease() };
+  const workshop: Workshop = { catalog, folder, isEager: await isEagerRelease() };
   const mirror = join(folder, "project");
-  mirrorProject(estate.root, mirror);
-  const { args, env } = invocation(estate, folder);
+  mirrorProject(catalog.root, mirror);
+  const { args, env } = invocation(catalog, folder);
   const playbook = join(mirror, `.specwave-${process.pid}.yml`);
-  const unmirrored = (text: string): string => text.replaceAll(mirror, () => estate.root);
+  const unmirrored = (text: string): string => text.replaceAll(mirror, () => catalog.root);
   return async (jobs) => {
     writeFileSync(playbook, playbookOf(workshop, jobs));
     const { code, stdout, stderr } = await scratch.waitFor(
-      exec(PROGRAM, [...args, playbook], { cwd: estate.root, env, signal }),
+      exec(PROGRAM, [...args, playbook], { cwd: catalog.root, env, signal }),
     );
     const failures = failuresIn(stdout);
     if ([...failures.values(), code === 0 ? "" : stderr].some((message) => NO_PASSWORD.test(message))) {

@@ -6,7 +6,7 @@ import { type Origin, SpecwaveError } from "../../../core/errors.ts";
 import { displayPath, readBytes } from "../../../core/files.ts";
 import type { MarkedText, Path } from "../../../core/secret.ts";
 import { parseJson } from "../../../core/yaml/load.ts";
-import type { Estate } from "../../../specs/build/catalog.ts";
+import type { ServiceCatalog } from "../../../specs/build/catalog.ts";
 import type { OpenServices } from "../../../specs/build/open.ts";
 import type { Renderer } from "../../../specs/build/reader.ts";
 import { fieldAt, locate, type Spec } from "../../../specs/build/spec.ts";
@@ -38,7 +38,7 @@ class Exchange {
   private pending = new Map<string, Job>();
   private count = 0;
 
-  constructor(private readonly estate: Estate) {}
+  constructor(private readonly catalog: ServiceCatalog) {}
 
   /** Has Ansible answer what was asked since the last time. False when nothing was. */
   async settle(ansible: Ansible): Promise<boolean> {
@@ -52,7 +52,7 @@ class Exchange {
   }
 
   rendererOf(spec: Spec, host: string, ours: Scope): Renderer {
-    const hasSecrets = this.estate.keyring.identities.length > 0 || spec.data.has("secrets");
+    const hasSecrets = this.catalog.keyring.identities.length > 0 || spec.data.has("secrets");
     const text = (source: Source, at: Origin | undefined, render: () => MarkedText): MarkedText =>
       markLike(this.ask(spec, host, source, at), tryOurs(render), hasSecrets);
     const value = (data: Data, at: Origin | undefined, name: string, own: Evaluated | undefined): Evaluated => {
@@ -64,8 +64,8 @@ class Exchange {
     return {
       renderText: (source, options) => text({ text: source }, options?.at, () => ours.renderText(source, options)),
       renderFile: (file, options) => {
-        readBytes(file, { label: displayPath(this.estate.root, file), at: options?.at });
-        return text({ file }, { file: displayPath(this.estate.root, file) }, () => ours.renderFile(file, options));
+        readBytes(file, { label: displayPath(this.catalog.root, file), at: options?.at });
+        return text({ file }, { file: displayPath(this.catalog.root, file) }, () => ours.renderFile(file, options));
       },
       evaluate: (data, options) =>
         value(
@@ -109,9 +109,9 @@ class Exchange {
 
   /** Ansible quotes values in its errors. Once a vault has been decrypted, its text is masked wherever it shows. */
   private withoutSecrets(spec: Spec, host: string, message: string): string {
-    for (const ciphertext of vaultTextsIn(this.estate.layersOf(spec, host))) {
+    for (const ciphertext of vaultTextsIn(this.catalog.layersOf(spec, host))) {
       try {
-        this.estate.keyring.decrypt(ciphertext);
+        this.catalog.keyring.decrypt(ciphertext);
       } catch {
         // Then Ansible could not read it either.
       }
@@ -122,14 +122,14 @@ class Exchange {
 
 /** Has the `ansible-playbook` on PATH render these services, and gives the function that builds them from that. */
 export function renderWithAnsible(services: OpenServices, names: readonly string[]): Promise<OpenServices["build"]> {
-  const { estate } = services;
-  const exchange = new Exchange(estate);
+  const { catalog } = services;
+  const exchange = new Exchange(catalog);
   const build: OpenServices["build"] = (name) => {
-    const spec = estate.specs.find((each) => each.name === name);
+    const spec = catalog.specs.find((each) => each.name === name);
     return services.build(name, spec && { rendererOf: (host, scope) => exchange.rendererOf(spec, host, scope) });
   };
   return withScratch(async (scratch) => {
-    const ansible = await startAnsible(estate, scratch);
+    const ansible = await startAnsible(catalog, scratch);
     do for (const name of names) tryOurs(() => build(name));
     while (await exchange.settle(ansible));
     return build;
