@@ -3,10 +3,10 @@ import { dirname, resolve } from "node:path";
 import { messageOf, SpecwaveError } from "../core/errors.ts";
 import { causeOf, writeAtomically } from "../core/files.ts";
 import { log } from "../core/log.ts";
-import type { Listener, RunEvent, RunResult } from "../model/run.ts";
+import type { RunEvent, RunResult } from "../model/run.ts";
 import { findTarget } from "../plan/target.ts";
 import type { MetricsOptions } from "./deploy-options.ts";
-import { finish, withProgress } from "./operate.ts";
+import { type Common, finish, withProgress } from "./operate.ts";
 import { formatMetrics } from "./print/metrics.ts";
 
 /** Checked before any change. The file is replaced by a rename, which must not befall a link or a device. */
@@ -35,7 +35,7 @@ function tryNameStack(options: MetricsOptions): string {
 export async function measured(
   command: string,
   options: MetricsOptions & { readonly json?: boolean },
-  run: (onEvent: Listener) => Promise<RunResult>,
+  run: (common: Common) => Promise<RunResult>,
 ): Promise<number> {
   if (!options.metrics) return finish(await withProgress(options, run), options);
   const path = writablePath(options.metrics);
@@ -55,12 +55,13 @@ export async function measured(
   // A second Ctrl-C ends the process without unwinding.
   process.once("exit", write);
   try {
-    result = await withProgress(options, (show) =>
-      run((event) => {
+    result = await withProgress(options, ({ kube, onEvent: show }) => {
+      const onEvent = (event: RunEvent): void => {
         show(event);
         events.push(event);
-      }),
-    );
+      };
+      return run({ kube, onEvent });
+    });
     return finish(result, options);
   } finally {
     process.off("exit", write);

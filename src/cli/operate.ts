@@ -1,6 +1,8 @@
 // What the commands that work on a deployed stack share: their requests, their progress and how they end.
+
 import { resolve } from "node:path";
 import { print } from "../core/terminal.ts";
+import { type KubeSettings, kubeSettingsIn } from "../model/kube.ts";
 import { type Listener, type RunResult, succeeded } from "../model/run.ts";
 import type { PlanRequest } from "../operations/start.ts";
 import type { PreviewOptions } from "./deploy-options.ts";
@@ -11,28 +13,35 @@ import { showProgress } from "./progress.ts";
 export const useColour = (): boolean =>
   process.env.FORCE_COLOR ? process.env.FORCE_COLOR !== "0" : process.stdout.isTTY && !process.env.NO_COLOR;
 
-/** Does `work` with the `--kube-*` flags in force and its steps shown. */
-export function withProgress<T>(options: object, work: (onEvent: Listener) => Promise<T>): Promise<T> {
+/** What every operation takes besides its own flags. */
+export interface Common {
+  readonly kube: KubeSettings;
+  readonly onEvent: Listener;
+}
+
+/** Does `work` with its steps shown. */
+export function withProgress<T>(options: object, work: (common: Common) => Promise<T>): Promise<T> {
   Object.assign(process.env, kubeEnvironment(options));
   const progress = showProgress();
-  return work((event) => progress.take(event)).finally(() => progress.stop());
+  const kube = kubeSettingsIn(kubeEnvironment(options));
+  return work({ kube, onEvent: (event) => progress.take(event) }).finally(() => progress.stop());
 }
 
 /** `deploy.roles` runs ansible-playbook, which needs the same vault passwords. */
-function shareVaultPasswords({ vaultId, vaultPasswordFile }: PreviewOptions): void {
-  const ids = vaultId
-    .filter((id) => !/(^|@)prompt$/.test(id))
-    .map((id) => id.replace(/[^@]+$/, (file) => resolve(file)));
-  const all = [process.env.ANSIBLE_VAULT_IDENTITY_LIST, ...ids, ...vaultPasswordFile.map((file) => resolve(file))];
-  if (all.length > 1) process.env.ANSIBLE_VAULT_IDENTITY_LIST = all.filter(Boolean).join(",");
+function vaultIdsOf({ vaultId, vaultPasswordFile }: PreviewOptions): string[] {
+  const ids = vaultId.filter((id) => !/(^|@)prompt$/.test(id));
+  return [
+    ...ids.map((id) => id.replace(/[^@]+$/, (file) => resolve(file))),
+    ...vaultPasswordFile.map((file) => resolve(file)),
+  ];
 }
 
 export function planRequest(options: PreviewOptions, names: readonly string[]): PlanRequest {
   const { extraVars, vaultPasswordFile, vaultId, askVaultPass } = options;
-  shareVaultPasswords(options);
   return {
     ...options,
     names,
+    vaultIds: vaultIdsOf(options),
     build: { extraVars, vault: { vaultPasswordFile, vaultId, askVaultPass } },
     plan: options.plan ?? options.output,
     rebuild: options.build,

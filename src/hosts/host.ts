@@ -20,6 +20,7 @@ export interface HostEvent extends LogFields {
 export interface RunContext {
   readonly root: string;
   readonly owner: string;
+  readonly vaultIds?: readonly string[];
   readonly signal: AbortSignal;
   note(message: string): void;
   event(event: HostEvent): void;

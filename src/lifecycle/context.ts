@@ -5,7 +5,8 @@ import type { HandlerContext, StepEvent } from "../model/handler.ts";
 import type { UnitKey } from "../model/unit.ts";
 
 /** What is the same for every unit of a run. */
-export interface RunSettings extends Pick<HandlerContext, "root" | "planDir" | "signal" | "options"> {
+export interface RunSettings
+  extends Pick<HandlerContext, "root" | "planDir" | "kube" | "vaultIds" | "signal" | "options"> {
   note(unit: UnitKey, message: string): void;
   event(unit: UnitKey, event: StepEvent): void;
 }
@@ -29,12 +30,21 @@ function findUser(): string {
   }
 }
 
-function findCommit(root: string): string | undefined {
+function tryGit(root: string, args: readonly string[]): string | undefined {
   try {
-    return String(execFileSync("git", ["rev-parse", "HEAD"], { cwd: root, stdio: "pipe" })).trim();
+    return String(execFileSync("git", ["--no-optional-locks", ...args], { cwd: root, stdio: "pipe" })).trim();
   } catch {
     return undefined;
   }
+}
+
+export function findActor(root: string): HandlerContext["actor"] {
+  actor ??= {
+    user: findUser(),
+    commit: tryGit(root, ["rev-parse", "HEAD"]),
+    dirty: Boolean(tryGit(root, ["status", "--porcelain", "--", ".", ":!.specwave"])) || undefined,
+  };
+  return actor;
 }
 
 /** The stamp that a unit leaves on what it deploys. */
@@ -47,11 +57,13 @@ export function createContext(
   staying: ReadonlySet<UnitKey> | undefined,
 ): HandlerContext {
   const { unit } = address;
-  const { root, planDir, signal, options } = run;
+  const { root, planDir, kube, vaultIds, signal, options } = run;
   const fingerprint = (secret: string): string => createHmac("sha256", key).update(secret).digest("hex").slice(0, 32);
   return {
     root,
     planDir,
+    kube,
+    vaultIds,
     signal,
     options,
     owner: ownerOf(address),
@@ -59,8 +71,7 @@ export function createContext(
       return staying && [...staying].map((each) => ownerOf({ ...address, unit: each }));
     },
     get actor() {
-      actor ??= { user: findUser(), commit: findCommit(root) };
-      return actor;
+      return findActor(root);
     },
     fingerprint,
     standIn: (secret) => (options.reveal ? secret : `[secret ${fingerprint(secret).slice(0, 8)}]`),

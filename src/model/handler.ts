@@ -1,7 +1,9 @@
+// The contract between the lifecycle and each kind of unit.
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { LogFields } from "../core/log.ts";
+import type { KubeSettings } from "./kube.ts";
 
-/** What a preview shows of a unit: masked text under a readable key, such as `Deployment/app/api`. */
+/** A unit as a diff compares it: masked text under a readable name, such as `Deployment/app/api`. */
 export type Snapshot = Readonly<Record<string, string>>;
 
 /** One step of a rollout, as progress, JSON logs and metrics report it. */
@@ -13,43 +15,53 @@ export interface StepEvent extends LogFields {
   readonly detail?: string;
 }
 
+export interface HandlerOptions {
+  readonly adopt: boolean;
+  /** The state may be wrong about the real thing, because of drift or a run that failed or was killed. */
+  readonly refresh: boolean;
+  /** `readLive` and `findExisting` must ask the cluster or the hosts anew, and use nothing that the run has cached. */
+  readonly fresh?: boolean;
+  /** `--no-refresh` was given, so `effects` leaves out the API server's dry run. */
+  readonly stateOnly?: boolean;
+  /** The names of the hosts that `--limit` matched. */
+  readonly limit?: readonly string[];
+  /** Hosts that someone holds. Nothing on them is changed, repaired or removed, and they stay pending. */
+  readonly heldHosts?: readonly string[];
+  readonly skipUnreachable: boolean;
+  /** `--prune` was given, so an upgrade also drops the keys that were added by hand to a Secret or ConfigMap. */
+  readonly prune?: boolean;
+  /** Hosts that have left a service keep it for now, as pending work. A later apply of the run removes it. */
+  readonly deferRemovals?: boolean;
+  /** `--show-sensitive-diffs` was given, so nothing is masked. Such a snapshot is printed, and never stored. */
+  readonly reveal?: boolean;
+}
+
 export interface HandlerContext {
   /** The project root, and the saved plan's folder when one is applied. Neither may reach the state. */
   readonly root: string;
   readonly planDir?: string;
-  /** `<project>/<stack>/<kind>:<id>`, stamped on what the unit deploys. A delete skips what bears another stamp. */
+  readonly kube: KubeSettings;
+  /** The vault ids of the command line, as `label@file` or `file`, for `ansible-playbook`. */
+  readonly vaultIds?: readonly string[];
+  /** `<project>/<stack>/<kind>:<id>`, stamped on what the unit deploys. A removal skips what bears another stamp. */
   readonly owner: string;
   /**
    * The `owner` of every unit that the stack has once this run is over. Anything else that this stack stamped is about
-   * to be removed, so its objects may be taken over. Unset when that is not known.
+   * to be removed, so its objects may be taken over. It is unset when that is not known.
    */
   readonly staying?: readonly string[];
-  /** Who is deploying, for `history`. */
-  readonly actor: { readonly user: string; readonly commit?: string };
-  /** A keyed digest, in hex: safe to show and store, and the same for as long as the unit is in the state. */
+  /** Who is deploying, for `history`. `dirty` means that the work tree differs from the commit. */
+  readonly actor: { readonly user: string; readonly commit?: string; readonly dirty?: boolean };
+  /** Gives a keyed digest in hex. It is safe to show and store, and stays the same while the unit is in the state. */
   fingerprint(secret: string): string;
-  /** What a view shows in a secret's place: `[secret 1a2b3c4d]`, or under `options.reveal` the secret itself. */
+  /** What a snapshot shows in a secret's place: `[secret 1a2b3c4d]`, or under `options.reveal` the secret itself. */
   standIn(secret: string): string;
-  /** Something the user should know about a preview or an apply, such as "no cluster: rendered offline". */
+  /** Warns the user of something about a diff or an apply, such as a chart that was rendered offline. */
   note(message: string): void;
   event(event: StepEvent): void;
-  /** Aborted on Ctrl-C. */
+  /** It is aborted on Ctrl-C. */
   readonly signal: AbortSignal;
-  /** The run's flags. */
-  readonly options: {
-    readonly adopt: boolean;
-    /** The state may be wrong about the real thing: `--refresh`, drift, or a run that was killed. */
-    readonly refresh: boolean;
-    /** The names of the hosts that `--limit` matched. */
-    readonly limit?: readonly string[];
-    readonly skipUnreachable: boolean;
-    /** `--prune`: an upgrade also drops the keys that were added by hand to a Secret or ConfigMap. */
-    readonly prune?: boolean;
-    /** Hosts that have left a service keep it for now, as pending work. A later apply of the run removes it. */
-    readonly deferRemovals?: boolean;
-    /** `--show-sensitive-diffs`: `describe` and `discover` mask nothing. Such a view is printed, never stored. */
-    readonly reveal?: boolean;
-  };
+  readonly options: HandlerOptions;
 }
 
 /** A failure after which `state` is what is really deployed. */
@@ -71,14 +83,43 @@ export interface Existing {
   readonly foreign?: boolean;
 }
 
+/** What the cluster or the hosts have of a deployed unit. No text holds a secret. */
+export interface Live<State> {
+  readonly state: State;
+  /** The applied snapshot, with each entry that was changed by hand as it is now. Two reads of one thing are equal. */
+  readonly live: Snapshot;
+  /** What could not be looked at, and why, such as `host web3: it is unreachable`. */
+  readonly notChecked?: readonly string[];
+  /** What is worth knowing but is no change, such as a key that was added to a Secret by hand. */
+  readonly notes?: readonly string[];
+}
+
 /** What an apply does besides changing lines. No text holds a secret. */
 export interface Effects {
-  /** Data that it deletes, such as `PersistentVolumeClaim/app/data`. This needs the same consent as a removal. */
+  /** The data that it deletes, such as `PersistentVolumeClaim/app/data`. This needs the same consent as a removal. */
   readonly deletions: readonly string[];
-  /** The names of entries that leave the view, but whose objects stay. */
+  /** The names of the entries that leave the snapshot, but whose objects stay. */
   readonly kept: readonly string[];
   /** Sentences that the diff, its JSON and the comment show beneath the unit. */
   readonly notes: readonly string[];
+  /** Short phrases for the unit's first line, such as `chart 1.2.0 → 1.3.0` and `restarts web1, web2`. */
+  readonly summary?: readonly string[];
+  /** The names of the entries whose objects are deleted and made again. */
+  readonly recreated?: readonly string[];
+  /** The hosts on which it changes anything. */
+  readonly hosts?: readonly string[];
+  /** What could not be tried beforehand, and why, such as a dry run that this account may not make. */
+  readonly notChecked?: readonly string[];
+}
+
+/** What a rollback would do. */
+export interface RollbackPreview extends Partial<Effects> {
+  /** The revision that it goes back to. */
+  readonly revision: number;
+  readonly before: Snapshot;
+  readonly after: Snapshot;
+  /** The secrets that would get an earlier value, by name, such as `DB_PASSWORD in /etc/api/secrets`. */
+  readonly secrets: readonly string[];
 }
 
 export interface Revision {
@@ -86,7 +127,13 @@ export interface Revision {
   readonly time: string;
   readonly user?: string;
   readonly commit?: string;
+  /** The work tree differed from `commit`. */
+  readonly dirty?: boolean;
   readonly outcome: string;
+  /** The chart's and the app's version, or the packages'. */
+  readonly versions?: string;
+  /** The objects or files that differ from the revision before. */
+  readonly changed?: readonly string[];
 }
 
 export interface UnitStatus {
@@ -97,48 +144,57 @@ export interface UnitStatus {
 }
 
 /**
- * All that the provider and the day-two commands know of one kind of unit. It is free of Pulumi.
+ * All that the lifecycle knows of one kind of unit.
  * `State` is JSON with a `format` number and no absolute path. Only its top-level field `secrets` is stored encrypted.
  */
 export interface UnitHandler<Planned, State> {
-  /** The parts of a unit whose change calls for an apply, as JSON. The provider keeps a keyed digest of it. */
+  /** Gives the parts of a unit whose change calls for an apply, as JSON. The state keeps a keyed digest of them. */
   digestInputs(unit: Planned, context: HandlerContext): Promise<unknown>;
-  /** The wanted view. It is not called when the digest is unchanged; `previous` keeps random output stable. */
+  /** Renders what the stack wants. It is not called while the digest is unchanged. `previous` keeps random output stable. */
   renderSnapshot(unit: Planned, previous: Snapshot | undefined, context: HandlerContext): Promise<Snapshot>;
-  /** With no state: what is deployed already, to compare with the wanted view. */
+  /** Masks in an older snapshot what a newer one masks, so that a value which has become secret is not printed. */
+  maskLike?(older: Snapshot, newer: Snapshot, context: HandlerContext): Snapshot;
+  /** Looks for what is deployed already of a unit that is not in the state. */
   findExisting(unit: Planned, context: HandlerContext): Promise<Existing | undefined>;
-  /** Asked only when an apply or an adoption is due: once for the preview, and again just before the apply. */
+  /** Reads the cluster or the hosts, and changes nothing. `unit` is unset when there is no stack to read. */
+  readLive(state: State, applied: Snapshot, context: HandlerContext, unit?: Planned): Promise<Live<State>>;
+  /** It is asked when an apply is due: once for the diff, and again just before the apply. It throws if that would fail. */
   effects?(
     unit: Planned,
     state: State | undefined,
-    views: { readonly before: Snapshot; readonly after: Snapshot },
+    snapshots: { readonly before: Snapshot; readonly after: Snapshot },
     context: HandlerContext,
   ): Promise<Effects>;
-  /** The names of the entries whose objects stay when the whole unit is removed. */
+  /** Names the entries whose objects stay when the whole unit is removed. */
   kept?(snapshot: Snapshot, state: State): readonly string[];
-  /** The hosts that a unit is on, or has sent files to. */
+  /** Names the hosts that a unit is on, or has sent files to. */
   hostNames?(state: State): readonly string[];
   /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */
   physicalId?(unit: Planned, context: HandlerContext): Promise<string>;
-  /** What an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */
+  /** Names what an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */
   removals?(unit: Planned, state: State): readonly string[];
-  /** Why an apply is owed though nothing was edited: pending hosts, a failed revision. It should seldom connect. */
+  /** Names work that an earlier run left, such as hosts that `--limit` skipped. It should seldom connect. */
   pendingWork(unit: Planned, state: State, context: HandlerContext): readonly string[] | Promise<readonly string[]>;
   /** Throws `PartialFailure` once anything has changed. */
   apply(unit: Planned, state: State | undefined, context: HandlerContext): Promise<State>;
-  /** Looks at the real thing. `live` replaces the entries of `applied` that were changed by hand. */
-  readLive(state: State, applied: Snapshot, context: HandlerContext): Promise<{ state: State; live: Snapshot }>;
   remove(state: State, context: HandlerContext): Promise<void>;
   status(state: State, context: HandlerContext): Promise<UnitStatus>;
   history(state: State, context: HandlerContext): Promise<readonly Revision[]>;
-  /** Gives the view of what is deployed afterwards, so that the next preview shows the way forward. */
+  /** Says what `rollback` would do with the same arguments, and changes nothing. */
+  previewRollback?(
+    state: State,
+    to: number | undefined,
+    context: HandlerContext,
+    applied: Snapshot,
+  ): Promise<RollbackPreview>;
+  /** Gives the snapshot of what is deployed afterwards, so that the next diff shows the way forward. */
   rollback(
     state: State,
     to: number | undefined,
     context: HandlerContext,
     applied: Snapshot,
   ): Promise<{ state: State; snapshot: Snapshot }>;
-  /** Drops ownership and holds, and stops nothing. With `host`, the state that is left; else `undefined`. */
+  /** Drops ownership stamps and package holds, and stops nothing. With `host`, it gives the state that is left. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
   /** Closes connections when the run ends. */
   close?(): void | Promise<void>;

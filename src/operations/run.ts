@@ -7,14 +7,14 @@ import { redact } from "../core/redact.ts";
 import type { UnitAddress } from "../lifecycle/context.ts";
 import { closeHandlers } from "../lifecycle/handlers.ts";
 import { Lifecycle } from "../lifecycle/lifecycle.ts";
-import type { HandlerContext } from "../model/handler.ts";
+import type { HandlerContext, HandlerOptions } from "../model/handler.ts";
 import type { Listener, RunEvent } from "../model/run.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
 import type { Engine } from "../pulumi/engine/engine.ts";
 import { waitingForLock } from "../pulumi/engine/lock.ts";
 import type { Workspace } from "../pulumi/engine/workspace.ts";
 
-export interface RunOptions extends Partial<HandlerContext["options"]> {
+export interface RunOptions extends Partial<HandlerOptions>, Partial<Pick<HandlerContext, "kube" | "vaultIds">> {
   readonly planDir?: string;
   readonly concurrency?: number;
   /** How long to wait for another run's lock, such as `5m`. */
@@ -33,11 +33,22 @@ export class Run implements Engine {
     readonly workspace: Workspace,
     readonly options: RunOptions,
   ) {
-    const { adopt = false, refresh = false, skipUnreachable = false, prune, limit, planDir } = options;
+    const {
+      adopt = false,
+      refresh = false,
+      skipUnreachable = false,
+      prune,
+      limit,
+      planDir,
+      kube = {},
+      vaultIds,
+    } = options;
     this.concurrency = options.concurrency;
     this.lifecycle = new Lifecycle({
       root: workspace.root,
       planDir,
+      kube,
+      vaultIds,
       signal: this.interruption.signal,
       options: { adopt, refresh, skipUnreachable, prune, limit },
       note: (unit, message) => this.warn(`${describeKey(unit)}: ${message}`),

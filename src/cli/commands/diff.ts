@@ -13,7 +13,7 @@ export interface DiffOptions extends PreviewOptions {
 
 export async function runDiff(options: DiffOptions, names: readonly string[], strict = false): Promise<number> {
   const { diff } = await import("../../operations/diff.ts");
-  const report = await withProgress(options, (onEvent) => diff({ ...planRequest(options, names), strict, onEvent }));
+  const report = await withProgress(options, (common) => diff({ ...planRequest(options, names), strict, ...common }));
   if (options.json || options.format === "json") console.log(JSON.stringify(diffToJson(report, options), null, 2));
   else if (options.format === "markdown") console.log(formatMarkdown(report, options));
   else console.log(formatDiff(report, options, useColour()));

@@ -31,8 +31,8 @@ export const command: CommandSpec<Options> = {
   async run(options, names) {
     const { down } = await import("../../operations/down.ts");
     const plan = options.plan ?? options.output;
-    return measured("down", options, (onEvent) =>
-      down({ ...options, names, plan, onEvent, review: (changes, stack) => review(changes, stack, options) }),
+    return measured("down", options, (common) =>
+      down({ ...options, names, plan, ...common, review: (changes, stack) => review(changes, stack, options) }),
     );
   },
 };

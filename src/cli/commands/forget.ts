@@ -60,8 +60,8 @@ export const command: CommandSpec<Options> = {
   async run(options, names) {
     checkChoice(names, options);
     const { forget } = await import("../../operations/forget.ts");
-    const result = await withProgress(options, (onEvent) =>
-      forget({ ...options, names, onEvent, review: reviewer(options) }),
+    const result = await withProgress(options, (common) =>
+      forget({ ...options, names, ...common, review: reviewer(options) }),
     );
     print(options.json ? JSON.stringify(result, null, 2) : formatForgotten(result));
     return 0;

@@ -16,7 +16,7 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave history -s prod api@app"],
   async run(options, [name = ""]) {
     const { history } = await import("../../operations/history.ts");
-    const result = await withProgress(options, (onEvent) => history({ ...options, name, onEvent }));
+    const result = await withProgress(options, (common) => history({ ...options, name, ...common }));
     print(options.json ? JSON.stringify(result, null, 2) : formatHistory(result.revisions));
     return 0;
   },

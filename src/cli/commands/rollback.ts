@@ -45,8 +45,8 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave rollback -s prod uploader", "specwave rollback -s prod api@app --to 7 --yes"],
   async run(options, [name = ""]) {
     const { rollback } = await import("../../operations/rollback.ts");
-    return measured("rollback", options, (onEvent) =>
-      rollback({ ...options, name, onEvent, review: reviewer(options) }),
+    return measured("rollback", options, (common) =>
+      rollback({ ...options, name, ...common, review: reviewer(options) }),
     );
   },
 };

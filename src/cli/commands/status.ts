@@ -30,7 +30,7 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave status -s prod", "specwave status -s prod -l tier=api --detailed-exitcode"],
   async run(options, names) {
     const { status } = await import("../../operations/status.ts");
-    const { stack, units, isWell } = await withProgress(options, (onEvent) => status({ ...options, names, onEvent }));
+    const { stack, units, isWell } = await withProgress(options, (common) => status({ ...options, names, ...common }));
     print(options.json ? JSON.stringify({ stack, units }, null, 2) : formatStatus(stack, units));
     if (units.some((unit) => unit.state === "unknown")) return 1;
     return options.detailedExitcode && !isWell ? 2 : 0;

@@ -34,10 +34,10 @@ export const command: CommandSpec<Options> = {
     if (options.dryRun && options.metrics) log.warn("--dry-run deploys nothing, so the metrics file stays as it is");
     if (options.dryRun) return runDiff(options, names, true);
     const { up } = await import("../../operations/up.ts");
-    return measured("up", options, (onEvent) =>
+    return measured("up", options, (common) =>
       up({
         ...planRequest(options, names),
-        onEvent,
+        ...common,
         review: (report, refusals) => reviewChanges(report, refusals, options),
       }),
     );

@@ -1,4 +1,5 @@
 // The plugin that bare `pulumi` starts. The CLI serves the same provider from its own process instead.
+
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
 import type * as EngineGrpc from "@pulumi/pulumi/proto/engine_grpc_pb.js";
@@ -10,6 +11,7 @@ import { redact } from "../../core/redact.ts";
 import { printableLines } from "../../core/terminal.ts";
 import { closeHandlers } from "../../lifecycle/handlers.ts";
 import { Lifecycle } from "../../lifecycle/lifecycle.ts";
+import { kubeSettingsIn } from "../../model/kube.ts";
 import { findProgramRoot } from "../../model/program.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { fromSdk, loadGrpc } from "../internals.ts";
@@ -42,6 +44,7 @@ const root = findProgramRoot(process.cwd());
 const lifecycle = new Lifecycle({
   root,
   planDir: process.env.SPECWAVE_PLAN ? resolve(root, process.env.SPECWAVE_PLAN) : undefined,
+  kube: kubeSettingsIn(process.env),
   signal: interruption.signal,
   options: {
     adopt: isSet("SPECWAVE_ADOPT"),

@@ -15,13 +15,17 @@ export async function runRoles(
   hosts: readonly Host[],
   context: RunContext,
 ): Promise<void> {
-  const { root, signal } = context;
+  const { root, signal, vaultIds = [] } = context;
   // Ansible looks for roles, plugins and group_vars beside the playbook, so it must lie in the project's root.
   const playbook = join(root, `.specwave-roles-${randomUUID()}.yml`);
   writeAtomically(playbook, JSON.stringify(playsFor(names, hosts)));
   try {
     await timeStep(context, { step: "roles" }, async () => {
-      const args = [...inventory.map((source) => `--inventory=${source}`), playbook];
+      const args = [
+        ...inventory.map((source) => `--inventory=${source}`),
+        ...vaultIds.map((id) => `--vault-id=${id}`),
+        playbook,
+      ];
       const env = { ANSIBLE_NOCOLOR: "1", ANSIBLE_HOST_PATTERN_MISMATCH: "error" };
       const { code, stdout, stderr } = await exec("ansible-playbook", args, { cwd: root, env, signal });
       if (code === 0) return;
