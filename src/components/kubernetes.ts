@@ -5,6 +5,7 @@ import { codeOf, SpecwaveError } from "../core/errors.ts";
 import { parseIdentity } from "../graph/identity.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { resourceName } from "../model/resource.ts";
+import { packLocalChart } from "../plan/local-chart.ts";
 import { ChartObjects, urnOf } from "./chart-objects.ts";
 import type { PassedOptions } from "./options.ts";
 import type { Folders, Reader, RegisteredUnit, UnitHead } from "./unit.ts";
@@ -42,9 +43,9 @@ function refuseConnectionFlags({ id }: UnitHead): void {
   });
 }
 
-function chartPath({ chart }: PlannedRelease, { root, program, plan }: Folders): string {
+async function chartPath({ chart }: PlannedRelease, { root, program, plan }: Folders): Promise<string> {
   if (chart.downloaded && plan) return `./${relative(program, resolve(plan, chart.downloaded.file))}`;
-  if (chart.source === "local") return `./${relative(program, resolve(root, chart.path))}`;
+  if (chart.source === "local") return packLocalChart(chart, { root });
   return chart.name.replace(/^oci\+http:/, "oci:");
 }
 

@@ -31,7 +31,7 @@ export interface OpenStack {
 type ReleaseBuilder = (release: DeclaredRelease) => Promise<Omit<PlannedRelease, "needs">>;
 
 /** Loaded on demand: a stack of services alone needs no Go templates, sops or charts. */
-async function releaseBuilder(root: string): Promise<ReleaseBuilder> {
+async function releaseBuilder({ target: { root }, secretKeys }: Stack): Promise<ReleaseBuilder> {
   const [{ buildRelease }, { SourceCache }, { chartDigest }] = await Promise.all([
     import("../releases/build/build.ts"),
     import("../sources/cache.ts"),
@@ -43,6 +43,7 @@ async function releaseBuilder(root: string): Promise<ReleaseBuilder> {
     buildRelease(release, {
       root,
       cache,
+      secretKeys,
       digestOf(path, at) {
         const digest = digests.get(path) ?? chartDigest(root, path, at);
         digests.set(path, digest);
@@ -89,7 +90,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
     const task = kind === "task" && tasks.find((each) => each.id === id);
     if (task) return buildTask(task, root, services);
     const release = releases.find((each) => each.id === id);
-    buildRelease ??= releaseBuilder(root);
+    buildRelease ??= releaseBuilder(stack);
     return release && (await buildRelease)(release);
   }
 

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, st
 import { dirname, join } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { causeOf, folderName } from "../core/files.ts";
+import { addToRenderedList } from "../core/rendered-list.ts";
 import type { PlannedUnit } from "../model/plan.ts";
 import type { PlannedFile } from "../model/service.ts";
 
@@ -60,6 +61,7 @@ function refuseObstacles(out: string, files: RenderedFiles, folders: Iterable<st
 
 function writeAll(out: string, files: RenderedFiles, folders: Iterable<string>): void {
   mkdirSync(out, { recursive: true, mode: 0o700 });
+  addToRenderedList(out, files.keys());
   const drafts = mkdtempSync(join(out, ".render-"));
   try {
     // All is written before anything moves, so a full disk leaves the last render whole.

@@ -11,6 +11,8 @@ export interface Stack {
   readonly at: Origin;
   /** The project whose `node_modules` its scripts use, if not its own. */
   readonly modulesFrom?: string;
+  /** The keys in `data` that a template took from a source whose keys are secret. */
+  readonly secretKeys?: readonly string[];
 }
 
 /** Finds where a field of `data` was written, or the nearest one around it. */

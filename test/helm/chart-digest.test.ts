@@ -6,6 +6,7 @@ import { findTool } from "../../scripts/tools/find.ts";
 import { exec } from "../../src/core/exec.ts";
 import { chartDigest } from "../../src/helm/chart-digest.ts";
 import { readChartFolder } from "../../src/helm/charts/folder.ts";
+import { writeRendered } from "../../src/plan/rendered.ts";
 import { chartFiles, MESSAGE } from "../support/charts.ts";
 import { isolatedEnv, tempProject } from "../support/project.ts";
 import { requires } from "../support/tools.ts";
@@ -75,5 +76,15 @@ test("a chart at the project's root holds neither a state nor a plan, nor what g
   const outputs = [".specwave/state/a", "state/.pulumi/stacks/a.json", "out/planfile.yml", "out/values/a.yml"];
   const others = [".out-aB3dE9/new/charts/a.tgz", ".git/index", "Pulumi.prod.yaml"];
   const root = tempProject({ ...chart, ...Object.fromEntries([...outputs, ...others].map((path) => [path, "a"])) });
+  assert.deepEqual([...readChartFolder(root, ".").files.keys()], Object.keys(chart));
+});
+
+test("what `render` wrote into a chart is no part of it, and what else lies in that folder still is", () => {
+  const chart = { "Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "files/api/mine.txt": "" };
+  const root = tempProject({ ...chart, "out/.render-aB3dE9/0": "secret" });
+  for (const out of ["out", "files", ".", "deep/er"]) {
+    writeRendered(join(root, out), new Map([["api/values/a.yml", "secret"]]));
+    writeRendered(join(root, out), new Map([["worker/web1/environment", "secret"]]));
+  }
   assert.deepEqual([...readChartFolder(root, ".").files.keys()], Object.keys(chart));
 });

@@ -54,7 +54,7 @@ export async function readVault(address: Address, host: TemplateEnvironment, mem
     if (typeof value === "string") rememberSecret(value);
     return value;
   });
-  return { bytes: Buffer.from(text), mediaType: "application/json", secret: true };
+  return { bytes: Buffer.from(text), mediaType: "application/json", secret: true, hasSecretKeys: true };
 }
 
 function serverOf({ scheme, host: server }: Address, host: TemplateEnvironment): string {

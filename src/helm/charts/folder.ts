@@ -4,6 +4,7 @@ import { FAILSAFE_SCHEMA, loadAll, type Schema, YAML11_SCHEMA, YAMLException } f
 import { isPlainObject } from "../../core/data.ts";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { displayPath, readBytes } from "../../core/files.ts";
+import { RENDERED_LIST, readRenderedList } from "../../core/rendered-list.ts";
 import { parseHelmignore } from "./helmignore.ts";
 import { isOwnOutput } from "./own-output.ts";
 
@@ -47,15 +48,17 @@ function readFiles(root: string, chart: string): Map<string, Buffer> {
   const ignoreFile = join(chart, ".helmignore");
   const isIgnored = parseHelmignore(existsSync(ignoreFile) ? read(ignoreFile).toString() : "");
   const files = new Map<string, Buffer>();
+  const rendered = new Set<string>();
   const walk = (prefix: string, ancestors: readonly string[]): void => {
     const folder = realpathSync(join(chart, prefix));
     if (ancestors.includes(folder)) {
       throw new SpecwaveError(`${displayPath(root, join(chart, prefix))} is a link to a folder that holds it`);
     }
+    for (const path of [RENDERED_LIST, ...readRenderedList(folder)]) rendered.add(prefix + path);
     for (const name of readdirSync(folder).sort()) {
       const path = prefix + name;
       const isFolder = statSync(join(chart, path), { throwIfNoEntry: false })?.isDirectory() ?? false;
-      if (isIgnored(path, isFolder) || isOwnOutput(root, join(chart, path), isFolder)) continue;
+      if (rendered.has(path) || isIgnored(path, isFolder) || isOwnOutput(root, join(chart, path), isFolder)) continue;
       if (isFolder) walk(`${path}/`, [...ancestors, folder]);
       else files.set(path, read(join(chart, path)));
     }

@@ -7,6 +7,8 @@ const FOLDERS = [".specwave", ".pulumi"];
 const AT_ROOT = /^(\.git|Pulumi\..+\.ya?ml)$/;
 /** Where `replaceFolder` writes a plan before it moves it into place. */
 const DRAFT = /^\..+-[A-Za-z\d]{6}$/;
+/** Where `render` writes its files before it moves them into place. A killed run leaves it behind. */
+const RENDER_DRAFT = /^\.render-[A-Za-z\d]{6}$/;
 
 /** Whether a path inside a chart is written by running specwave. It may hold secrets, and is no part of the chart. */
 export function isOwnOutput(root: string, path: string, isFolder: boolean): boolean {
@@ -14,5 +16,7 @@ export function isOwnOutput(root: string, path: string, isFolder: boolean): bool
   if (AT_ROOT.test(name)) return realpathSync(dirname(path)) === realpathSync(root);
   if (!isFolder) return false;
   const holds = (entry: string): boolean => existsSync(join(path, entry));
-  return FOLDERS.includes(name) || holds("planfile.yml") || (DRAFT.test(name) && holds("new"));
+  return (
+    FOLDERS.includes(name) || RENDER_DRAFT.test(name) || holds("planfile.yml") || (DRAFT.test(name) && holds("new"))
+  );
 }

@@ -14,6 +14,8 @@ import { applySets } from "./sets.ts";
 
 export interface ReleaseContext extends ChartContext {
   readonly cache: SourceCache;
+  /** The keys that are secret where `sets` has them. */
+  readonly secretKeys?: readonly string[];
 }
 
 const DEFAULT_HISTORY = 10;
@@ -72,7 +74,7 @@ export async function buildRelease(
   const merged = gatherer.attempt(() =>
     applySets(
       sources?.values ?? { json: {}, secrets: [] },
-      { merged: mapAt(release.data, "sets"), own: release.ownSets },
+      { merged: mapAt(release.data, "sets"), own: release.ownSets, secretKeys: context.secretKeys },
       (key) => locate(["sets", key]),
     ),
   );

@@ -1,7 +1,7 @@
 import { type Data, type DataMap, fromPlain, isPlainObject, tryOpenMap, UnsafeText } from "../../core/data.ts";
 import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { rememberSecret } from "../../core/redact.ts";
-import { isSecret, type Json, type JsonObject, type MarkedJson, type Path } from "../../core/secret.ts";
+import { isSecret, type Json, type JsonObject, MASK, type MarkedJson, type Path } from "../../core/secret.ts";
 
 /** Helm's own limit on a list index. */
 const MAX_INDEX = 65_536;
@@ -80,6 +80,8 @@ const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, in
 export interface Sets {
   readonly merged: DataMap;
   readonly own: DataMap;
+  /** The keys, at any depth, that were printed from a source whose keys are secret. */
+  readonly secretKeys?: readonly string[];
 }
 
 /** Values that are being changed, with their marks. */
@@ -110,22 +112,37 @@ class Draft implements Marks {
     if (map && isPlainObject(present)) for (const [key, item] of map) this.merge([...path, String(key)], item);
     else this.set(path, value);
   }
+
+  /** Makes each of `keys` secret wherever it occurs, with all that lies beneath it. */
+  hideKeys(keys: ReadonlySet<string>, node: Json = this.json, path: Path = []): void {
+    if (node === null || typeof node !== "object") return;
+    for (const [step, child] of Array.isArray(node) ? node.entries() : Object.entries(node)) {
+      const here = [...path, step];
+      if (typeof step === "string" && keys.has(step)) {
+        if (!this.secretKeys.includes(step)) this.secretKeys = [...this.secretKeys, step];
+        if (!this.secrets.some((each) => startsWith(here, each))) this.secrets.push(here);
+      }
+      this.hideKeys(keys, child, here);
+    }
+  }
 }
 
 /** Puts `sets` over the values: first the defaults' and then the release's own, each in the order of their keys. */
 export function applySets(
   values: MarkedJson,
-  { merged, own }: Sets,
+  { merged, own, secretKeys: printed = [] }: Sets,
   locate: (key: string) => Origin,
 ): { values: MarkedJson; integers: readonly Path[] } {
   const draft = new Draft(values);
   const problems: Problem[] = [];
+  const hidden = new Set(printed);
   const keys = [...merged.keys()].map(String).sort();
   const defaults: { path: Path; value: Data }[] = [];
   for (const key of [...keys.filter((each) => !own.has(each)), ...keys.filter((each) => own.has(each))]) {
     try {
       const [path, value] = [parseSetPath(key), merged.get(key) ?? null];
       draft.set(path, value);
+      if (hidden.has(key)) for (const step of path) hidden.add(String(step));
       if (!own.has(key)) defaults.push({ path, value });
       else {
         // A default such as `image.tag` lies inside the release's `image`, and fills in only what that leaves out.
@@ -134,12 +151,14 @@ export function applySets(
         if (inside.length > 0) draft.merge(path, own.get(key) ?? null);
       }
     } catch (error) {
+      const shown = hidden.has(key) ? MASK : key;
       problems.push(
-        ...problemsOf(error).map((each) => ({ ...each, at: locate(key), message: `sets "${key}": ${each.message}` })),
+        ...problemsOf(error).map((each) => ({ ...each, at: locate(key), message: `sets "${shown}": ${each.message}` })),
       );
     }
   }
   throwIfAny(problems);
+  if (hidden.size > 0) draft.hideKeys(hidden);
   const { json, secrets, secretKeys, integers } = draft;
   return { values: { json, secrets, ...(secretKeys.length > 0 && { secretKeys }) }, integers };
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { writeFiles } from "../../support/project.ts";
 import { requires } from "../../support/tools.ts";
 import { changedLines, needsCluster, Project, useCluster } from "./project.ts";
 
@@ -50,6 +51,28 @@ describe('engine "kubernetes", one step after another', {
 
     await project.stack(stack({ password: "second-canary" })).ok("up --yes api --include-needs");
     assert.equal((await project.configMap("api")).data.greeting, "second-canary");
+  });
+
+  test("the provider gets the chart as Helm would: with its linked dependencies, and without specwave's files", async () => {
+    const dependsOn = (version) =>
+      `apiVersion: v2\nname: own\nversion: 1.0.0\ndependencies: [{ name: lib, version: ${version}, repository: "file://../lib" }]\n`;
+    const other = new Project(cluster).stack({
+      releases: { "own@NS": { engine: "kubernetes", chart: { name: "./own" } } },
+    });
+    writeFiles(other.dir, {
+      "own/Chart.yaml": dependsOn("2.0.0"),
+      "own/.specwave/state/a": "",
+      "own/a.txt": "",
+      "own/templates/a.yaml": `{ apiVersion: v1, kind: ConfigMap, metadata: { name: own }, data: { files: "{{ range $path, $_ := .Files }}{{ $path }} {{ end }}", lib: "{{ .Values.lib.a }}" } }`,
+      "lib/Chart.yaml": "apiVersion: v2\nname: lib\nversion: 1.0.0\n",
+      "lib/values.yaml": "a: linked",
+    });
+    await other.fails("up --yes", /the dependency lib is at version 1.0.0, which does not fit "2.0.0"/);
+    writeFiles(other.dir, { "own/Chart.yaml": dependsOn("1.0.0") });
+    await other.ok("up --yes");
+    assert.deepEqual((await other.configMap("own")).data, { files: "a.txt ", lib: "linked" });
+    assert.doesNotMatch(other.stored(), /specwave-helm-/);
+    assert.deepEqual(await other.actions(), {});
   });
 
   test("`down` removes the objects and keeps the namespace", async () => {

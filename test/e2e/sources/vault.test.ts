@@ -21,11 +21,12 @@ describe("vault sources", requires(...VAULT_TOOLS), () => {
   });
   after(() => vault?.stop());
 
-  test("a secret's fields are values, all of them secret", async () => {
+  test("a secret's fields are values, all of them secret, and so are their keys", async () => {
     const { values } = await resolveIn({ values: ["vault:///secret/apps/api"], env });
     assert.deepEqual(values, {
       json: { password: "canary-3w7é", pool: { size: 5 } },
       secrets: [["password"], ["pool"]],
+      secretKeys: ["password", "pool", "size"],
     });
     assert.equal(redact("canary-3w7é"), "[secret]");
   });

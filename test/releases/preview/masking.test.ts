@@ -12,9 +12,9 @@ import { ageKey, sops } from "../../support/sources.ts";
 import { requires } from "../../support/tools.ts";
 
 /** All that is shown of a release: its masked objects and values, or its error. */
-async function shownOf(files, fields) {
+async function shownOf(files, fields, file = "stacks/prod.yml") {
   const stack = `releases:\n  api:\n    chart: { name: ./chart }\n    ${fields}\n`;
-  const root = tempProject({ ...files, "stacks/prod.yml": stack });
+  const root = tempProject({ ...files, [file]: stack });
   const [release] = (await buildPlan(await loadStack(findTarget({}, root)))).units;
   const values = maskText(partsOfUnit(release).get("values"));
   return renderOffline(release, { root }).then(
@@ -90,6 +90,21 @@ describe("the keys of a file that is encrypted whole", requires("helm", "sops", 
     ];
     for (const fields of ways) {
       const shown = await shownOf(files, fields);
+      assert.doesNotMatch(shown, /Zk81/);
+      assert.match(shown, /fixed: readable/);
+    }
+  });
+
+  test("are masked when a manifest prints them into `sets`", async () => {
+    const read = '[[ defineDatasource "s" "s.sops" ]][[ $s := include "s" | data.YAML ]]';
+    const ways = [
+      "[[ $s | toJSON ]]",
+      "{ tokens: { [[ range $k, $v := $s.tokens ]][[ $k ]]: [[ $v ]][[ end ]] } }",
+      "{ [[ range $k, $v := $s.tokens ]]tokens.[[ $k ]]: {}[[ end ]] }",
+    ];
+    const files = await encrypted("binary");
+    for (const sets of ways) {
+      const shown = await shownOf(files, `sets: ${read}${sets}`, "nelmwave.yml.tpl");
       assert.doesNotMatch(shown, /Zk81/);
       assert.match(shown, /fixed: readable/);
     }

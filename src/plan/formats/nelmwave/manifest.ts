@@ -6,7 +6,7 @@ import { readText } from "../../../core/files.ts";
 import { plainText } from "../../../core/secret.ts";
 import { parseYaml } from "../../../core/yaml/load.ts";
 import { resolvePlain } from "../../../gotemplate/formats/yaml-scalar.ts";
-import { scramble, secretKeys } from "../../../releases/build/printed.ts";
+import { scramble, secretKeys, unspeltKeys } from "../../../releases/build/printed.ts";
 import { renderManifest } from "../../../sources/template.ts";
 import { normalize } from "../../normalize.ts";
 import { manifestSchema } from "../../schema.ts";
@@ -42,9 +42,15 @@ function relocator(template: string, rendered: string): (origin: Origin) => Orig
 export async function loadManifest(target: Target): Promise<Stack> {
   const { root, file } = target;
   const template = readText(join(root, file), { label: file });
-  const { content, printedSecrets, printedEnvironment, isWhollySecret } = /\.(tpl|tmpl)$/.test(file)
+  const { content, printedSecrets, printedEnvironment, isWhollySecret, hasSecretKeys } = /\.(tpl|tmpl)$/.test(file)
     ? await renderManifest(template, { root, file })
-    : { content: plainText(template), printedSecrets: [], printedEnvironment: [], isWhollySecret: false };
+    : {
+        content: plainText(template),
+        printedSecrets: [],
+        printedEnvironment: [],
+        isWhollySecret: false,
+        hasSecretKeys: false,
+      };
   const { text } = content;
   const relocate = relocator(template, text);
   const parse = (yaml: string, resolve: typeof resolvePlain = (scalar) => scalar): DataMap => {
@@ -66,5 +72,5 @@ export async function loadManifest(target: Target): Promise<Stack> {
   const data = normalize(manifestSchema, parse(text, resolvePlain), { written, relocate });
   if (isWhollySecret) hideSets(data);
   else hidePrintedSets(data, content, printedEnvironment);
-  return { target, data, at: { file } };
+  return { target, data, at: { file }, ...(hasSecretKeys && { secretKeys: unspeltKeys(content, template) }) };
 }
