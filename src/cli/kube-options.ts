@@ -36,10 +36,7 @@ export const KUBE_OPTIONS: readonly OptionSpec[] = [
   { flags: "--kube-request-timeout <duration>", description: "how long to wait for the API server, such as 30s" },
 ];
 
-/**
- * The `--kube-*` flags of a parsed command line as their `SPECWAVE_*` variables. The provider is another process,
- * and reads its connection from the environment alone, so no credential is on its command line or in the state.
- */
+/** The `--kube-*` flags of a parsed command line, under the names of their `SPECWAVE_*` variables. */
 export function kubeEnvironment(options: object): Record<string, string> {
   const values: Readonly<Record<string, unknown>> = { ...options };
   const environment: Record<string, string> = {};

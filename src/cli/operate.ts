@@ -21,7 +21,6 @@ export interface Common {
 
 /** Does `work` with its steps shown. */
 export function withProgress<T>(options: object, work: (common: Common) => Promise<T>): Promise<T> {
-  Object.assign(process.env, kubeEnvironment(options));
   const progress = showProgress();
   const kube = kubeSettingsIn(kubeEnvironment(options));
   return work({ kube, onEvent: (event) => progress.take(event) }).finally(() => progress.stop());

@@ -3,11 +3,13 @@ import type { ChartArgs } from "@pulumi/kubernetes/helm/v4/chart.js";
 import * as pulumi from "@pulumi/pulumi";
 import { codeOf, SpecwaveError } from "../core/errors.ts";
 import { parseIdentity } from "../graph/identity.ts";
+import { type KubeChoice, kubeChoiceOf, kubeSettingsIn } from "../model/kube.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { resourceName } from "../model/resource.ts";
 import { packLocalChart } from "../plan/local-chart.ts";
 import { ChartObjects, urnOf } from "./chart-objects.ts";
 import type { PassedOptions } from "./options.ts";
+import { tryGetProgramInput } from "./program-input.ts";
 import type { Folders, Reader, RegisteredUnit, UnitHead } from "./unit.ts";
 
 // `engine: "kubernetes"`: each object of the chart is a resource of Pulumi's own Kubernetes provider.
@@ -29,14 +31,8 @@ async function loadKubernetes() {
 }
 
 /** Any other way to connect would have to be stored in the state, as the provider's configuration. */
-function refuseConnectionFlags({ id }: UnitHead): void {
-  const given = Object.keys(process.env).filter((name) => /^(SPECWAVE|NELMWAVE)_(NO_VERIFY_)?KUBE_/.test(name));
-  const other = given.find((name) => process.env[name] && !name.endsWith("_KUBE_CONTEXT"));
-  if (other === undefined) return;
-  const flag = other
-    .replace(/^[A-Z]+_/, "--")
-    .replaceAll("_", "-")
-    .toLowerCase();
+function refuseConnectionFlags({ id }: UnitHead, { flags: [flag] }: KubeChoice): void {
+  if (flag === undefined) return;
   throw new SpecwaveError({
     message: `release ${id}: engine "kubernetes" cannot honour ${flag}`,
     hint: "set KUBECONFIG",
@@ -95,12 +91,14 @@ export async function registerChart(
   folders: Folders,
   unit: pulumi.Resource,
   { retainOnDelete }: PassedOptions,
+  given?: KubeChoice,
 ): Promise<Pick<RegisteredUnit, "resources">> {
-  refuseConnectionFlags(head);
+  const kube = given ?? (await tryGetProgramInput())?.kube ?? kubeChoiceOf(kubeSettingsIn(process.env));
+  refuseConnectionFlags(head, kube);
   const { Chart, NamespacePatch, Provider, getVersion } = await loadKubernetes();
   const name = resourceName(head.id);
   const identity = parseIdentity(head.id);
-  const context = identity.context ?? (process.env.SPECWAVE_KUBE_CONTEXT || process.env.NELMWAVE_KUBE_CONTEXT);
+  const context = identity.context ?? kube.context;
   // The chart and its provider hold nothing themselves. Were they protected, they would outlast a `forget`.
   const provider = context ? new Provider(name, { context }, { parent: unit, protect: false }) : undefined;
   const options = { parent: unit, provider };

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { SpecwaveError } from "../core/errors.ts";
+import type { KubeChoice } from "../model/kube.ts";
 import type { Plan } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
 import { PLATFORM_TYPE } from "../model/resource.ts";
@@ -17,6 +18,8 @@ interface PlanInPlace {
   readonly plan: Plan;
   readonly folders: Folders;
   readonly unselected?: Unselected;
+  /** It is set for a program that runs inside the CLI, which has no input to ask for. */
+  readonly kube?: KubeChoice;
 }
 
 async function readSavedPlan(planDir: string, root: string): Promise<Plan> {
@@ -48,7 +51,7 @@ function unitsToRegister({ units }: Plan, { leftOut, retained }: Unselected): Un
 
 /** Each unit waits for its own needs and for nothing else. */
 async function registerPlan(
-  { plan, folders, unselected }: PlanInPlace,
+  { plan, folders, unselected, kube }: PlanInPlace,
   options: Parameters<typeof registerUnit>[4],
 ): Promise<RegisteredUnit[]> {
   refuseKubernetesProvider(options.parent, plan.units);
@@ -56,7 +59,7 @@ async function registerPlan(
   const registered = new Map<UnitKey, RegisteredUnit>();
   for (const unit of unselected ? unitsToRegister(plan, unselected) : plan.units) {
     const needs = unit.needs.flatMap((need) => registered.get(need.unit) ?? []);
-    registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options));
+    registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options, kube));
   }
   return [...registered.values()];
 }

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { KubeChoice } from "../model/kube.ts";
 import type { Plan } from "../model/plan.ts";
 import { INPUT_FUNCTION, INPUT_VARIABLE } from "../model/resource.ts";
 import type { Unit, UnitKey } from "../model/unit.ts";
@@ -19,6 +20,7 @@ export interface ProgramInput extends Unselected {
   /** Set when `plan` is a saved one, which takes the place of any stack. */
   readonly planDir?: string;
   readonly build: BuildOptions;
+  readonly kube: KubeChoice;
 }
 
 let input: Promise<ProgramInput | undefined> | undefined;

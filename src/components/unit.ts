@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { KubeChoice } from "../model/kube.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
 import { DECLARE_FUNCTION, resourceName, UNIT_TYPES } from "../model/resource.ts";
@@ -48,6 +49,7 @@ export async function registerUnit(
   needs: readonly RegisteredUnit[],
   folders: Folders,
   options: PassedOptions & { readonly parent: pulumi.Resource },
+  kube?: KubeChoice,
 ): Promise<RegisteredUnit> {
   const name = resourceName(head.id);
   const after = head.kind === "task" ? Object.fromEntries(needs.map(({ key, digest }) => [key, digest])) : undefined;
@@ -67,7 +69,7 @@ export async function registerUnit(
   const unit = { key: keyOf(head), digest: resource.__digest };
   if (head.engine === "kubernetes") {
     const { registerChart } = await import("./kubernetes.ts");
-    const { resources } = await registerChart(head, read, folders, resource, options);
+    const { resources } = await registerChart(head, read, folders, resource, options, kube);
     return { ...unit, resources, wasReached: () => resources.then(() => isKnown(unit.digest)) };
   }
   if (head.kind !== "task")

@@ -4,6 +4,7 @@ import { clientFor, hasStatus, Unreachable } from "../kube/client.ts";
 import { type KubeContext, NotConfigured, resolveContext } from "../kube/config.ts";
 import { authorityOf, helmConnection } from "../kube/credentials.ts";
 import { namespacePath, type Scope } from "../kube/objects.ts";
+import type { KubeSettings } from "../model/kube.ts";
 import { type Driver, parseDriver } from "./storage/driver.ts";
 import type { ReleaseStore } from "./storage/store.ts";
 
@@ -36,8 +37,9 @@ const contexts = runCache<KubeContext>();
 const uids = runCache<{ known?: string }>();
 
 /** It connects nowhere. */
-export function openConnection({ name, namespace, context: wanted, driverURL }: ReleaseAddress): ReleaseConnection {
-  const context = contexts([wanted], () => resolveContext(wanted));
+export function openConnection(address: ReleaseAddress, settings: KubeSettings): ReleaseConnection {
+  const { name, namespace, context: wanted, driverURL } = address;
+  const context = contexts([settings, wanted], () => resolveContext(settings, wanted));
   const driver = parseDriver(driverURL);
   const scope = { client: clientFor(context), name, namespace: namespace ?? context.namespace };
   const helmEnv = (): Record<string, string | undefined> => ({ ...helmConnection(context), ...driver.env });
@@ -45,9 +47,9 @@ export function openConnection({ name, namespace, context: wanted, driverURL }: 
 }
 
 /** `undefined` when this machine does not know the release's cluster. */
-export function tryOpenConnection(address: ReleaseAddress): ReleaseConnection | undefined {
+export function tryOpenConnection(address: ReleaseAddress, settings: KubeSettings): ReleaseConnection | undefined {
   try {
-    return openConnection(address);
+    return openConnection(address, settings);
   } catch (error) {
     if (error instanceof NotConfigured) return undefined;
     throw error;

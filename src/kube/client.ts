@@ -11,7 +11,6 @@ import { VERSION } from "../core/version.ts";
 import { createAgent } from "./agent.ts";
 import type { KubeContext } from "./config.ts";
 import { authorityOf, type Credentials, credentialsOf } from "./credentials.ts";
-import { setting } from "./overrides.ts";
 
 /** The cluster, or the database that holds its releases, does not answer. */
 export class Unreachable extends SpecwaveError {}
@@ -57,8 +56,7 @@ const LONGEST_PAUSE_MS = 30_000;
 /** The server is there, but cannot serve this request now. */
 const BUSY = [429, 502, 503, 504];
 
-function requestTimeoutMs(): number {
-  const given = setting("KUBE_REQUEST_TIMEOUT") ?? "0";
+function requestTimeoutMs(given = "0"): number {
   const seconds = given === "0" ? 0 : tryParseDuration(given);
   if (seconds === undefined)
     throw new SpecwaveError(`--kube-request-timeout takes a duration such as 30s, not "${given}"`);
@@ -84,12 +82,13 @@ function messageIn(answer: string, status: number): string {
 /** A small client of the Kubernetes API. The official one takes longer to load than a release takes to install. */
 export class KubeClient {
   readonly server: string;
-  readonly timeoutMs = requestTimeoutMs();
+  readonly timeoutMs: number;
   private readonly authority: Buffer | string[] | undefined;
   private agent?: Promise<Agent>;
   private credentials?: Promise<Credentials>;
 
   constructor(private readonly context: KubeContext) {
+    this.timeoutMs = requestTimeoutMs(context.limits?.timeout);
     const { server } = context.cluster;
     this.server = (server.includes("://") ? server : `https://${server}`).replace(/\/+$/, "");
     if (!URL.canParse(this.server)) throw new SpecwaveError(`"${server}" is not the address of an API server`);
@@ -194,7 +193,7 @@ const clients = runCache<KubeClient>();
 
 /** Releases of one cluster share a client, and so its connections and its login. */
 export function clientFor(context: KubeContext): KubeClient {
-  return clients([context.cluster, context.user], () => {
+  return clients([context.cluster, context.user, context.limits], () => {
     const client = new KubeClient(context);
     onRunEnd(() => client.close());
     return client;

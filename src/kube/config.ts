@@ -1,4 +1,5 @@
 // Finds the cluster as kubectl does, with the `--kube-*` flags over it. It reads files and connects nowhere.
+
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
@@ -7,7 +8,8 @@ import { isPlainObject } from "../core/data.ts";
 import { SpecwaveError } from "../core/errors.ts";
 import { causeOf } from "../core/files.ts";
 import { didYouMean } from "../core/suggest.ts";
-import { applyOverrides, setting } from "./overrides.ts";
+import type { KubeSettings } from "../model/kube.ts";
+import { applyOverrides } from "./overrides.ts";
 
 export interface ClusterEntry {
   server?: string;
@@ -51,6 +53,8 @@ export interface KubeContext {
   readonly user: UserEntry;
   /** The kubeconfig files, when they alone say all this. */
   readonly files?: readonly string[];
+  /** The flags that limit requests, as they were typed. */
+  readonly limits?: { readonly timeout?: string; readonly qps?: string; readonly burst?: string };
 }
 
 interface Kubeconfig {
@@ -108,15 +112,15 @@ function addKubeconfig(merged: Kubeconfig, text: string, file: string): void {
   }
 }
 
-function readKubeconfigs(): { config: Kubeconfig; files?: string[] } {
+function readKubeconfigs(settings: KubeSettings): { config: Kubeconfig; files?: string[] } {
   const config: Kubeconfig = { context: new Map(), cluster: new Map(), user: new Map() };
-  const byValue = setting("KUBE_CONFIG_BASE64");
+  const byValue = settings.KUBE_CONFIG_BASE64;
   if (byValue) {
     addKubeconfig(config, Buffer.from(byValue, "base64").toString(), "--kube-config-base64");
     return { config };
   }
   const usual = (process.env.KUBECONFIG || join(homedir(), ".kube", "config")).split(delimiter).filter(existsSync);
-  const named = setting("KUBE_CONFIG")?.split(/[,:]/);
+  const named = settings.KUBE_CONFIG?.split(/[,:]/);
   const files = (named ?? usual).map((file) => resolve(file));
   for (const file of files) addKubeconfig(config, readPrivate(file).toString(), file);
   return { config, files };
@@ -133,10 +137,10 @@ function pick<Entry>(entries: ReadonlyMap<string, Entry>, what: string, name: st
 }
 
 /** The service account of the pod that we run in. */
-function inCluster(): { namespace?: string; cluster: ClusterEntry; user: UserEntry } | undefined {
+function inCluster(settings: KubeSettings): { namespace?: string; cluster: ClusterEntry; user: UserEntry } | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   const tokenFile = join(SERVICE_ACCOUNT, "token");
-  if (!host || !port || !existsSync(tokenFile) || setting("KUBE_API_SERVER")) return undefined;
+  if (!host || !port || !existsSync(tokenFile) || settings.KUBE_API_SERVER) return undefined;
   const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
   return {
     namespace: readPrivate(join(SERVICE_ACCOUNT, "namespace")).toString().trim(),
@@ -152,24 +156,28 @@ function refuseUnconfigured(): never {
   });
 }
 
-export const contextNames = (): string[] => [...readKubeconfigs().config.context.keys()];
+export const contextNames = (settings: KubeSettings): string[] => [...readKubeconfigs(settings).config.context.keys()];
 
 /** `wanted` is the context in a release's identity. */
-export function resolveContext(wanted?: string): KubeContext {
-  const { config, files } = readKubeconfigs();
-  const name = wanted ?? setting("KUBE_CONTEXT") ?? config.current;
+export function resolveContext(settings: KubeSettings, wanted?: string): KubeContext {
+  const { config, files } = readKubeconfigs(settings);
+  const name = wanted ?? settings.KUBE_CONTEXT ?? config.current;
   const context = pick(config.context, "context", name);
-  const pod = config.context.size === 0 ? inCluster() : undefined;
-  const [otherCluster, otherUser] = [setting("KUBE_CONTEXT_CLUSTER"), setting("KUBE_CONTEXT_USER")];
-  const { cluster, user, changed } = applyOverrides({
-    cluster: pick(config.cluster, "cluster", otherCluster ?? context?.cluster) ?? pod?.cluster ?? {},
-    user: pick(config.user, "user", otherUser ?? context?.user) ?? pod?.user ?? {},
-  });
+  const pod = config.context.size === 0 ? inCluster(settings) : undefined;
+  const [otherCluster, otherUser] = [settings.KUBE_CONTEXT_CLUSTER, settings.KUBE_CONTEXT_USER];
+  const { cluster, user, changed } = applyOverrides(
+    {
+      cluster: pick(config.cluster, "cluster", otherCluster ?? context?.cluster) ?? pod?.cluster ?? {},
+      user: pick(config.user, "user", otherUser ?? context?.user) ?? pod?.user ?? {},
+    },
+    settings,
+  );
   return {
     name,
     namespace: context?.namespace || pod?.namespace || "default",
     cluster: { ...cluster, server: cluster.server || refuseUnconfigured() },
     user,
     files: changed || otherCluster || otherUser || pod ? undefined : files,
+    limits: { timeout: settings.KUBE_REQUEST_TIMEOUT, qps: settings.KUBE_QPS_LIMIT, burst: settings.KUBE_BURST_LIMIT },
   };
 }

@@ -3,7 +3,6 @@ import { rememberSecret } from "../core/redact.ts";
 import { runCache, writeScratch } from "../core/scratch.ts";
 import { type KubeContext, readPrivate } from "./config.ts";
 import { expiryOf, logIn, tryFindSharedLogin } from "./login.ts";
-import { setting } from "./overrides.ts";
 
 export interface Credentials {
   readonly headers: Readonly<Record<string, string | string[]>>;
@@ -52,7 +51,7 @@ const kubeconfigs = runCache<string>();
 
 /** What makes Helm use this very context, even if the kubeconfig's current one changes during the run. */
 export function helmConnection(context: KubeContext): Record<string, string | undefined> {
-  const limits = { HELM_QPS: setting("KUBE_QPS_LIMIT"), HELM_BURST_LIMIT: setting("KUBE_BURST_LIMIT") };
+  const limits = { HELM_QPS: context.limits?.qps, HELM_BURST_LIMIT: context.limits?.burst };
   const rates = Object.fromEntries(Object.entries(limits).filter(([, value]) => Number(value) > 0));
   const { exec } = context.user;
   const login = exec && tryFindSharedLogin(exec, context.cluster);

@@ -94,7 +94,7 @@ export function objectsOfRelease({ manifest = "", hooks }: RenderedRelease): Man
 const CLUSTER_WIDE =
   /^(Cluster.*|.*(Class|WebhookConfiguration)|ValidatingAdmissionPolicy.*|APIService|CSIDriver|CustomResourceDefinition|Namespace|PersistentVolume)$/;
 
-/** How views and messages name an object: `Deployment/app/api`. It asks no cluster, so that it is the same offline. */
+/** How snapshots and messages name an object: `Deployment/app/api`. It asks no cluster, so that it is the same offline. */
 export function objectKey({ kind, metadata }: KubeObject, releaseNamespace: string): string {
   if (CLUSTER_WIDE.test(kind)) return `${kind}/${metadata.name}`;
   return `${kind}/${metadata.namespace || releaseNamespace}/${metadata.name}`;

@@ -1,20 +1,14 @@
-// The `--kube-*` flags, which arrive as variables.
+// Lays the `--kube-*` flags over what a kubeconfig says.
+
 import { resolve } from "node:path";
+import type { KubeSettings } from "../model/kube.ts";
 import type { ClusterEntry, UserEntry } from "./config.ts";
 
-export const setting = (name: string): string | undefined =>
-  process.env[`SPECWAVE_${name}`] || process.env[`NELMWAVE_${name}`] || undefined;
+const absolute = (path: string | undefined): string | undefined => path && resolve(path);
 
-function pathSetting(name: string): string | undefined {
-  const path = setting(name);
-  return path && resolve(path);
-}
-
-/** PEM, as a kubeconfig holds it. */
-function dataSetting(name: string): string | undefined {
-  const text = setting(name);
-  return text?.includes("-----BEGIN") ? Buffer.from(text).toString("base64") : text;
-}
+/** A kubeconfig holds PEM in base64, and a flag may give it either way. */
+const encoded = (text: string | undefined): string | undefined =>
+  text?.includes("-----BEGIN") ? Buffer.from(text).toString("base64") : text;
 
 /** Fields that say the same thing in different ways: setting one drops the others. */
 const RIVALS = [
@@ -37,28 +31,28 @@ interface Entries {
   readonly user: UserEntry;
 }
 
-export function applyOverrides(found: Entries): Entries & { readonly changed: boolean } {
-  const insecure = /^(1|t|true|yes|on)$/i.test(setting("NO_VERIFY_KUBE_TLS") ?? "") || undefined;
+export function applyOverrides(found: Entries, settings: KubeSettings): Entries & { readonly changed: boolean } {
+  const insecure = /^(1|t|true|yes|on)$/i.test(settings.NO_VERIFY_KUBE_TLS ?? "") || undefined;
   const cluster = override(found.cluster, {
-    server: setting("KUBE_API_SERVER"),
-    "tls-server-name": setting("KUBE_API_SERVER_TLS_NAME"),
+    server: settings.KUBE_API_SERVER,
+    "tls-server-name": settings.KUBE_API_SERVER_TLS_NAME,
     "insecure-skip-tls-verify": insecure,
-    "certificate-authority": insecure ? undefined : pathSetting("KUBE_CA"),
-    "certificate-authority-data": insecure ? undefined : dataSetting("KUBE_CA_DATA"),
-    "proxy-url": setting("KUBE_PROXY_URL"),
+    "certificate-authority": insecure ? undefined : absolute(settings.KUBE_CA),
+    "certificate-authority-data": insecure ? undefined : encoded(settings.KUBE_CA_DATA),
+    "proxy-url": settings.KUBE_PROXY_URL,
   });
   const user = override(found.user, {
-    token: setting("KUBE_TOKEN"),
-    tokenFile: pathSetting("KUBE_TOKEN_PATH"),
-    "client-certificate": pathSetting("KUBE_CERT"),
-    "client-certificate-data": dataSetting("KUBE_CERT_DATA"),
-    "client-key": pathSetting("KUBE_KEY"),
-    "client-key-data": dataSetting("KUBE_KEY_DATA"),
-    username: setting("KUBE_AUTH_USERNAME"),
-    password: setting("KUBE_AUTH_PASSWORD"),
-    as: setting("KUBE_IMPERSONATE_USER"),
-    "as-groups": setting("KUBE_IMPERSONATE_GROUP")?.split(","),
-    "as-uid": setting("KUBE_IMPERSONATE_UID"),
+    token: settings.KUBE_TOKEN,
+    tokenFile: absolute(settings.KUBE_TOKEN_PATH),
+    "client-certificate": absolute(settings.KUBE_CERT),
+    "client-certificate-data": encoded(settings.KUBE_CERT_DATA),
+    "client-key": absolute(settings.KUBE_KEY),
+    "client-key-data": encoded(settings.KUBE_KEY_DATA),
+    username: settings.KUBE_AUTH_USERNAME,
+    password: settings.KUBE_AUTH_PASSWORD,
+    as: settings.KUBE_IMPERSONATE_USER,
+    "as-groups": settings.KUBE_IMPERSONATE_GROUP?.split(","),
+    "as-uid": settings.KUBE_IMPERSONATE_UID,
   });
   return { cluster, user, changed: cluster !== found.cluster || user !== found.user };
 }

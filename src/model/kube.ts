@@ -10,3 +10,15 @@ export function kubeSettingsIn(environment: NodeJS.ProcessEnv): KubeSettings {
     entries.flatMap(([name, value]) => (name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : []));
   return Object.fromEntries([...under("NELMWAVE_"), ...under("SPECWAVE_")].filter(([name]) => name !== "KUBE_LOGINS"));
 }
+
+/** What a Pulumi program may know of the settings. It holds no credential. */
+export interface KubeChoice {
+  readonly context?: string;
+  /** The other flags that were given, such as `--kube-token`. */
+  readonly flags: readonly string[];
+}
+
+export function kubeChoiceOf({ KUBE_CONTEXT: context, ...others }: KubeSettings): KubeChoice {
+  const given = Object.keys(others).filter((name) => others[name]);
+  return { context, flags: given.map((name) => `--${name.replaceAll("_", "-").toLowerCase()}`) };
+}

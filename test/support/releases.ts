@@ -1,4 +1,5 @@
 // Drives the release handler as the provider does, without the cost of Pulumi.
+
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -9,6 +10,7 @@ import { CLUSTER_TOOLS, startCluster } from "../../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../../scripts/tools/find.ts";
 import { exec, shellQuote } from "../../src/core/exec.ts";
 import { PartialFailure } from "../../src/model/handler.ts";
+import { kubeSettingsIn } from "../../src/model/kube.ts";
 import { buildPlan } from "../../src/plan/build.ts";
 import { stackFromConfig } from "../../src/plan/load.ts";
 import { releaseHandler as handler } from "../../src/releases/deploy/handler.ts";
@@ -123,6 +125,7 @@ export class TestRelease {
     return {
       root: this.root,
       planDir,
+      kube: kubeSettingsIn(process.env),
       owner: `project/${this.stack}/release:${this.id}`,
       staying: staying?.map((each) => each.context().owner),
       actor: actor ?? { user: "tester" },

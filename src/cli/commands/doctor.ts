@@ -1,5 +1,6 @@
 import { redact } from "../../core/redact.ts";
 import { print } from "../../core/terminal.ts";
+import { kubeSettingsIn } from "../../model/kube.ts";
 import type { Finding } from "../../operations/doctor/finding.ts";
 import type { CommandSpec } from "../command.ts";
 import { KUBE_OPTIONS, kubeEnvironment } from "../kube-options.ts";
@@ -28,9 +29,9 @@ export const command: CommandSpec<Options> = {
   examples: ["specwave doctor", "specwave doctor -s prod --hosts"],
   async run(options) {
     const { doctor } = await import("../../operations/doctor/doctor.ts");
-    Object.assign(process.env, kubeEnvironment(options));
+    const kube = kubeSettingsIn(kubeEnvironment(options));
     const { stack, file, hosts = false, extraVars } = options;
-    const findings = await doctor({ stack, file, hosts, extraVars, vault: options });
+    const findings = await doctor({ stack, file, hosts, extraVars, kube, vault: options });
     print(redact(options.json ? JSON.stringify({ findings }, null, 2) : format(findings)));
     return findings.some(({ status }) => status === "failed") ? 1 : 0;
   },

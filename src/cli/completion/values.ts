@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { logSettings } from "../../core/log.ts";
+import { kubeSettingsIn } from "../../model/kube.ts";
 import type { Unit } from "../../model/unit.ts";
 import { findRoot, findTarget, listTargets, type Target } from "../../plan/target.ts";
 import type { Completion } from "../command.ts";
@@ -45,8 +46,8 @@ async function lookUp(kind: Completion, flags: Flags, word: string): Promise<str
   if (kind === "file" || kind === "folder") return [`:${kind}`];
   if (kind === "stack") return listTargets(findRoot(process.cwd())).map(({ name }) => name);
   if (kind === "kube-context") {
-    if (flags["kube-config"]) process.env.SPECWAVE_KUBE_CONFIG = flags["kube-config"];
-    return (await import("../../kube/config.ts")).contextNames();
+    const typed = flags["kube-config"] ? { KUBE_CONFIG: flags["kube-config"] } : {};
+    return (await import("../../kube/config.ts")).contextNames({ ...kubeSettingsIn(process.env), ...typed });
   }
   const units = await unitsOf(flags);
   return kind === "unit" ? units.map(({ id }) => id) : selectors(units, word);

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { KubeSettings } from "../../model/kube.ts";
 import type { Plan, PlannedUnit } from "../../model/plan.ts";
 import { type BuildOptions, buildPlan } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
@@ -11,6 +12,7 @@ import { checkCluster, checkHosts } from "./reach.ts";
 export interface DoctorRequest extends BuildOptions, StackChoice {
   /** Also logs in to every host. */
   readonly hosts: boolean;
+  readonly kube: KubeSettings;
 }
 
 /** Building reads each secret that the stack uses, which is the test of its passwords and keys. */
@@ -68,7 +70,7 @@ export async function doctor(options: DoctorRequest): Promise<Finding[]> {
     checkProgram(PROGRAMS.git, false),
     checkPassphrase(),
     ...stacks.map(({ finding }) => finding),
-    ...[...contexts].map(checkCluster),
+    ...[...contexts].map((context) => checkCluster(options.kube, context)),
     options.hosts && targets[0] ? checkHosts([...hosts.values()], targets[0].root) : [],
   ]);
   return findings.flat();

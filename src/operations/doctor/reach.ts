@@ -1,6 +1,7 @@
 import { exec } from "../../core/exec.ts";
 import { clientFor } from "../../kube/client.ts";
 import { resolveContext } from "../../kube/config.ts";
+import type { KubeSettings } from "../../model/kube.ts";
 import type { PlannedHost } from "../../model/service.ts";
 import { sshCommand } from "../../model/ssh.ts";
 import { type Finding, fromError, lacking, ok } from "./finding.ts";
@@ -9,10 +10,10 @@ const HOST_TIMEOUT_MS = 30_000;
 const HOSTS_AT_ONCE = 16;
 
 /** `wanted` is the context in a release's identity. */
-export async function checkCluster(wanted: string | undefined): Promise<Finding> {
+export async function checkCluster(settings: KubeSettings, wanted: string | undefined): Promise<Finding> {
   const subject = wanted ? `cluster ${wanted}` : "cluster";
   try {
-    const client = clientFor(resolveContext(wanted));
+    const client = clientFor(resolveContext(settings, wanted));
     // Anyone may read the version; /api also proves the credentials.
     const [{ gitVersion }] = await Promise.all([client.call<{ gitVersion: string }>("/version"), client.call("/api")]);
     return ok(subject, `Kubernetes ${gitVersion} at ${client.server}`);

@@ -1,7 +1,9 @@
 // Has Pulumi make the changes that were approved.
+
 import type { ProgramInput } from "../../components/program-input.ts";
 import type { DeployedUnit } from "../../lifecycle/record.ts";
 import type { UnitChange } from "../../model/change.ts";
+import { kubeChoiceOf } from "../../model/kube.ts";
 import { parseUrn } from "../../model/resource.ts";
 import type { RunResult, UnitResult } from "../../model/run.ts";
 import type { UnitKey } from "../../model/unit.ts";
@@ -28,7 +30,13 @@ export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramR
     args: options.refresh ? ["--refresh"] : [],
     targets: findTargets(workspace, state, selected),
     state,
-    input: { plan, planDir, build, ...findUnselected(plan, state, selected) },
+    input: {
+      plan,
+      planDir,
+      build,
+      kube: kubeChoiceOf(lifecycle.settings.kube),
+      ...findUnselected(plan, state, selected),
+    },
   };
 }
 

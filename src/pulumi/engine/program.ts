@@ -24,12 +24,12 @@ async function inlineProgram(root: string, folder: string, input: ProgramInput):
   // The SDK makes its own gRPC clients, which read nothing but the environment.
   Object.assign(process.env, withoutGrpcProxy());
   const { runPlatform } = await import("../../components/platform.ts");
-  const { plan, planDir, ...unselected } = input;
+  const { plan, planDir, kube, ...unselected } = input;
   const folders = { root, program: folder, plan: planDir };
   const errors: SpecwaveError[] = [];
   const { service, methods } = languageServer(async () => {
     try {
-      if (plan) await runPlatform({ plan, folders, unselected });
+      if (plan) await runPlatform({ plan, folders, unselected, kube });
     } catch (error) {
       if (error instanceof SpecwaveError) errors.push(error);
       throw error;

@@ -121,7 +121,7 @@ async function attempt(
   previous: ReleaseState | undefined,
   context: HandlerContext,
 ): Promise<ReleaseState> {
-  const connection = openConnection(addressOf(release));
+  const connection = openConnection(addressOf(release), context.kube);
   if (previous) {
     acceptState(previous);
     await checkCluster(previous, connection);

@@ -65,9 +65,10 @@ export async function lookAt(
   context: HandlerContext,
 ): Promise<ReleaseInput & { offline?: string }> {
   const chart = await chartOf(release, context);
-  const namespace = tryOpenConnection(addressOf(release))?.namespace ?? release.namespaceName ?? "default";
+  const namespace =
+    tryOpenConnection(addressOf(release), context.kube)?.namespace ?? release.namespaceName ?? "default";
   try {
-    const connection = openConnection(addressOf(release));
+    const connection = openConnection(addressOf(release), context.kube);
     const [records] = await Promise.all([connection.store.records(), connection.client.call("/version")]);
     return { release, chart, namespace, context, connection, records };
   } catch (error) {
@@ -84,7 +85,7 @@ async function noteManualChanges(
   const edited = (await livePairs(connection, touchedObjects(connection, records))).filter((pair) =>
     hasManualChanges(pair, "fields"),
   );
-  // A name that the view does not have in clear may be made from a secret.
+  // A name that the snapshot does not have in clear may be made from a secret.
   const keys = edited.map(({ live: object }) =>
     objectKey(object, namespace) in previous ? objectKey(object, namespace) : object.kind,
   );

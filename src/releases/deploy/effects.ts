@@ -37,7 +37,7 @@ export function keptEntries(
   return kept.map(({ key }) => key);
 }
 
-/** Without the cluster, the views are all there is to go by. */
+/** Without the cluster, the snapshots are all there is to go by. */
 function offlineEffects({ before, after }: Snapshots, state: ReleaseState | undefined): Effects {
   const leaving = Object.fromEntries(
     Object.entries(before).filter(([key]) => !(key in after) && key !== NAMESPACE_ENTRY),

@@ -1,6 +1,6 @@
 import { endRun } from "../../core/scratch.ts";
 import { tryOpenConnection } from "../../helm/connection.ts";
-import type { UnitHandler } from "../../model/handler.ts";
+import type { HandlerContext, UnitHandler } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { apply } from "./apply.ts";
 import { digestInputs, findExisting, renderSnapshot } from "./describe.ts";
@@ -14,9 +14,9 @@ import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from 
 export type { ReleaseState } from "./state.ts";
 export { keptEntries };
 
-function pendingWork(release: PlannedRelease, state: ReleaseState): readonly string[] {
+function pendingWork(release: PlannedRelease, state: ReleaseState, context: HandlerContext): readonly string[] {
   acceptState(state);
-  const connection = tryOpenConnection(addressOf(release));
+  const connection = tryOpenConnection(addressOf(release), context.kube);
   if (!connection) return state.owed;
   checkConfiguredPlace(state, connection);
   const { server } = connection.client;

@@ -44,7 +44,7 @@ function maskOptions(
 const shownObjects = ({ [NAMESPACE_ENTRY]: _, ...applied }: Snapshot): ReturnType<typeof fromEntries> =>
   fromEntries(applied);
 
-/** A revision as a view, masked the way that `applied` is. What no revision holds is kept from `applied`. */
+/** A revision as a snapshot, masked the way that `applied` is. What no revision holds is kept from `applied`. */
 export function recordedSnapshot(
   state: ReleaseState,
   record: ReleaseRecord,
@@ -138,7 +138,7 @@ export async function readLive(
 ): Promise<{ state: ReleaseState; live: Snapshot }> {
   let findings: Findings;
   try {
-    const connection = await reachRecorded(state);
+    const connection = await reachRecorded(state, context.kube);
     findings = await examine(connection, state, context.options);
     await noteKeysAddedByHand(connection, findings, context);
   } catch (error) {
@@ -151,9 +151,9 @@ export async function readLive(
   return { state: { ...state, owed }, live: liveSnapshot(state, findings, applied, context) };
 }
 
-export async function status(state: ReleaseState): Promise<UnitStatus> {
+export async function status(state: ReleaseState, context: HandlerContext): Promise<UnitStatus> {
   try {
-    const connection = await reachRecorded(state);
+    const connection = await reachRecorded(state, context.kube);
     const { latest, troubles } = await examine(connection, state);
     if (!latest) return { state: "drifted", detail: troubles.join("; ") };
     const scrub = recordedScrubber(state, [latest]);
@@ -169,8 +169,8 @@ export async function status(state: ReleaseState): Promise<UnitStatus> {
   }
 }
 
-export async function history(state: ReleaseState): Promise<Revision[]> {
-  const { store } = await reachRecorded(state);
+export async function history(state: ReleaseState, context: HandlerContext): Promise<Revision[]> {
+  const { store } = await reachRecorded(state, context.kube);
   return (await store.records()).map((record) => {
     const { last_deployed: time, description = "" } = decodeRecord(record).info;
     // Any other description may quote the values that a failure was about.

@@ -17,7 +17,7 @@ const slotOf = ({ client, namespace, name }: ReleaseConnection): { unit?: Unit }
 export const unitAt = (connection: ReleaseConnection): Unit | undefined => slotOf(connection).unit;
 
 export async function physicalId(release: PlannedRelease, context: HandlerContext): Promise<string> {
-  const connection = tryOpenConnection(addressOf(release));
+  const connection = tryOpenConnection(addressOf(release), context.kube);
   if (connection) slotOf(connection).unit = { release, context };
   const namespace = connection?.namespace ?? release.namespaceName ?? "default";
   return [connection?.client.server ?? release.context, namespace, release.name].join(" ");

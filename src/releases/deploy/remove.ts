@@ -64,7 +64,7 @@ async function removeNamespace(
 }
 
 export async function remove(state: ReleaseState, context: HandlerContext): Promise<void> {
-  const connection = await reachRecorded(state);
+  const connection = await reachRecorded(state, context.kube);
   const found = currentLife(await connection.store.records());
   let kept: KubeObject[] = [];
   if (found.length > 0) {
@@ -90,7 +90,7 @@ export async function forget(
   acceptState(state);
   if (host !== undefined) return state;
   try {
-    const { store } = await reachRecorded(state);
+    const { store } = await reachRecorded(state, context.kube);
     const records = await store.records();
     if (ownershipOf(records, context.owner) === "unit") await stampOwner(store, records, undefined);
   } catch (error) {

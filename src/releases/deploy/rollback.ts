@@ -104,7 +104,7 @@ export async function rollback(
   context: HandlerContext,
   applied: Snapshot = {},
 ): Promise<{ state: ReleaseState; snapshot: Snapshot }> {
-  const connection = await reachRecorded(state);
+  const connection = await reachRecorded(state, context.kube);
   const found = currentLife(await connection.store.records());
   const target = chooseRevision(state.name, found, to);
   const { revision } = target;

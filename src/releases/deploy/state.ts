@@ -9,6 +9,7 @@ import {
   type ReleaseAddress,
   type ReleaseConnection,
 } from "../../helm/connection.ts";
+import type { KubeSettings } from "../../model/kube.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import type { CrdDigests } from "./crds.ts";
 
@@ -42,7 +43,7 @@ export interface ReleaseState extends Policy {
   readonly deleteNamespace: boolean;
   /** Some revision had secret values, so what is deployed must be masked with care. */
   readonly hadSecrets: boolean;
-  /** Why another apply is owed. */
+  /** The pending work, in words. Each item is a reason for another apply. */
   readonly owed: readonly string[];
 }
 
@@ -91,9 +92,9 @@ function recordedAddress({ name, namespace, context, driverURL, secrets }: Relea
 }
 
 /** The release that the state describes, once it is certain that we are talking to its cluster. */
-export async function reachRecorded(state: ReleaseState): Promise<ReleaseConnection> {
+export async function reachRecorded(state: ReleaseState, settings: KubeSettings): Promise<ReleaseConnection> {
   acceptState(state);
-  const connection = openConnection(recordedAddress(state));
+  const connection = openConnection(recordedAddress(state), settings);
   await checkCluster(state, connection);
   return connection;
 }

@@ -1,4 +1,4 @@
-// The view of what the stack asks for, and how what is deployed differs from it.
+// The snapshot of what the stack asks for, and how what is deployed differs from it.
 import { isDeepStrictEqual } from "node:util";
 import { runCache } from "../../core/scratch.ts";
 import { actionsOf, type Chart, loadChart } from "../../helm/charts/load.ts";
@@ -18,7 +18,7 @@ import { madeOfPublicWords } from "../preview/words.ts";
 import { planCrds } from "./crds.ts";
 import { hasMetadata, namespaceObject } from "./namespace.ts";
 
-/** The keys of a view's entries that are not the chart's objects. */
+/** The keys of a snapshot's entries that are not the chart's objects. */
 export const CHART_ENTRY = "(chart)";
 export const NAMESPACE_ENTRY = "(namespace)";
 
@@ -177,7 +177,7 @@ async function deployedCrds(
   });
 }
 
-/** A revision as a view. It is the wanted view exactly when deploying would change nothing. */
+/** A revision as a snapshot. It is the wanted snapshot exactly when deploying would change nothing. */
 export async function deployedSnapshot(
   input: ReleaseInput & { readonly connection: ReleaseConnection },
   record: ReleaseRecord,

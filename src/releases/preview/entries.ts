@@ -1,4 +1,4 @@
-// A view of a release: each object as masked YAML, under a readable key.
+// A snapshot of a release: each object as masked YAML, under a readable key.
 import { dump } from "js-yaml";
 import type { Json } from "../../core/secret.ts";
 import { isMap, type KubeObject, type ManifestObject, objectKey, parseObjects } from "../../kube/manifest.ts";
@@ -71,7 +71,7 @@ export function pairObjects<Other extends ManifestObject>(
 
 export const hasMaskedName = (object: ManifestObject): boolean => entryKey(object, "").includes("[");
 
-/** The view of deployed objects, masked the way that the objects of `shown` are. */
+/** The snapshot of deployed objects, masked the way that the objects of `shown` are. */
 export function entriesLike(
   deployed: readonly ManifestObject[],
   shown: readonly ManifestObject[],

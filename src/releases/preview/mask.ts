@@ -1,4 +1,4 @@
-// Masks an object by comparing it with another: a second render, or a view that was masked earlier.
+// Masks an object by comparing it with another: a second render, or a snapshot that was masked earlier.
 import type { Json, Path } from "../../core/secret.ts";
 import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
 import { sensitiveFields } from "./sensitive.ts";
