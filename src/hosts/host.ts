@@ -39,14 +39,13 @@ export function excerpt(output: string): string[] {
   return shown.map((line) => printable(line.slice(0, 500)));
 }
 
-/** One host, as one service uses it. */
+/** A machine on which scripts run as root. */
 export class Host {
   readonly name: string;
   readonly connection: Connection;
 
   constructor(
     { name, connection }: { readonly name: string; readonly connection: Connection },
-    readonly service: string,
     readonly context: RunContext,
   ) {
     this.name = name;

@@ -7,7 +7,7 @@ import { RemoteShell, ShellError } from "./shell.ts";
 const LOGINS_AT_ONCE = 8;
 const LOGIN_ATTEMPTS = 3;
 const WAS_DROPPED = /exchange_identification|Connection (reset|closed) by/;
-/** For this long a host that did not answer is not tried again, so that every service does not wait for it in turn. */
+/** For this long a host that did not answer is not tried again, so that each caller does not wait for it in turn. */
 const REMEMBER_FAILURE_MS = 30_000;
 
 const shells = new Map<string, Promise<RemoteShell>>();
@@ -15,7 +15,7 @@ const started = new Set<RemoteShell>();
 const inTurn = pLimit(LOGINS_AT_ONCE);
 let run = 0;
 
-/** The shell that all services share on this host. One that was lost is opened again. */
+/** Gives the one shell that a run has on this host. One that was lost is opened again. */
 export async function shellFor(connection: Connection, root: string): Promise<RemoteShell> {
   const { type, address, port, user, privateKeyFile, sshArgs, become, becomePassword } = connection;
   const key = JSON.stringify([root, type, address, port, user, privateKeyFile, sshArgs, become, becomePassword?.text]);

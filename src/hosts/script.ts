@@ -27,15 +27,15 @@ export function printBytes(bytes: Buffer | string): Script {
 
 const LOCKS = "/run/specwave";
 
-/** Holds a service's lock to the end of the script. A step outlives a run that is killed, and the next run must wait. */
-export function lockService(service: string): Script {
-  const complaint = `a step of another run is still at work here: \`fuser -v ${LOCKS}/service-${service}\` names it`;
+/** Holds a lock to the end of the script. A step outlives a run that is killed, and the next run must wait for it. */
+export function holdLock(name: string): Script {
+  const complaint = `a step of another run is still at work here: \`fuser -v ${LOCKS}/${name}\` names it`;
   return sh`[ -d ${LOCKS} ] || mkdir -p -m 700 ${LOCKS}
-    exec 9>${`${LOCKS}/service-${service}`}
+    exec 9>${`${LOCKS}/${name}`}
     flock -w 60 9 || { echo ${complaint}; exit 1; }`;
 }
 
-/** Runs a script while no other service uses the same part of the host. What it starts does not inherit the locks. */
+/** Runs a script while no other script uses the same part of the host. What it starts does not inherit the locks. */
 export function exclusively(part: "accounts" | "packages" | "files", script: Script): Script {
   // Without the `exit`, dash runs the inner subshell in the outer one's process, and so closes the lock at once.
   return sh`[ -d ${LOCKS} ] || mkdir -p -m 700 ${LOCKS}
@@ -48,7 +48,9 @@ export function exclusively(part: "accounts" | "packages" | "files", script: Scr
     ) 8>${`${LOCKS}/${part}`}`;
 }
 
-/** Goes before a program, and ends it when its time is up. The exit code is then 124. */
+export const TIMED_OUT = 124;
+
+/** Goes before a program, and ends it when its time is up. The exit code is then `TIMED_OUT`. */
 export const timeLimit = (seconds: number): Script => sh`"$(command -v timeout)" -k 1 ${seconds}`;
 
 /** Runs a user's shell command. It travels in the environment, which unlike a command line only root can read. */

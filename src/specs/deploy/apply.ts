@@ -1,6 +1,4 @@
 import { throwIfAny } from "../../core/errors.ts";
-import { Host } from "../../hosts/host.ts";
-import { lockService } from "../../hosts/script.ts";
 import { type HandlerContext, PartialFailure } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
@@ -14,6 +12,7 @@ import { isOnRecord, storeRecord } from "./record.ts";
 import { removeFrom, surveyLeavers } from "./remove.ts";
 import { newStamp, nextNumber } from "./revisions.ts";
 import { batchSizeOf, onEach, rollOut } from "./rollout.ts";
+import { lockService, ServiceHost } from "./service-host.ts";
 import { fingerprintOf, type HostState, hostAfter, hostsOf, type ServiceState, stateOf } from "./state.ts";
 import { checkNames, removedHosts, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
 
@@ -82,7 +81,7 @@ async function surveyGoals(
   context: HandlerContext,
 ): Promise<HostTarget[]> {
   const chosen = wanted.filter((host) => isInLimit(host, context));
-  const hosts = chosen.map((item) => ({ host: new Host(item, service, context), deployment: item.deployment }));
+  const hosts = chosen.map((item) => ({ host: new ServiceHost(item, service, context), deployment: item.deployment }));
   return survey(hosts, context, async ({ host, deployment }) => {
     rememberSecretsIn(deployment);
     const found = await inspect(host, deployment, lockService(service));

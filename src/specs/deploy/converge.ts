@@ -1,17 +1,17 @@
-import { deleteFiles, setPermissions, writeFiles } from "../../hosts/files.ts";
-import type { Host } from "../../hosts/host.ts";
+import { deleteFile, setPermissions, writeFiles } from "../../hosts/files.ts";
 import { changePackages, hasVersion, packagesIn, reportPackages } from "../../hosts/packages.ts";
-import { exclusively, lockService, parseReport, type Script, sh } from "../../hosts/script.ts";
+import { exclusively, parseReport, type Script, sh } from "../../hosts/script.ts";
 import { stopUnit } from "../../hosts/systemd.ts";
 import type { PlannedPackage } from "../../model/service.ts";
-import type { Deployment, HostFile } from "./deployment.ts";
+import { bytesOf, type Deployment, type HostFile } from "./deployment.ts";
 import { missingHolds } from "./differences.ts";
 import { hasContent, hasPermissions, type Observation } from "./inspect.ts";
 import { type Claim, claimed, claimsOf, isClaimedByAnother } from "./record.ts";
+import { lockService, type ServiceHost } from "./service-host.ts";
 
 /** A deployment to bring about on a host, and what is there now. */
 export interface HostTarget {
-  readonly host: Host;
+  readonly host: ServiceHost;
   readonly deployment: Deployment;
   /** The deployment's packages, at the exact versions to have. */
   readonly packages: readonly PlannedPackage[];
@@ -19,7 +19,11 @@ export interface HostTarget {
 }
 
 /** Runs a script that changes the host, under the service's lock. */
-export function change(host: Host, what: string, ...scripts: readonly (Script | false | undefined)[]): Promise<string> {
+export function change(
+  host: ServiceHost,
+  what: string,
+  ...scripts: readonly (Script | false | undefined)[]
+): Promise<string> {
   return host.run(what, sh`${[lockService(host.service), ...scripts.map((script) => sh`${script}`)]}`);
 }
 
@@ -76,13 +80,18 @@ export async function installPackages(target: HostTarget): Promise<Readonly<Reco
 }
 
 /** Spares a hold that another service has claimed. */
-export async function releaseHolds(host: Host, names: readonly string[]): Promise<void> {
+export async function releaseHolds(host: ServiceHost, names: readonly string[]): Promise<void> {
   if (names.length === 0) return;
   const packages = packagesIn(parseReport(await host.run("list held packages", reportPackages(names))));
   const release = (name: string): Script => sh`if ! ${isClaimedByAnother(host.service, `hold:${name}`)}; then
       ${changePackages(packages, { install: [], hold: [], release: [name] })}
     fi`;
   await change(host, `release ${names.join(", ")}`, ...names.filter((name) => packages.held?.has(name)).map(release));
+}
+
+/** Deletes files, but for those that another service has claimed. */
+export function deleteFiles(service: string, paths: readonly string[]): Script {
+  return sh`${paths.map((path) => sh`${isClaimedByAnother(service, `file:${path}`)} || ${deleteFile(path)}`)}`;
 }
 
 /** Stops units, then deletes files. No other service looks at claims between that and `afterFiles`. */
@@ -103,8 +112,12 @@ export async function placeFiles(target: HostTarget): Promise<void> {
   const inherited = kept.filter(({ path }) => found.files.get(path)?.isShared);
   const stale = staleClaims(target).filter((claim) => !claim.startsWith("hold:"));
   if (write.length + mend.length + inherited.length + stale.length === 0) return;
+  const whole = [...write, ...inherited].map((file) => ({ ...file, bytes: bytesOf(file) }));
   // Services that ship the same file would otherwise write over each other's draft.
-  const place = exclusively("files", sh`${[writeFiles([...write, ...inherited]), ...mend.map(setPermissions)]}`);
+  const place = exclusively(
+    "files",
+    sh`${[writeFiles(whole), ...mend.map((file) => setPermissions(file.path, file))]}`,
+  );
   await host.step("files", () =>
     change(host, "write its files", place, stale.length > 0 && withdraw(host.service, stale)),
   );

@@ -1,13 +1,13 @@
 import { plainText } from "../../core/secret.ts";
-import { type FoundFile, filesIn, reportFiles } from "../../hosts/files.ts";
-import type { Host } from "../../hosts/host.ts";
 import { hasVersion, newestVersions, type Packages, packagesIn, reportPackages } from "../../hosts/packages.ts";
 import { parseReport, report, type Script, sh } from "../../hosts/script.ts";
 import { reportUnit, type UnitState, unitIn } from "../../hosts/systemd.ts";
 import type { PlannedPackage } from "../../model/service.ts";
 import { bytesOf, type Deployment, type HostFile } from "./deployment.ts";
+import { type FoundFile, filesIn, reportFiles } from "./found-files.ts";
 import { markLike } from "./found-text.ts";
 import { type HostRecord, recordIn, reportRecord } from "./record.ts";
+import type { ServiceHost } from "./service-host.ts";
 
 /** What a host has of the things that a deployment names. */
 export interface Observation {
@@ -21,7 +21,7 @@ export interface Observation {
 }
 
 /** Looks at a host in one round trip, and changes nothing. */
-export async function inspect(host: Host, deployment: Deployment, lock?: Script): Promise<Observation> {
+export async function inspect(host: ServiceHost, deployment: Deployment, lock?: Script): Promise<Observation> {
   const { account, packages, files, unit } = deployment;
   const script = sh`${lock}
     ${reportRecord(host.service)}
@@ -49,7 +49,11 @@ function hasAccount({ user, group }: NonNullable<Deployment["account"]>): Script
 }
 
 /** The deployment's packages, with `latest` replaced by the version that it means on this host now. */
-export async function resolveLatest(host: Host, deployment: Deployment, found: Packages): Promise<PlannedPackage[]> {
+export async function resolveLatest(
+  host: ServiceHost,
+  deployment: Deployment,
+  found: Packages,
+): Promise<PlannedPackage[]> {
   const names = deployment.packages.filter(({ version }) => version === "latest").map(({ name }) => name);
   const newest = found.manager && names.length > 0 ? await newestVersions(host, found.manager, names) : {};
   return deployment.packages.map(({ name, version }) => ({

@@ -1,4 +1,4 @@
-import { Host, Unreachable } from "../../hosts/host.ts";
+import { Unreachable } from "../../hosts/host.ts";
 import { crashLoopOf } from "../../hosts/systemd.ts";
 import type { Existing, HandlerContext, Snapshot, UnitStatus } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
@@ -9,6 +9,7 @@ import { adoptionProblems, foreignClaims } from "./ownership.ts";
 import { checkOnce } from "./probe.ts";
 import { isInLimit, orUnreachable, summarize } from "./reach.ts";
 import { entryOf, type RevisionEntry, readRecord, readRevision } from "./record.ts";
+import { ServiceHost } from "./service-host.ts";
 import { type ShownHost, snapshotOf } from "./snapshot.ts";
 import { fingerprintOf, type HostState, mapHosts, type ServiceState, stateOf } from "./state.ts";
 import { packagesAt } from "./update.ts";
@@ -21,7 +22,7 @@ export async function findExisting(service: PlannedService, context: HandlerCont
     if (!isInLimit(wanted, context)) return [];
     rememberSecretsIn(wanted.deployment);
     try {
-      const found = await inspect(new Host(wanted, service.id, context), wanted.deployment);
+      const found = await inspect(new ServiceHost(wanted, service.id, context), wanted.deployment);
       const isForeign = foreignClaims(wanted.deployment, found, context).length > 0;
       return isForeign || hasAnything(found) ? [{ ...wanted, found, isForeign }] : [];
     } catch (error) {
@@ -44,7 +45,7 @@ interface Audit {
   readonly current?: { readonly entry: RevisionEntry; readonly deployment: Deployment; readonly found: Observation };
 }
 
-async function audit(host: Host, known: HostState, context: HandlerContext): Promise<Audit> {
+async function audit(host: ServiceHost, known: HostState, context: HandlerContext): Promise<Audit> {
   const record = await readRecord(host);
   const entry = entryOf(record, record?.current);
   if (!record || !entry) return { faults: known.has ? ["it has no record of the service"] : [] };
@@ -118,7 +119,7 @@ export async function status(state: ServiceState, context: HandlerContext): Prom
 
 type StatusRow = NonNullable<UnitStatus["hosts"]>[number] & { readonly detail?: string };
 
-async function statusOf(host: Host, known: HostState, context: HandlerContext): Promise<StatusRow> {
+async function statusOf(host: ServiceHost, known: HostState, context: HandlerContext): Promise<StatusRow> {
   const result = await audit(host, known, context);
   const trouble = troubleOf(known, result);
   const row = { name: host.name, state: trouble?.kind ?? "deployed", detail: trouble?.detail } as const;

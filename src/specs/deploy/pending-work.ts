@@ -1,14 +1,14 @@
-import { Host } from "../../hosts/host.ts";
 import { hasVersion } from "../../hosts/packages.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
 import { digestOf } from "./deployment.ts";
 import { inspect, resolveLatest } from "./inspect.ts";
 import { isInLimit, summarize } from "./reach.ts";
+import { ServiceHost } from "./service-host.ts";
 import { fingerprintOf, type HostState, hostsOf, type ServiceState } from "./state.ts";
 import { removedHosts, rolloutDigest, type WantedHost, wantedHosts } from "./wanted.ts";
 
-/** Why hosts need an apply, besides any edit: the view shows that. Only `version: latest` makes it connect. */
+/** Says why hosts need an apply, besides the edits that the snapshot shows. Only `version: latest` makes it connect. */
 export async function pendingWork(
   service: PlannedService,
   state: ServiceState,
@@ -49,7 +49,7 @@ function newRoute(known: HostState | undefined, host: WantedHost): string | unde
 async function upgrade(service: string, wanted: WantedHost, context: HandlerContext): Promise<string | undefined> {
   const packages = wanted.deployment.packages.filter(({ version }) => version === "latest");
   if (packages.length === 0 || !isInLimit(wanted, context)) return undefined;
-  const host = new Host(wanted, service, context);
+  const host = new ServiceHost(wanted, service, context);
   const deployment = { packages, files: [], roles: [] };
   try {
     const found = (await inspect(host, deployment)).packages;

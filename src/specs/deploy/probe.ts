@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { excerpt, type Host } from "../../hosts/host.ts";
 import { listenerIn, reportListeners } from "../../hosts/listener.ts";
-import { parseReport, type Script, sh, timeLimit, userCommand, withoutReport } from "../../hosts/script.ts";
+import { connectScript, NO_TOOL, requestScript } from "../../hosts/probe.ts";
+import { parseReport, type Script, sh, TIMED_OUT, userCommand, withoutReport } from "../../hosts/script.ts";
 import { readUnit, reportUnit, type UnitState, unitIn } from "../../hosts/systemd.ts";
 import type { Probe } from "../../model/service.ts";
 import { type Deployment, environmentOf } from "./deployment.ts";
@@ -11,8 +12,6 @@ export const SETTLE_SECONDS = 0.5;
 const WATCH_EVERY_SECONDS = 1;
 /** Few programs listen the moment they start. These early looks spare the wait of a whole interval, and are no tries. */
 const EARLY_PAUSES = [0.1, 0.2, 0.4, 0.8, 1.6];
-const TIMED_OUT = 124;
-const NO_TOOL = 99;
 
 export interface Verdict {
   /** Unset when the service is healthy. */
@@ -24,25 +23,6 @@ export interface Verdict {
   readonly isUnproven?: boolean;
   /** How often systemd has restarted the unit by itself. */
   readonly crashes?: number;
-}
-
-function connectScript({ host, port, timeoutSeconds }: Extract<Probe, { type: "tcp" }>): Script {
-  const limit = timeLimit(timeoutSeconds);
-  return sh`if command -v bash >/dev/null; then ${limit} bash -c 'exec 3<>"/dev/tcp/$1/$2"' connect ${host} ${port}
-    elif command -v nc >/dev/null; then ${limit} nc -z -- ${host} ${port}
-    else echo 'a tcp probe needs bash or nc on the host'; exit ${NO_TOOL}; fi`;
-}
-
-/** The URL goes in on standard input, as it may be secret. A certificate is not checked: it seldom names the address. */
-function requestScript({ type, host, port, path, timeoutSeconds }: Extract<Probe, { path: unknown }>): Script {
-  const limit = timeLimit(timeoutSeconds);
-  const target = path.text.replace(/[^!-~]+|["\\]/g, encodeURIComponent).replace(/^\/?/, "/");
-  const url = `${type}://${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}:${port}${target}`;
-  return sh`if command -v curl >/dev/null; then
-      printf 'url = "%s"\n' ${url} | ${limit} curl -q -fsSgk --noproxy '*' -o /dev/null -K -
-    elif command -v wget >/dev/null; then
-      printf '%s\n' ${url} | ${limit} wget -nv -t 1 --no-proxy --no-check-certificate -O /dev/null -i -
-    else echo 'an http probe needs curl or wget on the host'; exit ${NO_TOOL}; fi`;
 }
 
 function probeScript(probe: Probe, deployment: Deployment): Script {

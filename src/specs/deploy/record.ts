@@ -1,6 +1,6 @@
-import type { Host } from "../../hosts/host.ts";
 import { parseReport, printBytes, report, type Script, sh } from "../../hosts/script.ts";
 import { type Deployment, digestOf, rememberSecretsIn } from "./deployment.ts";
+import type { ServiceHost } from "./service-host.ts";
 
 const RECORDS = "/var/lib/specwave/services";
 const FORMAT = 1;
@@ -126,18 +126,18 @@ export function reportRecord(service: string): Script {
   return sh`if [ -e ${path} ]; then ${report("record", sh`cat ${path}`)}; fi`;
 }
 
-export function recordIn(host: Host, answers: ReadonlyMap<string, Buffer>): HostRecord | undefined {
+export function recordIn(host: ServiceHost, answers: ReadonlyMap<string, Buffer>): HostRecord | undefined {
   const bytes = answers.get("record");
   return bytes && parseStored<HostRecord>(host, "record.json", bytes, ["claims", "revisions"]);
 }
 
-export async function readRecord(host: Host, lock?: Script): Promise<HostRecord | undefined> {
+export async function readRecord(host: ServiceHost, lock?: Script): Promise<HostRecord | undefined> {
   const script = sh`${lock}
     ${reportRecord(host.service)}`;
   return recordIn(host, parseReport(await host.run("read its record", script)));
 }
 
-export async function readRevision(host: Host, number: number): Promise<Deployment> {
+export async function readRevision(host: ServiceHost, number: number): Promise<Deployment> {
   const script = report("revision", sh`cat ${revisionPath(host.service, number)} 2>/dev/null`);
   const bytes = parseReport(await host.run(`read revision ${number}`, script)).get("revision");
   const deployment = parseStored<Deployment>(host, `revision-${number}.json`, bytes, ["files", "packages", "roles"]);
@@ -145,7 +145,7 @@ export async function readRevision(host: Host, number: number): Promise<Deployme
   return deployment;
 }
 
-function parseStored<T>(host: Host, name: string, bytes: Buffer | undefined, lists: readonly string[]): T {
+function parseStored<T>(host: ServiceHost, name: string, bytes: Buffer | undefined, lists: readonly string[]): T {
   const path = `${folderOf(host.service)}/${name}`;
   const { format, ...content } = tryParseObject(String(bytes));
   if (typeof format === "number" && format > FORMAT) {

@@ -1,11 +1,11 @@
 import type { Problem } from "../../core/errors.ts";
-import { Host, Unreachable } from "../../hosts/host.ts";
-import { lockService } from "../../hosts/script.ts";
+import { Unreachable } from "../../hosts/host.ts";
 import { type HandlerContext, PartialFailure } from "../../model/handler.ts";
 import { forgetHint, orUnreachable, summarize, survey } from "./reach.ts";
 import { readRecord } from "./record.ts";
 import { forgetService, removeService } from "./removal.ts";
 import { onEach } from "./rollout.ts";
+import { lockService, ServiceHost } from "./service-host.ts";
 import { type HostState, hostsOf, type ServiceState, stateOf } from "./state.ts";
 
 /** Makes sure that the hosts answer before anything is changed. One that never had the service need not. */
@@ -13,8 +13,8 @@ export async function surveyLeavers(
   service: string,
   leavers: readonly HostState[],
   context: HandlerContext,
-): Promise<Host[]> {
-  const items = leavers.map((known) => ({ host: new Host(known, service, context), known }));
+): Promise<ServiceHost[]> {
+  const items = leavers.map((known) => ({ host: new ServiceHost(known, service, context), known }));
   const reached = await survey(
     items,
     context,
@@ -32,7 +32,7 @@ export async function surveyLeavers(
  * `onlyUnderItsName` also spares a machine that the inventory now has under another name.
  */
 export async function removeFrom(
-  hosts: readonly Host[],
+  hosts: readonly ServiceHost[],
   context: HandlerContext,
   { onlyUnderItsName }: { onlyUnderItsName: boolean },
 ): Promise<{ removed: Set<string>; problems: Problem[] }> {
@@ -70,12 +70,12 @@ export async function forget(
 ): Promise<ServiceState | undefined> {
   const known = hostsOf(state);
   const forgotten = known.filter(({ name }) => only === undefined || name === only);
-  await Promise.all(forgotten.map((host) => letGo(new Host(host, state.name, context), context)));
+  await Promise.all(forgotten.map((host) => letGo(new ServiceHost(host, state.name, context), context)));
   const rest = known.filter((host) => !forgotten.includes(host));
   return only === undefined ? undefined : stateOf(state, rest);
 }
 
-async function letGo(host: Host, context: HandlerContext): Promise<void> {
+async function letGo(host: ServiceHost, context: HandlerContext): Promise<void> {
   try {
     const record = await readRecord(host);
     if (record?.owner === context.owner && record.host === host.name) await forgetService(host, record);

@@ -1,6 +1,4 @@
 import { type Problem, SpecwaveError } from "../../core/errors.ts";
-import { Host } from "../../hosts/host.ts";
-import { lockService } from "../../hosts/script.ts";
 import { type HandlerContext, PartialFailure, type Snapshot } from "../../model/handler.ts";
 import type { HostTarget } from "./converge.ts";
 import { digestOf } from "./deployment.ts";
@@ -18,6 +16,7 @@ import {
 } from "./record.ts";
 import { entriesOf, highest, lastNumber, newStamp } from "./revisions.ts";
 import { batchSizeOf, rollOut } from "./rollout.ts";
+import { lockService, ServiceHost } from "./service-host.ts";
 import { snapshotOf } from "./snapshot.ts";
 import { hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
 import { packagesAt } from "./update.ts";
@@ -31,7 +30,7 @@ export async function rollback(
   const known = hostsOf(state);
   const hosts = known.filter((host) => host.has && isInLimit(host, context));
   const seen = await survey(
-    hosts.map((host) => ({ host: new Host(host, state.name, context) })),
+    hosts.map((host) => ({ host: new ServiceHost(host, state.name, context) })),
     context,
     async ({ host }) => ({ host, record: await readOwnRecord(host, context) }),
   );
@@ -66,7 +65,7 @@ export async function rollback(
 }
 
 /** A host that the rollback was meant for, and that still has the revision to get away from. */
-function leftBehind(name: string, number: number, reached: readonly { readonly host: Host }[]): Problem {
+function leftBehind(name: string, number: number, reached: readonly { readonly host: ServiceHost }[]): Problem {
   if (!reached.some(({ host }) => host.name === name)) {
     return {
       message: `${name} is unreachable, and was not rolled back`,
@@ -79,7 +78,7 @@ function leftBehind(name: string, number: number, reached: readonly { readonly h
   };
 }
 
-async function readOwnRecord(host: Host, context: HandlerContext): Promise<HostRecord | undefined> {
+async function readOwnRecord(host: ServiceHost, context: HandlerContext): Promise<HostRecord | undefined> {
   const record = await readRecord(host, lockService(host.service));
   if (record && !isOurStamp(record.owner, context)) throw host.error(`the service now belongs to ${record.owner}`);
   return record;
@@ -117,7 +116,7 @@ function checkNumber(service: string, records: readonly HostRecord[], number: nu
   throw new SpecwaveError({ message, hint: choices ? `it can go back to ${choices}` : undefined });
 }
 
-async function goalFor(host: Host, record: HostRecord | undefined, number: number): Promise<HostTarget[]> {
+async function goalFor(host: ServiceHost, record: HostRecord | undefined, number: number): Promise<HostTarget[]> {
   const entry = entryAt(record, number);
   if (!entry) return [];
   const deployment = await readRevision(host, entry.number);

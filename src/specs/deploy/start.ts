@@ -1,10 +1,11 @@
 import type { SpecwaveError } from "../../core/errors.ts";
 import { excerpt } from "../../hosts/host.ts";
-import { lockService, sh } from "../../hosts/script.ts";
+import { sh } from "../../hosts/script.ts";
 import { loadUnit, recentLog, restartUnit } from "../../hosts/systemd.ts";
 import { change, filesToWrite, type HostTarget, packagesToInstall, staleClaims } from "./converge.ts";
 import { isEnvFile } from "./deployment.ts";
 import { awaitHealth, checkWithTries, SETTLE_SECONDS, type Verdict, watch } from "./probe.ts";
+import { lockService } from "./service-host.ts";
 
 async function failure(target: HostTarget, message: string, output: readonly string[]): Promise<SpecwaveError> {
   const { host, deployment, found } = target;

@@ -1,11 +1,11 @@
 import { SpecwaveError } from "../../core/errors.ts";
 import { secretText } from "../../core/secret.ts";
-import { Host } from "../../hosts/host.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
 import { type Deployment, digestOf } from "./deployment.ts";
 import type { HostOutcome } from "./rollout.ts";
+import { ServiceHost } from "./service-host.ts";
 
 const FORMAT = 1;
 
@@ -71,9 +71,9 @@ export function hostsOf(state: ServiceState | undefined): HostState[] {
 export function mapHosts<T>(
   state: ServiceState,
   context: HandlerContext,
-  work: (host: Host, known: HostState) => Promise<T>,
+  work: (host: ServiceHost, known: HostState) => Promise<T>,
 ): Promise<T[]> {
-  return Promise.all(hostsOf(state).map((known) => work(new Host(known, state.name, context), known)));
+  return Promise.all(hostsOf(state).map((known) => work(new ServiceHost(known, state.name, context), known)));
 }
 
 export const fingerprintOf = (deployment: Deployment, context: HandlerContext): string =>

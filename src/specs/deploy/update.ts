@@ -1,9 +1,9 @@
-import { deleteFiles } from "../../hosts/files.ts";
-import { exclusively, lockService, type Script, sh, userCommand } from "../../hosts/script.ts";
+import { exclusively, type Script, sh, userCommand } from "../../hosts/script.ts";
 import type { PlannedPackage } from "../../model/service.ts";
 import {
   change,
   createAccount,
+  deleteFiles,
   filesToWrite,
   type HostTarget,
   installPackages,
@@ -27,6 +27,7 @@ import {
   storeRevision,
   withEntry,
 } from "./record.ts";
+import { lockService } from "./service-host.ts";
 import { recheck, startAndProbe } from "./start.ts";
 
 /** What all hosts of one rollout record about it. */
@@ -103,7 +104,7 @@ export class HostUpdate {
     return "restored";
   }
 
-  /** The record goes first, so that whatever happens next, the restart is known to be owed. */
+  /** The record goes first, so that whatever happens next, the next run knows that a restart is pending. */
   async #begin(): Promise<void> {
     const { host, deployment, found } = this.target;
     const scripts = [storeRevision(host.service, this.stamp.number, deployment)];

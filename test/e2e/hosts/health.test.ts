@@ -145,7 +145,7 @@ describe("health, ownership and shared files", needsHost, () => {
   });
 
   test("a lock on a part of the host is held for as long as its script runs", async () => {
-    const host = new Host(hosts[0], "any", handlerContext());
+    const host = new Host(hosts[0], handlerContext());
     const script = exclusively("files", sh`flock -n /run/specwave/files true || echo held`);
     assert.match(await host.run("try the lock", script), /held/);
   });
