@@ -52,6 +52,8 @@ export const COMMAND_NAMES = [
   "status",
   "history",
   "rollback",
+  "hold",
+  "unhold",
   "forget",
   "unlock",
   "repair",

@@ -35,6 +35,7 @@ export const RUN_OPTIONS: readonly OptionSpec[] = [
 export interface PreviewOptions extends RunOptions, RenderOptions, SavePlanOptions {
   readonly build?: boolean;
   readonly refresh?: boolean;
+  readonly allowOlder?: boolean;
   readonly adopt?: boolean;
   readonly prune?: boolean;
   readonly limit?: string;
@@ -44,21 +45,29 @@ export interface PreviewOptions extends RunOptions, RenderOptions, SavePlanOptio
   readonly showInsignificantDiffs?: boolean;
   readonly showSensitiveDiffs?: boolean;
 }
+export const DIFF_CONTEXT_OPTION: OptionSpec = {
+  flags: "--diff-context-lines <count>",
+  description: "lines around each change",
+  minimum: 0,
+  default: "3",
+};
 export const PREVIEW_OPTIONS: readonly OptionSpec[] = [
   ...RUN_OPTIONS,
   { flags: "--build", description: "build and save the plan first" },
   ...SAVE_OPTIONS.filter(({ flags }) => !flags.startsWith("--output")),
-  { flags: "--refresh", description: "look at the cluster and the hosts for changes made by hand" },
+  { flags: "--refresh", description: "compare with the cluster and the hosts, which is the default" },
+  { flags: "--no-refresh", description: "compare with the state alone" },
+  { flags: "--allow-older", description: "deploy although a newer commit is deployed" },
   { flags: "--adopt", description: "take over what something else deployed, though it differs" },
   {
     flags: "--prune",
     description: "consent to removals and deleted data under --yes; drop keys that were added by hand",
   },
   { flags: "--limit <pattern>", description: "roll out to these hosts only; the rest stay pending" },
-  { flags: "--diff-context-lines <count>", description: "lines around each change", minimum: 0, default: "3" },
+  DIFF_CONTEXT_OPTION,
   { flags: "--no-verbose-diffs", description: "only name what is created or removed" },
   { flags: "--show-verbose-crd-diffs", description: "print the whole of a CRD that is created or removed" },
-  { flags: "--show-insignificant-diffs", description: "show changes to the helm.sh/chart label" },
+  { flags: "--show-insignificant-diffs", description: "show changes to version labels" },
   { flags: "--show-sensitive-diffs", description: "print secrets in clear" },
   ...RENDER_OPTIONS,
 ];
@@ -68,10 +77,11 @@ export interface ConsentOptions {
   readonly lockTimeout?: string;
 }
 export const YES_OPTION: OptionSpec = { flags: "-y, --yes", description: "do not ask" };
-export const CONSENT_OPTIONS: readonly OptionSpec[] = [
-  YES_OPTION,
-  { flags: "--lock-timeout <duration>", description: "how long to wait for another run's lock, such as 5m" },
-];
+export const LOCK_OPTION: OptionSpec = {
+  flags: "--lock-timeout <duration>",
+  description: "how long to wait for another run's lock, such as 5m",
+};
+export const CONSENT_OPTIONS: readonly OptionSpec[] = [YES_OPTION, LOCK_OPTION];
 
 export interface MetricsOptions extends StackOptions {
   readonly metrics?: string;

@@ -40,6 +40,7 @@ export function planRequest(options: PreviewOptions, names: readonly string[]): 
   return {
     ...options,
     names,
+    stateOnly: options.refresh === false,
     vaultIds: vaultIdsOf(options),
     build: { extraVars, vault: { vaultPasswordFile, vaultId, askVaultPass } },
     plan: options.plan ?? options.output,

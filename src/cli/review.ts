@@ -5,14 +5,16 @@ import { describeKey } from "../model/unit.ts";
 import { requireConsent } from "./ask.ts";
 import type { ConsentOptions, PreviewOptions } from "./deploy-options.ts";
 import { useColour } from "./operate.ts";
-import { formatDiff } from "./print/diff.ts";
+import { formatDiff, formatRemarks } from "./print/diff.ts";
 
 /** All that a run would take away, in words. */
 function listRemovals(changes: readonly UnitChange[]): string[] {
-  return changes.flatMap(({ unit, action, removals, deletions = [] }) => [
-    ...deletions.map((name) => `${name} of ${describeKey(unit)}, with its data`),
-    ...(action === "remove" ? [describeKey(unit)] : removals.map((part) => `${describeKey(unit)} from ${part}`)),
-  ]);
+  return changes
+    .filter(({ waits }) => !waits)
+    .flatMap(({ unit, action, removals, deletions = [] }) => [
+      ...deletions.map((name) => `${name} of ${describeKey(unit)}, with its data`),
+      ...(action === "remove" ? [describeKey(unit)] : removals.map((part) => `${describeKey(unit)} from ${part}`)),
+    ]);
 }
 
 /** Nothing is removed on `--yes` alone: a forgotten variable must not uninstall production. */
@@ -38,12 +40,14 @@ export async function reviewChanges(
 ): Promise<void> {
   // With --json, stdout is for the result alone.
   const print = options.json ? console.error : console.log;
-  // Nobody is going to read the whole of each new unit in the log of an unattended run.
-  const isBrief = ({ action }: UnitChange): boolean => Boolean(options.yes) && ["create", "remove"].includes(action);
+  const isBrief = ({ action }: UnitChange): boolean => Boolean(options.yes) && action === "remove";
   const changes = report.changes.map((change) =>
     isBrief(change) ? { ...change, entries: change.entries.filter(({ kept }) => kept) } : change,
   );
-  print(`${formatDiff({ ...report, changes }, options, useColour())}\n`);
+  const remarks = formatRemarks(report);
+  if (changes.length > 0) print(`${formatDiff({ ...report, changes }, options, useColour())}\n`);
+  else if (remarks.length > 0) print(remarks.join("\n"));
+  if (changes.every(({ waits }) => waits)) return;
   throwIfAny([...refusals, ...(options.yes && !options.prune ? unaskedRemovals(report.changes) : [])]);
   if (options.yes) return;
   const removals = listRemovals(report.changes);

@@ -1,5 +1,6 @@
 import { Command } from "@pulumi/command/local/command.js";
 import * as pulumi from "@pulumi/pulumi";
+import { WAITING } from "../model/resource.ts";
 import type { PlannedTask } from "../model/task.ts";
 import { type CommandInputs, commandInputs, isMarked } from "./command-inputs.ts";
 import type { Folders, Reader } from "./unit.ts";
@@ -22,7 +23,8 @@ export function registerCommand(
   const input = <Part>(part: (inputs: CommandInputs) => pulumi.Input<Part>): pulumi.Output<Part> =>
     read((task) => part(commandInputs(task, folders)));
   const args = {
-    create: input(({ create }) => create),
+    // A new task that waits for a held unit must not run yet.
+    create: trigger.apply((now) => (now === WAITING ? pulumi.output("true") : input(({ create }) => create))),
     // Only the trigger runs it again: a new ssh key or a moved program is no reason to.
     update: "true",
     triggers: [trigger],

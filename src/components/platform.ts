@@ -45,7 +45,7 @@ function unitsToRegister({ units }: Plan, { leftOut, retained }: Unselected): Un
   const planned = new Set(units.map(keyOf));
   return [
     ...units.filter((unit) => !leftOut.includes(keyOf(unit))),
-    ...retained.filter((unit) => !planned.has(keyOf(unit))).map((unit) => ({ ...unit, ...EMPTY_BODY })),
+    ...retained.filter((unit) => !planned.has(keyOf(unit))).map((unit) => ({ ...unit, ...EMPTY_BODY, standIn: true })),
   ];
 }
 
@@ -55,9 +55,9 @@ async function registerPlan(
   options: Parameters<typeof registerUnit>[4],
 ): Promise<RegisteredUnit[]> {
   refuseKubernetesProvider(options.parent, plan.units);
-  await declareUnits(plan.units.map(keyOf), plan.unmatched);
+  const heldBack = await declareUnits(plan.units.map(keyOf), plan.unmatched);
   const registered = new Map<UnitKey, RegisteredUnit>();
-  for (const unit of unselected ? unitsToRegister(plan, unselected) : plan.units) {
+  for (const unit of unitsToRegister(plan, unselected ?? { leftOut: [], retained: heldBack })) {
     const needs = unit.needs.flatMap((need) => registered.get(need.unit) ?? []);
     registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options, kube));
   }

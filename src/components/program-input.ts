@@ -2,15 +2,16 @@ import * as pulumi from "@pulumi/pulumi";
 import type { KubeChoice } from "../model/kube.ts";
 import type { Plan } from "../model/plan.ts";
 import { INPUT_FUNCTION, INPUT_VARIABLE } from "../model/resource.ts";
-import type { Unit, UnitKey } from "../model/unit.ts";
+import type { UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
+import type { StandIn } from "./unit.ts";
 
 /** How a run that selects some units must register the others, for Pulumi to accept its targets. */
 export interface Unselected {
   /** Not deployed, so nothing may have an edge to them. */
   readonly leftOut: readonly UnitKey[];
   /** Deployed, and no longer in the stack. Pulumi would want to remove them along with what they need. */
-  readonly retained: readonly (Unit & { readonly protect: boolean })[];
+  readonly retained: readonly StandIn[];
 }
 
 /** What the CLI tells the program that it runs. */

@@ -25,10 +25,10 @@ export type Fields = Readonly<Record<string, unknown>>;
 /** The units that the program has made so far, among which `needs` are looked up. */
 const siblings = new Map<UnitKey, UnitComponent>();
 
-let declared = { count: 0, done: Promise.resolve() };
+let declared = { count: 0, done: Promise.resolve<unknown>(undefined) };
 
 /** Units that are made together are declared in one call. */
-function declareSiblings(): Promise<void> {
+function declareSiblings(): Promise<unknown> {
   if (declared.count < siblings.size) declared = { count: siblings.size, done: declareUnits([...siblings.keys()]) };
   return declared.done;
 }

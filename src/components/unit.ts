@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { SpecwaveError } from "../core/errors.ts";
 import type { KubeChoice } from "../model/kube.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
@@ -20,6 +21,8 @@ export const programFolders = (): Folders => ({ root: findProgramRoot(process.cw
 export interface UnitHead extends Pick<Unit, "kind" | "id"> {
   readonly protect?: boolean;
   readonly engine?: "helm" | "kubernetes";
+  /** The provider keeps its record as it is. */
+  readonly standIn?: boolean;
   readonly namespace?: { readonly create?: unknown };
 }
 
@@ -57,7 +60,7 @@ export async function registerUnit(
   const resource = new UnitResource(
     UNIT_TYPES[head.kind],
     name,
-    { unit: pulumi.secret(planned), after, __digest: undefined, __unit: undefined },
+    { unit: pulumi.secret(planned), after, standIn: head.standIn, __digest: undefined, __unit: undefined },
     {
       ...options,
       dependsOn: pulumi.mergeOptions(options, { dependsOn: needed }).dependsOn,
@@ -82,7 +85,17 @@ export async function registerUnit(
   return { ...unit, resources: Promise.resolve([resource, command]), wasReached: () => isKnown(command.stdout) };
 }
 
-/** Tells the provider which units stay, so that a new release may take over the objects of one that does not. */
-export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["unmatched"] = {}): Promise<void> {
-  await pulumi.runtime.invoke(DECLARE_FUNCTION, { units, unmatched });
+/** A deployed unit that the stack no longer has, and that this run leaves as it is. */
+export type StandIn = Unit & { readonly protect: boolean };
+
+/**
+ * Tells the provider which units stay, so that a new release may take over the objects of one that does not.
+ * Under bare `pulumi` it gives the units that have left the stack but are held, and refuses an older commit.
+ */
+export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["unmatched"] = {}): Promise<StandIn[]> {
+  const stack = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  const { refusal, heldBack = "[]" } = await pulumi.runtime.invoke(DECLARE_FUNCTION, { units, unmatched, stack });
+  if (refusal && !pulumi.runtime.isDryRun()) throw new SpecwaveError(refusal);
+  if (refusal) await pulumi.log.warn(refusal);
+  return JSON.parse(heldBack);
 }

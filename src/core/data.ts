@@ -143,3 +143,10 @@ export function mapAt(data: DataMap, key: Data): DataMap {
 /** Keeps data from being read as Jinja. A generated password may well hold `{#`, which would start a comment. */
 export const neverRendered = <T>(leaf: T): T | UnsafeText =>
   typeof leaf === "string" && leaf.includes("{") ? new UnsafeText(leaf) : leaf;
+
+/** JSON whose text does not depend on the order of keys. */
+export function canonicalJson(value: unknown): string {
+  const sorted = (item: object): object =>
+    Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return JSON.stringify(value, (_, item) => (isPlainObject(item) ? sorted(item) : item));
+}

@@ -1,8 +1,10 @@
 // Puts what the lifecycle found into the form that a diff shows.
+
 import type { EntryChange, UnitChange } from "../model/change.ts";
 import type { Effects } from "../model/handler.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
 import { type DeployedUnit, type DesiredUnit, describeMetadata, type PreparedUnit } from "./record.ts";
+import { changedSettings } from "./settings.ts";
 import { compareSnapshots, markKept } from "./snapshot.ts";
 
 /** How a unit differs from what is deployed. */
@@ -36,10 +38,16 @@ export function differenceOf(
   pendingWork: readonly string[],
   removals: readonly string[],
 ): Difference {
-  const entries = compareSnapshots(deployed.snapshot, desired.snapshot);
-  const reasons = [deployed.unfinished ?? [], deployed.applied ? "it was changed by hand" : [], pendingWork].flat();
+  const { snapshot, unfinished } = deployed;
+  // After a run that did not finish, a difference may be that run's own doing.
+  const applied = unfinished ? undefined : deployed.applied;
+  const entries = compareSnapshots(snapshot, desired.snapshot).map((entry) =>
+    applied && applied[entry.name] !== entry.before ? { ...entry, byHand: true } : entry,
+  );
+  const reasons = [unfinished ?? [], applied ? "it was changed by hand" : [], pendingWork].flat();
   if (deployed.digest !== desired.digest && entries.length + reasons.length === 0) {
-    reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS);
+    const names = changedSettings(deployed.settings, desired.settings).join(", ");
+    reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS + (names && `: ${names}`));
   }
   const [before, after] = [describeMetadata(deployed.metadata), describeMetadata(desired.metadata)];
   return { entries, reasons, removals, graph: before === after ? undefined : { name: "graph", before, after } };
@@ -64,13 +72,13 @@ export function removalOf(unit: UnitKey, { snapshot }: DeployedUnit, kept: reado
 export const renameOf = (unit: UnitKey, to: UnitKey): UnitChange =>
   changeInWords(unit, "rename", `it is now ${describeKey(to)}, and stays`);
 
-export function withEffects(change: UnitChange, effects: Effects | undefined): UnitChange {
-  if (!effects) return change;
-  const { deletions, kept, notes } = effects;
-  return {
-    ...change,
-    entries: markKept(change.entries, kept),
-    ...(deletions.length > 0 && { deletions }),
-    ...(notes.length > 0 && { notes }),
-  };
+const unlessEmpty = (lists: Readonly<Record<string, readonly string[] | undefined>>): object =>
+  Object.fromEntries(Object.entries(lists).filter(([, list]) => list?.length));
+
+export function withEffects(change: UnitChange, effects: Partial<Effects> = {}): UnitChange {
+  const { deletions, kept = [], notes, summary, recreated = [], hosts, notChecked } = effects;
+  const entries = markKept(change.entries, kept).map((entry) =>
+    recreated.includes(entry.name) ? { ...entry, recreated: true } : entry,
+  );
+  return { ...change, entries, ...unlessEmpty({ deletions, notes, summary, hosts, notChecked }) };
 }

@@ -7,6 +7,8 @@ import type { UnitKey } from "../model/unit.ts";
 /** What is the same for every unit of a run. */
 export interface RunSettings
   extends Pick<HandlerContext, "root" | "planDir" | "kube" | "vaultIds" | "signal" | "options"> {
+  /** A checkout may be deployed over a newer commit. */
+  readonly allowOlder?: boolean;
   note(unit: UnitKey, message: string): void;
   event(unit: UnitKey, event: StepEvent): void;
 }

@@ -49,7 +49,7 @@ export function withNeedDigests(unit: PlannedUnit, digests: readonly (readonly [
 /** Looks at the units side by side, changes nothing, and gives all their problems at once. */
 export async function diffUnits(lifecycle: Lifecycle, request: DiffRequest): Promise<Diff> {
   const { project, stack, records, leftOut = [] } = request;
-  const { signal, options } = lifecycle.settings;
+  const { signal } = lifecycle.settings;
   const limit = pLimit(request.concurrency || AT_ONCE);
   const prepared = new Map<UnitKey, PreparedUnit>();
   const problems = new Map<UnitKey, Problem[]>();
@@ -63,6 +63,12 @@ export async function diffUnits(lifecycle: Lifecycle, request: DiffRequest): Pro
     work.set(unit, attempt.catch(fail));
   }
 
+  // Reading is mostly waiting, and a host answers for all of its services at once, so every read starts now.
+  for (const unit of request.units) {
+    const deployed = records.get(keyOf(unit))?.deployed;
+    if (deployed) lifecycle.observe({ project, stack, unit: keyOf(unit) }, deployed, unit).catch(() => {});
+  }
+
   const digestOf = (unit: UnitKey): string => (prepared.get(unit) ?? records.get(unit)?.deployed)?.digest ?? "";
   for (const unit of request.units) {
     const needs =
@@ -71,12 +77,9 @@ export async function diffUnits(lifecycle: Lifecycle, request: DiffRequest): Pro
     start(keyOf(unit), after, async (address) => {
       const { desired, deployed } = records.get(address.unit) ?? {};
       const digests = needs.map((need) => [need, digestOf(need)] as const);
-      const [ready, live] = await Promise.all([
-        lifecycle.prepare(address, withNeedDigests(unit, digests), desired),
-        deployed && options.refresh ? lifecycle.readLive(address, deployed) : deployed,
-      ]);
+      const ready = await lifecycle.prepare(address, withNeedDigests(unit, digests), desired);
       prepared.set(address.unit, ready);
-      return lifecycle.findChange(address, ready, live);
+      return lifecycle.findChange(address, ready, deployed);
     });
   }
   await Promise.all(work.values());

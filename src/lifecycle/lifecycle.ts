@@ -1,10 +1,10 @@
 // Compares, adopts, applies and removes a unit of any kind, by way of that kind's handler.
 import { randomBytes } from "node:crypto";
-import { isPlainObject } from "../core/data.ts";
+import { canonicalJson } from "../core/data.ts";
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import { sha256 } from "../core/hash.ts";
 import type { UnitChange } from "../model/change.ts";
-import { type HandlerContext, PartialFailure } from "../model/handler.ts";
+import { type HandlerContext, type HandlerOptions, PartialFailure } from "../model/handler.ts";
 import type { PlannedUnit, UnmatchedGroup } from "../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import {
@@ -17,20 +17,17 @@ import {
   updateOf,
   withEffects,
 } from "./changes.ts";
+import { olderCommit, tryReadHead } from "./commits.ts";
 import { createContext, type RunSettings, type UnitAddress } from "./context.ts";
 import { handlerFor as findHandler } from "./handlers.ts";
+import { activeHolds, heldHostsOf } from "./holds.ts";
+import { changedSinceDiff, type Observation, observationOf } from "./live.ts";
 import { Ownership } from "./ownership.ts";
 import { type DeployedUnit, type DesiredUnit, metadataOf, nameOf, type PreparedUnit } from "./record.ts";
-import { aliasRename, engineChange, mistypedGroup, unaskedAdoption } from "./refusals.ts";
+import { aliasRename, engineChange, heldProblem, mistypedGroup, unaskedAdoption } from "./refusals.ts";
 import { rememberSecretsIn } from "./secrets.ts";
-import { compareSnapshots, wellFormed } from "./snapshot.ts";
-
-/** JSON whose text does not depend on the order of keys. */
-function canonical(value: unknown): string {
-  const sorted = (item: object): object =>
-    Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return JSON.stringify(value, (_, item) => (isPlainObject(item) ? sorted(item) : item));
-}
+import { digestSettings } from "./settings.ts";
+import { wellFormed } from "./snapshot.ts";
 
 export function refuse(problem: Problem | undefined): void {
   if (problem) throw new SpecwaveError(problem);
@@ -64,6 +61,8 @@ export class Lifecycle {
   private readonly newKeys = new Map<UnitKey, string>();
   private readonly physicalIds = new Map<string, UnitKey>();
   private readonly unmatched = new Map<UnitKey, UnmatchedGroup>();
+  /** The units that this run has applied, of which it must trust nothing that it has cached. */
+  private readonly touched = new Set<UnitKey>();
   private staying: Set<UnitKey> | undefined;
 
   readonly ownership: Ownership;
@@ -85,14 +84,14 @@ export class Lifecycle {
     for (const [id, group] of Object.entries(unmatched)) this.unmatched.set(keyOf({ kind: "service", id }), group);
   }
 
-  context(address: UnitAddress, key: string, options: Partial<HandlerContext["options"]> = {}): HandlerContext {
+  context(address: UnitAddress, key: string, options: Partial<HandlerOptions> = {}): HandlerContext {
     const settings = { ...this.settings, options: { ...this.settings.options, ...options } };
     return createContext(settings, address, key, this.staying);
   }
 
   /** Asks each question once a run, so that the apply renders nothing again and acts on what the diff saw. */
   private once<Answer>(question: readonly unknown[], ask: () => Promise<Answer>): Promise<Answer> {
-    const id = sha256(canonical(question));
+    const id = sha256(canonicalJson(question));
     const answer = (this.answers.get(id) as Promise<Answer> | undefined) ?? ask();
     this.answers.set(id, answer);
     return answer;
@@ -115,8 +114,9 @@ export class Lifecycle {
     const context = this.context(address, key);
     const physicalId = await handler.physicalId?.(unit, context);
     this.claim(physicalId ?? address.unit, address.unit);
-    const digest = context.fingerprint(canonical(await handler.digestInputs(unit, context)));
-    const known = { unit, metadata, key, digest, physicalId, trigger: nextTrigger(unit, digest, old) };
+    const digest = context.fingerprint(canonicalJson(await handler.digestInputs(unit, context)));
+    const settings = digestSettings(unit, context);
+    const known = { unit, metadata, key, digest, settings, physicalId, trigger: nextTrigger(unit, digest, old) };
     if (old?.digest === digest) return { ...known, snapshot: old.snapshot };
     const [snapshot, existing] = await Promise.all([
       handler.renderSnapshot(unit, old?.snapshot, context),
@@ -143,27 +143,62 @@ export class Lifecycle {
     );
   }
 
-  async compare(address: UnitAddress, deployed: DeployedUnit, prepared: PreparedUnit): Promise<Difference> {
-    refuse(aliasRename(deployed, prepared));
+  /** Reads the cluster or the hosts, and changes nothing. */
+  async readLive(
+    address: UnitAddress,
+    deployed: DeployedUnit,
+    unit?: PlannedUnit,
+    fresh = false,
+  ): Promise<Observation> {
+    if (unit) rememberSecretsIn(unit);
+    const context = this.context(address, deployed.key, {
+      refresh: true,
+      fresh: fresh || this.touched.has(address.unit),
+    });
     const handler = await this.handlerFor(deployed.metadata);
+    return observationOf(
+      deployed,
+      await handler.readLive(deployed.state, deployed.applied ?? deployed.snapshot, context, unit),
+    );
+  }
+
+  /** What a diff compares with: the real thing as this run first saw it, or under `--no-refresh` the record. */
+  async observe(address: UnitAddress, stored: DeployedUnit, unit: PlannedUnit): Promise<Observation> {
+    if (this.settings.options.stateOnly) return { deployed: stored };
+    const question = ["observe", address.unit, stored.digest, stored.state, stored.snapshot];
+    const seen = await this.once(question, () => this.readLive(address, stored, unit));
+    const { state, snapshot, applied } = seen.deployed;
+    return { ...seen, deployed: { ...stored, state, snapshot, applied } };
+  }
+
+  async compare(address: UnitAddress, stored: DeployedUnit, prepared: PreparedUnit): Promise<Difference> {
+    refuse(aliasRename(stored, prepared));
+    const handler = await this.handlerFor(stored.metadata);
+    const { deployed } = await this.observe(address, stored, prepared.unit);
     const unfinished = this.killed.has(address.unit) ? "the last run was killed" : deployed.unfinished;
     const pendingWork = await this.pendingWork(address, prepared.unit, deployed);
     const removals = handler.removals?.(prepared.unit, deployed.state) ?? [];
-    return differenceOf({ ...deployed, unfinished }, prepared, pendingWork, removals);
+    const difference = differenceOf({ ...deployed, unfinished }, prepared, pendingWork, removals);
+    if (!handler.maskLike || difference.entries.length === 0) return difference;
+    const masked = handler.maskLike(deployed.snapshot, prepared.snapshot, this.context(address, prepared.key));
+    return { ...difference, entries: difference.entries.map((entry) => ({ ...entry, before: masked[entry.name] })) };
   }
 
-  /** What applying a unit would do right now. It gives nothing for a unit that is as the stack wants it. */
+  /** What applying a unit would do. It gives nothing for a unit that is as the stack wants it. */
   async findChange(
     address: UnitAddress,
     prepared: PreparedUnit,
-    deployed: DeployedUnit | undefined,
+    stored: DeployedUnit | undefined,
   ): Promise<UnitChange | undefined> {
-    const difference = deployed && (await this.compare(address, deployed, prepared));
+    const difference = stored && (await this.compare(address, stored, prepared));
     const change = difference ? updateOf(address.unit, difference) : creationOf(address.unit, prepared);
     if (difference && !needsApply(difference)) return difference.graph && change;
     const handler = await this.handlerFor(prepared.metadata);
+    const deployed = stored && (await this.observe(address, stored, prepared.unit)).deployed;
     const snapshots = { before: deployed?.snapshot ?? prepared.existing?.snapshot ?? {}, after: prepared.snapshot };
-    const context = this.context(address, prepared.key);
+    // A change that waits for a hold is not tried, so the API server's refusal of it must not stop the run.
+    const isHeld = activeHolds(stored, prepared.digest).some(({ hosts }) => !hosts);
+    const context = this.context(address, prepared.key, isHeld ? { stateOnly: true } : {});
     return withEffects(change, await handler.effects?.(prepared.unit, deployed?.state, snapshots, context));
   }
 
@@ -181,20 +216,62 @@ export class Lifecycle {
     return unaskedAdoption(prepared, this.settings.options.adopt);
   }
 
+  /** Looks again just before an apply, so that nothing is overwritten which the diff did not show. */
+  private async refuseIfChanged(
+    address: UnitAddress,
+    prepared: PreparedUnit,
+    stored: DeployedUnit | undefined,
+  ): Promise<void> {
+    const { unit, key, existing, snapshot } = prepared;
+    if (this.settings.options.stateOnly) return;
+    if (stored) {
+      const [seen, now] = await Promise.all([
+        this.observe(address, stored, unit),
+        this.readLive(address, stored, unit, true),
+      ]);
+      refuse(changedSinceDiff(seen.deployed.snapshot, now.deployed.snapshot, snapshot));
+    } else if (existing) {
+      const handler = await this.handlerFor(prepared.metadata);
+      const now = await handler.findExisting(unit, this.context(address, key, { fresh: true }));
+      refuse(changedSinceDiff(existing.snapshot, now?.snapshot ?? {}, snapshot));
+    }
+  }
+
+  /** What a record says of where it came from, once this run has written it. */
+  async provenance(old: DeployedUnit | undefined): Promise<Pick<DeployedUnit, "repository" | "commit">> {
+    const head = await this.once(["head"], () => tryReadHead(this.settings.root));
+    const commit = head && { ...head, deployedAt: new Date().toISOString() };
+    return { repository: await this.ownership.stamp(old?.repository), commit };
+  }
+
   /** Throws `UnfinishedApply` once anything has changed. */
   async apply(
     address: UnitAddress,
     prepared: PreparedUnit,
-    old: DeployedUnit | undefined,
-    options: Partial<HandlerContext["options"]> = {},
+    stored: DeployedUnit | undefined,
+    options: Partial<HandlerOptions> = {},
   ): Promise<DeployedUnit> {
     const { unit, existing, ...desired } = prepared;
-    if (old) refuse(await this.ownership.findProblem(nameOf(old), old.repository, "change"));
-    const record = { ...desired, repository: await this.ownership.stamp(old?.repository) };
-    if (old && !needsApply(await this.compare(address, old, prepared))) return { ...record, state: old.state };
-    if (!old) refuse(this.adoptionProblem(prepared));
-    const refresh = Boolean(old?.unfinished ?? old?.applied) || this.settings.options.refresh;
-    const context = this.context(address, prepared.key, { ...options, refresh });
+    const { root, allowOlder } = this.settings;
+    if (stored) refuse(await this.ownership.findProblem(nameOf(stored), stored.repository, "change"));
+    if (stored?.commit && !allowOlder)
+      refuse(await this.once(["older", stored.commit.id], () => olderCommit(root, [stored.commit])));
+    const holds = activeHolds(stored, prepared.digest);
+    refuse(
+      heldProblem(
+        prepared,
+        holds.filter(({ hosts }) => !hosts),
+      ),
+    );
+    const record = { ...desired, ...(await this.provenance(stored)), holds: holds.length > 0 ? holds : undefined };
+    if (stored && !needsApply(await this.compare(address, stored, prepared))) return { ...record, state: stored.state };
+    if (!stored) refuse(this.adoptionProblem(prepared));
+    await this.refuseIfChanged(address, prepared, stored);
+
+    const old = stored && (await this.observe(address, stored, unit)).deployed;
+    const refresh = Boolean(old?.unfinished ?? old?.applied);
+    const context = this.context(address, prepared.key, { ...options, refresh, heldHosts: heldHostsOf(holds) });
+    this.touched.add(address.unit);
     try {
       return { ...record, state: await (await this.handlerFor(prepared.metadata)).apply(unit, old?.state, context) };
     } catch (error) {
@@ -206,20 +283,8 @@ export class Lifecycle {
     }
   }
 
-  /** Gives the record with what the cluster or the hosts have now. */
-  readLive(address: UnitAddress, deployed: DeployedUnit): Promise<DeployedUnit> {
-    return this.once(["readLive", deployed], async () => {
-      const applied = deployed.applied ?? deployed.snapshot;
-      const context = this.context(address, deployed.key, { refresh: true });
-      const handler = await this.handlerFor(deployed.metadata);
-      const { state, live } = await handler.readLive(deployed.state, applied, context);
-      const snapshot = wellFormed(live);
-      const hasDrifted = compareSnapshots(applied, snapshot).length > 0;
-      return { ...deployed, state, snapshot, applied: hasDrifted ? applied : undefined };
-    });
-  }
-
   async remove(address: UnitAddress, deployed: DeployedUnit): Promise<void> {
+    refuse(heldProblem(deployed, activeHolds(deployed)));
     if ((await this.findRemoval(address, deployed)).action === "rename") return;
     refuse(await this.ownership.findProblem(nameOf(deployed), deployed.repository, "remove"));
     await (await this.handlerFor(deployed.metadata)).remove(deployed.state, this.context(address, deployed.key));

@@ -1,7 +1,10 @@
 import type { Existing, Snapshot } from "../model/handler.ts";
+import type { Hold } from "../model/hold.ts";
 import type { PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type Unit } from "../model/unit.ts";
+import type { DeployedCommit } from "./commits.ts";
 import type { Repository } from "./repository.ts";
+import type { SettingDigests } from "./settings.ts";
 
 /** What the state knows of a unit besides its content. */
 export interface UnitMetadata extends Unit {
@@ -22,6 +25,8 @@ export interface DesiredUnit {
   /** What makes a task's command run, where that is not `digest`. It never returns to an earlier value. */
   readonly trigger?: string;
   readonly snapshot: Snapshot;
+  /** A short digest of each setting, so that a diff can name those that changed. */
+  readonly settings?: SettingDigests;
 }
 
 /** A desired unit with all that was found out about it. It stays in memory, so its secrets never reach the state. */
@@ -43,6 +48,8 @@ export interface DeployedUnit extends DesiredUnit {
   readonly unfinished?: "the last apply failed" | "the last run was killed";
   /** The repository that deployed it. */
   readonly repository?: Repository;
+  readonly commit?: DeployedCommit;
+  readonly holds?: readonly Hold[];
 }
 
 export function metadataOf(unit: PlannedUnit): UnitMetadata {

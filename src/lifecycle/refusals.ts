@@ -1,6 +1,8 @@
 // The rules by which a unit may not be applied or removed. Each gives the problem, or nothing.
+
 import type { Problem } from "../core/errors.ts";
 import type { UnitChange } from "../model/change.ts";
+import { describeHold, type Hold } from "../model/hold.ts";
 import type { UnmatchedGroup } from "../model/plan.ts";
 import { type DeployedUnit, type DesiredUnit, nameOf, type PreparedUnit, type UnitMetadata } from "./record.ts";
 import { compareSnapshots } from "./snapshot.ts";
@@ -46,11 +48,24 @@ export function mistypedGroup(deployed: DeployedUnit, now: UnmatchedGroup | unde
   };
 }
 
+export function heldProblem(unit: DesiredUnit, holds: readonly Hold[]): Problem | undefined {
+  if (holds.length === 0) return undefined;
+  return {
+    message: `${nameOf(unit)} is ${holds.map(describeHold).join("; and ")}`,
+    hint: `when that is over, run \`specwave unhold ${unit.metadata.id}\``,
+  };
+}
+
 /** A change that was shown and agreed to. */
 export interface ApprovedChange extends UnitChange {
   /** The digest of what was shown. It is unset for a removal, and while the unit's values are not known. */
   readonly digest?: string;
 }
+
+const deletedBy = ({ deletions = [], entries = [] }: UnitChange): string[] => [
+  ...deletions,
+  ...entries.flatMap(({ name, recreated }) => (recreated ? name : [])),
+];
 
 /** The stack is not locked while someone reads the diff, and a program may not give the same result twice. */
 export function unapproved(actual: ApprovedChange, approved: readonly ApprovedChange[]): Problem | undefined {
@@ -60,7 +75,7 @@ export function unapproved(actual: ApprovedChange, approved: readonly ApprovedCh
   const isMove = actual.action === "rename" && shown?.action !== "update";
   const isAlike = shown && (isRemoval(actual) ? shown.action === "remove" || isMove : !isRemoval(shown));
   const removals = actual.removals.filter((part) => !shown?.removals.includes(part));
-  const deletions = actual.deletions?.filter((name) => !shown?.deletions?.includes(name)) ?? [];
+  const deletions = deletedBy(actual).filter((name) => !shown || !deletedBy(shown).includes(name));
   const isSameContent = isRemoval(actual) || shown?.digest === undefined || shown.digest === actual.digest;
   if (isAlike && isSameContent && removals.length + deletions.length === 0) return undefined;
   const what =

@@ -35,7 +35,7 @@ export type Kinship = "same" | "different" | "unknown";
 const MOST_MARKS = 6;
 
 /** Gives the lines that git prints, and none if it fails or is missing. */
-async function git(cwd: string, args: readonly string[], input?: string): Promise<string[]> {
+export async function git(cwd: string, args: readonly string[], input?: string): Promise<string[]> {
   const result = await exec("git", args, { cwd, input, env: { GIT_NO_LAZY_FETCH: "1" } }).catch(() => undefined);
   return result?.code === 0 ? result.stdout.split("\n").filter(Boolean) : [];
 }

@@ -7,6 +7,10 @@ export interface EntryChange {
   readonly after?: string;
   /** The entry leaves the unit, but its object stays in the cluster. */
   readonly kept?: boolean;
+  /** `before` is what somebody made of it by hand. */
+  readonly byHand?: boolean;
+  /** Its object is deleted and made again. */
+  readonly recreated?: boolean;
 }
 
 /**
@@ -28,6 +32,20 @@ export interface UnitChange {
   readonly deletions?: readonly string[];
   /** What else a reviewer should know, such as a key that was added by hand and stays. */
   readonly notes?: readonly string[];
+  /** What matters most, in short phrases such as `restarts web1, web2`. */
+  readonly summary?: readonly string[];
+  /** The hosts on which anything changes. */
+  readonly hosts?: readonly string[];
+  /** What could not be tried beforehand. */
+  readonly notChecked?: readonly string[];
+  /** Why this run does not make the change. */
+  readonly waits?: string;
+}
+
+/** A sentence about one unit. */
+export interface Remark {
+  readonly unit: UnitKey;
+  readonly text: string;
 }
 
 export interface DiffReport {
@@ -36,6 +54,12 @@ export interface DiffReport {
   readonly unchanged: readonly UnitKey[];
   /** The URNs of the user's own resources that are created too. */
   readonly others?: readonly string[];
+  /** What could not be compared with the real thing. */
+  readonly notChecked?: readonly Remark[];
+  /** What is worth knowing of the units that have no change, such as who holds them. */
+  readonly notes?: readonly Remark[];
+  /** Why `up` would stop before any change. */
+  readonly refusals?: readonly string[];
 }
 
 /** Whether a change takes something away, and so needs more consent than `--yes`. */

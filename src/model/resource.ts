@@ -22,6 +22,9 @@ export const DECLARE_FUNCTION = "specwave:index:declareUnits";
 /** The function through which a program asks which unit has failed in this run, if one has. */
 export const FAILURE_FUNCTION = "specwave:index:getFailure";
 
+/** The digest of a new unit that bare `pulumi` records but does not deploy, because a unit that it needs is held. */
+export const WAITING = "waiting";
+
 /** Ends the error with which a program keeps Pulumi from deleting anything. */
 export const REMOVALS_WITHHELD = "was not deployed, so this run removes nothing";
 

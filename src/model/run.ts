@@ -19,8 +19,8 @@ export const isUnitStep = ({ step, host }: RunEvent): boolean =>
 export interface UnitResult {
   readonly unit: UnitKey;
   readonly action: Action | "rollback";
-  /** `pending` means done, except on some of its hosts. */
-  readonly outcome: "done" | "pending" | "failed" | "skipped";
+  /** `pending` means done, except on some of its hosts. `held` means that it waits for a hold to end. */
+  readonly outcome: "done" | "pending" | "held" | "failed" | "skipped";
   readonly seconds?: number;
   /** Why it failed or was skipped, or what is pending. */
   readonly detail?: string;
@@ -36,4 +36,4 @@ export interface RunResult {
 }
 
 export const succeeded = ({ results, interrupted, error }: RunResult): boolean =>
-  !interrupted && !error && results.every(({ outcome }) => outcome === "done" || outcome === "pending");
+  !interrupted && !error && results.every(({ outcome }) => outcome !== "failed" && outcome !== "skipped");

@@ -2,11 +2,12 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { findUnit } from "../graph/select.ts";
 import type { AnyHandler } from "../lifecycle/handlers.ts";
-import type { DeployedUnit, UnitMetadata } from "../lifecycle/record.ts";
+import { type DeployedUnit, nameOf, type UnitMetadata } from "../lifecycle/record.ts";
 import type { HandlerContext } from "../model/handler.ts";
 import { keyOf, type UnitKey } from "../model/unit.ts";
 import { type StackState, type StoredUnit, tryReadState } from "../pulumi/engine/state.ts";
 import type { Workspace } from "../pulumi/engine/workspace.ts";
+import { tryOutline } from "./outline.ts";
 import { lockSeconds, type Run, type RunOptions, withRun } from "./run.ts";
 import { findWorkspace, type StackChoice } from "./workspace.ts";
 
@@ -50,4 +51,24 @@ export async function openHandler(
     handler: await lifecycle.handlerFor(metadata),
     context: lifecycle.context(run.address(keyOf(metadata)), key),
   };
+}
+
+/** The hosts of a deployed service that a pattern names. It gives nothing where there is no pattern. */
+export async function findHosts(
+  run: Run,
+  deployed: DeployedUnit,
+  pattern: string | undefined,
+  choice: StackChoice,
+): Promise<string[] | undefined> {
+  if (pattern === undefined) return undefined;
+  const own = (await run.lifecycle.handlerFor(deployed.metadata)).hostNames?.(deployed.state);
+  if (!own) throw new SpecwaveError(`--limit is for a service's hosts, and ${nameOf(deployed)} has none`);
+  const [{ resolveLimit }, outline] = await Promise.all([import("./limit.ts"), tryOutline(choice)]);
+  const all = [...new Set([...(outline?.groups.all ?? []), ...own])];
+  const hosts = resolveLimit(pattern, { groups: { ...outline?.groups, all } }).filter((host) => own.includes(host));
+  if (hosts.length > 0) return hosts;
+  throw new SpecwaveError({
+    message: `--limit ${pattern} matches no host of ${nameOf(deployed)}`,
+    hint: `it is on ${own.join(", ")}`,
+  });
 }

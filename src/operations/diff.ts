@@ -1,6 +1,8 @@
 // Finds what `up` would do, and changes nothing.
+
 import { formatProblem, type Problem, throwIfAny } from "../core/errors.ts";
 import { log } from "../core/log.ts";
+import { redact } from "../core/redact.ts";
 import { changeInWords } from "../lifecycle/changes.ts";
 import { type Diff, diffUnits } from "../lifecycle/diff.ts";
 import { type DiffReport, isDestructive, type UnitChange } from "../model/change.ts";
@@ -11,6 +13,7 @@ import { tryFindWorkBeneath } from "../pulumi/engine/beneath.ts";
 import { type EngineDiff, preview } from "../pulumi/engine/preview.ts";
 import { pendingUnits, type StackState } from "../pulumi/engine/state.ts";
 import { findUnselected } from "../pulumi/engine/targets.ts";
+import { findNotes, findRefusals, withHolds } from "./findings.ts";
 import { requireOwnState } from "./ownership.ts";
 import { revealChanges } from "./reveal.ts";
 import type { Run } from "./run.ts";
@@ -102,7 +105,7 @@ export async function findChanges(
 
   const found = await askLifecycleOrPulumi(run, start, selection, request.includeNeeds ?? false);
   warnOfUnregistered(selection, found);
-  const changes = inOrder(found.changes, selection);
+  const changes = inOrder(await withHolds(run, start, found), selection);
   const losing = new Set(changes.filter(isDestructive).map(({ unit }) => unit));
   // Only now is it known which units a program of the user's own keeps.
   if (!isStock) await requireOwnState(run, state, (unit) => !losing.has(unit));
@@ -110,20 +113,36 @@ export async function findChanges(
   return { ...found, changes, unchanged: [...found.prepared.keys()].filter((unit) => !changed.has(unit)).sort() };
 }
 
-/** Why `up` would refuse these changes, besides what they remove. */
-export const findRefusals = ({ lifecycle }: Run, { prepared }: Diff): Problem[] =>
-  [...prepared.values()].flatMap((unit) => (unit && lifecycle.adoptionProblem(unit)) ?? []);
-
-export async function toReport(run: Run, found: Application, request: PlanRequest): Promise<DiffReport> {
-  const changes = request.showSensitiveDiffs ? await revealChanges(run, found) : found.changes;
-  return { stack: run.workspace.stack, changes, unchanged: found.unchanged, others: found.others };
+/** The changes as a person reads them, and why `up` would refuse them besides what they remove. */
+export async function toReport(
+  run: Run,
+  { state }: Start,
+  found: Application,
+  request: PlanRequest,
+): Promise<{ report: DiffReport; refusals: readonly Problem[] }> {
+  const [refusals, { changes, notChecked, notes }] = await Promise.all([
+    findRefusals(run, state, found),
+    findNotes(run, state, {
+      ...found,
+      changes: request.showSensitiveDiffs ? await revealChanges(run, found) : found.changes,
+    }),
+  ]);
+  const report = {
+    stack: run.workspace.stack,
+    changes,
+    unchanged: found.unchanged,
+    others: found.others,
+    ...(notChecked.length > 0 && { notChecked }),
+    ...(notes.length > 0 && { notes }),
+  };
+  return { report, refusals };
 }
 
 export function diff(request: PlanRequest): Promise<DiffReport> {
   return withPlan(request, async (run, start) => {
     if (start.state.pending.length > 0) log.warn("another run is under way, or was killed");
     const found = await findChanges(run, start, select(start.plan, start.state, request), request);
-    for (const refusal of findRefusals(run, found)) log.warn(formatProblem(refusal));
-    return toReport(run, found, request);
+    const { report, refusals } = await toReport(run, start, found, request);
+    return refusals.length > 0 ? { ...report, refusals: refusals.map((each) => redact(formatProblem(each))) } : report;
   });
 }

@@ -1,7 +1,10 @@
 // Removes units, each after those that need it. It goes by the state, so it works when the stack no longer builds.
+
 import { throwIfAny } from "../core/errors.ts";
 import { announceSelection, requireNeeds, type SelectionRequest, selectUnits } from "../graph/select.ts";
 import { changeInWords } from "../lifecycle/changes.ts";
+import { activeHolds } from "../lifecycle/holds.ts";
+import { heldProblem } from "../lifecycle/refusals.ts";
 import type { UnitChange } from "../model/change.ts";
 import type { RunResult } from "../model/run.ts";
 import { describeKey, keyOf, type Unit, type UnitKey } from "../model/unit.ts";
@@ -57,6 +60,8 @@ export async function down(request: DownRequest): Promise<RunResult> {
     requireNeeds(selection);
     const going = selection.units.map(keyOf).reverse();
     refuseProtected(going, state);
+    const records = going.flatMap((unit) => state.units.get(unit)?.deployed ?? []);
+    throwIfAny(records.flatMap((deployed) => heldProblem(deployed, activeHolds(deployed)) ?? []));
     findReferredTo(state, going);
     const changes = going.map((unit) => changeInWords(unit, "remove"));
     await request.review(changes, workspace.stack);

@@ -1,23 +1,89 @@
 // Deploys an earlier revision under the stack's lock. It renders nothing and needs no chart.
+
 import { isDeepStrictEqual } from "node:util";
 import { formatProblem, problemsOf, SpecwaveError } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
-import { type DeployedUnit, nameOf } from "../lifecycle/record.ts";
+import { changeInWords, withEffects } from "../lifecycle/changes.ts";
+import { activeHolds } from "../lifecycle/holds.ts";
+import { type DeployedUnit, type DesiredUnit, nameOf } from "../lifecycle/record.ts";
+import { compareSnapshots } from "../lifecycle/snapshot.ts";
+import type { DiffReport } from "../model/change.ts";
 import { PartialFailure, type Revision } from "../model/handler.ts";
 import type { RunResult, UnitResult } from "../model/run.ts";
-import type { UnitKey } from "../model/unit.ts";
+import { keyOf } from "../model/unit.ts";
 import { editAfterWork, recoverState } from "../pulumi/engine/edit.ts";
-import { findDeployed, openHandler, type StateRequest, withState } from "./deployed.ts";
+import { findDeployed, findHosts, type StateRequest, withState } from "./deployed.ts";
 import { readRevisions, requireRevisions } from "./history.ts";
+import { newHold } from "./hold.ts";
 import { requireOwnState } from "./ownership.ts";
 import type { Run } from "./run.ts";
 
-export interface RollbackRequest extends StateRequest {
+const CHANGED_MEANWHILE = { message: "another run changed it after the diff was made", hint: "run again" };
+
+export interface RollbackRequest extends Omit<StateRequest, "limit"> {
   readonly name: string;
   /** A revision's number. Unset means the last good one before the current one. */
   readonly to?: number;
-  /** Gets consent, or throws. */
-  review(stack: string, unit: UnitKey, readHistory: () => Promise<readonly Revision[]>): Promise<void>;
+  /** An Ansible host pattern. Unset means all of a service's hosts. */
+  readonly limit?: string;
+}
+
+export interface RollbackReport extends DiffReport {
+  readonly revision: number;
+}
+
+async function previewOf(
+  run: Run,
+  deployed: DeployedUnit,
+  to: number | undefined,
+  limit?: readonly string[],
+): Promise<RollbackReport> {
+  const { lifecycle, workspace } = run;
+  const unit = keyOf(deployed.metadata);
+  const context = lifecycle.context(run.address(unit), deployed.key, { limit });
+  const handler = await lifecycle.handlerFor(deployed.metadata);
+  const found = await handler.previewRollback?.(deployed.state, to, context, deployed.applied ?? deployed.snapshot);
+  if (!found) throw new SpecwaveError(`${nameOf(deployed)} cannot be rolled back`);
+  const { revision, before, after, secrets, notChecked = [] } = found;
+  const reasons = [
+    `it goes back to revision ${revision}`,
+    ...secrets.map((name) => `a secret goes back to its old value: ${name}`),
+  ];
+  const change = withEffects(
+    { ...changeInWords(unit, "update", ...reasons), entries: compareSnapshots(before, after) },
+    found,
+  );
+  return {
+    stack: workspace.stack,
+    revision,
+    changes: [change],
+    unchanged: [],
+    notChecked: notChecked.map((text) => ({ unit, text })),
+  };
+}
+
+/** Shows what a rollback would change, and changes nothing. */
+export function previewRollback({ limit, ...request }: RollbackRequest): Promise<RollbackReport> {
+  return withState(request, async (run, state) => {
+    const { deployed } = findDeployed(state, request.name);
+    requireRevisions(deployed);
+    return previewOf(run, deployed, request.to, await findHosts(run, deployed, limit, request));
+  });
+}
+
+/** Holds the unit for as long as the stack says what was rolled back. It needs no hold if the two now agree. */
+function withRollbackHold(
+  run: Run,
+  record: DeployedUnit,
+  desired: DesiredUnit | undefined,
+  revision: number,
+): DeployedUnit {
+  const isAsDesired = !desired || compareSnapshots(record.snapshot, desired.snapshot).length === 0;
+  const made = isAsDesired
+    ? []
+    : [{ ...newHold(run, `it was rolled back to revision ${revision}`), digest: desired.digest }];
+  const holds = [...activeHolds(record), ...made];
+  return { ...record, holds: holds.length > 0 ? holds : undefined };
 }
 
 /** How a rollback ended, and the record to keep whether or not it worked. */
@@ -36,8 +102,14 @@ function failedAttempt(deployed: DeployedUnit, error: unknown): Attempt {
   return { outcome: "failed", detail, record };
 }
 
-async function goBack(run: Run, deployed: DeployedUnit, to: number | undefined): Promise<Attempt> {
-  const { handler, context } = await openHandler(run, deployed);
+async function goBack(
+  run: Run,
+  deployed: DeployedUnit,
+  to: number | undefined,
+  limit?: readonly string[],
+): Promise<Attempt> {
+  const handler = await run.lifecycle.handlerFor(deployed.metadata);
+  const context = run.lifecycle.context(run.address(keyOf(deployed.metadata)), deployed.key, { limit });
   const before = await tryFindLatest(run, deployed);
   const { state, snapshot } = await handler.rollback(
     deployed.state,
@@ -54,25 +126,34 @@ async function goBack(run: Run, deployed: DeployedUnit, to: number | undefined):
   return { outcome: "done", record, detail: after.number === before?.number ? "it had that revision already" : made };
 }
 
-export function rollback(request: RollbackRequest): Promise<RunResult> {
+/** `review` shows the diff and gets consent, or throws. */
+export function rollback(
+  { limit: pattern, ...request }: RollbackRequest,
+  review: (report: RollbackReport) => Promise<void>,
+): Promise<RunResult> {
   return withState(request, async (run, state) => {
     const { stack } = run.workspace;
     const { signal } = run.interruption;
-    const { unit, deployed: found } = findDeployed(state, request.name);
+    const { unit, deployed: found, desired } = findDeployed(state, request.name);
     requireRevisions(found);
     await requireOwnState(run, state, () => true);
-    await request.review(stack, unit, () => readRevisions(run, found));
+    const limit = await findHosts(run, found, pattern, request);
+    const report = await previewOf(run, found, request.to, limit);
+    await review(report);
 
     const results: UnitResult[] = [];
     await editAfterWork(run, await recoverState(run, state), [unit], async (_unit, deployed) => {
       const start = performance.now();
       run.emit({ unit, step: "roll-back", outcome: "started" });
-      const attempt = goBack(run, deployed, request.to);
+      const isAsShown = isDeepStrictEqual(deployed.state, found.state);
+      const attempt = isAsShown
+        ? goBack(run, deployed, request.to, limit)
+        : Promise.reject(new SpecwaveError(CHANGED_MEANWHILE));
       const { record, outcome, detail } = await attempt.catch((error) => failedAttempt(deployed, error));
       const seconds = Math.round(performance.now() - start) / 1000;
       run.emit({ unit, step: "roll-back", outcome: outcome === "done" ? "ok" : "failed", seconds });
       results.push({ unit, action: "rollback", outcome, seconds, detail });
-      return record;
+      return record === deployed ? record : withRollbackHold(run, record, desired, report.revision);
     }).catch((error: unknown) => {
       if (!signal.aborted || results.length === 0) throw error;
     });

@@ -16,6 +16,7 @@ import type { Workspace } from "../pulumi/engine/workspace.ts";
 
 export interface RunOptions extends Partial<HandlerOptions>, Partial<Pick<HandlerContext, "kube" | "vaultIds">> {
   readonly planDir?: string;
+  readonly allowOlder?: boolean;
   readonly concurrency?: number;
   /** How long to wait for another run's lock, such as `5m`. */
   readonly lockTimeout?: string;
@@ -35,7 +36,8 @@ export class Run implements Engine {
   ) {
     const {
       adopt = false,
-      refresh = false,
+      stateOnly,
+      allowOlder,
       skipUnreachable = false,
       prune,
       limit,
@@ -50,7 +52,8 @@ export class Run implements Engine {
       kube,
       vaultIds,
       signal: this.interruption.signal,
-      options: { adopt, refresh, skipUnreachable, prune, limit },
+      allowOlder,
+      options: { adopt, refresh: false, stateOnly, skipUnreachable, prune, limit },
       note: (unit, message) => this.warn(`${describeKey(unit)}: ${message}`),
       event: (unit, event) => this.emit({ ...event, unit }),
     });

@@ -1,7 +1,8 @@
-import { announceSelection, requireNeeds, type SelectionRequest, selectUnits } from "../graph/select.ts";
+import { announceSelection, type CutEdge, requireNeeds, type SelectionRequest, selectUnits } from "../graph/select.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { StackState } from "../pulumi/engine/state.ts";
+import { isWhole } from "../pulumi/engine/targets.ts";
 
 /** What a run of `diff` or `up` may touch. */
 export interface Selection {
@@ -14,7 +15,7 @@ export interface Selection {
 }
 
 export interface UnitChoice extends Pick<SelectionRequest, "names" | "selector" | "includeNeeds"> {
-  /** `up` refuses a selection that leaves out a named need, where `diff` only shows it. */
+  /** `up` refuses a selection that leaves out a named need which is not deployed, where `diff` only shows it. */
   readonly strict?: boolean;
 }
 
@@ -30,7 +31,12 @@ export function select(plan: Plan | undefined, state: StackState, choice: UnitCh
   const leaving = selected.filter((key) => !keys.has(key));
   if (!found.partial) return { units: planned, leaving };
   announceSelection(found);
-  if (choice.strict) requireNeeds(found);
+  // A need that is deployed is met, and its own pending changes stay where they are.
+  const isUnmet = ({ need }: CutEdge): boolean => {
+    const stored = state.units.get(need.unit);
+    return !isWhole(stored) || stored?.deployed.unfinished !== undefined;
+  };
+  if (choice.strict) requireNeeds({ ...found, cut: found.cut.filter(isUnmet) });
   const chosen = new Set(selected);
   return { units: planned.filter((unit) => chosen.has(keyOf(unit))), leaving, selected };
 }

@@ -1,18 +1,21 @@
 import pLimit from "p-limit";
 import { formatProblem, problemsOf } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
-import { type SelectionRequest, selectUnits } from "../graph/select.ts";
+import { findUnit, type SelectionRequest, selectUnits } from "../graph/select.ts";
 import type { UnitStatus } from "../model/handler.ts";
-import { keyOf, type UnitKey } from "../model/unit.ts";
+import { describeHold, type Hold } from "../model/hold.ts";
+import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import { tryStatusBeneath } from "../pulumi/engine/beneath.ts";
 import { pendingUnits, type StackState, type StoredUnit } from "../pulumi/engine/state.ts";
-import { deployedUnits, findDeployed, openHandler, type StateRequest, withState } from "./deployed.ts";
+import { deployedUnits, openHandler, type StateRequest, withState } from "./deployed.ts";
+import { tryOutline } from "./outline.ts";
 import type { Run } from "./run.ts";
 
 export interface StatusRow extends Omit<UnitStatus, "state"> {
   readonly unit: UnitKey;
   /** `unknown`: looking at it failed, and `detail` says why. */
-  readonly state: UnitStatus["state"] | "unknown";
+  readonly state: UnitStatus["state"] | "unknown" | "not deployed";
+  readonly holds?: readonly Hold[];
 }
 
 const AT_ONCE = 16;
@@ -53,19 +56,41 @@ async function rowOf(run: Run, unit: UnitKey, stored: StoredUnit, isInProgress: 
 
 type UnitChoice = Pick<SelectionRequest, "names" | "selector">;
 
-async function findRows(run: Run, state: StackState, { names = [], selector }: UnitChoice): Promise<StatusRow[]> {
-  const keys = names.map((name) => findDeployed(state, name).unit);
-  const selection = selectUnits(deployedUnits(state), { names: keys, selector });
+function withHolds(row: StatusRow, { deployed: { holds } }: StoredUnit): StatusRow {
+  if (!holds) return row;
+  return {
+    ...row,
+    holds,
+    detail: [...holds.map((hold) => `it is ${describeHold(hold)}`), row.detail ?? []].flat().join("; "),
+  };
+}
+
+async function findRows(
+  run: Run,
+  state: StackState,
+  planned: readonly Unit[],
+  choice: UnitChoice,
+): Promise<StatusRow[]> {
+  const absent = planned.filter((unit) => !state.units.has(keyOf(unit)));
+  const units = [...deployedUnits(state), ...absent];
+  const names = choice.names?.map((name) => keyOf(findUnit(units, name, "nothing is deployed as")));
+  const selection = selectUnits(units, { names, selector: choice.selector });
   const chosen = new Set(selection.units.map(keyOf));
   const inProgress = new Set(pendingUnits(state));
   const inSlot = pLimit(AT_ONCE);
   const rows = [...state.units]
     .filter(([unit]) => chosen.has(unit))
-    .map(([unit, stored]) => inSlot(() => rowOf(run, unit, stored, inProgress.has(unit))));
+    .map(([unit, stored]) =>
+      inSlot(async () => withHolds(await rowOf(run, unit, stored, inProgress.has(unit)), stored)),
+    );
   const beingCreated = [...inProgress]
     .filter((unit) => !selection.partial && !state.units.has(unit))
     .map((unit): StatusRow => ({ unit, state: "pending", detail: IN_PROGRESS }));
-  return [...(await Promise.all(rows)), ...beingCreated].sort((a, b) => (a.unit < b.unit ? -1 : 1));
+  const never = absent
+    .map(keyOf)
+    .filter((unit) => chosen.has(unit) && !beingCreated.some((row) => row.unit === unit))
+    .map((unit): StatusRow => ({ unit, state: "not deployed" }));
+  return [...(await Promise.all(rows)), ...beingCreated, ...never].sort((a, b) => (a.unit < b.unit ? -1 : 1));
 }
 
 export interface StatusReport {
@@ -77,7 +102,7 @@ export interface StatusReport {
 /** Looks at the cluster and the hosts. It takes no lock, and one unit's trouble does not hide the others. */
 export function status(request: StateRequest & UnitChoice): Promise<StatusReport> {
   return withState(request, async (run, state) => {
-    const units = await findRows(run, state, request);
+    const units = await findRows(run, state, (await tryOutline(request))?.units ?? [], request);
     return { stack: run.workspace.stack, units, isWell: units.every(isWell) };
   });
 }

@@ -3,23 +3,23 @@ import type { Problem } from "../core/errors.ts";
 import type { DiffReport } from "../model/change.ts";
 import { type RunResult, succeeded, type UnitResult } from "../model/run.ts";
 import { type Application, applyChanges, type ProgramRun } from "../pulumi/engine/apply.ts";
-import { recoverState } from "../pulumi/engine/edit.ts";
+import { editRecords, recoverState } from "../pulumi/engine/edit.ts";
 import type { StackState } from "../pulumi/engine/state.ts";
 import { isRecorded } from "../pulumi/engine/targets.ts";
 import { requireState } from "./deployed.ts";
-import { findChanges, findRefusals, toReport } from "./diff.ts";
+import { findChanges, toReport } from "./diff.ts";
 import { recordRepository } from "./ownership.ts";
 import type { Run } from "./run.ts";
-import { select } from "./selection.ts";
-import { type PlanRequest, withPlan } from "./start.ts";
+import { type Selection, select } from "./selection.ts";
+import { type PlanRequest, type Start, withPlan } from "./start.ts";
 
 export interface UpRequest extends PlanRequest {
-  /** Shows the changes and gets consent, or throws. It must throw if there are refusals. */
+  /** Shows the diff and gets consent for its changes, if it has any, or throws. It must throw if there are refusals. */
   review(report: DiffReport, refusals: readonly Problem[]): Promise<void>;
 }
 
-const hasNothingToDo = ({ changes, prepared }: Application, state: StackState): boolean =>
-  changes.length === 0 && [...prepared.values()].every((unit) => !unit || isRecorded(unit.metadata, state));
+const isWhollyRecorded = ({ prepared }: Application, state: StackState): boolean =>
+  [...prepared.values()].every((unit) => !unit || isRecorded(unit.metadata, state));
 
 /** A host that has left a service loses it in a second pass, and only when all else has succeeded. */
 async function applyWithRemovalsLast(run: Run, scope: ProgramRun, found: Application): Promise<RunResult> {
@@ -38,15 +38,37 @@ async function applyWithRemovalsLast(run: Run, scope: ProgramRun, found: Applica
   return { ...second, results: first.results.map(merge) };
 }
 
+/** A run that only removes writes no record, so one that stays takes note of the commit. */
+async function recordCommit(run: Run, state: StackState, { changes, unchanged }: Application): Promise<void> {
+  const [witness] = unchanged;
+  const { commit } = await run.lifecycle.provenance(undefined);
+  if (!witness || !commit || !changes.every(({ action }) => action === "remove")) return;
+  await editRecords(run, state, [witness], async (_unit, deployed) => ({ ...deployed, commit }));
+}
+
+/** Applies all but the changes that wait for a hold, which Pulumi is not given as targets. */
+async function apply(run: Run, start: Start, { selected, leaving }: Selection, found: Application): Promise<RunResult> {
+  const waiting = found.changes.filter(({ waits }) => waits);
+  const due = { ...found, changes: found.changes.filter(({ waits }) => !waits) };
+  const held = waiting.map(({ unit, action, waits }): UnitResult => ({ unit, action, outcome: "held", detail: waits }));
+  await recordRepository(run, start.state);
+  if (due.changes.length === 0 && (held.length > 0 || isWhollyRecorded(due, start.state)))
+    return { stack: run.workspace.stack, results: held, unchanged: found.unchanged, interrupted: false };
+
+  if (due.changes.length > 0) await recordCommit(run, start.state, due);
+  const all = [...new Set([...found.prepared.keys(), ...leaving])];
+  const targeted = held.length > 0 ? all.filter((key) => !held.some(({ unit }) => unit === key)) : selected;
+  const result = await applyWithRemovalsLast(run, { ...start, selected: targeted }, due);
+  return { ...result, results: [...result.results, ...held] };
+}
+
 export function up(request: UpRequest): Promise<RunResult> {
   return withPlan(request, async (run, found) => {
     const start = { ...found, state: await recoverState(run, found.state) };
     const selection = select(start.plan, start.state, { ...request, strict: true });
     const diff = await findChanges(run, start, selection, request);
-    if (diff.changes.length > 0) await request.review(await toReport(run, diff, request), findRefusals(run, diff));
-    await recordRepository(run, start.state);
-    if (hasNothingToDo(diff, start.state))
-      return { stack: run.workspace.stack, results: [], unchanged: diff.unchanged, interrupted: false };
-    return applyWithRemovalsLast(run, { ...start, selected: selection.selected }, diff);
+    const { report, refusals } = await toReport(run, start, diff, request);
+    await request.review(report, refusals);
+    return apply(run, start, selection, diff);
   });
 }

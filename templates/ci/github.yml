@@ -1,4 +1,4 @@
-# Reviews each pull request, and deploys each merge.
+# Reviews each pull request, deploys each merge, and looks for changes made by hand once a day.
 #
 # Variables: PULUMI_BACKEND_URL (where the state is kept), SSH_KNOWN_HOSTS.
 # Secrets: PULUMI_CONFIG_PASSPHRASE, and as needed KUBECONFIG_BASE64, SSH_PRIVATE_KEY, ANSIBLE_VAULT_PASSWORD,
@@ -10,6 +10,8 @@ on:
   pull_request:
   push:
     branches: [@BRANCH@]
+  schedule:
+    - cron: "17 6 * * *"
 
 env:
   SPECWAVE_LOG_FORMAT: console
@@ -118,3 +120,32 @@ jobs:
         run: |
           : "${PULUMI_BACKEND_URL:?set this variable, or the state is lost with the runner}"
           exec @PROGRAM@ up --yes --lock-timeout 10m
+
+  drift:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        stack: [@STACKS@]
+    env:
+      SPECWAVE_STACK: ${{ matrix.stack }}
+      PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+    steps:
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - uses: ./.github/actions/specwave
+        with:
+          working-directory: @FOLDER@
+          ssh-private-key: ${{ secrets.SSH_PRIVATE_KEY }}
+          ssh-known-hosts: ${{ vars.SSH_KNOWN_HOSTS }}
+          vault-password: ${{ secrets.ANSIBLE_VAULT_PASSWORD }}
+      - name: Compare
+        env:
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+          SPECWAVE_KUBE_CONFIG_BASE64: ${{ secrets.KUBECONFIG_BASE64 }}
+          SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
+        # The job fails when what is running differs from the branch.
+        run: |
+          : "${PULUMI_BACKEND_URL:?set this variable, or every unit shows as new}"
+          exec @PROGRAM@ diff --detailed-exitcode --format markdown >>"$GITHUB_STEP_SUMMARY"

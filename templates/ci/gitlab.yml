@@ -1,4 +1,4 @@
-# Reviews each merge request, and deploys each merge.
+# Reviews each merge request, and deploys each merge. Add a pipeline schedule, and it looks for changes made by hand too.
 #
 # Variables: PULUMI_BACKEND_URL (where the state is kept), PULUMI_CONFIG_PASSPHRASE, and as needed
 # SPECWAVE_KUBE_CONFIG_BASE64, SOPS_AGE_KEY and the backend's own credentials. Of the type "file": SSH_PRIVATE_KEY,
@@ -68,3 +68,13 @@
     # Without --prune, a merge that would remove something fails instead.
     # With exec, the signal of a cancelled job reaches specwave, which then frees the lock.
     - exec @PROGRAM@ up --yes --lock-timeout 10m
+
+@NAME@-drift:
+  extends: .@NAME@
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  environment: { name: $SPECWAVE_STACK, action: verify }
+  script:
+    - ': "${PULUMI_BACKEND_URL:?set this variable, or every unit shows as new}"'
+    # The job fails when what is running differs from the branch.
+    - exec @PROGRAM@ diff --detailed-exitcode

@@ -130,10 +130,11 @@ test("the GitHub workflow passes actionlint, and gives a fork no secret", requir
   const lint = spawnSync(findTool("actionlint"), { cwd: root, encoding: "utf8" });
   assert.deepEqual([lint.status, lint.stdout], [0, ""]);
   const { on, env, jobs } = yaml(".github/workflows/specwave.yml");
-  assert.deepEqual([Object.keys(on), env], [["pull_request", "push"], { SPECWAVE_LOG_FORMAT: "console" }]);
+  assert.deepEqual([Object.keys(on), env], [["pull_request", "push", "schedule"], { SPECWAVE_LOG_FORMAT: "console" }]);
+  assert.match(jobs.drift.steps.at(-1).run, /specwave diff --detailed-exitcode/);
   assert.deepEqual(jobs.deploy.strategy.matrix.stack, ["stg", "prod"]);
   for (const job of Object.values(jobs).filter((each) => /secrets\./.test(JSON.stringify(each)))) {
-    assert.match(job.if, /^github.event_name == 'push'$|head.repo.full_name == github.repository$/);
+    assert.match(job.if, /^github.event_name == '(push|schedule)'$|head.repo.full_name == github.repository$/);
   }
 });
 

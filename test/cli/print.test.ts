@@ -34,7 +34,7 @@ test("a new object is printed whole unless told otherwise, and a new CRD only wh
 
 test("the chart's version label is hidden unless asked for, and a hook annotation never is", () => {
   const entry = (key) => ({ name: "Job/app/a", before: `  helm.sh/${key}: one\n`, after: `  helm.sh/${key}: two\n` });
-  assert.match(text(entry("chart")), /hidden insignificant changes/);
+  assert.match(text(entry("chart")), /1 object differs only in a version label/);
   assert.match(text(entry("chart"), { showInsignificantDiffs: true }), /\+ +helm\.sh\/chart: two/);
   assert.match(text(entry("hook")), /\+ +helm\.sh\/hook: two/);
 });
@@ -86,4 +86,39 @@ test("a diff and a comment lead with the data that is deleted, and show what is 
     formatMarkdown(deleting, STYLE),
     /^> \[!CAUTION\]\n.*\n> - <code>PersistentVolumeClaim\/app\/data[\s\S]*\*\*update\*\*/m,
   );
+});
+
+test("a unit opens with what matters, and objects that differ only in a version label are counted", () => {
+  const labelled = (name) => ({
+    name,
+    before: "  app.kubernetes.io/version: 1\na: b\n",
+    after: "  app.kubernetes.io/version: 2\na: b\n",
+  });
+  const bumped = report({
+    ...change("api", [labelled("A"), labelled("B")]),
+    summary: ["app 1 → 2", "rolls Deployment/api"],
+  });
+  const lines = [
+    "~ release api: update",
+    "    app 1 → 2; rolls Deployment/api",
+    "    2 objects differ only in a version label",
+  ];
+  assert.deepEqual(formatDiff(bumped, STYLE, false).split("\n").slice(0, 4), [...lines, ""]);
+  assert.match(
+    formatMarkdown(bumped, STYLE),
+    /\| update \| <code>app 1 → 2; rolls Deployment\/api<\/code><br>2 objects differ/,
+  );
+  assert.match(formatDiff(bumped, { ...STYLE, showInsignificantDiffs: true }, false), /~ B/);
+});
+
+test("what was not checked is said in the text and the comment, even with no change", () => {
+  const unchecked = {
+    ...report(),
+    notChecked: ["a", "b"].map((id) => ({ unit: `service:${id}`, text: "host web3: it is unreachable" })),
+  };
+  assert.match(
+    formatDiff(unchecked, STYLE, false),
+    /^not checked: service a, service b: host web3: .*\n\n.*2 not checked in full$/,
+  );
+  assert.match(formatMarkdown(unchecked, STYLE), /Not checked:\*\*\n> - <code>service a, service b/);
 });

@@ -57,7 +57,14 @@ export class MemoryStack {
   }
 
   lifecycle(options = {}) {
-    const settings = { root: this.root, signal: new AbortController().signal, options, note() {}, event() {} };
+    const settings = {
+      root: this.root,
+      signal: new AbortController().signal,
+      options,
+      allowOlder: options.allowOlder,
+      note() {},
+      event() {},
+    };
     return new Lifecycle(settings, async () => handlerOn(this.world));
   }
 
@@ -76,9 +83,11 @@ export class MemoryStack {
     return Object.fromEntries((await this.diff(units, options)).changes.map((change) => [change.unit, change.action]));
   }
 
-  async up(units, options = {}) {
+  /** `meanwhile` runs between the diff and the apply. */
+  async up(units, { meanwhile, ...options } = {}) {
     const lifecycle = this.lifecycle(options);
     const { changes, prepared } = await this.diff(units, options, lifecycle);
+    meanwhile?.();
     for (const { unit: key } of changes) {
       const [desired, old] = [prepared.get(key), this.records.get(key)?.deployed];
       if (!desired) {

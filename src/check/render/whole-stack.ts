@@ -19,7 +19,12 @@ function settingsOf({ project, unmet }: OpenStack): Record<string, string> {
 function pulumiFilesOf({ stack: { target } }: OpenStack): Record<string, string> {
   const names = ["Pulumi", `Pulumi.${target.name}`].flatMap((name) => [`${name}.yaml`, `${name}.yml`]);
   const present = names.filter((name) => existsSync(join(target.root, name)));
-  return Object.fromEntries(present.map((name) => [name, readFileSync(join(target.root, name), "utf8")]));
+  // Bare `pulumi` writes a salt on its first run, which changes nothing that is deployed.
+  const texts = present.map((name) => [
+    name,
+    readFileSync(join(target.root, name), "utf8").replace(/^encryptionsalt:.*\n?/m, ""),
+  ]);
+  return Object.fromEntries(texts.filter(([, text]) => text !== ""));
 }
 
 /** Only their names are shown: a backend's address or a setting may hold a password. */

@@ -1,3 +1,4 @@
+import { print } from "../../core/terminal.ts";
 import type { CommandSpec } from "../command.ts";
 import { PREVIEW_OPTIONS, type PreviewOptions } from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
@@ -14,7 +15,7 @@ export interface DiffOptions extends PreviewOptions {
 export async function runDiff(options: DiffOptions, names: readonly string[], strict = false): Promise<number> {
   const { diff } = await import("../../operations/diff.ts");
   const report = await withProgress(options, (common) => diff({ ...planRequest(options, names), strict, ...common }));
-  if (options.json || options.format === "json") console.log(JSON.stringify(diffToJson(report, options), null, 2));
+  if (options.json || options.format === "json") print(JSON.stringify(diffToJson(report, options), null, 2));
   else if (options.format === "markdown") console.log(formatMarkdown(report, options));
   else console.log(formatDiff(report, options, useColour()));
   return options.detailedExitcode && report.changes.length > 0 ? 2 : 0;
@@ -37,7 +38,7 @@ export const command: CommandSpec<DiffOptions> = {
   ],
   examples: [
     "specwave diff -s prod",
-    "specwave diff -s prod -l tier=db --refresh",
+    "specwave diff -s prod -l tier=db --no-refresh",
     "specwave diff -s prod --format markdown",
   ],
   run: (options, names) => runDiff(options, names),

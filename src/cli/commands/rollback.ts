@@ -1,27 +1,39 @@
+import { print } from "../../core/terminal.ts";
 import { describeKey } from "../../model/unit.ts";
-import type { RollbackRequest } from "../../operations/rollback.ts";
+import type { RollbackReport } from "../../operations/rollback.ts";
 import { requireConsent } from "../ask.ts";
 import type { CommandSpec } from "../command.ts";
-import { CONSENT_OPTIONS, type ConsentOptions, METRICS_OPTION, type MetricsOptions } from "../deploy-options.ts";
+import {
+  CONSENT_OPTIONS,
+  type ConsentOptions,
+  DIFF_CONTEXT_OPTION,
+  METRICS_OPTION,
+  type MetricsOptions,
+} from "../deploy-options.ts";
 import { KUBE_OPTIONS } from "../kube-options.ts";
 import { measured } from "../metrics.ts";
+import { useColour, withProgress } from "../operate.ts";
 import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
-import { formatHistory } from "../print/history.ts";
+import { type DiffStyle, diffToJson, formatDiff } from "../print/diff.ts";
 
 interface Options extends StackOptions, ConsentOptions, MetricsOptions {
   readonly to?: number;
   readonly prune?: boolean;
+  readonly limit?: string;
+  readonly dryRun?: boolean;
+  readonly diffContextLines: number;
   readonly skipUnreachable?: boolean;
   readonly json?: boolean;
 }
 
-function reviewer({ to, yes }: Options): RollbackRequest["review"] {
-  return async (stack, unit, readHistory) => {
-    if (yes) return;
-    console.error(`${formatHistory(await readHistory())}\n`);
-    const goal = to === undefined ? "the last good revision before the current one" : `revision ${to}`;
-    await requireConsent(`Roll ${describeKey(unit)} of ${stack} back to ${goal}?`);
-  };
+const styleOf = ({ diffContextLines }: Options): DiffStyle => ({ diffContextLines, verboseDiffs: true });
+
+async function review(report: RollbackReport, options: Options): Promise<void> {
+  // With --json, stdout is for the result alone.
+  const show = options.json ? console.error : console.log;
+  show(`${formatDiff(report, styleOf(options), useColour())}\n`);
+  const units = report.changes.map(({ unit }) => describeKey(unit)).join(", ");
+  if (!options.yes) await requireConsent(`Roll ${units} of ${report.stack} back to revision ${report.revision}?`);
 }
 
 export const command: CommandSpec<Options> = {
@@ -34,6 +46,9 @@ export const command: CommandSpec<Options> = {
       minimum: 0,
       flagOnly: true,
     },
+    { flags: "--limit <pattern>", description: "roll back these hosts only", flagOnly: true },
+    { flags: "--dry-run", description: "only show what would change" },
+    DIFF_CONTEXT_OPTION,
     ...CONSENT_OPTIONS,
     { flags: "--prune", description: "consent to deleting the claims, CRDs and namespaces that the revision lacks" },
     ...STACK_OPTIONS,
@@ -44,9 +59,14 @@ export const command: CommandSpec<Options> = {
   ],
   examples: ["specwave rollback -s prod uploader", "specwave rollback -s prod api@app --to 7 --yes"],
   async run(options, [name = ""]) {
-    const { rollback } = await import("../../operations/rollback.ts");
-    return measured("rollback", options, (common) =>
-      rollback({ ...options, name, ...common, review: reviewer(options) }),
-    );
+    const { previewRollback, rollback } = await import("../../operations/rollback.ts");
+    if (!options.dryRun)
+      return measured("rollback", options, (common) =>
+        rollback({ ...options, ...common, name }, (report) => review(report, options)),
+      );
+    const report = await withProgress(options, (common) => previewRollback({ ...options, ...common, name }));
+    if (options.json) print(JSON.stringify(diffToJson(report, styleOf(options)), null, 2));
+    else console.log(formatDiff(report, styleOf(options), useColour()));
+    return 0;
   },
 };

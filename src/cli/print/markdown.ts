@@ -1,12 +1,21 @@
 import { printable } from "../../core/terminal.ts";
 import { type DiffReport, isDestructive, type UnitChange } from "../../model/change.ts";
 import { describeKey } from "../../model/unit.ts";
-import { type DiffStyle, entryLines, entrySign, listDeletions, remarksOn, summarize } from "./diff.ts";
+import {
+  type DiffStyle,
+  entryLines,
+  entryTitle,
+  foldEntries,
+  groupRemarks,
+  listDeletions,
+  remarksOn,
+  summarize,
+} from "./diff.ts";
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes keeps within that however it counts. */
 const LIMIT = 65_000;
 const TABLE_LIMIT = 25_000;
-const WARNING_LIMIT = 10_000;
+const ALERT_LIMIT = 5_000;
 /** A diff cut shorter than this says too little to be worth its place. */
 const SHORTEST_DIFF = 600;
 const CUT = "  … cut short; run `specwave diff` for the rest";
@@ -26,21 +35,30 @@ function fitting(lines: readonly string[], room: number): string[] {
   });
 }
 
-function warning(report: DiffReport): string[] {
-  const items = listDeletions(report).map((name) => `> - ${code(name)}`);
+/** A box with a list in it, of one of GitHub's kinds, such as `CAUTION`. */
+function alert(kind: string, title: string, texts: readonly string[] = []): string[] {
+  const items = texts.map((text) => `> - ${code(text.replace(/\n\s*/g, "; "))}`);
   if (items.length === 0) return [];
-  const shown = fitting(items, WARNING_LIMIT);
+  const shown = fitting(items, ALERT_LIMIT);
   const rest = shown.length < items.length ? [`> - and ${items.length - shown.length} more`] : [];
-  return ["> [!CAUTION]", "> **This deletes data:**", ...shown, ...rest, ""];
+  return [`> [!${kind}]`, `> **${title}:**`, ...shown, ...rest, ""];
 }
 
-function table(changes: readonly UnitChange[]): string[] {
+const alerts = (report: DiffReport): string[] => [
+  ...alert("CAUTION", "This deletes data", listDeletions(report)),
+  ...alert("WARNING", "`up` would refuse", report.refusals),
+  ...alert("WARNING", "Not checked", groupRemarks(report.notChecked)),
+  ...alert("NOTE", "Notes", groupRemarks(report.notes)),
+];
+
+function table(changes: readonly UnitChange[], style: DiffStyle): string[] {
   const rows = changes.map((change) => {
-    const { unit, action, entries } = change;
+    const { unit, action, waits } = change;
+    const { shown: entries, folded } = foldEntries(change, style);
     const what = isDestructive(change) ? `**${action}**` : action;
     const count =
       entries.length > 0 ? [`${entries.length} ${entries.length === 1 ? "difference" : "differences"}`] : [];
-    return `| ${code(describeKey(unit))} | ${what} | ${[...count, ...remarksOn(change).map(code)].join("<br>")} |`;
+    return `| ${code(describeKey(unit))} | ${what}${waits ? " (waits)" : ""} | ${[...remarksOn(change).map(code), ...count, ...folded].join("<br>")} |`;
   });
   const shown = fitting(rows, TABLE_LIMIT);
   const rest = shown.length < rows.length ? [`| and ${rows.length - shown.length} more | | |`] : [];
@@ -60,12 +78,10 @@ function folded({ unit, action }: UnitChange, lines: readonly string[]): string 
 /** Small diffs are shown whole, and the large ones share the room that is left. */
 function foldedDiffs(changes: readonly UnitChange[], style: DiffStyle, room: number): string[] {
   const diffs = changes
+    .map((change) => ({ ...change, entries: foldEntries(change, style).shown }))
     .filter(({ entries }) => entries.length > 0)
     .map((change) => {
-      const lines = change.entries.flatMap((entry) => [
-        `@@ ${entrySign(entry)} ${entry.name} @@`,
-        ...entryLines(entry, style),
-      ]);
+      const lines = change.entries.flatMap((entry) => [`@@ ${entryTitle(entry)} @@`, ...entryLines(entry, style)]);
       const printed = lines.map(printable);
       return { change, lines: printed, text: folded(change, printed) };
     });
@@ -87,8 +103,13 @@ export function formatMarkdown(report: DiffReport, style: DiffStyle): string {
   const { stack } = report;
   // If anything has to be left out, it must not be a removal.
   const changes = report.changes.toSorted((a, b) => Number(isDestructive(b)) - Number(isDestructive(a)));
-  const head = [`<!-- specwave diff ${stack} -->`, `### specwave diff of ${code(stack)}: ${summarize(report)}`, ""];
+  const head = [
+    `<!-- specwave diff ${stack} -->`,
+    `### specwave diff of ${code(stack)}: ${summarize(report)}`,
+    "",
+    ...alerts(report),
+  ];
   if (changes.length === 0) return head.join("\n");
-  const top = [...head, ...warning(report), ...table(changes)].join("\n");
+  const top = [...head, ...table(changes, style)].join("\n");
   return [top, ...foldedDiffs(changes, style, LIMIT - size(top))].join("\n");
 }

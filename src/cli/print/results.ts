@@ -9,7 +9,7 @@ const DONE: Readonly<Record<UnitResult["action"], string>> = {
   rename: "renamed",
   rollback: "rolled back",
 };
-const ORDER: readonly UnitResult["outcome"][] = ["done", "pending", "skipped", "failed"];
+const ORDER: readonly UnitResult["outcome"][] = ["done", "pending", "held", "skipped", "failed"];
 
 const verdict = ({ outcome, action }: UnitResult): string => (outcome === "done" ? DONE[action] : outcome);
 

@@ -26,8 +26,12 @@ export interface ProgramRun extends Pick<ProgramInput, "plan" | "build"> {
 export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramRun): EngineRequest {
   const { plan, build, state, selected } = scope;
   const { options, planDir } = lifecycle.settings;
+  // Our own provider looks at the real thing as it compares. Pulumi's Kubernetes provider does so only in a refresh.
+  const hasObjects = [...state.units].some(
+    ([unit, { deployed }]) => deployed.metadata.engine === "kubernetes" && (selected?.includes(unit) ?? true),
+  );
   return {
-    args: options.refresh ? ["--refresh"] : [],
+    args: hasObjects && !options.stateOnly ? ["--refresh"] : [],
     targets: findTargets(workspace, state, selected),
     state,
     input: {

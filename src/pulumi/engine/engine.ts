@@ -8,8 +8,8 @@ import { FAILURE_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
 import type { Listener } from "../../model/run.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { attachProviders } from "../internals.ts";
-import type { Properties } from "../provider/record.ts";
 import { type ProviderEvent, type ProviderOptions, Resources } from "../provider/resources.ts";
+import type { ServerHooks } from "../provider/server.ts";
 import { pulumiError } from "./cli.ts";
 import { keepLastGood } from "./local-state.ts";
 import { runPulumi } from "./process.ts";
@@ -76,7 +76,7 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
     import("../provider/server.ts"),
   ]);
   const program = await openProgram(workspace, request.input);
-  const invoke = (name: string, values: Properties): Properties | undefined => {
+  const invoke: ServerHooks["invoke"] = (name, values) => {
     // Only the engine's events show that another provider has failed beneath a unit.
     const unit = name === FAILURE_FUNCTION && stepLog.problems.find((problem) => problem.unit)?.unit;
     return unit ? { unit } : program.invoke?.(name, values);

@@ -57,7 +57,7 @@ function withObjects(change: UnitChange, steps: readonly Step[]): UnitChange {
   return {
     ...change,
     entries: [...change.entries, ...entries.sort((a, b) => (a.name < b.name ? -1 : 1))],
-    reasons: change.reasons.filter((reason) => reason !== OTHER_SETTINGS && reason !== APPLIED_AGAIN),
+    reasons: change.reasons.filter((reason) => !reason.startsWith(OTHER_SETTINGS) && reason !== APPLIED_AGAIN),
     ...(deletions.length > 0 && { deletions }),
   };
 }
@@ -117,7 +117,9 @@ export async function preview(
   requireSuccess(report, engine);
 
   // Deleting the old copy of a command that was replaced in an earlier run does nothing.
-  const steps = report.steps.filter(({ metadata }) => !metadata.old?.delete || metadata.type.startsWith("kubernetes:"));
+  const steps = report.steps
+    .filter(({ metadata }) => !metadata.old?.delete || metadata.type.startsWith("kubernetes:"))
+    .filter(({ unit }) => unit && (prepared.has(unit) || request.state.units.has(unit)));
   const changes = [...new Set(steps.flatMap(({ unit }) => unit ?? []))].map((unit) => {
     const stored = request.state.units.get(unit);
     if (stored && !prepared.has(unit)) return removalOf(engine, unit, stored);

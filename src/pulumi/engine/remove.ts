@@ -9,12 +9,12 @@ import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { destroy } from "./apply.ts";
 import { deferred, editAfterWork } from "./edit.ts";
 import type { Engine } from "./engine.ts";
-import { dependentsOf, type StackState } from "./state.ts";
+import { dependentsOf, isWaiting, type StackState } from "./state.ts";
 import { allUnits, urnsOf } from "./targets.ts";
 
 /** The units among `going` that a unit which stays refers to, however indirectly. */
-export function findReferredTo({ units }: StackState, going: readonly UnitKey[]): UnitKey[] {
-  const edges = new Set<string>();
+export function findReferredTo({ units, resources }: StackState, going: readonly UnitKey[]): UnitKey[] {
+  const edges = new Set(resources.filter(isWaiting).flatMap(({ dependencies = [] }) => dependencies));
   const found: UnitKey[] = [];
   for (const [unit, stored] of [...units].reverse()) {
     if (going.includes(unit) && !urnsOf(stored).some((urn) => edges.has(urn))) continue;

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { log } from "../../core/log.ts";
 import type { UnitRecords } from "../../lifecycle/diff.ts";
-import { parseUrn } from "../../model/resource.ts";
+import { parseUrn, WAITING } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { MESSAGES, stackPaths } from "../internals.ts";
 import { readRecord, tryReadRecord } from "../provider/record.ts";
@@ -39,10 +39,12 @@ export function dependentsOf(unit: UnitKey, { units }: StackState): UnitKey[] {
 export const pendingUnits = ({ pending }: StackState): UnitKey[] =>
   pending.flatMap(({ urn }) => parseUrn(urn).unit ?? []);
 
+export const isWaiting = ({ outputs }: StoredResource): boolean => outputs?.__digest === WAITING;
+
 function toState({ resources = [], pending_operations: operations = [] }: Deployment): StackState {
   const units = new Map<UnitKey, StoredUnit>();
   const families = new Map<string | undefined, StoredResource[]>();
-  for (const resource of resources.filter((each) => !each.delete)) {
+  for (const resource of resources.filter((each) => !each.delete && !isWaiting(each))) {
     const { unit } = parseUrn(resource.urn);
     const beneath = unit ? [] : families.get(resource.parent);
     if (!beneath) continue;

@@ -43,7 +43,7 @@ export function findTargets(
 }
 
 /** A task whose command has never succeeded has no resource for another unit to wait on. */
-function isWhole(stored: StoredUnit | undefined): boolean {
+export function isWhole(stored: StoredUnit | undefined): boolean {
   if (!stored) return false;
   const { kind, engine } = stored.deployed.metadata;
   return (kind !== "task" && engine !== "kubernetes") || stored.beneath.length > 0;

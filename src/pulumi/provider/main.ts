@@ -5,18 +5,22 @@ import { resolve } from "node:path";
 import type * as EngineGrpc from "@pulumi/pulumi/proto/engine_grpc_pb.js";
 import type * as EngineProto from "@pulumi/pulumi/proto/engine_pb.js";
 import { formatProblem } from "../../core/errors.ts";
-import { diffLines } from "../../core/line-diff.ts";
 import { logSettings } from "../../core/log.ts";
 import { redact } from "../../core/redact.ts";
 import { printableLines } from "../../core/terminal.ts";
+import { latestOf, olderCommit } from "../../lifecycle/commits.ts";
 import { closeHandlers } from "../../lifecycle/handlers.ts";
-import { Lifecycle } from "../../lifecycle/lifecycle.ts";
+import { type Declaration, Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { kubeSettingsIn } from "../../model/kube.ts";
 import { findProgramRoot } from "../../model/program.ts";
+import { DECLARE_FUNCTION } from "../../model/resource.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { fromSdk, loadGrpc } from "../internals.ts";
+import type { Properties } from "./record.ts";
 import { type ProviderEvent, Resources } from "./resources.ts";
 import { serveProvider } from "./server.ts";
+import { findHeldBack, readStoredUnits, type StoredSummary } from "./stored.ts";
+import { wordsFor } from "./words.ts";
 
 const { EngineClient } = fromSdk<typeof EngineGrpc>("./proto/engine_grpc_pb");
 const { LogRequest, LogSeverity } = fromSdk<typeof EngineProto>("./proto/engine_pb");
@@ -46,10 +50,12 @@ const lifecycle = new Lifecycle({
   planDir: process.env.SPECWAVE_PLAN ? resolve(root, process.env.SPECWAVE_PLAN) : undefined,
   kube: kubeSettingsIn(process.env),
   signal: interruption.signal,
+  allowOlder: isSet("SPECWAVE_ALLOW_OLDER"),
   options: {
     adopt: isSet("SPECWAVE_ADOPT"),
     prune: isSet("SPECWAVE_PRUNE"),
     refresh: false,
+    stateOnly: isSet("SPECWAVE_NO_REFRESH"),
     skipUnreachable: isSet("SPECWAVE_SKIP_UNREACHABLE"),
   },
   note: (unit, message) => tell(unit, message, LogSeverity.WARNING),
@@ -57,24 +63,31 @@ const lifecycle = new Lifecycle({
     tell(unit, [host, step, outcome, detail].filter(Boolean).join(" "), LogSeverity.INFO, true),
 });
 
-/** Says in words what Pulumi's own diff cannot show. To Pulumi, for one, an adoption is a creation. */
 function onEvent(event: ProviderEvent): void {
-  if (event.type !== "change") return;
-  const { unit, action, entries, reasons, removals, deletions = [], notes = [] } = event.change;
-  for (const name of deletions) tell(unit, `it DELETES ${name}, with its data`, LogSeverity.WARNING);
-  for (const removal of removals) tell(unit, `it is removed from ${removal}`, LogSeverity.WARNING);
-  const kept = entries.filter((entry) => entry.kept).map(({ name }) => `${name} is kept`);
-  for (const remark of [...(action === "adopt" ? [] : reasons), ...kept, ...notes])
-    tell(unit, remark, LogSeverity.INFO);
-  if (action !== "adopt") return;
-  const lines = entries.flatMap((entry) => [entry.name, ...diffLines(entry, 1).flat()]);
-  const verdict = entries.length === 0 ? "is adopted as it is" : `changes so:\n${lines.join("\n")}`;
-  tell(unit, `it is deployed already, and ${verdict}`, LogSeverity.INFO);
-  const refusal = lifecycle.adoptionProblem(event.prepared);
-  if (refusal) tell(unit, formatProblem(refusal), LogSeverity.WARNING);
+  for (const { text, isWarning } of wordsFor(event, lifecycle))
+    tell(event.unit, text, isWarning ? LogSeverity.WARNING : LogSeverity.INFO);
 }
 
-const serving = serveProvider(new Resources(lifecycle, { onEvent }), { cancel: () => interruption.abort() });
+let stored: Promise<StoredSummary[]> | undefined;
+
+/** Answers a program that declares its units with what must stop the run, and which other units must stay. */
+async function invoke(name: string, args: Properties): Promise<Properties | undefined> {
+  if (name !== DECLARE_FUNCTION) return undefined;
+  const declaration = args as unknown as Declaration & { readonly stack: string };
+  lifecycle.declare(declaration);
+  stored ??= readStoredUnits(root, declaration.stack);
+  const units = await stored;
+  const older = lifecycle.settings.allowOlder
+    ? undefined
+    : await olderCommit(root, [latestOf(units.map(({ commit }) => commit))]);
+  return {
+    refusal: older ? formatProblem(older) : "",
+    heldBack: JSON.stringify(findHeldBack(units, declaration.units)),
+  };
+}
+
+const resources = new Resources(lifecycle, { onEvent, passesOverHeld: true });
+const serving = serveProvider(resources, { invoke, cancel: () => interruption.abort() });
 serving.then(({ port }) => process.stdout.write(`${port}\n`));
 
 async function stop(): Promise<void> {

@@ -1,15 +1,19 @@
 // Translates Pulumi's resource operations into calls of the lifecycle.
+
 import { SpecwaveError } from "../../core/errors.ts";
 import { changeInWords, needsApply } from "../../lifecycle/changes.ts";
 import type { UnitAddress } from "../../lifecycle/context.ts";
 import { withNeedDigests } from "../../lifecycle/diff.ts";
+import { activeHolds, Waiting } from "../../lifecycle/holds.ts";
 import { type Declaration, type Lifecycle, refuse } from "../../lifecycle/lifecycle.ts";
+import type { Observation } from "../../lifecycle/live.ts";
 import type { DeployedUnit, PreparedUnit } from "../../lifecycle/record.ts";
 import { type ApprovedChange, unapproved } from "../../lifecycle/refusals.ts";
 import { compareSnapshots } from "../../lifecycle/snapshot.ts";
 import type { EntryChange, UnitChange } from "../../model/change.ts";
+import type { Hold } from "../../model/hold.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
-import { DECLARE_FUNCTION, FAILURE_FUNCTION, parseUrn, unwrapSecret } from "../../model/resource.ts";
+import { DECLARE_FUNCTION, FAILURE_FUNCTION, parseUrn, unwrapSecret, WAITING } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { UNKNOWN } from "../internals.ts";
 import { type Properties, readRecord, SNAPSHOT_PROPERTY, toInputs, toOutputs, tryReadRecord } from "./record.ts";
@@ -20,7 +24,13 @@ export type ShownPaths = ReadonlyMap<string, "add" | "delete" | "update">;
 /** What the provider tells whoever runs it. */
 export type ProviderEvent = { readonly unit: UnitKey } & (
   | { readonly type: "prepared"; readonly prepared: PreparedUnit | undefined }
-  | { readonly type: "change"; readonly change: UnitChange; readonly prepared: PreparedUnit }
+  | { readonly type: "observed"; readonly observation: Observation; readonly holds: readonly Hold[] }
+  | {
+      readonly type: "change";
+      readonly change: UnitChange;
+      readonly prepared: PreparedUnit;
+      readonly stored?: DeployedUnit;
+    }
   | { readonly type: "applied"; readonly deployed: DeployedUnit }
   | { readonly type: "failed"; readonly error: unknown }
 );
@@ -28,6 +38,8 @@ export type ProviderEvent = { readonly unit: UnitKey } & (
 export interface ProviderOptions {
   /** The provider makes no change but these. Under bare `pulumi` it is unset, as Pulumi does the asking. */
   readonly approved?: readonly ApprovedChange[];
+  /** The provider itself passes over the changes that wait for a hold. The CLI leaves those out of its targets instead. */
+  readonly passesOverHeld?: boolean;
   /** Hosts that have left a service keep it for now. */
   readonly deferRemovals?: boolean;
   onEvent(event: ProviderEvent): void;
@@ -44,6 +56,10 @@ function shownAs({ before, after }: EntryChange): "add" | "delete" | "update" {
   return after === undefined ? "delete" : "update";
 }
 
+/** Pulumi prints an entry's old side from the record. Where the real thing differs from that, the plugin prints the lines. */
+export const isInRecord = ({ name, before }: EntryChange, stored: DeployedUnit | undefined): boolean =>
+  name === "graph" || stored?.snapshot[name] === before;
+
 const snapshotProperty = (unit: UnitKey): string => SNAPSHOT_PROPERTY[unit.split(":")[0] as PlannedUnit["kind"]];
 
 /** The unit that the program passed. It gives nothing while the unit's values are not known. */
@@ -58,6 +74,9 @@ function tryReadUnit(inputs: Properties): PlannedUnit | undefined {
 /** Pulumi's resource operations on plain properties. `check` comes before `diff` and `apply`, in the same process. */
 export class Resources {
   private readonly checked = new Map<string, PreparedUnit>();
+  /** The resources whose records stay as they are. */
+  private readonly passedOver = new Set<string>();
+  private readonly waiting = new Waiting();
   private firstFailure: UnitKey | undefined;
 
   constructor(
@@ -76,6 +95,10 @@ export class Resources {
   }
 
   async check(urn: string, oldInputs: Properties, inputs: Properties): Promise<Properties> {
+    if (inputs.standIn) {
+      this.passedOver.add(urn);
+      return oldInputs;
+    }
     const address = addressOf(urn);
     const unit = tryReadUnit(inputs);
     const old = tryReadRecord(oldInputs);
@@ -83,30 +106,50 @@ export class Resources {
     this.options.onEvent({ type: "prepared", unit: address.unit, prepared });
     this.checked.delete(urn);
     if (!prepared) return { [snapshotProperty(address.unit)]: UNKNOWN, __digest: UNKNOWN };
+    // Pulumi creates whatever is registered, so a new unit that waits gets a record that stands for nothing.
+    if (!old && (await this.announce(address, prepared, undefined))?.waits)
+      return { __digest: WAITING, revision: WAITING };
     this.checked.set(urn, prepared);
-    if (!old) await this.announce(address, prepared, undefined);
     return toInputs(prepared, old);
   }
 
-  /** Changes that were approved have been shown already. */
-  private async announce(address: UnitAddress, prepared: PreparedUnit, old: DeployedUnit | undefined): Promise<void> {
-    const change = !this.options.approved && (await this.lifecycle.findChange(address, prepared, old));
-    if (change) this.options.onEvent({ type: "change", unit: address.unit, change, prepared });
+  /** Tells of a unit's change, and gives it. Changes that were approved have been shown already. */
+  private async announce(
+    address: UnitAddress,
+    prepared: PreparedUnit,
+    stored: DeployedUnit | undefined,
+  ): Promise<UnitChange | undefined> {
+    const { approved, passesOverHeld, onEvent } = this.options;
+    if (approved) return undefined;
+    const { unit } = address;
+    const found = await this.lifecycle.findChange(address, prepared, stored);
+    const holds = activeHolds(stored, prepared.digest);
+    const change = passesOverHeld ? this.waiting.decide(prepared.metadata, found, holds) : found;
+    if (stored) {
+      const observation = await this.lifecycle.observe(address, stored, prepared.unit);
+      onEvent({ type: "observed", unit, observation, holds: change ? [] : holds });
+    }
+    if (change) onEvent({ type: "change", unit, change, prepared, stored });
+    return change;
   }
 
   /** Only these paths are printed, so a preview shows the changed lines and nothing else. */
   async diff(urn: string, outputs: Properties, inputs: Properties): Promise<ShownPaths> {
+    if (this.passedOver.has(urn) || inputs.__digest === WAITING) return new Map();
     const address = addressOf(urn);
     const property = snapshotProperty(address.unit);
-    const [desired, prepared, deployed] = [tryReadRecord(inputs), this.checked.get(urn), readRecord(outputs)];
-    if (!desired) return new Map([[property, "update"]]);
-    const pathOf = ({ name }: EntryChange): string => `${property}["${name.replaceAll('"', '\\"')}"]`;
-    const entries = compareSnapshots(deployed.snapshot, desired.snapshot);
-    const paths = new Map(entries.map((entry) => [pathOf(entry), shownAs(entry)]));
+    const [desired, prepared, stored] = [tryReadRecord(inputs), this.checked.get(urn), tryReadRecord(outputs)];
+    if (!desired || !stored) return new Map([[property, stored ? "update" : "add"]]);
+    const pathsOf = (entries: readonly EntryChange[]): Map<string, "add" | "delete" | "update"> =>
+      new Map(entries.map((entry) => [`${property}["${entry.name.replaceAll('"', '\\"')}"]`, shownAs(entry)]));
     // Pulumi also compares a resource's old and new state when it shows a refresh.
-    if (!prepared) return paths;
-    const difference = await this.lifecycle.compare(address, deployed, prepared);
-    await this.announce(address, prepared, deployed);
+    if (!prepared) return pathsOf(compareSnapshots(stored.snapshot, desired.snapshot));
+    const difference = await this.lifecycle.compare(address, stored, prepared);
+    if ((await this.announce(address, prepared, stored))?.waits) {
+      this.passedOver.add(urn);
+      return new Map();
+    }
+    const paths = pathsOf(difference.entries.filter((entry) => isInRecord(entry, stored)));
     if (paths.size === 0 && needsApply(difference)) paths.set("revision", "update");
     if (difference.graph) paths.set("graph", "update");
     return paths;
@@ -114,7 +157,9 @@ export class Resources {
 
   /** Creates or updates. In a preview it gives the inputs back, as tasks wait for the digest among them. */
   async apply(urn: string, outputs: Properties, inputs: Properties, preview: boolean): Promise<Properties> {
-    if (preview) return inputs;
+    // Pulumi updates a resource whose last step failed, even when it has no difference.
+    if (this.passedOver.has(urn)) return outputs;
+    if (preview || inputs.__digest === WAITING) return inputs;
     const address = addressOf(urn);
     const { approved, deferRemovals, onEvent } = this.options;
     const prepared = this.checked.get(urn);
@@ -132,10 +177,12 @@ export class Resources {
 
   /** Giving nothing drops the resource from the state. */
   async read(urn: string, outputs: Properties): Promise<Properties | undefined> {
-    return toOutputs(await this.lifecycle.readLive(addressOf(urn), readRecord(outputs)));
+    if (outputs.__digest === WAITING) return outputs;
+    return toOutputs((await this.lifecycle.readLive(addressOf(urn), readRecord(outputs))).deployed);
   }
 
   async delete(urn: string, outputs: Properties): Promise<void> {
+    if (outputs.__digest === WAITING) return;
     const [address, deployed] = [addressOf(urn), readRecord(outputs)];
     const { approved } = this.options;
     this.refuseIfInterrupted();

@@ -104,8 +104,8 @@ function resourceMethods(resources: Resources): object {
 export interface ServerHooks {
   /** The engine asks running steps to stop. */
   cancel?(): void;
-  /** Answers the functions that only the CLI knows. */
-  invoke?(name: string, args: Properties): Properties | undefined;
+  /** Answers a function that the program calls, or leaves it to the provider. */
+  invoke?(name: string, args: Properties): Properties | undefined | Promise<Properties | undefined>;
 }
 
 export function serveProvider(resources: Resources, hooks: ServerHooks): Promise<Listener> {
@@ -119,9 +119,9 @@ export function serveProvider(resources: Resources, hooks: ServerHooks): Promise
       hooks.cancel?.();
       return new Empty();
     }),
-    invoke: method((request: Proto.InvokeRequest) => {
+    invoke: method(async (request: Proto.InvokeRequest) => {
       const [name, args] = [request.getTok(), read(request.getArgs())];
-      const result = hooks.invoke?.(name, args) ?? resources.invoke(name, args);
+      const result = (await hooks.invoke?.(name, args)) ?? resources.invoke(name, args);
       return new proto.InvokeResponse().setReturn(write(result));
     }),
   });
