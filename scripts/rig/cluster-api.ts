@@ -24,10 +24,12 @@ export class AdminApi {
     return response.headers["content-type"]?.includes("json") ? JSON.parse(answer) : (answer as Answer);
   }
 
-  /** The objects at `path` now, then each as it changes, for a few seconds. */
+  /**
+   * The objects at `path` now, then each as it changes, for a few seconds. Give `resourceVersion=0` in its query: with
+   * no version the server waits for its cache to catch up, which on an old etcd it may never do.
+   */
   async *watch<Item>(path: string): AsyncGenerator<{ type: string; object: Item }> {
-    // With no version the server waits for its cache to catch up, which on an old etcd it may never do.
-    const response = await this.open("GET", `${path}?watch=true&resourceVersion=0&timeoutSeconds=5`);
+    const response = await this.open("GET", `${path}&watch=true&timeoutSeconds=5`);
     const lines = createInterface({ input: response });
     response.on("close", () => lines.close());
     for await (const line of lines) yield JSON.parse(line);

@@ -40,6 +40,9 @@ function statusOf(pod: Pod, failed: boolean): unknown {
   };
 }
 
+/** A shared cluster gathers hundreds of settled pods, which need no second look. */
+const PENDING_PODS = "/api/v1/pods?fieldSelector=status.phase%3DPending&resourceVersion=0";
+
 /** Stands in for a kubelet: it runs nothing, and only writes each pod's status. */
 export class Kubelet {
   private decide = outcomeByImage;
@@ -72,13 +75,13 @@ export class Kubelet {
   }
 
   private async watch(): Promise<void> {
-    for await (const { type, object } of this.api.watch<Pod>("/api/v1/pods")) {
+    for await (const { type, object } of this.api.watch<Pod>(PENDING_PODS)) {
       if (type === "ADDED" || type === "MODIFIED") await this.settle(object);
     }
   }
 
   private async sweep(): Promise<void> {
-    const pods = await this.api.call<{ items: Pod[] }>("GET", "/api/v1/pods");
+    const pods = await this.api.call<{ items: Pod[] }>("GET", PENDING_PODS);
     for (const pod of pods?.items ?? []) await this.settle(pod);
   }
 

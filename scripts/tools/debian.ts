@@ -16,7 +16,7 @@ const PACKAGES = { "usr/sbin/sshd": "openssh-server", "lib/systemd/systemd": "sy
 export async function ensureHostPackages(): Promise<void> {
   const missing = Object.entries(PACKAGES).flatMap(([path, name]) => (isOnTestHost(path) ? [] : name));
   if (missing.length === 0 || process.getuid?.() !== 0 || !tryFindProgram("apt-get")) return;
-  log.info(`unpacking ${missing.join(", ")} into .tools, for the throwaway hosts alone`);
+  log.info(`unpacking ${missing.join(", ")} into ${HOST_EXTRAS}, for the throwaway hosts alone`);
   try {
     await replaceFolder(HOST_EXTRAS, async (draft) => {
       const [lists, cache] = [join(draft, "..", "lists"), join(draft, "..", "cache")];

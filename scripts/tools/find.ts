@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { SpecwaveError } from "../../src/core/errors.ts";
 import { tryFindProgram } from "../../src/core/exec.ts";
-import { packageRoot } from "../../src/core/install.ts";
 
 /** Each package is installed in a folder of its own under here. `bin` links to the programs that go on PATH. */
-export const TOOLS = join(packageRoot(), ".tools");
+export const TOOLS =
+  process.env.SPECWAVE_TEST_TOOLS || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "specwave", "tools");
 
 /** Distribution packages that are unpacked but not installed: a throwaway host lays them over its root. */
 export const HOST_EXTRAS = join(TOOLS, "host-extras");

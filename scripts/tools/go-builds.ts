@@ -1,4 +1,4 @@
-// For CI: the newest Pulumi CLI and the Kubernetes provider, built from their Go modules. Go's cache keeps the work.
+// For .ci/full: the newest Pulumi CLI and the Kubernetes provider, built from their Go modules. Go's cache keeps the work.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { log } from "../../src/core/log.ts";

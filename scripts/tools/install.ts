@@ -29,7 +29,7 @@ async function install(name: ToolName, { programs, conda, downloads }: ToolPacka
   const folder = join(TOOLS, name);
   const manager = ["micromamba", "mamba", "conda"].find((program) => tryFindProgram(program));
   if (!manager && !downloads) throw new SpecwaveError("it needs micromamba, mamba or conda");
-  log.info(`installing ${name} into .tools, ${manager ? `with ${manager}` : "from its release page"}`);
+  log.info(`installing ${name} into ${TOOLS}, ${manager ? `with ${manager}` : "from its release page"}`);
   rmSync(folder, { recursive: true, force: true });
   try {
     if (manager)
@@ -52,7 +52,7 @@ async function install(name: ToolName, { programs, conda, downloads }: ToolPacka
   linkPrograms(name, programs);
 }
 
-/** Finds each tool on PATH, else installs it into .tools. Gives those that cannot be had, having said why. */
+/** Finds each tool on PATH, else installs it into the cache folder. Gives those that cannot be had, having said why. */
 export async function ensureTools(names: readonly ToolName[]): Promise<ToolName[]> {
   const missing: ToolName[] = [];
   for (const name of names) {

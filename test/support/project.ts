@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { toolPath } from "../../scripts/tools/find.ts";
+import { TOOLS, toolPath } from "../../scripts/tools/find.ts";
 import { exec } from "../../src/core/exec.ts";
 import { packageRoot } from "../../src/core/install.ts";
 
@@ -35,6 +35,7 @@ export function isolatedEnv() {
   home ??= tempProject();
   return {
     PATH: toolPath(),
+    SPECWAVE_TEST_TOOLS: TOOLS,
     KUBECONFIG: join(home, "no-kubeconfig"),
     XDG_CONFIG_HOME: join(home, "config"),
     XDG_CACHE_HOME: join(home, "cache"),

@@ -6,7 +6,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after, before } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CLUSTER_TOOLS, startCluster } from "../../scripts/rig/cluster.ts";
+import { CLUSTER_TOOLS } from "../../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../../scripts/tools/find.ts";
 import { exec, shellQuote } from "../../src/core/exec.ts";
 import { PartialFailure } from "../../src/model/handler.ts";
@@ -14,6 +14,7 @@ import { kubeSettingsIn } from "../../src/model/kube.ts";
 import { buildPlan } from "../../src/plan/build.ts";
 import { stackFromConfig } from "../../src/plan/load.ts";
 import { releaseHandler as handler } from "../../src/releases/deploy/handler.ts";
+import { newNamespace, useCluster as useBareCluster } from "./cluster.ts";
 import { isolatedEnv, tempProject } from "./project.ts";
 
 export const RELEASE_TOOLS = ["helm", "kubectl", ...CLUSTER_TOOLS];
@@ -41,16 +42,10 @@ export async function withEnv(variables, work) {
 }
 
 /** Gives the enclosing suite a cluster, which this process's KUBECONFIG then names. */
-export function useCluster() {
-  const cluster = {};
-  before(async () => {
-    Object.assign(cluster, await startCluster());
-    setEnv({ ...isolatedEnv(), KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR: tempProject() });
-  });
-  after(async () => {
-    await handler.close();
-    await cluster.stop?.();
-  });
+export function useCluster(options) {
+  after(() => handler.close());
+  const cluster = useBareCluster(options);
+  before(() => void setEnv({ ...isolatedEnv(), KUBECONFIG: cluster.kubeconfig, KUBECACHEDIR: tempProject() }));
   return cluster;
 }
 
@@ -99,7 +94,6 @@ export async function eventually(check) {
 }
 
 const GROUPS = { deployments: "apis/apps/v1", replicasets: "apis/apps/v1", jobs: "apis/batch/v1" };
-let namespaces = 0;
 
 /** One release, `app`, in a namespace of its own, with the state that the provider would keep for it. */
 export class TestRelease {
@@ -108,7 +102,7 @@ export class TestRelease {
   state;
   view;
 
-  constructor(cluster, files, { name = "app", namespace = `test-${++namespaces}`, id, root, stack = "test" } = {}) {
+  constructor(cluster, files, { name = "app", namespace = newNamespace(), id, root, stack = "test" } = {}) {
     Object.assign(this, { cluster, name, namespace, stack });
     this.id = id ?? `${name}@${namespace}`;
     this.root = root ?? tempProject(files);

@@ -3,22 +3,16 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CLUSTER_TOOLS, startCluster } from "../../../scripts/rig/cluster.ts";
+import { CLUSTER_TOOLS } from "../../../scripts/rig/cluster.ts";
+import { newNamespace } from "../../support/cluster.ts";
 import { isolatedEnv, ROOT, specwave, tempProject, writeFiles } from "../../support/project.ts";
 import { PULUMI, pulumi, pulumiPath } from "../../support/pulumi.ts";
 import { requires } from "../../support/tools.ts";
 
 export const needsCluster = requires(PULUMI, "helm", ...CLUSTER_TOOLS);
 
-/** A cluster for the tests of one `describe`. Its fields are there once they run. */
-export function useCluster() {
-  const cluster = {};
-  before(async () => void Object.assign(cluster, await startCluster()));
-  after(() => cluster.stop?.());
-  return cluster;
-}
+export { useCluster } from "../../support/cluster.ts";
 
 const CHART = {
   "chart/Chart.yaml": "{ apiVersion: v2, name: app, version: 1.0.0 }\n",
@@ -46,8 +40,7 @@ spec:
 
 /** A project with one chart and the stack `dev`, whose releases go into a namespace of their own. */
 export class Project {
-  static count = 0;
-  namespace = `n${++Project.count}`;
+  namespace = newNamespace();
 
   constructor(cluster, files = {}) {
     this.cluster = cluster;

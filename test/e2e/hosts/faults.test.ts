@@ -9,6 +9,7 @@ import fc from "fast-check";
 import { publishDeb } from "../../../scripts/rig/host-packages.ts";
 import { exec } from "../../../src/core/exec.ts";
 import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
+import { SEED, STRIDE } from "../../support/faults.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { ROOT, tempProject } from "../../support/project.ts";
 import {
@@ -22,7 +23,6 @@ import {
 } from "../../support/services.ts";
 import { requires } from "../../support/tools.ts";
 
-const SEED = Number(process.env.SEED ?? 1);
 const STEPS = ["record", "user", "packages", "files", "before_restart", "restart", "probe", "commit"];
 
 /** Each strikes around `resume`, which lets the paused step begin. */
@@ -98,8 +98,9 @@ describe(`faults at every step of a rollout (SEED=${SEED})`, { ...needsHost, ...
   }
 
   for (const [name, fault] of Object.entries(FAULTS)) {
-    for (const step of STEPS) {
+    for (const [index, step] of STEPS.entries()) {
       const luck = throws.pop();
+      if ((SEED + name.length + index) % STRIDE !== 0) continue;
       test(`${name} at the step ${step} leaves whole files, and the next apply converges`, async () => {
         const next = version(++round, current.PACKAGE === "1" ? "2" : "1", luck.autoRollback);
         await strike(fault, step, next, luck);

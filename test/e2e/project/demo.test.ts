@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { CLUSTER_TOOLS } from "../../../scripts/rig/cluster.ts";
+import { TOOLS } from "../../../scripts/tools/find.ts";
 import { exec } from "../../../src/core/exec.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { ROOT, tempProject } from "../../support/project.ts";
@@ -12,7 +13,7 @@ test("the demo deploys, previews two edited lines, and leaves nothing", {
   ...requires("pulumi", "helm", ...CLUSTER_TOOLS),
 }, async () => {
   const [HOME, TMPDIR] = [tempProject(), tempProject()];
-  const env = { HOME, TMPDIR, TSX_DISABLE_CACHE: "1" };
+  const env = { HOME, TMPDIR, TSX_DISABLE_CACHE: "1", SPECWAVE_TEST_TOOLS: TOOLS };
   const { code, stdout, stderr } = await exec(process.execPath, ["--import", "tsx", "scripts/demo.ts"], {
     cwd: ROOT,
     env,

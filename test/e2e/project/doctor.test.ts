@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { CLUSTER_TOOLS, startCluster } from "../../../scripts/rig/cluster.ts";
+import { CLUSTER_TOOLS } from "../../../scripts/rig/cluster.ts";
 import { startHost } from "../../../scripts/rig/host.ts";
+import { joinCluster } from "../../../scripts/rig/shared-cluster.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { specwave, tempProject, writeFiles } from "../../support/project.ts";
 import { CHART } from "../../support/stacks.ts";
@@ -46,7 +47,7 @@ test(
   "a cluster passes with its credentials, and fails with others",
   requires("pulumi", "helm", ...CLUSTER_TOOLS),
   async (t) => {
-    const cluster = await startCluster();
+    const cluster = await joinCluster();
     t.after(cluster.stop);
     const root = tempProject({
       ...RELEASES,

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, describe, test } from "node:test";
-import { CLUSTER_TOOLS, startCluster } from "../../../scripts/rig/cluster.ts";
+import { before, describe, test } from "node:test";
+import { CLUSTER_TOOLS } from "../../../scripts/rig/cluster.ts";
 import { startHost } from "../../../scripts/rig/host.ts";
 import { exec } from "../../../src/core/exec.ts";
+import { useCluster } from "../../support/cluster.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { isolatedEnv, ROOT, tempProject, writeFiles } from "../../support/project.ts";
 import { pulumiPath } from "../../support/pulumi.ts";
@@ -46,28 +47,31 @@ renderGoTemplate("[[ add 1 2 ]]").then((go) => console.log(Object.keys(stack), j
 `;
 
 describe("the package", { ...needsHost, ...requires("pulumi", "helm", "git", ...CLUSTER_TOOLS) }, () => {
-  let repository;
-  let cluster;
+  const cluster = useCluster();
+  const installed = tempProject({ "package.json": JSON.stringify({ name: "mine", private: true }) });
+  let packedFiles;
+
+  // To install from a git URL, npm clones, builds and packs just as it does here, and then installs the archive.
   before(async () => {
-    [repository, cluster] = await Promise.all([freshRepository(), startCluster()]);
+    const pack = ["npm", "pack", "--json", "--prefer-offline", `git+file://${await freshRepository()}`];
+    const [{ filename, files }] = Object.values(JSON.parse(await run(installed, pack)));
+    packedFiles = files;
+    await run(installed, [...NPM_INSTALL, `./${filename}`, "typescript@5", "@types/node@20"]);
   });
-  after(() => cluster?.stop());
 
-  async function packed() {
-    await run(repository, ["npm", "ci", "--prefer-offline", "--ignore-scripts"]);
-    const [{ filename, files }] = Object.values(JSON.parse(await run(repository, ["npm", "pack", "--json"])));
-    const tops = new Set(files.map(({ path }) => path.split("/")[0]));
+  test("is built from a git URL, and holds only what a user needs", () => {
+    const tops = new Set(packedFiles.map(({ path }) => path.split("/")[0]));
     assert.deepEqual([...tops].sort(), ["LICENSE", "README.md", "bin", "dist", "package.json", "schemas", "templates"]);
-    return join(repository, filename);
-  }
+  });
 
-  for (const [from, type, stack, source] of [
-    ["a git URL", "commonjs", "stg", async () => `git+file://${repository}`],
-    ["npm pack", "module", "prod", packed],
+  for (const [type, stack] of [
+    ["commonjs", "stg"],
+    ["module", "prod"],
   ]) {
-    test(`installs from ${from} into a ${type} project, and does the main job there`, async (t) => {
-      const project = tempProject({ "package.json": JSON.stringify({ name: "mine", private: true, type }) });
-      await run(project, [...NPM_INSTALL, await source(), "typescript@5", "@types/node@20"]);
+    test(`does the main job in a ${type} project`, async (t) => {
+      const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+      const project = tempProject({ "package.json": JSON.stringify({ ...manifest, type }) });
+      await run(project, ["cp", "-al", join(installed, "node_modules"), "."]);
 
       writeFiles(project, { "use.ts": USE_OF_EXPORTS });
       await run(project, ["npx", "tsc", "--strict", "--skipLibCheck", "--module", "node16", "use.ts"]);

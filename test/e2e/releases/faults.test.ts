@@ -8,13 +8,10 @@ import { before, describe, test } from "node:test";
 import { build } from "esbuild";
 import { startApiProxy } from "../../support/api-proxy.ts";
 import { chartFiles, configMap, DEPLOYMENT, job, MESSAGE } from "../../support/charts.ts";
+import { SEED, STRIDE } from "../../support/faults.ts";
 import { ROOT, tempProject, writeFiles } from "../../support/project.ts";
 import { eventually, RELEASE_TOOLS, TestRelease, useCluster } from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
-
-const SEED = Number(process.env.SEED ?? 1);
-/** The whole matrix takes minutes, so only `FAULTS=all` runs it. Otherwise the seed picks every fourth step. */
-const STRIDE = process.env.FAULTS === "all" ? 1 : 4;
 
 /** Whether the write that is cut reaches the server first. */
 const landsFirst = (step) => Math.imul(SEED * 7919 + step, 0x9e3779b1) < 0;
