@@ -96,3 +96,13 @@ test("no files import each other's values in a circle, but for the recursive gra
     [],
   );
 });
+
+test("a command's file loads its work with at most one `import()`", () => {
+  const loads = imports.filter(({ file, isValue, isStatic }) => isIn(file, "cli/commands") && isValue && !isStatic);
+  const loaders = loads.map(({ file }) => file);
+  assert.ok(loaders.includes("cli/commands/up.ts"));
+  assert.deepEqual(
+    loaders.filter((file, index) => loaders.indexOf(file) !== index),
+    [],
+  );
+});
