@@ -43,6 +43,7 @@ export class EngineState {
   /** The layers over all others. */
   private readonly top: Layers;
   readonly cache: RenderCache;
+  readonly isCaching: boolean;
   private readonly peers: Peers;
   /** What a result needs once it has read `hostvars`. */
   readonly dependencyOnPeers: VariableDependency;
@@ -73,6 +74,7 @@ export class EngineState {
       Boolean(options.inventory),
       plugins.ownNames,
     ]);
+    this.isCaching = options.cache ?? true;
     this.cache = pool?.get(settings) ?? new RenderCache();
     pool?.set(settings, this.cache);
     this.peers = new Peers(this.hosts);

@@ -32,6 +32,11 @@ export interface EngineOptions {
   readonly ansibleManaged?: string;
   /** Allow `{% do … %}`, as `jinja2_extensions = jinja2.ext.do` does. */
   readonly doTag?: boolean;
+  /**
+   * Lets one scope take over what another has rendered from equal variables. Turn it off if variables change between renders.
+   * @default true
+   */
+  readonly cache?: boolean;
 }
 
 /** Variables: what `parseYaml` gives for a mapping or for an empty text, or a plain object. */

@@ -131,7 +131,7 @@ export class Scope {
   /** Whether the same work would give the same result here. If so, it counts as having been done. */
   fits({ dependsOn }: Recording<unknown>): boolean {
     const { lazy } = this;
-    if (!dependsOn || !lazy.matchesAll(dependsOn)) return false;
+    if (!dependsOn || !lazy.project.isCaching || !lazy.matchesAll(dependsOn)) return false;
     lazy.dependOnAll(dependsOn);
     return !this.needsEagerRun(lazy);
   }

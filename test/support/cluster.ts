@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { after, before } from "node:test";
 import { startCluster } from "../../scripts/rig/cluster.ts";
 import { joinCluster } from "../../scripts/rig/shared-cluster.ts";
@@ -16,4 +16,4 @@ export function useCluster({ own = false } = {}) {
 }
 
 /** A name that no other test has, in this file or another. */
-export const newNamespace = () => `n${randomBytes(4).toString("hex")}`;
+export const newNamespace = () => `test-${randomInt(1e9, 1e10)}`;

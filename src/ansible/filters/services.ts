@@ -2,10 +2,10 @@
 import { type BuiltinTable, builtin } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needDict, needText } from "../../jinja/filters/arguments.ts";
+import { formatString } from "../../jinja/methods/index.ts";
 import { iterate } from "../../jinja/values/access.ts";
 import { type Cell, force, listOf, Sealed } from "../../jinja/values/cell.ts";
 import type { Dict } from "../../jinja/values/dict.ts";
-import { formatString } from "../../jinja/values/format.ts";
 import { repr, str } from "../../jinja/values/print.ts";
 import { defined, Undefined, type Value } from "../../jinja/values/value.ts";
 

@@ -2,7 +2,7 @@ import { type BuiltinTable, builtin, type Call } from "../../jinja/builtin.ts";
 import { fail } from "../../jinja/errors.ts";
 import { needText } from "../../jinja/filters/arguments.ts";
 import { needInteger } from "../../jinja/filters/numbers.ts";
-import { callMethod } from "../../jinja/values/access.ts";
+import { callMethod } from "../../jinja/methods/index.ts";
 import { operate } from "../../jinja/values/operators.ts";
 import { str } from "../../jinja/values/print.ts";
 import { truthy, type Value } from "../../jinja/values/value.ts";

@@ -1,9 +1,8 @@
 import { statSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { Timestamp } from "../../core/data.ts";
-import { callMethod } from "../../jinja/values/access.ts";
+import { callMethod, formatString } from "../../jinja/methods/index.ts";
 import { fromTimestamp, now } from "../../jinja/values/datetime.ts";
-import { formatString } from "../../jinja/values/format.ts";
 import type { Value } from "../../jinja/values/value.ts";
 import type { EngineState } from "../engine-state.ts";
 import { DEFAULT_MANAGED } from "../variables/magic.ts";

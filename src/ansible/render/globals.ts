@@ -1,9 +1,9 @@
 import { log } from "../../core/log.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { fail, TemplateError } from "../../jinja/errors.ts";
+import { callMethod } from "../../jinja/methods/index.ts";
 import { globalFunction, JINJA_GLOBALS } from "../../jinja/runtime/globals.ts";
 import { Passing } from "../../jinja/runtime/source.ts";
-import { callMethod } from "../../jinja/values/access.ts";
 import { cellsOf, peek, Sealed } from "../../jinja/values/cell.ts";
 import { now } from "../../jinja/values/datetime.ts";
 import { OMIT } from "../../jinja/values/omit.ts";

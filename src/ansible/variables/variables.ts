@@ -61,7 +61,8 @@ export class Variables {
     this.hostName = layers.hostName;
     this.tolerated = options.tolerated ?? new Tolerated();
     const isPlain = this.mode === "lazy" && !options.overrides;
-    this.shared = isPlain ? project.cache[this.peer === undefined ? "scopes" : "peers"] : undefined;
+    this.shared =
+      isPlain && project.isCaching ? project.cache[this.peer === undefined ? "scopes" : "peers"] : undefined;
     this.rendered = new RenderedValues(this, this.shared);
   }
 

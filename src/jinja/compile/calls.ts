@@ -1,4 +1,5 @@
 import { fail } from "../errors.ts";
+import { attributeCell } from "../methods/index.ts";
 import type { BuiltinKind, Environment } from "../runtime/environment.ts";
 import type { Evaluate, Frame } from "../runtime/frame.ts";
 import { Namespace } from "../runtime/globals.ts";
@@ -15,7 +16,7 @@ import {
   walk,
   walkExpression,
 } from "../syntax/tree.ts";
-import { attributeCell, callValue, iterate } from "../values/access.ts";
+import { callValue, iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Deferred, listOf, peek, Sealed, unseal } from "../values/cell.ts";
 import { Dict } from "../values/dict.ts";
 import { str } from "../values/print.ts";

@@ -1,11 +1,12 @@
 import { checkTextSize } from "../limits.ts";
+import { attributeCell, itemCell } from "../methods/index.ts";
 import type { VariablePath } from "../runtime/environment.ts";
 import type { Evaluate, Frame } from "../runtime/frame.ts";
 import { isLiteral, noteLiteral } from "../runtime/literals.ts";
 import { holdsSecret, sealedResult } from "../runtime/secrecy.ts";
 import { tolerantly } from "../runtime/tolerance.ts";
 import { argumentsOf, type CompareOperator, type Expression, type ExpressionOf, operandsOf } from "../syntax/tree.ts";
-import { attributeCell, itemCell, slice } from "../values/access.ts";
+import { slice } from "../values/access.ts";
 import { listOf, peek, unseal } from "../values/cell.ts";
 import { compare, contains, equals } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";

@@ -1,6 +1,7 @@
 import { type AnsibleVersion, type Builtin, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
-import { itemCell, iterate } from "../values/access.ts";
+import { itemCell } from "../methods/index.ts";
+import { iterate } from "../values/access.ts";
 import { type Cell, cellsOf, Deferred, force, peek, unseal } from "../values/cell.ts";
 import { Dict } from "../values/dict.ts";
 import { defined, isMissing, truthy, typeName, Undefined, type Value } from "../values/value.ts";

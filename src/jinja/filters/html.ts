@@ -1,6 +1,7 @@
 import { type BuiltinTable, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
-import { callMethod, isIterable, iterate } from "../values/access.ts";
+import { callMethod } from "../methods/index.ts";
+import { isIterable, iterate } from "../values/access.ts";
 import { Dict } from "../values/dict.ts";
 import { escapeHtml, Markup } from "../values/markup.ts";
 import { str } from "../values/print.ts";

@@ -1,6 +1,7 @@
 // Python's `pprint.pformat`.
 import type { AnsibleVersion } from "../builtin.ts";
-import { callMethod, iterate, length } from "../values/access.ts";
+import { callMethod } from "../methods/index.ts";
+import { iterate, length } from "../values/access.ts";
 import { compare } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";
 import { isNumber } from "../values/numbers.ts";

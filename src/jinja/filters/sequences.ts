@@ -1,7 +1,8 @@
 import { type BuiltinTable, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { checkListSize, checkTextSize } from "../limits.ts";
-import { length, pythonAttribute } from "../values/access.ts";
+import { pythonAttribute } from "../methods/index.ts";
+import { length } from "../values/access.ts";
 import { type Cell, force, listOf, peek } from "../values/cell.ts";
 import { isNumber, toFloat, toIndex } from "../values/numbers.ts";
 import { str } from "../values/print.ts";

@@ -1,7 +1,8 @@
 import { type Builtin, type BuiltinTable, builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { checkTextSize } from "../limits.ts";
-import { callMethod, iterate, length } from "../values/access.ts";
+import { callMethod } from "../methods/index.ts";
+import { iterate, length } from "../values/access.ts";
 import { Dict } from "../values/dict.ts";
 import { Markup, unmark } from "../values/markup.ts";
 import { toIndex } from "../values/numbers.ts";

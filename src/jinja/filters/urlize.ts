@@ -1,7 +1,8 @@
 import { builtin } from "../builtin.ts";
 import { fail } from "../errors.ts";
+import { callMethod } from "../methods/index.ts";
 import { compileRegex } from "../regex/regex.ts";
-import { callMethod, iterate } from "../values/access.ts";
+import { iterate } from "../values/access.ts";
 import { escapeHtml } from "../values/markup.ts";
 import { toIndex } from "../values/numbers.ts";
 import { str } from "../values/print.ts";

@@ -2,14 +2,13 @@ import { fail } from "../errors.ts";
 import { checkTextSize } from "../limits.ts";
 import { iterate } from "../values/access.ts";
 import { Dict } from "../values/dict.ts";
-import { formatString } from "../values/format.ts";
 import { unmark } from "../values/markup.ts";
 import { characterOf } from "../values/number-format.ts";
 import { toIndex } from "../values/numbers.ts";
 import { sliceText, textLength } from "../values/text.ts";
 import { defined, Tuple, typeName, type Value } from "../values/value.ts";
 import { encodeText } from "./bytes.ts";
-import { type MethodTable, method, textArgument, variadic } from "./method.ts";
+import { type MethodTable, method, textArgument } from "./method.ts";
 import { CASE_METHODS } from "./string-case.ts";
 import { SPLITTING_METHODS } from "./string-split.ts";
 
@@ -108,7 +107,7 @@ function translate(text: string, table: Value): string {
   });
 }
 
-function mappingArgument(value: Value): Dict {
+export function mappingArgument(value: Value): Dict {
   return value instanceof Dict ? value : fail(`must be a mapping, not ${typeName(defined(value))}`);
 }
 
@@ -134,6 +133,4 @@ export const STRING_METHODS: MethodTable<string> = {
   encode: method("encoding?, errors?", (text, encoding = "utf-8", errors = "strict") =>
     encodeText(text, encoding, errors),
   ),
-  format: variadic("*, **", (text, { rest, keywords }) => formatString(text, rest, keywords)),
-  format_map: method("mapping", (text, mapping) => formatString(text, [], mappingArgument(mapping))),
 };

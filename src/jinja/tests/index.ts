@@ -1,7 +1,8 @@
 import { type AnsibleVersion, type Builtin, type BuiltinTable, builtin } from "../builtin.ts";
 import { fail, TemplateError } from "../errors.ts";
 import { needText } from "../filters/arguments.ts";
-import { callMethod, isIterable } from "../values/access.ts";
+import { callMethod } from "../methods/index.ts";
+import { isIterable } from "../values/access.ts";
 import { Range } from "../values/collections.ts";
 import { compare, contains, equals } from "../values/compare.ts";
 import { Dict } from "../values/dict.ts";

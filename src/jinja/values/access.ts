@@ -1,9 +1,7 @@
 import { didYouMean, nearest } from "../../core/suggest.ts";
-import { bindArguments } from "../builtin.ts";
 import { fail } from "../errors.ts";
 import { countItems } from "../limits.ts";
-import { findMethod, findProperty, takesKeywords } from "../methods/index.ts";
-import { type Cell, cellsOf, force, listOf } from "./cell.ts";
+import { type Cell, cellsOf, listOf } from "./cell.ts";
 import { Range } from "./collections.ts";
 import { Dict } from "./dict.ts";
 import { Markup, unmark } from "./markup.ts";
@@ -12,10 +10,8 @@ import { repr } from "./print.ts";
 import { codePoints, textLength } from "./text.ts";
 import {
   type Explanation,
-  isMissing,
   type Keywords,
   NO_KEYWORDS,
-  PyFunction,
   PyObject,
   Tuple,
   typeName,
@@ -44,27 +40,13 @@ export function length(value: Value): number {
   return fail(`object of type '${typeName(value)}' has no len()`);
 }
 
-/** Python's `getattr`: a method or a property, never an item. */
-export function pythonAttribute(value: Value, name: string): Value | undefined {
-  const own = value instanceof PyObject ? value.attribute?.(name) : undefined;
-  if (own !== undefined) return own;
-  const method = findMethod(value, name);
-  if (!method) return findProperty(value, name);
-  const call = (given: readonly Value[], keywords: Keywords): Value => {
-    if (keywords.size > 0 && !takesKeywords(name)) fail(`${name}() takes no keyword arguments`);
-    const bound = bindArguments(name, method.signature, given, keywords);
-    return method.run(value, bound);
-  };
-  return new PyFunction(name, call, value);
-}
-
 function isHashable(key: Value): boolean {
   if (key instanceof Tuple) return key.items.every(isHashable);
   return key instanceof PyObject ? key.hashKey !== undefined : !Array.isArray(key);
 }
 
 /** Python's `value[key]`, left unrendered. */
-function pythonItem(value: Value, key: Value): Cell | undefined {
+export function pythonItem(value: Value, key: Value): Cell | undefined {
   if (value instanceof Dict) return typeof key === "string" || isHashable(key) ? value.cell(key) : undefined;
   if (value instanceof PyObject && value.item) return value.item(key);
   if (!isInteger(key)) return undefined;
@@ -76,26 +58,7 @@ function pythonItem(value: Value, key: Value): Cell | undefined {
   return typeof text === "string" ? codePoints(text).at(index) : undefined;
 }
 
-/** Jinja's `value.name`, left unrendered: an attribute, else an item. */
-export function attributeCell(value: Value, name: string): Cell {
-  const attribute = pythonAttribute(value, name);
-  if (attribute !== undefined) return attribute;
-  const item = pythonItem(value, name);
-  return item === undefined ? new Undefined(() => explainMissing(value, name)) : item;
-}
-
-/** Jinja's `value[key]`, left unrendered: an item, else an attribute. */
-export function itemCell(value: Value, key: Value): Cell {
-  const item = pythonItem(value, key);
-  if (item !== undefined) return item;
-  if (isMissing(key)) return key;
-  const attribute = typeof key === "string" ? pythonAttribute(value, key) : undefined;
-  return attribute === undefined ? new Undefined(() => explainMissing(value, key)) : attribute;
-}
-
-export const getItem = (value: Value, key: Value): Value => force(itemCell(value, key));
-
-function explainMissing(value: Value, key: Value): Explanation {
+export function explainMissing(value: Value, key: Value): Explanation {
   const told = value instanceof Dict ? value.explainMissing?.(key) : undefined;
   if (told) return told;
   const message = `'${typeName(value)} object' has no ${typeof key === "string" ? "attribute" : "element"} ${repr(key)}`;
@@ -107,13 +70,6 @@ function explainMissing(value: Value, key: Value): Explanation {
 export function callValue(callee: Value, args: readonly Value[], keywords: Keywords = NO_KEYWORDS): Value {
   if (callee instanceof PyObject && callee.call) return callee.call(args, keywords);
   return fail(`'${typeName(callee)}' object is not callable`);
-}
-
-/** Calls a method of a str, list or dict. */
-export function callMethod(receiver: Value, name: string, ...args: Value[]): Value {
-  const method = typeof receiver === "string" ? findMethod(receiver, name) : undefined;
-  if (method) return method.run(receiver, bindArguments(name, method.signature, args, NO_KEYWORDS));
-  return callValue(pythonAttribute(receiver, name) ?? fail(explainMissing(receiver, name).message), args);
 }
 
 /** Where a slice starts, where it ends and its step, within a sequence of this size. */

@@ -1,5 +1,4 @@
 import { fail } from "../errors.ts";
-import { getItem, pythonAttribute } from "./access.ts";
 import { unmark } from "./markup.ts";
 import { characterOf, type FormatSpec, formatFloat, formatInteger, pad } from "./number-format.ts";
 import { isInteger, isNumber, toFloat } from "./numbers.ts";
@@ -51,10 +50,16 @@ export interface NamedValues {
   get(name: string): Value | undefined;
 }
 
+/** How a field such as `{0.name[key]}` takes each step. */
+export interface FieldAccess {
+  item(value: Value, key: Value): Value;
+  attribute(value: Value, name: string): Value | undefined;
+}
+
 const PIECE = /\{\{|\}\}|\{((?:\[[^\]]*\]|[^{}!:[])*)(?:!([^{}]))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}]/gu;
 
 /** Python's `format.format(*args, **keywords)`. */
-export function formatString(format: string, args: readonly Value[], keywords: NamedValues): string {
+export function fillFields(format: string, args: readonly Value[], keywords: NamedValues, access: FieldAccess): string {
   let automatic = 0;
   let manual = false;
 
@@ -71,7 +76,7 @@ export function formatString(format: string, args: readonly Value[], keywords: N
       if (piece === "{{" || piece === "}}") return piece.charAt(0);
       if (field === undefined) return fail(`single '${piece}' encountered in format string`);
       const [name = ""] = field.split(/[.[]/, 1);
-      const value = follow(argument(name), field.slice(name.length));
+      const value = follow(argument(name), field.slice(name.length), access);
       if (conversion !== undefined && !/[sra]/.test(conversion)) fail(`unknown conversion specifier ${conversion}`);
       return formatValue(conversion ? convertToText(value, conversion) : value, expand(spec));
     });
@@ -82,11 +87,12 @@ export function formatString(format: string, args: readonly Value[], keywords: N
 const present = (value: Value | undefined, message: string): Value => (value === undefined ? fail(message) : value);
 
 /** Follows a field's `.attribute` and `[key]` steps. */
-function follow(start: Value, steps: string): Value {
+function follow(start: Value, steps: string, access: FieldAccess): Value {
   let value = start;
   for (const [, attribute, key = ""] of steps.matchAll(/\.([^.[]*)|\[([^\]]*)\]/g)) {
-    if (attribute === undefined) value = defined(getItem(value, /^\d+$/.test(key) ? BigInt(key) : key));
-    else value = present(pythonAttribute(value, attribute), `'${typeName(value)}' has no attribute ${repr(attribute)}`);
+    if (attribute === undefined) value = defined(access.item(value, /^\d+$/.test(key) ? BigInt(key) : key));
+    else
+      value = present(access.attribute(value, attribute), `'${typeName(value)}' has no attribute ${repr(attribute)}`);
   }
   return value;
 }

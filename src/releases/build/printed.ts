@@ -2,7 +2,6 @@
 import type { Origin, Problem } from "../../core/errors.ts";
 import type { MarkedText } from "../../core/secret.ts";
 import { FormatError, parseYamlTree, type YamlNode } from "../../gotemplate/formats/yaml-tree.ts";
-import { overlaps } from "./received.ts";
 
 const ALPHABET = "abcdefghijklmnopqrstuvwxyzaABCDEFGHIJKLMNOPQRSTUVWXYZA01234567890";
 const ESCAPE_OR_LETTER = /\\(?:x\w{2}|u\w{4}|U\w{8}|.)|([\p{L}\p{N}])/gu;
@@ -34,14 +33,7 @@ export function documentsIn(text: string): YamlNode[] {
   }
 }
 
-const keysIn = (text: string): YamlNode[] => documentsIn(text).flatMap(keysOf);
-
-/** The keys that lie in a secret part of a template's output, and that the template does not spell out. */
-export function unspeltKeys({ text, secrets }: MarkedText, template: string): string[] {
-  return keysIn(text).flatMap((key) =>
-    key.kind === "scalar" && overlaps(key, secrets) && !template.includes(key.text) ? key.text : [],
-  );
-}
+export const keysIn = (text: string): YamlNode[] => documentsIn(text).flatMap(keysOf);
 
 const REST_OF_A_KEY = /[^\s:]* *:(\s|$)/y;
 

@@ -35,6 +35,8 @@ export interface CatalogOptions {
   readonly specFiles?: SpecFiles;
   /** Shared by stacks that have one `keyring`, so that what one has rendered serves the others. */
   readonly results?: RenderCaches;
+  /** Set it to false, and every template is rendered anew for each host. */
+  readonly renderCache?: boolean;
   /** As `-e` takes them. */
   readonly extraVars?: readonly string[];
   /** Where relative paths in flags start. @default root */
@@ -148,6 +150,7 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
       ansible: release,
       baseDir: root,
       ...engineSettings(ansibleConfig, release),
+      cache: options.renderCache,
       decrypt: keyring.decrypt,
       allowLookups: settings.allow_lookups,
       inventory: inventory.withExtraVars(extraVars),

@@ -284,7 +284,7 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
       await app.up(fields(CANARY));
       await app.kubectl("scale", `deployment/${name}`, "--replicas=2");
       const live = await app.refresh();
-      const script = `import { releaseHandler } from "./src/provider/release/handler.ts";
+      const script = `import { releaseHandler } from "./src/releases/deploy/handler.ts";
         console.log(JSON.stringify(await releaseHandler.status(${JSON.stringify(app.state)})));`;
       const args = ["--import", "tsx", "--input-type=module"];
       const { stdout: status } = await exec(process.execPath, args, { cwd: ROOT, input: script });

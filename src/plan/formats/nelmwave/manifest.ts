@@ -6,13 +6,13 @@ import { readText } from "../../../core/files.ts";
 import { plainText } from "../../../core/secret.ts";
 import { parseYaml } from "../../../core/yaml/load.ts";
 import { resolvePlain } from "../../../gotemplate/formats/yaml-scalar.ts";
-import { scramble, secretKeys, unspeltKeys } from "../../../releases/build/printed.ts";
+import { scramble, secretKeys } from "../../../releases/build/printed.ts";
 import { renderManifest } from "../../../sources/template.ts";
 import { normalize } from "../../normalize.ts";
 import { manifestSchema } from "../../schema.ts";
 import { requireMap, type Stack } from "../../stack.ts";
 import type { Target } from "../../target.ts";
-import { hidePrintedSets, hideSets, refuseExposedSecrets } from "./secrets.ts";
+import { hidePrintedSets, hideSets, refuseExposedSecrets, unspeltKeys } from "./secrets.ts";
 
 /** For each rendered line, the template's line that it most likely came from. */
 function templateLines(template: string, rendered: string): number[] {

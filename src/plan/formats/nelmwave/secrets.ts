@@ -4,7 +4,7 @@ import { type Origin, type Problem, throwIfAny } from "../../../core/errors.ts";
 import { isSecret, type MarkedText, type Span, secret } from "../../../core/secret.ts";
 import { describeUrl } from "../../../gotemplate/datasources/address.ts";
 import { resolvePlain } from "../../../gotemplate/formats/yaml-scalar.ts";
-import { documentsIn } from "../../../releases/build/printed.ts";
+import { documentsIn, keysIn } from "../../../releases/build/printed.ts";
 import { overlaps, scalarsOf, withReceivedSecrets } from "../../../releases/build/received.ts";
 
 // Fields by their path: in lower case, with a tab between steps.
@@ -95,4 +95,11 @@ export function hidePrintedSets(data: DataMap, content: MarkedText, environment:
     return node;
   };
   allSets(data).forEach(hide);
+}
+
+/** The keys that lie in a secret part of a template's output, and that the template does not spell out. */
+export function unspeltKeys({ text, secrets }: MarkedText, template: string): string[] {
+  return keysIn(text).flatMap((key) =>
+    key.kind === "scalar" && overlaps(key, secrets) && !template.includes(key.text) ? key.text : [],
+  );
 }
