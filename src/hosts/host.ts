@@ -62,13 +62,13 @@ export class Host {
   }
 
   /** It throws only when the host is out of reach or the run is interrupted. */
-  async tryRun(script: Script): Promise<ScriptResult> {
-    try {
-      return await (await this.#shell()).run(script, this.context.signal);
-    } catch (error) {
-      if (this.context.signal.aborted) throw this.error("interrupted");
-      throw error instanceof ShellError ? this.#explain(error) : error;
-    }
+  tryRun(script: Script): Promise<ScriptResult> {
+    return this.#explaining(async () => (await this.#shell()).run(script, this.context.signal));
+  }
+
+  /** Logs in, unless the run has done so. */
+  connect(): Promise<RemoteShell> {
+    return this.#explaining(() => this.#shell());
   }
 
   /** Reports `work` as one step of a rollout. */
@@ -78,6 +78,15 @@ export class Host {
 
   error(message: string, more: Omit<Problem, "message"> = {}): SpecwaveError {
     return new SpecwaveError({ message: `${this.name}: ${message}`, ...more });
+  }
+
+  async #explaining<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (this.context.signal.aborted) throw this.error("interrupted");
+      throw error instanceof ShellError ? this.#explain(error) : error;
+    }
   }
 
   #shell(): Promise<RemoteShell> {

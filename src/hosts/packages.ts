@@ -45,6 +45,12 @@ export function packagesIn(answers: ReadonlyMap<string, Buffer>): Packages {
   return { manager, versions: versionsIn(answers), held };
 }
 
+/** The part of an answer that is about these packages. */
+export function onlyPackages(packages: Packages, names: readonly string[]): Packages {
+  const versions = Object.entries(packages.versions).filter(([name]) => names.includes(name));
+  return { ...packages, versions: Object.fromEntries(versions) };
+}
+
 function versionsIn(answers: ReadonlyMap<string, Buffer>): Record<string, string> {
   const found = [...answers].filter(([key, value]) => key.startsWith("version:") && value.length > 0);
   return Object.fromEntries(

@@ -7,18 +7,29 @@ import { RemoteShell, ShellError } from "./shell.ts";
 const LOGINS_AT_ONCE = 8;
 const LOGIN_ATTEMPTS = 3;
 const WAS_DROPPED = /exchange_identification|Connection (reset|closed) by/;
-/** For this long a host that did not answer is not tried again, so that each caller does not wait for it in turn. */
-const REMEMBER_FAILURE_MS = 30_000;
+/** A host may be on its way up, so a login that failed this long ago is worth another try. */
+const RETRY_AFTER_MS = 30_000;
 
 const shells = new Map<string, Promise<RemoteShell>>();
+const failedAt = new Map<string, number>();
+/** The hosts that have answered in this run, and those that have had their second try. */
+const answered = new Set<string>();
+const retried = new Set<string>();
 const started = new Set<RemoteShell>();
 const inTurn = pLimit(LOGINS_AT_ONCE);
 let run = 0;
 
-/** Gives the one shell that a run has on this host. One that was lost is opened again. */
-export async function shellFor(connection: Connection, root: string): Promise<RemoteShell> {
+function keyOf(connection: Connection, root: string): string {
   const { type, address, port, user, privateKeyFile, sshArgs, become, becomePassword } = connection;
-  const key = JSON.stringify([root, type, address, port, user, privateKeyFile, sshArgs, become, becomePassword?.text]);
+  return JSON.stringify([root, type, address, port, user, privateKeyFile, sshArgs, become, becomePassword?.text]);
+}
+
+/**
+ * Gives the one shell that a run has on this host. One that was lost is opened again.
+ * A host that has never answered is not tried again, so that the run waits for it only once.
+ */
+export async function shellFor(connection: Connection, root: string): Promise<RemoteShell> {
+  const key = keyOf(connection, root);
   const forget = (entry: Promise<RemoteShell>): unknown => shells.get(key) === entry && shells.delete(key);
 
   const known = shells.get(key);
@@ -30,15 +41,29 @@ export async function shellFor(connection: Connection, root: string): Promise<Re
   }
   const opening = logIn(connection, root);
   shells.set(key, opening);
-  opening.catch(() => setTimeout(() => forget(opening), REMEMBER_FAILURE_MS).unref());
+  opening.then(
+    () => answered.add(key),
+    () => {
+      if (answered.has(key)) setTimeout(() => forget(opening), RETRY_AFTER_MS).unref();
+      else if (shells.get(key) === opening) failedAt.set(key, performance.now());
+    },
+  );
   return opening;
+}
+
+/** Gives a host that did not answer a while ago one more try in this run. An earlier step may have started it. */
+export function allowSecondTry(connection: Connection, root: string): void {
+  const key = keyOf(connection, root);
+  const failed = failedAt.get(key);
+  if (failed === undefined || retried.has(key) || performance.now() - failed < RETRY_AFTER_MS) return;
+  retried.add(key);
+  shells.delete(key);
 }
 
 /** Ends a run. An idle connection never keeps the process alive, but one that is still logging in does. */
 export function closeConnections(): void {
   for (const shell of started) shell.close();
-  started.clear();
-  shells.clear();
+  for (const known of [started, shells, failedAt, answered, retried]) known.clear();
   run++;
 }
 

@@ -6,7 +6,10 @@ export interface UnitState {
   /** systemd's word, such as `active` or `failed`; `restarting` between two crashes. */
   readonly activity: string;
   readonly isRunning: boolean;
+  /** It does not run, and systemd is not about to start it. A unit in a crash loop is not down. */
+  readonly isDown: boolean;
   readonly isEnabled: boolean;
+  readonly isMasked: boolean;
   readonly needsReload: boolean;
   readonly crashes: number;
   /** It changes with every start of the process. */
@@ -14,22 +17,28 @@ export interface UnitState {
 }
 
 const PROPERTIES = "ActiveState,SubState,UnitFileState,NRestarts,InvocationID,Type,Result,LoadState,NeedDaemonReload";
+const NOT_ENABLED = ["disabled", "enabled-runtime", "masked", "masked-runtime"];
 
-export const reportUnit = (unit: string): Script => report("unit", sh`systemctl show -p ${PROPERTIES} -- ${unit}`);
+export const reportUnits = (units: readonly string[]): Script =>
+  units.length === 0 ? sh`true` : report("units", sh`systemctl show -p ${PROPERTIES} -- ${units}`);
 
-export function unitIn(answers: ReadonlyMap<string, Buffer>): UnitState | undefined {
-  const lines =
-    answers
-      .get("unit")
-      ?.toString()
-      .matchAll(/^(\w+)=(.*)$/gm) ?? [];
-  const unit: Partial<Record<string, string>> = Object.fromEntries([...lines].map(([, key, value]) => [key, value]));
+/** Gives the units in the order that `reportUnits` had them. It gives none when systemd did not answer. */
+export function unitsIn(answers: ReadonlyMap<string, Buffer>): (UnitState | undefined)[] {
+  return answers.get("units")?.toString().split("\n\n").map(parseUnit) ?? [];
+}
+
+function parseUnit(text: string): UnitState | undefined {
+  const lines = [...text.matchAll(/^(\w+)=(.*)$/gm)];
+  const unit: Partial<Record<string, string>> = Object.fromEntries(lines.map(([, key, value]) => [key, value]));
   if (unit.ActiveState === undefined) return undefined;
   const hasDoneItsWork = unit.Type === "oneshot" && unit.Result === "success" && unit.LoadState === "loaded";
+  const activity = unit.SubState?.includes("auto-restart") ? "restarting" : unit.ActiveState;
   return {
-    activity: unit.SubState?.startsWith("auto-restart") ? "restarting" : unit.ActiveState,
+    activity,
+    isDown: (activity === "inactive" || activity === "failed") && !hasDoneItsWork,
+    isMasked: unit.LoadState === "masked" || unit.UnitFileState?.startsWith("masked") === true,
     isRunning: unit.ActiveState === "active" || unit.ActiveState === "reloading" || hasDoneItsWork,
-    isEnabled: unit.LoadState === "loaded" && unit.UnitFileState !== "disabled",
+    isEnabled: unit.LoadState === "loaded" && !NOT_ENABLED.includes(unit.UnitFileState ?? ""),
     needsReload: unit.NeedDaemonReload !== "no",
     crashes: Number(unit.NRestarts ?? 0),
     invocation: unit.InvocationID ?? "",
@@ -38,12 +47,14 @@ export function unitIn(answers: ReadonlyMap<string, Buffer>): UnitState | undefi
 
 export async function readUnit(host: Host, unit: string, afterSeconds = 0): Promise<UnitState | undefined> {
   const script = sh`${afterSeconds > 0 && sh`sleep ${afterSeconds}`}
-    ${reportUnit(unit)}`;
-  return unitIn(parseReport(await host.run(`ask systemd about ${unit}`, script)));
+    ${reportUnits([unit])}`;
+  return unitsIn(parseReport(await host.run(`ask systemd about ${unit}`, script)))[0];
 }
 
-export function loadUnit(unit: string, { enable }: { enable: boolean }): Script {
-  return sh`${enable && sh`systemctl enable --quiet --no-reload -- ${unit}`}
+/** A mask in /etc lies where the unit's file goes, so writing that file has ended it. Only one in /run is left. */
+export function loadUnit(unit: string, { enable, unmask }: { enable: boolean; unmask: boolean }): Script {
+  return sh`${unmask && sh`systemctl unmask --quiet --no-reload --runtime -- ${unit}`}
+    ${enable && sh`systemctl enable --quiet --no-reload -- ${unit}`}
     systemctl daemon-reload`;
 }
 

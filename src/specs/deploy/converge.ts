@@ -1,3 +1,4 @@
+import { deleteDropIns } from "../../hosts/drop-ins.ts";
 import { deleteFile, setPermissions, writeFiles } from "../../hosts/files.ts";
 import { changePackages, hasVersion, packagesIn, reportPackages } from "../../hosts/packages.ts";
 import { exclusively, parseReport, type Script, sh } from "../../hosts/script.ts";
@@ -16,6 +17,8 @@ export interface HostTarget {
   /** The deployment's packages, at the exact versions to have. */
   readonly packages: readonly PlannedPackage[];
   readonly found: Observation;
+  /** The drop-ins to delete, which someone made by hand and the diff has shown. */
+  readonly strayDropIns?: readonly string[];
 }
 
 /** Runs a script that changes the host, under the service's lock. */
@@ -103,7 +106,7 @@ export function withdraw(service: string, claims: readonly Claim[], afterFiles: 
 }
 
 export async function placeFiles(target: HostTarget): Promise<void> {
-  const { host, deployment, found } = target;
+  const { host, deployment, found, strayDropIns = [] } = target;
   // A package may have brought its own copy of a file since the host was looked at.
   const write = packagesToInstall(target).length > 0 ? deployment.files : filesToWrite(target);
   const kept = deployment.files.filter((file) => !write.includes(file));
@@ -111,14 +114,16 @@ export async function placeFiles(target: HostTarget): Promise<void> {
   // A file that moves here from another service may have been deleted by it since.
   const inherited = kept.filter(({ path }) => found.files.get(path)?.isShared);
   const stale = staleClaims(target).filter((claim) => !claim.startsWith("hold:"));
-  if (write.length + mend.length + inherited.length + stale.length === 0) return;
+  if (write.length + mend.length + inherited.length + stale.length + strayDropIns.length === 0) return;
   const whole = [...write, ...inherited].map((file) => ({ ...file, bytes: bytesOf(file) }));
   // Services that ship the same file would otherwise write over each other's draft.
   const place = exclusively(
     "files",
     sh`${[writeFiles(whole), ...mend.map((file) => setPermissions(file.path, file))]}`,
   );
-  await host.step("files", () =>
-    change(host, "write its files", place, stale.length > 0 && withdraw(host.service, stale)),
-  );
+  const tidy = [
+    stale.length > 0 && withdraw(host.service, stale),
+    strayDropIns.length > 0 && deleteDropIns(strayDropIns),
+  ];
+  await host.step("files", () => change(host, "write its files", place, ...tidy));
 }

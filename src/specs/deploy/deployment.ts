@@ -16,6 +16,8 @@ export interface Deployment extends Omit<PlannedHost, "name" | "connection"> {
   readonly roles: readonly string[];
 }
 
+export const NOTHING: Deployment = { packages: [], files: [], roles: [] };
+
 export function deploymentOf(service: PlannedService, host: PlannedHost): Deployment {
   const { account, packages, files, unit, beforeRestart, probe } = host;
   const roles = isMember(host) ? (service.roles?.names ?? []) : [];
@@ -36,7 +38,7 @@ export function digestOf(value: unknown): string {
   return sha256(JSON.stringify(value, sortKeys));
 }
 
-function variablesOf({ text, secrets }: MarkedText): { name: string; value: string; isSecret: boolean }[] {
+export function variablesOf({ text, secrets }: MarkedText): { name: string; value: string; isSecret: boolean }[] {
   return scanEnvFile(text).flatMap(({ name, valueStart, end }) => {
     const isSecret = secrets.some(([from, to]) => from < end && to > valueStart);
     return name === undefined ? [] : [{ name, value: decodeEnvValue(text.slice(valueStart, end)), isSecret }];

@@ -1,7 +1,8 @@
 import { hasVersion } from "../../hosts/packages.ts";
+import type { UnitState } from "../../hosts/systemd.ts";
 import type { PlannedPackage } from "../../model/service.ts";
-import type { Deployment } from "./deployment.ts";
-import { hasContent, hasPermissions, type Observation } from "./inspect.ts";
+import type { Deployment, HostFile } from "./deployment.ts";
+import { type FoundFile, hasContent, hasPermissions, type Observation } from "./inspect.ts";
 import { claimed, claimsOf } from "./record.ts";
 
 /** The packages to hold that the host could hold, and does not. */
@@ -9,29 +10,67 @@ export function missingHolds(deployment: Deployment, { packages: { held } }: Obs
   return claimed("hold", claimsOf(deployment)).filter((name) => held && !held.has(name));
 }
 
-/** In words, each way in which a host is not as a deployment says. `packages` has the exact versions to expect. */
-export function differences(deployment: Deployment, packages: readonly PlannedPackage[], found: Observation): string[] {
-  const { account, files, unit } = deployment;
-  const fileFaults = files.map((file) => {
-    const real = found.files.get(file.path);
-    if (!real) return `${file.path} is missing`;
-    if (!hasContent(file, real)) return `${file.path} differs`;
-    return !hasPermissions(file, real) && `${file.path} has another owner or mode`;
-  });
-  return [
-    account && !found.hasAccount && `the user ${account.user} is missing`,
-    ...packageDifferences(packages, found),
-    ...missingHolds(deployment, found).map((name) => `the package ${name} is not held`),
-    ...fileFaults,
-    found.unit && !found.unit.isRunning && `${unit} is ${found.unit.activity}`,
-    found.unit && !found.unit.isEnabled && `${unit} is not enabled`,
-  ].filter((difference) => typeof difference === "string");
+/** One way in which a host is not as a deployment says. */
+export interface Difference {
+  /** The name of the snapshot's entry that shows it. It is unset for what can come and go by itself. */
+  readonly entry: string | undefined;
+  /** The line of the `deploy` entry that it is about, such as `package curl`, and the word to put on that line. */
+  readonly remark?: readonly [subject: string, word: string];
+  readonly text: string;
 }
 
-function packageDifferences(packages: readonly PlannedPackage[], found: Observation): string[] {
+const setting = (subject: string, word: string, text: string): Difference => ({
+  entry: "deploy",
+  remark: [subject, word],
+  text,
+});
+
+/** `packages` has the exact versions to expect. */
+export function differences(
+  deployment: Deployment,
+  packages: readonly PlannedPackage[],
+  found: Observation,
+): Difference[] {
+  const { account, files, unit } = deployment;
+  const hasLostAccount = account !== undefined && !found.hasAccount;
+  return [
+    ...(hasLostAccount ? [setting("user", "missing", `the user ${account.user} is missing`)] : []),
+    ...packageDifferences(packages, found),
+    ...missingHolds(deployment, found)
+      .filter((name) => found.packages.versions[name] !== undefined)
+      .map((name) => setting(`package ${name}`, "not held", `the package ${name} is not held`)),
+    ...files.flatMap((file) => {
+      const fault = fileFault(file, found.files.get(file.path));
+      return fault ? { entry: file.path, text: `${file.path} ${fault}` } : [];
+    }),
+    ...(unit && found.unit ? unitDifferences(unit, found.unit) : []),
+  ];
+}
+
+function fileFault(file: HostFile, real: FoundFile | undefined): string | undefined {
+  if (!real) return "is missing";
+  if (!hasContent(file, real)) return "differs";
+  return hasPermissions(file, real) ? undefined : "has another owner or mode";
+}
+
+function unitDifferences(unit: string, { isDown, isEnabled, isMasked, activity, crashes }: UnitState): Difference[] {
+  const stopped = setting("unit", activity === "failed" ? "failed" : "stopped", `${unit} is ${activity}`);
+  // A crash loop may end in `failed` at any moment, even between a diff and its apply.
+  const down = activity === "failed" && crashes > 0 ? { entry: undefined, text: stopped.text } : stopped;
+  const off = isMasked
+    ? setting("unit", "masked", `${unit} is masked`)
+    : setting("unit", "disabled", `${unit} is not enabled`);
+  return [...(isDown ? [down] : []), ...(isEnabled ? [] : [off])];
+}
+
+function packageDifferences(packages: readonly PlannedPackage[], found: Observation): Difference[] {
   return packages
     .filter((wanted) => !hasVersion(found.packages, wanted))
-    .map(({ name }) => `the package ${name} is ${found.packages.versions[name] ?? "missing"}`);
+    .map(({ name }) => {
+      const version = found.packages.versions[name];
+      const text = `the package ${name} is ${version ?? "missing"}`;
+      return setting(`package ${name}`, version ? `${version} is installed` : "missing", text);
+    });
 }
 
 /**
@@ -48,7 +87,7 @@ export function conflicts(deployment: Deployment, found: Observation, isOurs: bo
   if (!isForeignService) return replaced.map(({ path }) => `${path} differs`);
   const missing = deployment.files.filter(({ path }) => !found.files.has(path));
   return [
-    ...packageDifferences(deployment.packages, found),
+    ...packageDifferences(deployment.packages, found).map(({ text }) => text),
     ...replaced.map(({ path }) => `${path} differs`),
     ...missing.map(({ path }) => `${path} is missing`),
   ];

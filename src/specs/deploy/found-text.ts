@@ -1,24 +1,28 @@
 import { scanEnvFile } from "../../core/env-file.ts";
-import { redact } from "../../core/redact.ts";
 import { concatText, type MarkedText, plainText, type Span, secretText } from "../../core/secret.ts";
-import { type HostFile, isEnvFile, passwordsInUrls } from "./deployment.ts";
+import { type HostFile, isEnvFile } from "./deployment.ts";
+import { continuesSecret, looksPublic, markDirective, settingMarker } from "./found-lines.ts";
 
 const READABLE_BY_ALL = 0o004;
+const isReadableByAll = (mode: string): boolean => (Number.parseInt(mode, 8) & READABLE_BY_ALL) !== 0;
 
 /**
  * Marks the secrets in text that was found on a host, going by the file that should be there.
- * Nothing says where such text came from, so a line is shown only when its counterpart is known to be public.
+ * Nothing says where such text came from, so a line is shown only as far as it is known to be public.
  */
 export function markLike(text: string, mode: string, known: HostFile): MarkedText {
   if (text === known.content.text) return known.content;
   if (isEnvFile(known)) return markVariables(text, known);
-  const isPublic = known.content.secrets.length === 0 && (Number.parseInt(mode, 8) & READABLE_BY_ALL) !== 0;
+  const isPublic = known.content.secrets.length === 0 && isReadableByAll(mode) && isReadableByAll(known.mode);
   const lines = piecesOf(known.content, lineSpans(known.content.text));
-  return markPieces(
-    text,
-    lineSpans(text),
-    (line) => lines.get(line) ?? (isPublic && looksPublic(line) ? plainText(line) : secretText(line)),
-  );
+  const markNew = known.role === "unit" ? markDirective : isPublic ? settingMarker(known.content.text) : secretText;
+  let previous = "";
+  return markPieces(text, lineSpans(text), (line) => {
+    const isContinued = continuesSecret(previous);
+    const marked = lines.get(line) ?? (isContinued ? secretText(line) : markNew(line));
+    previous = line;
+    return marked;
+  });
 }
 
 function markVariables(text: string, { role, content }: HostFile): MarkedText {
@@ -33,8 +37,6 @@ function markVariables(text: string, { role, content }: HostFile): MarkedText {
     return concatText([name, secretText(entry.slice(name.length))]);
   });
 }
-
-const looksPublic = (text: string): boolean => redact(text) === text && passwordsInUrls(text).length === 0;
 
 /** With its `=`. The last line of some base64 has nothing but padding after it, and is no variable. */
 const nameOf = (entry: string): string | undefined => /^[A-Za-z_]\w*=(?=[^=\r])/.exec(entry)?.[0];

@@ -2,13 +2,18 @@ import { closeConnections } from "../../hosts/pool.ts";
 import type { UnitHandler } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
 import { apply } from "./apply.ts";
-import { findExisting, readLive, status } from "./observe.ts";
+import { effects } from "./effects.ts";
+import { findExisting } from "./existing.ts";
+import { history } from "./history.ts";
+import { readLive } from "./live.ts";
 import { pendingWork } from "./pending-work.ts";
 import { forget, remove } from "./remove.ts";
-import { history } from "./revisions.ts";
 import { rollback } from "./rollback.ts";
+import { previewRollback } from "./rollback-preview.ts";
+import { forgetFirstLooks } from "./second-look.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { ServiceState } from "./state.ts";
+import { status } from "./status.ts";
 import { checkNames, removedHosts, rolloutDigest, wantedHosts } from "./wanted.ts";
 
 export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
@@ -24,13 +29,18 @@ export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
   removals: (service, state) => removedHosts(service, state).map((host) => `host ${host}`),
   hostNames: ({ hosts }) => hosts.map(({ name }) => name),
   findExisting,
+  effects,
   pendingWork,
   apply,
   readLive,
   remove,
   status,
   history,
+  previewRollback,
   rollback,
   forget,
-  close: closeConnections,
+  close() {
+    closeConnections();
+    forgetFirstLooks();
+  },
 };

@@ -26,6 +26,25 @@ export function mergeLines(texts: ReadonlyMap<string, string>): string {
   return gaps.flatMap((rows, index) => [...rows.flatMap(showRow), shared[index] ?? ""]).join("");
 }
 
+/** Undoes `mergeLines`. A merged text need not name every host that has it, so `hasIt` is asked about the others. */
+export function splitLines(
+  merged: string,
+  hosts: readonly string[],
+  hasIt: (host: string) => boolean,
+): Map<string, string> {
+  const known = new Set(hosts);
+  const named = new Set<string>();
+  const rows = merged.split(/(?<=\n)/).map((line) => {
+    const [lead = "", allBut, list = ""] = /^\[(all but )?([^\]]+)\] /.exec(line) ?? [];
+    const names = new Set(list.split(", "));
+    if (![...names].every((name) => known.has(name))) return { text: line, isOn: (): boolean => true };
+    for (const name of names) named.add(name);
+    return { text: line.slice(lead.length), isOn: (host: string): boolean => names.has(host) !== Boolean(allBut) };
+  });
+  const textOf = (host: string): string => rows.map(({ text, isOn }) => (isOn(host) ? text : "")).join("");
+  return new Map(hosts.filter((host) => named.has(host) || hasIt(host)).map((host) => [host, textOf(host)]));
+}
+
 function addTo(groups: Map<string, string[]>, key: string, hosts: readonly string[]): void {
   const group = groups.get(key);
   if (group) group.push(...hosts);

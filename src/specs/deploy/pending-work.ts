@@ -22,7 +22,11 @@ export async function pendingWork(
       const before = known.get(host.name);
       const isBehind = !isEdited && before?.applied !== fingerprintOf(host.deployment, context);
       const reason = troubleOf(before) ?? (isBehind ? "pending" : newRoute(before, host));
-      return { name: host.name, reason: reason ?? (await upgrade(service.id, host, context)) };
+      const isUnchecked = before?.unchecked && !context.options.stateOnly;
+      return {
+        name: host.name,
+        reason: reason ?? (isUnchecked ? undefined : await upgrade(service.id, host, context)),
+      };
     }),
   );
   const leaving = isEdited ? [] : removedHosts(service, state).map((name) => ({ name, reason: "to be removed" }));

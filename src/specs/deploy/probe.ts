@@ -3,7 +3,7 @@ import { excerpt, type Host } from "../../hosts/host.ts";
 import { listenerIn, reportListeners } from "../../hosts/listener.ts";
 import { connectScript, NO_TOOL, requestScript } from "../../hosts/probe.ts";
 import { parseReport, type Script, sh, TIMED_OUT, userCommand, withoutReport } from "../../hosts/script.ts";
-import { readUnit, reportUnit, type UnitState, unitIn } from "../../hosts/systemd.ts";
+import { readUnit, reportUnits, type UnitState, unitsIn } from "../../hosts/systemd.ts";
 import type { Probe } from "../../model/service.ts";
 import { type Deployment, environmentOf } from "./deployment.ts";
 
@@ -44,11 +44,11 @@ export async function checkOnce(host: Host, deployment: Deployment, healthy?: Ve
   const script = sh`code=0
     ${probe && sh`( ${probeScript(probe, deployment)} ) || code=$?`}
     ${target && sh`if [ $code = 0 ]; then ${reportListeners(target)}; fi`}
-    ${unit && reportUnit(unit)}
+    ${unit && reportUnits([unit])}
     exit $code`;
   const { code, output } = await host.tryRun(script);
   const answers = parseReport(output);
-  const state = unitIn(answers);
+  const [state] = unitsIn(answers);
   const listener = unit && target ? listenerIn(answers, target, unit) : undefined;
   const hasCrashed = healthy?.crashes !== undefined && (state?.crashes ?? 0) > healthy.crashes;
   const probeFault =

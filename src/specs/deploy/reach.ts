@@ -20,6 +20,18 @@ export function summarize(error: unknown): string {
   return cause ? `${problem?.message} (${cause})` : (problem?.message ?? "");
 }
 
+/** Whether an error is a host's own, and neither an interruption nor a bug. */
+export const isHostFailure = (error: unknown, { signal }: HandlerContext): boolean =>
+  error instanceof SpecwaveError && !signal.aborted;
+
+/** The line of `notChecked` for a host on which some work failed. An interruption, or a bug, is thrown on. */
+export function whyNotChecked(host: string, error: unknown, context: HandlerContext): string {
+  if (!isHostFailure(error, context)) throw error;
+  const text = summarize(error);
+  if (text.startsWith(`${host} `)) return `host ${host}: it${text.slice(host.length)}`;
+  return text.startsWith(`${host}: `) ? `host ${text}` : `host ${host}: ${text}`;
+}
+
 export const forgetHint = (host: string): string =>
   `if it is gone for good, \`specwave forget --host ${host}\` drops it from the state`;
 
@@ -47,6 +59,10 @@ export async function survey<Item extends { readonly host: Host }, Seen>(
   throwIfAny(problems);
   return items.flatMap((item) => seen.get(item) ?? []);
 }
+
+/** Whether the run may change a host: `--limit` matches it, and no one holds it. */
+export const mayChange = (host: { readonly name: string }, context: HandlerContext): boolean =>
+  isInLimit(host, context) && !context.options.heldHosts?.includes(host.name);
 
 export const isInLimit = ({ name }: { readonly name: string }, { options }: HandlerContext): boolean =>
   options.limit?.includes(name) ?? true;

@@ -1,10 +1,11 @@
+import { batched } from "../../hosts/batch.ts";
 import { parseReport, printBytes, report, type Script, sh } from "../../hosts/script.ts";
 import { type Deployment, digestOf, rememberSecretsIn } from "./deployment.ts";
 import type { ServiceHost } from "./service-host.ts";
 
 const RECORDS = "/var/lib/specwave/services";
 const FORMAT = 1;
-const REVISIONS_KEPT = 20;
+export const REVISIONS_KEPT = 20;
 
 /** The number of the revision that holds what was on a host before specwave changed it. */
 export const FOUND = 0;
@@ -18,6 +19,8 @@ export interface RevisionEntry {
   readonly time: string;
   readonly user?: string;
   readonly commit?: string;
+  /** The work tree differed from `commit`. */
+  readonly dirty?: boolean;
   /** `started` stays behind when a run is cut short. */
   readonly outcome: "found" | "started" | "deployed" | "failed";
   readonly rollbackTo?: number;
@@ -42,11 +45,17 @@ export interface HostRecord {
   readonly good?: number;
   /** The process may be older than its files or its package. */
   readonly restartOwed: boolean;
+  /**
+   * The unit's drop-ins that are no drift: those that were there before the first rollout, and those that a role, a
+   * package or `before_restart` made. Unset in an older record, where it means those that are older than the record.
+   */
+  readonly dropIns?: readonly string[];
   /** Oldest first. */
   readonly revisions: readonly RevisionEntry[];
 }
 
 const folderOf = (service: string): string => `${RECORDS}/${service}`;
+export const recordPath = (service: string): string => `${folderOf(service)}/record.json`;
 const revisionPath = (service: string, number: number): string => `${folderOf(service)}/revision-${number}.json`;
 
 export function entryOf(record: HostRecord | undefined, number: number | undefined): RevisionEntry | undefined {
@@ -55,9 +64,12 @@ export function entryOf(record: HostRecord | undefined, number: number | undefin
 
 export const isGood = ({ outcome }: RevisionEntry): boolean => outcome === "deployed" || outcome === "found";
 
+/** Whether the last rollout to a host ran to its end, or was undone. */
+export const isFinished = ({ current, good, restartOwed }: HostRecord): boolean => current === good && !restartOwed;
+
 /** Whether the last rollout to a host was of this deployment, and ran to its end. */
 export function isOnRecord(record: HostRecord | undefined, deployment: Deployment): boolean {
-  if (!record || record.restartOwed || record.current !== record.good) return false;
+  if (!record || !isFinished(record)) return false;
   return entryOf(record, record.current)?.digest === digestOf(deployment);
 }
 
@@ -80,25 +92,10 @@ export function claimed(kind: "file" | "unit" | "hold", claims: readonly Claim[]
   return claims.filter((claim) => claim.startsWith(`${kind}:`)).map((claim) => claim.slice(kind.length + 1));
 }
 
-/** Prints the path of each other service's record on the host that has this claim, and fails when there is none. */
-function otherClaimants(service: string, claim: Claim): Script {
-  const own = `${folderOf(service)}/record.json`;
-  return sh`grep -lsF -e ${JSON.stringify(claim)} ${RECORDS}/*/record.json | grep -vxF -e ${own}`;
-}
-
-/** A condition: true when another service's record on the host has this claim. */
-export const isClaimedByAnother = (service: string, claim: Claim): Script =>
-  sh`${otherClaimants(service, claim)} >/dev/null`;
-
-/** Adds the records of the other services that have this claim to a report, if there are any. */
-export function reportClaimants(key: string, service: string, claim: Claim): Script {
-  return sh`if records=$(${otherClaimants(service, claim)}); then ${report(key, sh`cat $records 2>/dev/null`)}; fi`;
-}
-
-/** The stamps on the records that `reportClaimants` gave. */
-export function ownersIn(records: Buffer | undefined): string[] {
-  const owners = (records?.toString().split("\n") ?? []).map((line) => tryParseObject(line).owner);
-  return owners.filter((owner) => typeof owner === "string");
+/** A condition that is true when another service's record on the host has this claim. */
+export function isClaimedByAnother(service: string, claim: Claim): Script {
+  return sh`grep -lsF -e ${JSON.stringify(claim)} ${RECORDS}/*/record.json |
+    grep -vxF -e ${recordPath(service)} >/dev/null`;
 }
 
 function store(path: string, content: object): Script {
@@ -114,45 +111,82 @@ export function storeRevision(service: string, number: number, deployment: Deplo
 
 export function storeRecord(service: string, record: HostRecord, before: HostRecord | undefined): Script {
   const expired = (before?.revisions ?? []).filter(({ number }) => !entryOf(record, number));
-  return sh`${store(`${folderOf(service)}/record.json`, record)}
+  return sh`${store(recordPath(service), record)}
     ${expired.map(({ number }) => sh`rm -f ${revisionPath(service, number)}`)}`;
 }
 
 export const deleteRecords = (service: string): Script => sh`rm -rf -- ${folderOf(service)}`;
 
-/** Adds the service's record, if there is one, to a report. */
-export function reportRecord(service: string): Script {
-  const path = `${folderOf(service)}/record.json`;
-  return sh`if [ -e ${path} ]; then ${report("record", sh`cat ${path}`)}; fi`;
+/** Reports the records of these services, and of all others that claim one of these files or any drop-in. */
+export function reportRecords(services: readonly string[], paths: readonly string[] = []): Script {
+  const patterns = [".service.d/", ...paths.map((path) => JSON.stringify(`file:${path}`))];
+  const list = sh`printf '%s\n' ${services.map(recordPath)}
+    printf '%s\n' ${patterns} | grep -lsF -f - ${RECORDS}/*/record.json`;
+  // A record that is empty gives `grep` no line to print, and must not pass for one that is missing.
+  const print = sh`grep -asH '' $({ ${list}; } | sort -u) || true
+    for path in ${services.map(recordPath)}; do [ ! -e "$path" ] || echo "$path:"; done`;
+  return report("records", print);
 }
 
-export function recordIn(host: ServiceHost, answers: ReadonlyMap<string, Buffer>): HostRecord | undefined {
-  const bytes = answers.get("record");
-  return bytes && parseStored<HostRecord>(host, "record.json", bytes, ["claims", "revisions"]);
+/** The text of each record in a report, by its service. */
+export function recordsIn(answers: ReadonlyMap<string, Buffer>): Map<string, string> {
+  const texts = new Map<string, string>();
+  for (const line of String(answers.get("records")).split("\n")) {
+    const [, service, text] = /^\/([^/]+)\/record\.json:(.*)$/s.exec(line.slice(RECORDS.length)) ?? [];
+    if (service) texts.set(service, (texts.get(service) ?? "") + text);
+  }
+  return texts;
+}
+
+/** A service that claims a file. */
+export interface Claimant {
+  readonly service: string;
+  readonly owner: unknown;
+}
+
+/** The services that claim each file, by its path. A damaged record claims nothing. */
+export function claimantsIn(records: ReadonlyMap<string, string>): Map<string, Claimant[]> {
+  const claimants = new Map<string, Claimant[]>();
+  for (const [service, text] of records) {
+    const { owner, claims } = tryParseObject(text);
+    for (const path of claimed("file", Array.isArray(claims) ? claims.map((claim) => String(claim) as Claim) : [])) {
+      claimants.set(path, [...(claimants.get(path) ?? []), { service, owner }]);
+    }
+  }
+  return claimants;
+}
+
+export function parseRecord(host: ServiceHost, text: string | undefined): HostRecord | undefined {
+  return text === undefined ? undefined : parseStored<HostRecord>(host, "record.json", text, ["claims", "revisions"]);
 }
 
 export async function readRecord(host: ServiceHost, lock?: Script): Promise<HostRecord | undefined> {
   const script = sh`${lock}
-    ${reportRecord(host.service)}`;
-  return recordIn(host, parseReport(await host.run("read its record", script)));
+    ${reportRecords([host.service])}`;
+  return parseRecord(host, recordsIn(parseReport(await host.run("read its record", script))).get(host.service));
 }
 
+const readText = batched(async (host, paths: readonly string[]) => {
+  const script = sh`${paths.map((path, index) => report(`file:${index}`, sh`cat ${path} 2>/dev/null`))}`;
+  const answers = parseReport(await host.run("read its revisions", script));
+  return paths.map((_, index) => String(answers.get(`file:${index}`)));
+});
+
 export async function readRevision(host: ServiceHost, number: number): Promise<Deployment> {
-  const script = report("revision", sh`cat ${revisionPath(host.service, number)} 2>/dev/null`);
-  const bytes = parseReport(await host.run(`read revision ${number}`, script)).get("revision");
-  const deployment = parseStored<Deployment>(host, `revision-${number}.json`, bytes, ["files", "packages", "roles"]);
+  const text = await readText(host, revisionPath(host.service, number));
+  const deployment = parseStored<Deployment>(host, `revision-${number}.json`, text, ["files", "packages", "roles"]);
   rememberSecretsIn(deployment);
   return deployment;
 }
 
-function parseStored<T>(host: ServiceHost, name: string, bytes: Buffer | undefined, lists: readonly string[]): T {
+function parseStored<T>(host: ServiceHost, name: string, text: string, lists: readonly string[]): T {
   const path = `${folderOf(host.service)}/${name}`;
-  const { format, ...content } = tryParseObject(String(bytes));
+  const { format, ...content } = tryParseObject(text);
   if (typeof format === "number" && format > FORMAT) {
     throw host.error(`${path} has format ${format}, from a newer specwave`, { hint: "upgrade specwave" });
   }
   if (format !== FORMAT || !lists.every((key) => Array.isArray(content[key]))) {
-    const hint = `delete ${folderOf(host.service)} there; \`specwave up --refresh\` then adopts the service again`;
+    const hint = `delete ${folderOf(host.service)} there; \`specwave up\` then adopts the service again`;
     throw host.error(`${path} is missing or damaged`, { hint });
   }
   return content as T;

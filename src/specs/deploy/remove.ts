@@ -53,11 +53,19 @@ export async function removeFrom(
 
 export async function remove(state: ServiceState, context: HandlerContext): Promise<void> {
   const known = hostsOf(state);
-  const hosts = await surveyLeavers(state.name, known, context);
+  const isHeld = (name: string): boolean => context.options.heldHosts?.includes(name) === true;
+  const hosts = await surveyLeavers(
+    state.name,
+    known.filter((host) => !isHeld(host.name)),
+    context,
+  );
   const { removed, problems } = await removeFrom(hosts, context, { onlyUnderItsName: false });
   const left = known.filter(({ name, has }) => has && !removed.has(name));
   for (const { name } of left.filter((host) => !hosts.some(({ name }) => name === host.name))) {
-    problems.push({ message: `${name} is unreachable, and still has the service`, hint: forgetHint(name) });
+    const [why, hint] = isHeld(name)
+      ? ["held", `\`specwave unhold ${state.name}\` ends the hold`]
+      : ["unreachable", forgetHint(name)];
+    problems.push({ message: `${name} is ${why}, and still has the service`, hint });
   }
   if (problems.length > 0) throw new PartialFailure(problems, stateOf(state, left));
 }

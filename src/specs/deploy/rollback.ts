@@ -4,7 +4,7 @@ import type { HostTarget } from "./converge.ts";
 import { digestOf } from "./deployment.ts";
 import { differences } from "./differences.ts";
 import { inspect } from "./inspect.ts";
-import { isInLimit, survey } from "./reach.ts";
+import { mayChange, survey } from "./reach.ts";
 import {
   entryOf,
   type HostRecord,
@@ -17,18 +17,30 @@ import {
 import { entriesOf, highest, lastNumber, newStamp } from "./revisions.ts";
 import { batchSizeOf, rollOut } from "./rollout.ts";
 import { lockService, ServiceHost } from "./service-host.ts";
-import { snapshotOf } from "./snapshot.ts";
+import { hostEntries, patchSnapshot, type ShownHost, snapshotOf } from "./snapshot.ts";
 import { hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
 import { packagesAt } from "./update.ts";
 
-/** Rolls out an earlier revision from the hosts' own copies of it, as a new revision. */
-export async function rollback(
+/** Where a rollback goes, and how. */
+export interface RollbackPlan {
+  readonly number: number;
+  readonly records: readonly HostRecord[];
+  /** The hosts that have a revision to go back to, and those of them that are not there already. */
+  readonly goals: readonly HostTarget[];
+  readonly changing: readonly HostTarget[];
+  /** The hosts that the rollback is meant for and cannot take back. */
+  readonly left: ReadonlyMap<string, Problem>;
+}
+
+export async function planRollback(
   state: ServiceState,
   to: number | undefined,
   context: HandlerContext,
-): Promise<{ state: ServiceState; snapshot: Snapshot }> {
-  const known = hostsOf(state);
-  const hosts = known.filter((host) => host.has && isInLimit(host, context));
+): Promise<RollbackPlan> {
+  const hosts = hostsOf(state).filter((host) => host.has && mayChange(host, context));
+  if (hosts.length === 0 && state.hosts.some(({ has }) => has)) {
+    throw new SpecwaveError(`every host of service ${state.name} is held, or left out by --limit`);
+  }
   const seen = await survey(
     hosts.map((host) => ({ host: new ServiceHost(host, state.name, context) })),
     context,
@@ -37,17 +49,47 @@ export async function rollback(
   const records = seen.flatMap(({ record }) => record ?? []);
   const number = to === undefined ? previousNumber(state.name, records) : checkNumber(state.name, records, to);
   const goals = (await survey(seen, context, ({ host, record }) => goalFor(host, record, number))).flat();
+  const names = hosts.map(({ name }) => name).filter((name) => !goals.some(({ host }) => host.name === name));
+  const left = new Map(names.map((name) => [name, leftBehind(name, number, seen)]));
+  return { number, records, goals, changing: goals.filter((target) => !isThere(target)), left };
+}
 
-  const changing = goals.filter((target) => !isThere(target));
+/** The snapshot in which these hosts are as shown. The other hosts stay as `applied` has them. */
+export function snapshotWith(
+  state: ServiceState,
+  shown: readonly ShownHost[],
+  applied: Snapshot,
+  context: HandlerContext,
+): Snapshot {
+  const others = state.hosts.filter(({ name, has }) => has && !shown.some((host) => host.name === name));
+  if (others.length === 0) return snapshotOf(state, shown, context);
+  const keys = Object.keys(applied).filter((key) => key === "deploy" || key.startsWith("/"));
+  const none = keys.map((key) => [key, undefined] as const);
+  const patches = new Map(
+    shown.map((host) => [host.name, new Map<string, string | undefined>([...none, ...hostEntries(host, context)])]),
+  );
+  return patchSnapshot(applied, patches, (_key, name) =>
+    others.some((host) => host.name === name && host.has === "service"),
+  );
+}
+
+/** Rolls out an earlier revision from the hosts' own copies of it, as a new revision. */
+export async function rollback(
+  state: ServiceState,
+  to: number | undefined,
+  context: HandlerContext,
+  applied: Snapshot = {},
+): Promise<{ state: ServiceState; snapshot: Snapshot }> {
+  const known = hostsOf(state);
+  const { number, records, goals, changing, left } = await planRollback(state, to, context);
   const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number };
   const batchSize = batchSizeOf(state.serial, known.filter(({ has }) => has === "service").length);
   const { autoRollback, stableSeconds } = state;
   const result = await rollOut({ goals: changing, batchSize, autoRollback, stableSeconds, stamp }, context);
-  const left = hosts.map(({ name }) => name).filter((name) => !goals.some(({ host }) => host.name === name));
-  const problems = [...result.problems, ...left.map((name) => leftBehind(name, number, seen))];
+  const problems = [...result.problems, ...left.values()];
 
   const hostsAfter = known.map((before) => {
-    if (left.includes(before.name)) {
+    if (left.has(before.name)) {
       return {
         ...before,
         trouble: { kind: "pending" as const, detail: `it was not rolled back to revision ${number}` },
@@ -61,7 +103,7 @@ export async function rollback(
   const after = stateOf({ ...state, revision }, hostsAfter);
   if (problems.length > 0) throw new PartialFailure(problems, after);
   const shown = goals.map(({ host, deployment }) => ({ name: host.name, deployment }));
-  return { state: after, snapshot: snapshotOf(state, shown, context) };
+  return { state: after, snapshot: snapshotWith(state, shown, applied, context) };
 }
 
 /** A host that the rollback was meant for, and that still has the revision to get away from. */

@@ -24,7 +24,8 @@ export async function startAndProbe(
 ): Promise<Verdict | undefined> {
   const { host, deployment, found } = target;
   const { unit, probe } = deployment;
-  const load = unit !== undefined && mayHaveNewUnit(target) && loadUnit(unit, { enable: !found.unit?.isEnabled });
+  const mend = { enable: !found.unit?.isEnabled, unmask: found.unit?.isMasked === true };
+  const load = unit !== undefined && mayHaveNewUnit(target) && loadUnit(unit, mend);
   if (unit && restart) {
     await host.step("restart", async () => {
       const { code, output } = await host.tryRun(sh`${lockService(host.service)}

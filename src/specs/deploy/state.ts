@@ -19,6 +19,10 @@ export interface HostState {
   readonly has?: "service" | "files";
   /** Why the next apply has work to do there. */
   readonly trouble?: { readonly kind: "pending" | "failed" | "drifted"; readonly detail?: string };
+  /** The entries that the last comparison showed as changed by hand there. An apply overwrites no others. */
+  readonly shown?: readonly string[];
+  /** The last comparison could not look at it. */
+  readonly unchecked?: boolean;
 }
 
 /** What Pulumi keeps of a service: enough to reach its hosts. Revisions are on the hosts. */
@@ -84,6 +88,9 @@ export function isOurStamp(stamp: string | undefined, { owner }: HandlerContext)
   return stamp?.startsWith(owner.slice(0, owner.lastIndexOf("/") + 1) || owner) ?? false;
 }
 
+/** What a comparison says of a host holds for one apply. */
+export const withoutComparison = (host: HostState): HostState => ({ ...host, shown: undefined, unchecked: undefined });
+
 /** A host's state after a rollout of `deployment`. With no outcome, the rollout did not get to it. */
 export function hostAfter(
   { name, connection, deployment }: Pick<HostState, "name" | "connection"> & { readonly deployment: Deployment },
@@ -94,7 +101,7 @@ export function hostAfter(
   const applied = fingerprintOf(deployment, context);
   const has = isMember(deployment) ? "service" : "files";
   if (outcome === "deployed") return { name, connection, applied, has };
-  const kept = { ...before, name, connection };
+  const kept = withoutComparison({ ...before, name, connection });
   if (outcome === undefined) {
     if (kept.trouble && kept.trouble.kind !== "pending") return kept;
     return { ...kept, trouble: kept.applied === applied ? undefined : { kind: "pending" } };

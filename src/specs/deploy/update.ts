@@ -11,8 +11,8 @@ import {
   placeFiles,
   staleClaims,
 } from "./converge.ts";
-import { bytesOf, type Deployment, digestOf, environmentOf, rememberSecretsIn } from "./deployment.ts";
-import { asFound, hasAnything, inspect } from "./inspect.ts";
+import { bytesOf, type Deployment, digestOf, environmentOf, NOTHING, rememberSecretsIn } from "./deployment.ts";
+import { asFound, handMadeDropIns, hasAnything, inspect, type Observation } from "./inspect.ts";
 import type { Verdict } from "./probe.ts";
 import {
   claimed,
@@ -31,7 +31,10 @@ import { lockService } from "./service-host.ts";
 import { recheck, startAndProbe } from "./start.ts";
 
 /** What all hosts of one rollout record about it. */
-export type RevisionStamp = Pick<RevisionEntry, "number" | "time" | "user" | "commit" | "rollout" | "rollbackTo">;
+export type RevisionStamp = Pick<
+  RevisionEntry,
+  "number" | "time" | "user" | "commit" | "dirty" | "rollout" | "rollbackTo"
+>;
 
 /** A deployment's packages at the versions that a revision had. */
 export function packagesAt({ packages }: Deployment, { versions }: RevisionEntry): PlannedPackage[] {
@@ -58,7 +61,7 @@ export class HostUpdate {
   /** Everything short of touching the running process. */
   async prepare(): Promise<void> {
     const { target } = this;
-    const hasNews = hasNewsForProcess(target) || (await hasNewSharedFile(target));
+    const hasNews = hasNewsForProcess(target) || (await hasNewFileInPlace(target));
     this.needsRestart ||= hasNews;
     await target.host.step("record", () => this.#begin());
     await createAccount(target);
@@ -78,7 +81,7 @@ export class HostUpdate {
     this.#healthy = await startAndProbe(this.target, this.needsRestart, stableSeconds);
     const { number } = this.stamp;
     const record = { ...this.#recordWith("deployed"), claims: claimsOf(deployment), good: number, restartOwed: false };
-    await host.step("commit", () => this.#commit(record));
+    await host.step("commit", async () => this.#commit({ ...record, dropIns: await this.#dropInsNow() }));
   }
 
   /** Throws unless the service is as healthy as `activate` left it. */
@@ -93,7 +96,7 @@ export class HostUpdate {
     if (this.#record?.current !== this.stamp.number) return "untouched";
     const before = this.target.found.record;
     const good = entryOf(this.#record, before ? before.good : FOUND);
-    const failed = { ...this.#recordWith("failed"), good: good?.number };
+    const failed = { ...this.#recordWith("failed"), good: good?.number, dropIns: await this.#dropInsNow() };
     await this.#store({ ...failed, restartOwed: failed.restartOwed || this.needsRestart });
     if (!restore || !good) return "failed";
 
@@ -120,7 +123,7 @@ export class HostUpdate {
     }
     const claims = [...new Set([...base.claims, ...claimsOf(deployment)])];
     const stamps = { owner: host.context.owner, host: host.name, current: this.stamp.number };
-    const record = { ...base, ...stamps, claims, restartOwed: this.needsRestart };
+    const record = { ...base, ...stamps, claims, restartOwed: this.needsRestart, dropIns: acceptedDropIns(found) };
     await this.#store(withEntry(record, this.#entry("started")), scripts);
   }
 
@@ -133,6 +136,17 @@ export class HostUpdate {
       ${storeRecord(host.service, record, this.#record)}`;
     await change(host, "write its record", exclusively("files", script));
     this.#record = record;
+  }
+
+  /** A drop-in that a role, a package or `before_restart` has made in this rollout is no drift. */
+  async #dropInsNow(): Promise<string[]> {
+    const { host, deployment, found, strayDropIns = [] } = this.target;
+    const { unit, roles, beforeRestart } = deployment;
+    const hasRunOthers = roles.length > 0 || beforeRestart !== undefined || packagesToInstall(this.target).length > 0;
+    if (!unit || !hasRunOthers) return acceptedDropIns(found);
+    const left = handMadeDropIns(found).filter(({ path }) => !strayDropIns.includes(path));
+    const { dropIns } = await inspect(host, { ...NOTHING, unit });
+    return dropIns.map(({ path }) => path).filter((path) => !left.some((dropIn) => dropIn.path === path));
   }
 
   async #restore(good: RevisionEntry): Promise<Deployment> {
@@ -179,17 +193,31 @@ function hasNewsForProcess(target: HostTarget): boolean {
   const lastRoles = entryOf(record, record?.good)?.roles;
   return (
     record?.restartOwed === true ||
-    unit?.isRunning === false ||
+    unit?.isDown === true ||
+    Boolean(target.strayDropIns?.length) ||
     filesToWrite(target).length > 0 ||
     claimed("file", staleClaims(target)).length > 0 ||
     (lastRoles !== undefined && target.deployment.roles.some((role) => !lastRoles.includes(role)))
   );
 }
 
-/** Whether another service has already written this one's new version of a file that they share. */
-async function hasNewSharedFile({ host, deployment, found }: HostTarget): Promise<boolean> {
-  const shared = deployment.files.filter(({ path }) => found.files.get(path)?.isShared);
-  if (shared.length === 0 || found.record?.good === undefined) return false;
-  const last = await readRevision(host, found.record.good);
-  return shared.some((file) => last.files.some((old) => old.path === file.path && !bytesOf(old).equals(bytesOf(file))));
+/** Whether a file's new version is there already, from another service or by hand. The process may not have read it. */
+async function hasNewFileInPlace({ host, deployment, found: { record } }: HostTarget): Promise<boolean> {
+  const good = entryOf(record, record?.good);
+  if (!good || good.digest === digestOf(deployment)) return false;
+  const last = await readRevision(host, good.number);
+  return deployment.files.some((file) =>
+    last.files.some((old) => old.path === file.path && !bytesOf(old).equals(bytesOf(file))),
+  );
+}
+
+/** Whether an update would have the service take up something new. */
+export async function wouldRestart(target: HostTarget): Promise<boolean> {
+  return hasNewsForProcess(target) || packagesToInstall(target).length > 0 || hasNewFileInPlace(target);
+}
+
+/** The drop-ins that are no drift, for the host's record. */
+export function acceptedDropIns(found: Observation): string[] {
+  const handMade = handMadeDropIns(found);
+  return found.dropIns.filter((dropIn) => !handMade.includes(dropIn)).map(({ path }) => path);
 }

@@ -1,9 +1,11 @@
 import { posix } from "node:path";
 import { throwIfAny } from "../../core/errors.ts";
 import { whyNotAPackage } from "../../hosts/packages.ts";
+import type { HandlerContext } from "../../model/handler.ts";
 import type { Connection, PlannedService } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
 import { type Deployment, deploymentOf, digestOf } from "./deployment.ts";
+import { isInLimit } from "./reach.ts";
 import { hostsOf, type ServiceState } from "./state.ts";
 
 export interface WantedHost {
@@ -27,6 +29,22 @@ export function removedHosts(service: PlannedService, state: ServiceState): stri
     return host ? has === "service" && !isMember(host) : has !== undefined;
   });
   return losing.map(({ name }) => name);
+}
+
+/** The hosts that have left a service and keep it for now. `reached` names the wanted hosts that have answered. */
+export function sparedHosts(
+  service: PlannedService,
+  state: ServiceState | undefined,
+  reached: ReadonlySet<string>,
+  context: HandlerContext,
+): Set<string> {
+  if (!state) return new Set();
+  const running = new Set(state.hosts.filter(({ has }) => has === "service").map(({ name }) => name));
+  // A host that is held or skipped, and has nothing yet, may be the very one that is to replace those that leave.
+  const isReplacementMissing = service.hosts.some(
+    (host) => isInLimit(host, context) && isMember(host) && !running.has(host.name) && !reached.has(host.name),
+  );
+  return new Set(context.options.deferRemovals || isReplacementMissing ? removedHosts(service, state) : []);
 }
 
 const isFileName = (name: string): boolean => /^\w[\w.@:-]*$/.test(name);

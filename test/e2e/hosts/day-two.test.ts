@@ -38,7 +38,7 @@ describe("drift, history and rollback", needsHost, () => {
     assert.match(live["/etc/systemd/system/edited.service"], /^\[web2\] Nice=5$/m);
     assert.match(live["/etc/edited/rules"], /^\[web2\] \(missing\)$/m);
     assert.match(live["/etc/edited/environment"], /^\[web2\] \(root:root 0666\)\nV=1$/m);
-    assert.match(live.drift, /web2: edited.service is inactive\nweb2: edited.service is not enabled/);
+    assert.match(live.deploy, /^\[web2\] unit edited.service \(stopped, disabled\)$/m);
     assert.doesNotMatch(JSON.stringify([live, edited.state]), /by-hand|planned/);
     assert.deepEqual(
       (await edited.status()).hosts.map(({ state }) => state),
