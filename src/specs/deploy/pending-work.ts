@@ -40,7 +40,8 @@ export async function pendingWork(
 function troubleOf(known: HostState | undefined): string | undefined {
   const { kind, detail } = known?.trouble ?? {};
   if (kind === "pending") return undefined;
-  return detail ? `${kind} (${detail})` : kind;
+  // The diff has the lines of what was changed by hand, so it is enough to name the host.
+  return detail && !(kind === "drifted" && known?.shown) ? `${kind} (${detail})` : kind;
 }
 
 function newRoute(known: HostState | undefined, host: WantedHost): string | undefined {

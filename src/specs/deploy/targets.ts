@@ -59,6 +59,8 @@ export async function findUnshownChanges(
 ): Promise<Problem[]> {
   const { host, deployment, packages, found } = target;
   if (!known?.has || context.options.stateOnly) return [];
+  // On a host that has lost its record, the rules of adoption guard what is there.
+  if (!found.record && !known.unchecked) return [];
   const { changes } = audit(await readHost(host, deployment), known, context, deployment);
   const toMend = differences(deployment, packages, found);
   const isUndone = ({ entry, remark }: Difference): boolean => {

@@ -131,9 +131,8 @@ describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
       (await spotty.status()).hosts.map(({ state }) => state),
       ["deployed", "unreachable"],
     );
-    const preview = handlerContext();
-    await serviceHandler.findExisting(next, preview);
-    assert.match(preview.notes.join(), /web2 is unreachable/);
+    const { notChecked } = await serviceHandler.effects(next, undefined, { before: {}, after: {} }, handlerContext());
+    assert.match(notChecked.join(), /host web2: it is unreachable/);
 
     await bringBack(hosts[1]);
     await spotty.up(next);
