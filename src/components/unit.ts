@@ -94,8 +94,14 @@ export type StandIn = Unit & { readonly protect: boolean };
  */
 export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["unmatched"] = {}): Promise<StandIn[]> {
   const stack = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const { refusal, heldBack = "[]" } = await pulumi.runtime.invoke(DECLARE_FUNCTION, { units, unmatched, stack });
-  if (refusal && !pulumi.runtime.isDryRun()) throw new SpecwaveError(refusal);
+  const isPreview = pulumi.runtime.isDryRun();
+  const { refusal, heldBack = "[]" } = await pulumi.runtime.invoke(DECLARE_FUNCTION, {
+    units,
+    unmatched,
+    stack,
+    isPreview,
+  });
+  if (refusal && !isPreview) throw new SpecwaveError(refusal);
   if (refusal) await pulumi.log.warn(refusal);
   return JSON.parse(heldBack);
 }

@@ -16,6 +16,7 @@ import { findProgramRoot } from "../../model/program.ts";
 import { DECLARE_FUNCTION } from "../../model/resource.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { fromSdk, loadGrpc } from "../internals.ts";
+import { Previewed } from "./previewed.ts";
 import type { Properties } from "./record.ts";
 import { type ProviderEvent, Resources } from "./resources.ts";
 import { serveProvider } from "./server.ts";
@@ -73,8 +74,9 @@ let stored: Promise<StoredSummary[]> | undefined;
 /** Answers a program that declares its units with what must stop the run, and which other units must stay. */
 async function invoke(name: string, args: Properties): Promise<Properties | undefined> {
   if (name !== DECLARE_FUNCTION) return undefined;
-  const declaration = args as unknown as Declaration & { readonly stack: string };
+  const declaration = args as unknown as Declaration & { readonly stack: string; readonly isPreview: boolean };
   lifecycle.declare(declaration);
+  resources.previewed ??= new Previewed(root, declaration.isPreview);
   stored ??= readStoredUnits(root, declaration.stack);
   const units = await stored;
   const older = lifecycle.settings.allowOlder

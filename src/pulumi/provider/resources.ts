@@ -16,6 +16,7 @@ import type { PlannedUnit } from "../../model/plan.ts";
 import { DECLARE_FUNCTION, FAILURE_FUNCTION, parseUrn, unwrapSecret, WAITING } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { UNKNOWN } from "../internals.ts";
+import type { Previewed } from "./previewed.ts";
 import { type Properties, readRecord, SNAPSHOT_PROPERTY, toInputs, toOutputs, tryReadRecord } from "./record.ts";
 
 /** The property paths that a preview prints. */
@@ -77,6 +78,8 @@ export class Resources {
   /** The resources whose records stay as they are. */
   private readonly passedOver = new Set<string>();
   private readonly waiting = new Waiting();
+  /** It is set under bare `pulumi`, once the program has said whether this is a preview. */
+  previewed: Previewed | undefined;
   private firstFailure: UnitKey | undefined;
 
   constructor(
@@ -127,6 +130,7 @@ export class Resources {
     const change = passesOverHeld ? this.waiting.decide(prepared.metadata, found, holds) : found;
     if (stored) {
       const observation = await this.lifecycle.observe(address, stored, prepared.unit);
+      this.previewed?.note(observation.deployed);
       onEvent({ type: "observed", unit, observation, holds: change ? [] : holds });
     }
     if (change) onEvent({ type: "change", unit, change, prepared, stored });
@@ -170,6 +174,10 @@ export class Resources {
       const change = (await this.lifecycle.findChange(address, prepared, old)) ?? changeInWords(address.unit, "update");
       refuse(unapproved({ ...change, digest: prepared.digest }, approved));
     }
+    if (old)
+      refuse(
+        this.previewed?.findProblem((await this.lifecycle.observe(address, old, prepared.unit)).deployed, prepared),
+      );
     const deployed = await this.lifecycle.apply(address, prepared, old, { deferRemovals });
     onEvent({ type: "applied", unit: address.unit, deployed });
     return toOutputs(deployed);

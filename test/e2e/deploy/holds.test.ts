@@ -99,4 +99,19 @@ describe("what people did is respected", needsCluster, () => {
     assert.match(await bareUp(project), /\(changed by hand\)[\s\S]*- +greeting: hotfix/);
     assert.deepEqual(await greetings(project, "db", "api"), ["one", "one"]);
   });
+
+  test("bare `pulumi up` fails a unit that is changed between its preview and its update", async () => {
+    const project = new Project(cluster).stack({ releases: { "db@NS": {} } });
+    await project.ok("up --yes");
+    const edit = `kubectl patch configmap db -n ${project.namespace} -p '{"data":{"greeting":"hotfix"}}'`;
+    const program = `import { execSync } from "node:child_process";
+import { runtime } from "@pulumi/pulumi";
+import { Platform } from "specwave/pulumi";
+if (!runtime.isDryRun()) execSync(${JSON.stringify(edit)});
+new Platform("platform");\n`;
+    addPulumiProgram(project.dir, program);
+    const { text } = await project.pulumi("up --yes");
+    assert.match(text, /ConfigMap\/NS\/db changed after the diff was made/);
+    assert.deepEqual(await greetings(project, "db"), ["hotfix"]);
+  });
 });
