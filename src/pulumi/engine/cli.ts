@@ -21,7 +21,10 @@ export class Locked extends SpecwaveError {
 
 /** The state cannot be read, or Pulumi refuses to use it. */
 export class DamagedState extends SpecwaveError {
-  constructor(workspace: Workspace, fault: string) {
+  constructor(
+    workspace: Workspace,
+    readonly fault: string,
+  ) {
     const path = statePath(workspace);
     super({
       message: `the state of the stack ${workspace.stack}${path ? ` (${path})` : ""} is damaged: ${fault}`,

@@ -1,7 +1,7 @@
 // Mends a damaged state. No run can write to a state until it is mended, so none can slip in between a read and a write.
 import { SpecwaveError } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
-import { Locked, pulumi } from "./cli.ts";
+import { DamagedState, Locked, pulumi } from "./cli.ts";
 import { mendResources } from "./integrity.ts";
 import { isCutShort, restoreState, tryFindGoodCopy } from "./local-state.ts";
 import { tryExport } from "./state.ts";
@@ -11,6 +11,13 @@ export interface Repair {
   /** What is wrong and what will be done, in words. */
   readonly steps: readonly string[];
   make(): Promise<void>;
+}
+
+function beyondRepair(fault: string): SpecwaveError {
+  return new SpecwaveError({
+    message: `the state cannot be mended from here: ${fault}`,
+    hint: "in the backend, put back its .bak file or an earlier version; or delete it, and the next `up` adopts what is deployed",
+  });
 }
 
 function restoration(workspace: Workspace): Repair {
@@ -32,14 +39,13 @@ function restoration(workspace: Workspace): Repair {
 export async function tryFindRepair(workspace: Workspace): Promise<Repair | undefined> {
   if (isCutShort(workspace)) return restoration(workspace);
   // The secrets stay encrypted on the way.
-  const exported = await tryExport(workspace);
+  const exported = await tryExport(workspace).catch((error: unknown) => {
+    throw error instanceof DamagedState ? beyondRepair(error.fault) : error;
+  });
   const { resources, faults } = mendResources(exported?.deployment?.resources ?? []);
   if (faults.length === 0) return undefined;
   const [left] = mendResources(resources).faults;
-  if (left !== undefined) {
-    const hint = "put an earlier state back with `pulumi stack import`";
-    throw new SpecwaveError({ message: `the state cannot be mended: ${left}`, hint });
-  }
+  if (left !== undefined) throw beyondRepair(left);
   const input = JSON.stringify({ ...exported, deployment: { ...exported?.deployment, resources } });
   return {
     steps: faults,
