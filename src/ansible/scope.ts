@@ -33,7 +33,7 @@ export { markTemplateText } from "./variables/entry.ts";
 export type { OutputRead, VariableRead } from "./variables/reads.ts";
 
 export interface ScopeOptions {
-  /** Whose inventory variables lie beneath `layers`. */
+  /** The host whose inventory variables `layers` override. */
   readonly host?: string;
   /** Variables, the lowest layer first. They are never changed. */
   readonly layers?: readonly DataMap[];

@@ -1,12 +1,11 @@
 // Compares, adopts, applies and removes a unit of any kind, by way of that kind's handler.
-import { randomBytes } from "node:crypto";
-import { canonicalJson } from "../core/data.ts";
+
 import { type Problem, SpecwaveError } from "../core/errors.ts";
-import { sha256 } from "../core/hash.ts";
 import type { UnitChange } from "../model/change.ts";
 import { type HandlerContext, type HandlerOptions, PartialFailure } from "../model/handler.ts";
 import type { PlannedUnit, UnmatchedGroup } from "../model/plan.ts";
-import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
+import { keyOf, type UnitKey } from "../model/unit.ts";
+import { Answers } from "./answers.ts";
 import {
   creationOf,
   type Difference,
@@ -23,21 +22,10 @@ import { handlerFor as findHandler } from "./handlers.ts";
 import { activeHolds, heldHostsOf } from "./holds.ts";
 import { changedSinceDiff, type Observation, observationOf } from "./live.ts";
 import { Ownership } from "./ownership.ts";
+import { Preparer } from "./preparer.ts";
 import { type DeployedUnit, type DesiredUnit, metadataOf, nameOf, type PreparedUnit } from "./record.ts";
-import { aliasRename, engineChange, heldProblem, mistypedGroup, unaskedAdoption } from "./refusals.ts";
+import { aliasRename, heldProblem, mistypedGroup, refuse, unaskedAdoption } from "./refusals.ts";
 import { rememberSecretsIn } from "./secrets.ts";
-import { digestSettings } from "./settings.ts";
-import { wellFormed } from "./snapshot.ts";
-
-export function refuse(problem: Problem | undefined): void {
-  if (problem) throw new SpecwaveError(problem);
-}
-
-/** A task that is put back as it was must run again, so each change gives it a trigger that it never had. */
-function nextTrigger({ kind }: PlannedUnit, digest: string, old: DesiredUnit | undefined): string | undefined {
-  if (kind !== "task" || !old) return undefined;
-  return old.digest === digest ? old.trigger : sha256(`${old.trigger ?? old.digest} ${digest}`).slice(0, 32);
-}
 
 /** A failure after which `deployed` must be recorded. */
 export class UnfinishedApply extends SpecwaveError {
@@ -57,9 +45,8 @@ export interface Declaration {
 
 /** Takes the units of one run through their handlers. */
 export class Lifecycle {
-  private readonly answers = new Map<string, Promise<unknown>>();
-  private readonly newKeys = new Map<UnitKey, string>();
-  private readonly physicalIds = new Map<string, UnitKey>();
+  private readonly answers = new Answers();
+  private readonly preparer: Preparer;
   private readonly unmatched = new Map<UnitKey, UnmatchedGroup>();
   /** The units that this run has applied, of which it must trust nothing that it has cached. */
   private readonly touched = new Set<UnitKey>();
@@ -74,6 +61,7 @@ export class Lifecycle {
     readonly settings: RunSettings,
     readonly handlerFor: typeof findHandler = findHandler,
   ) {
+    this.preparer = new Preparer(handlerFor, (address, key) => this.context(address, key));
     this.ownership = new Ownership(settings.root);
   }
 
@@ -89,56 +77,13 @@ export class Lifecycle {
     return createContext(settings, address, key, this.staying);
   }
 
-  /** Asks each question once a run, so that the apply renders nothing again and acts on what the diff saw. */
-  private once<Answer>(question: readonly unknown[], ask: () => Promise<Answer>): Promise<Answer> {
-    const id = sha256(canonicalJson(question));
-    const answer = (this.answers.get(id) as Promise<Answer> | undefined) ?? ask();
-    this.answers.set(id, answer);
-    return answer;
-  }
-
-  /** Works out a unit's digest and snapshot. */
   prepare(address: UnitAddress, unit: PlannedUnit, old: DesiredUnit | undefined): Promise<PreparedUnit> {
-    // The order of keys matters here, as it does in a rendered file.
-    const question = ["prepare", JSON.stringify(unit), old?.key, old?.digest, old?.trigger];
-    return this.once(question, () => this.examine(address, unit, old));
-  }
-
-  private async examine(address: UnitAddress, unit: PlannedUnit, old: DesiredUnit | undefined): Promise<PreparedUnit> {
-    rememberSecretsIn(unit);
-    const metadata = metadataOf(unit);
-    refuse(engineChange(metadata, old));
-    const key = old?.key ?? this.newKeys.get(address.unit) ?? randomBytes(32).toString("base64");
-    this.newKeys.set(address.unit, key);
-    const handler = await this.handlerFor(metadata);
-    const context = this.context(address, key);
-    const physicalId = await handler.physicalId?.(unit, context);
-    this.claim(physicalId ?? address.unit, address.unit);
-    const digest = context.fingerprint(canonicalJson(await handler.digestInputs(unit, context)));
-    const settings = digestSettings(unit, context);
-    const known = { unit, metadata, key, digest, settings, physicalId, trigger: nextTrigger(unit, digest, old) };
-    if (old?.digest === digest) return { ...known, snapshot: old.snapshot };
-    const [snapshot, existing] = await Promise.all([
-      handler.renderSnapshot(unit, old?.snapshot, context),
-      old ? undefined : handler.findExisting(unit, context),
-    ]);
-    return { ...known, snapshot: wellFormed(snapshot), existing };
-  }
-
-  private claim(physicalId: string, unit: UnitKey): void {
-    const other = this.physicalIds.get(physicalId) ?? unit;
-    if (other !== unit) refuse({ message: `it is the same as ${describeKey(other)}`, hint: "keep one" });
-    this.physicalIds.set(physicalId, unit);
-  }
-
-  /** The unit of this run that is the same real thing as a record that goes. It may have the same name. */
-  private renamedTo({ physicalId, metadata }: DeployedUnit): UnitKey | undefined {
-    return this.physicalIds.get(physicalId ?? keyOf(metadata));
+    return this.preparer.prepare(address, unit, old);
   }
 
   /** Work that an earlier run left. The answer may take a trip to the unit's hosts. */
   pendingWork(address: UnitAddress, unit: PlannedUnit, { state, key }: DeployedUnit): Promise<readonly string[]> {
-    return this.once(["pendingWork", unit, state], async () =>
+    return this.answers.once(["pendingWork", unit, state], async () =>
       (await this.handlerFor(metadataOf(unit))).pendingWork(unit, state, this.context(address, key)),
     );
   }
@@ -166,7 +111,7 @@ export class Lifecycle {
   async observe(address: UnitAddress, stored: DeployedUnit, unit: PlannedUnit): Promise<Observation> {
     if (this.settings.options.stateOnly) return { deployed: stored };
     const question = ["observe", address.unit, stored.digest, stored.state, stored.snapshot];
-    const seen = await this.once(question, () => this.readLive(address, stored, unit));
+    const seen = await this.answers.once(question, () => this.readLive(address, stored, unit));
     const { state, snapshot, applied } = seen.deployed;
     return { ...seen, deployed: { ...stored, state, snapshot, applied } };
   }
@@ -204,7 +149,7 @@ export class Lifecycle {
 
   /** What removing a record would do. Ask once every unit that stays has been prepared. */
   async findRemoval({ unit }: UnitAddress, deployed: DeployedUnit): Promise<UnitChange> {
-    const renamedTo = this.renamedTo(deployed);
+    const renamedTo = this.preparer.renamedTo(deployed);
     if (renamedTo !== undefined) return renameOf(unit, renamedTo);
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
     const handler = await this.handlerFor(deployed.metadata);
@@ -239,7 +184,7 @@ export class Lifecycle {
 
   /** What a record says of where it came from, once this run has written it. */
   async provenance(old: DeployedUnit | undefined): Promise<Pick<DeployedUnit, "repository" | "commit">> {
-    const head = await this.once(["head"], () => tryReadHead(this.settings.root));
+    const head = await this.answers.once(["head"], () => tryReadHead(this.settings.root));
     const commit = head && { ...head, deployedAt: new Date().toISOString() };
     return { repository: await this.ownership.stamp(old?.repository), commit };
   }
@@ -255,7 +200,7 @@ export class Lifecycle {
     const { root, allowOlder } = this.settings;
     if (stored) refuse(await this.ownership.findProblem(nameOf(stored), stored.repository, "change"));
     if (stored?.commit && !allowOlder)
-      refuse(await this.once(["older", stored.commit.id], () => olderCommit(root, [stored.commit])));
+      refuse(await this.answers.once(["older", stored.commit.id], () => olderCommit(root, [stored.commit])));
     const holds = activeHolds(stored, prepared.digest);
     refuse(
       heldProblem(

@@ -1,11 +1,15 @@
 // The rules by which a unit may not be applied or removed. Each gives the problem, or nothing.
 
-import type { Problem } from "../core/errors.ts";
+import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { UnitChange } from "../model/change.ts";
 import { describeHold, type Hold } from "../model/hold.ts";
 import type { UnmatchedGroup } from "../model/plan.ts";
 import { type DeployedUnit, type DesiredUnit, nameOf, type PreparedUnit, type UnitMetadata } from "./record.ts";
 import { compareSnapshots } from "./snapshot.ts";
+
+export function refuse(problem: Problem | undefined): void {
+  if (problem) throw new SpecwaveError(problem);
+}
 
 export function engineChange(metadata: UnitMetadata, old: DesiredUnit | undefined): Problem | undefined {
   if (!old || old.metadata.engine === metadata.engine) return undefined;

@@ -1,5 +1,5 @@
 // Keeps two repositories that share a backend and a project name from touching each other's units.
-import { refuse } from "../lifecycle/lifecycle.ts";
+import { refuse } from "../lifecycle/refusals.ts";
 import type { Repository } from "../lifecycle/repository.ts";
 import type { UnitKey } from "../model/unit.ts";
 import { editRecords } from "../pulumi/engine/edit.ts";

@@ -56,8 +56,8 @@ export const stackSchema = z
         ),
       "A nelmwave manifest in the project root, whose releases join this stack as they are.",
     ),
-    /** Beneath every release. Maps merge deeply; a list is replaced. */
-    defaults: optional(releaseSchema, "Beneath every release. Maps merge deeply; a list is replaced."),
+    /** Every release starts from these fields, and its own override them. */
+    defaults: optional(releaseSchema, "Every release starts from these fields, and its own override them."),
     /** systemd services on the hosts of an Ansible inventory. */
     services: optional(servicesSchema, "systemd services on the hosts of an Ansible inventory."),
     /** Commands that take part in the graph, such as a migration. */
@@ -69,10 +69,10 @@ export const stackSchema = z
 export const manifestSchema = z
   .strictObject({
     ...common,
-    Release: optional(releaseSchema, "Beneath every release."),
-    Namespace: optional(namespaceSchema, "Beneath every release's `namespace`."),
-    Chart: optional(chartSchema, "Beneath every release's `chart`."),
-    Repository: optional(repositoryFieldsSchema, "Beneath every repository."),
+    Release: optional(releaseSchema, "The defaults of every release."),
+    Namespace: optional(namespaceSchema, "The defaults of every release's `namespace`."),
+    Chart: optional(chartSchema, "The defaults of every release's `chart`."),
+    Repository: optional(repositoryFieldsSchema, "The defaults of every repository."),
   })
   .register(z.globalRegistry, OWN_KEYS);
 

@@ -54,8 +54,8 @@ export const servicesSchema = z
       z.union([z.readonly(z.array(varsFile)), z.string()]),
       "Variable files, deep-merged in order. They outrank the inventory's variables.",
     ),
-    /** Fields beneath every spec and its fragments. */
-    defaults: optional(serviceSchema, "Fields beneath every spec and its fragments."),
+    /** Every spec starts from these fields. Its fragments and its own override them. */
+    defaults: optional(serviceSchema, "Every spec starts from these fields. Its fragments and its own override them."),
     /** Your own templates, in place of the built-in ones. */
     templates: optional(
       z.strictObject({
@@ -101,6 +101,6 @@ export const servicesSchema = z
 export interface ServicesConfig extends Omit<z.input<typeof servicesSchema>, "specs" | "defaults">, OwnKeys {
   /** Globs of spec files, and specs written in place. @example ["specs/*.yml", uploader] */
   readonly specs?: string | readonly (string | ServiceSpec)[];
-  /** Fields beneath every spec and its fragments. */
+  /** Every spec starts from these fields. Its fragments and its own override them. */
   readonly defaults?: Omit<ServiceDefaults, "name">;
 }

@@ -134,10 +134,10 @@ export const serviceSchema = z
     ),
     /** Other packages to install, each as `name` or `name=version`. */
     required_packages: nullish(names, "Other packages to install, each as name or name=version."),
-    /** Fragments merged beneath this spec, in order, relative to its file. */
+    /** Files that this spec starts from, in order. Paths are from its folder. */
     spec_import: optional(
       z.readonly(z.array(z.string())),
-      "Fragments merged beneath this spec, in order, relative to its file.",
+      "Files that this spec starts from, in order. Paths are from its folder.",
     ),
     /** Labels for `-l` and for other units' `needs`. */
     labels: optional(z.record(z.string(), scalar), "Labels for -l and for other units' needs."),
@@ -183,7 +183,7 @@ export const specFileSchema = z
   .strictObject({ service: described(serviceSchema, "The spec.") })
   .register(z.globalRegistry, OWN_KEYS);
 
-/** Fields that lie beneath a spec. */
+/** The fields that a spec starts from. */
 export interface ServiceDefaults extends z.input<typeof serviceSchema>, OwnKeys {}
 
 /** One binary under systemd on a group of hosts. Any string may hold Jinja. */
