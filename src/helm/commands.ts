@@ -10,12 +10,13 @@ import type { Labels } from "../model/unit.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
 import type { ReleaseConnection } from "./connection.ts";
 import { helmFlags, runHelm } from "./run.ts";
+import { type SparedFields, withSparedFields } from "./spare.ts";
 import { helmValues } from "./values.ts";
 
 /** The fields of a release that also govern its rollback and removal. */
 export type Policy = Pick<
   PlannedRelease,
-  "timeoutSeconds" | "historyLimit" | "deletePropagation" | "removeManualChanges"
+  "timeoutSeconds" | "historyLimit" | "deletePropagation" | "removeManualChanges" | "ignoreDrift" | "recreate"
 >;
 
 /** Helm has no way to say "no limit". */
@@ -39,6 +40,7 @@ export interface Deployment {
   /** No revision has gone through yet, so the install hooks are still to run. */
   readonly isFirst: boolean;
   readonly clientSide: boolean;
+  readonly sparedFields: readonly SparedFields[];
 }
 
 export async function helmDeploy(
@@ -60,7 +62,9 @@ export async function helmDeploy(
   const labelFlags = Object.entries(labels).map(([key, value]) => `--labels=${key}=${value}`);
   const target = ["--", release.name, await archiveFor(chart, release)];
   const all = [...command, ...common(connection, release), ...applyFlags(clientSide), ...WAIT, ...flags, ...labelFlags];
-  await runHelm([...all, ...args, ...target], { env: connection.helmEnv(), input, signal });
+  await withSparedFields(connection, deployment.sparedFields, (env) =>
+    runHelm([...all, ...args, ...target], { env, input, signal }),
+  );
 }
 
 export interface Rollback {
@@ -68,6 +72,7 @@ export interface Rollback {
   readonly hooks: boolean;
   readonly wait: boolean;
   readonly clientSide: boolean;
+  readonly sparedFields: readonly SparedFields[];
 }
 
 export async function helmRollback(
@@ -78,10 +83,8 @@ export async function helmRollback(
 ): Promise<void> {
   const flags = helmFlags({ "no-hooks": !to.hooks, "history-max": policy.historyLimit });
   const all = [...common(connection, policy), ...applyFlags(to.clientSide), ...(to.wait ? WAIT : []), ...flags];
-  await runHelm(["rollback", ...all, "--", connection.name, String(to.revision)], {
-    env: connection.helmEnv(),
-    signal,
-  });
+  const command = ["rollback", ...all, "--", connection.name, String(to.revision)];
+  await withSparedFields(connection, to.sparedFields, (env) => runHelm(command, { env, signal }));
 }
 
 /** Helm's watch sometimes ends before its time, and then calls an object that is still going an error. */

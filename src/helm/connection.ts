@@ -34,7 +34,7 @@ export interface ClusterIdentity {
 }
 
 const contexts = runCache<KubeContext>();
-const uids = runCache<{ known?: string }>();
+const uids = runCache<Promise<string | undefined>>();
 
 /** It connects nowhere. */
 export function openConnection(address: ReleaseAddress, settings: KubeSettings): ReleaseConnection {
@@ -65,14 +65,16 @@ export function configuredIdentity({ client, context }: ReleaseConnection): Clus
   return { server: client.server, authority: authority && sha256(authority.toString().trim()).slice(0, 16) };
 }
 
-export async function clusterIdentity(connection: ReleaseConnection): Promise<ClusterIdentity> {
-  const uid = uids(connection.context, () => ({}));
+async function readUid({ client }: ReleaseConnection): Promise<string | undefined> {
   try {
-    uid.known ??= (
-      await connection.client.call<{ metadata: { uid: string } }>(namespacePath("kube-system"))
-    ).metadata.uid;
+    return (await client.tryCall<{ metadata: { uid: string } }>(namespacePath("kube-system")))?.metadata.uid;
   } catch (error) {
-    if (!hasStatus(error, 403, 404)) throw error;
+    if (hasStatus(error, 403)) return undefined;
+    uids.forget(client.id);
+    throw error;
   }
-  return { ...configuredIdentity(connection), uid: uid.known };
+}
+
+export async function clusterIdentity(connection: ReleaseConnection): Promise<ClusterIdentity> {
+  return { ...configuredIdentity(connection), uid: await uids(connection.client.id, () => readUid(connection)) };
 }

@@ -12,10 +12,13 @@ const REVISION = "specwave/revision";
 const NEXT = "specwave/next";
 const USER = "specwave/user";
 const COMMIT = "specwave/commit";
+/** It is on every revision of ours, or Helm would copy that of the one before. */
+const DIRTY = "specwave/dirty";
 
 export interface Actor {
   readonly user: string;
   readonly commit?: string;
+  readonly dirty?: boolean;
 }
 
 export const isPending = ({ status }: ReleaseRecord): boolean => status.startsWith("pending-");
@@ -75,16 +78,21 @@ function encodeUser(user: string): string {
   return `u${characters.join("")}`.replace(/[.-]+$/, "");
 }
 
-export function revisionLabels(revision: number, { user, commit = "" }: Actor): Labels {
+export function revisionLabels(revision: number, { user, commit = "", dirty = false }: Actor): Labels {
   const hash = commit.replace(/[^\w.-]/g, "-").slice(0, 63);
-  return { [REVISION]: String(revision), [USER]: encodeUser(user), [COMMIT]: hash.replace(/^[_.-]+|[_.-]+$/g, "") };
+  return {
+    [REVISION]: String(revision),
+    [USER]: encodeUser(user),
+    [DIRTY]: String(dirty),
+    [COMMIT]: hash.replace(/^[_.-]+|[_.-]+$/g, ""),
+  };
 }
 
 export function actorOf({ revision, labels }: ReleaseRecord): Actor | undefined {
   if (labels[REVISION] !== String(revision)) return undefined;
   const bytes = (labels[USER] ?? "").slice(1);
   const user = bytes.replace(/(_[\da-f]{2})+/g, (hex) => Buffer.from(hex.replaceAll("_", ""), "hex").toString());
-  return { user, commit: labels[COMMIT] || undefined };
+  return { user, commit: labels[COMMIT] || undefined, ...(labels[DIRTY] === "true" && { dirty: true }) };
 }
 
 export const announceRollback = (store: ReleaseStore, latest: ReleaseRecord): Promise<void> =>

@@ -1,14 +1,10 @@
 // A render reaches its cluster through us, so that we see each Secret that a chart looks up, however it does so.
-import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { rmSync } from "node:fs";
-import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage } from "node:http";
 import { messageOf } from "../core/errors.ts";
-import { writeScratch } from "../core/scratch.ts";
 import type { JsonObject } from "../core/secret.ts";
 import { hasStatus, type KubeClient } from "../kube/client.ts";
 import { type KubeObject, listAt } from "../kube/manifest.ts";
+import { withLoopback } from "./loopback.ts";
 
 /** What a render asked about Secrets, and what it is told. */
 export interface SecretWatch {
@@ -61,34 +57,15 @@ function contentType({ kind, apiVersion }: JsonObject): string {
   return kind === "APIGroupDiscoveryList" ? `application/json;g=${group};v=${version};as=${kind}` : "application/json";
 }
 
-function kubeconfigFor(server: string): string {
-  const contexts = [{ name: "relay", context: { cluster: "relay" } }];
-  return JSON.stringify({ clusters: [{ name: "relay", cluster: { server } }], contexts, "current-context": "relay" });
-}
-
 /** Gives `work` the path of a kubeconfig with which it can read the cluster, and change nothing. */
-export async function withRelay<Result>(
+export function withRelay<Result>(
   client: KubeClient,
   watch: SecretWatch,
   work: (kubeconfig: string) => Promise<Result>,
 ): Promise<Result> {
-  // Other users of this machine can reach the port, but cannot read the file that holds this prefix.
-  const prefix = `/${randomBytes(16).toString("hex")}`;
-  const server = createServer(async (request, response) => {
-    const { method, url = "" } = request;
+  return withLoopback(async (url, request, response) => {
     const { status, body } =
-      method === "GET" && url.startsWith(`${prefix}/`)
-        ? await forward(client, new URL(`http://relay${url.slice(prefix.length)}`), request, watch)
-        : refusal(403, "a preview only reads");
+      request.method === "GET" ? await forward(client, url, request, watch) : refusal(403, "a preview only reads");
     response.writeHead(status, { "content-type": contentType(body) }).end(JSON.stringify(body));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  const kubeconfig = writeScratch(".json", kubeconfigFor(`http://127.0.0.1:${port}${prefix}`));
-  try {
-    return await work(kubeconfig);
-  } finally {
-    server.close().closeAllConnections();
-    rmSync(kubeconfig, { force: true });
-  }
+  }, work);
 }

@@ -2,8 +2,6 @@ import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { BlockList, isIP } from "node:net";
 
-const OPTIONS = { keepAlive: true, maxSockets: 16 };
-
 const variable = (name: string): string | undefined => process.env[name] || process.env[name.toLowerCase()];
 
 function isInRange(host: string, range: string): boolean {
@@ -31,13 +29,14 @@ function proxyFromEnvironment({ protocol, hostname, port }: URL): string | undef
 }
 
 /** Keeps connections to an API server open, through a proxy if one applies. */
-export async function createAgent(server: URL, proxyUrl: string | undefined): Promise<HttpAgent> {
+export async function createAgent(server: URL, proxyUrl: string | undefined, maxSockets = 16): Promise<HttpAgent> {
+  const options = { keepAlive: true, maxSockets };
   const proxy = proxyUrl || proxyFromEnvironment(server);
-  if (!proxy) return server.protocol === "https:" ? new HttpsAgent(OPTIONS) : new HttpAgent(OPTIONS);
+  if (!proxy) return server.protocol === "https:" ? new HttpsAgent(options) : new HttpAgent(options);
   if (proxy.startsWith("socks5")) {
     const { SocksProxyAgent } = await import("socks-proxy-agent");
-    return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), OPTIONS);
+    return new SocksProxyAgent(proxy.replace(/^socks5:/, "socks5h:"), options);
   }
   const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return new HttpsProxyAgent(proxy.includes("://") ? proxy : `http://${proxy}`, OPTIONS);
+  return new HttpsProxyAgent(proxy.includes("://") ? proxy : `http://${proxy}`, options);
 }

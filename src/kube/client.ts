@@ -1,4 +1,4 @@
-import { type Agent, request as httpRequest } from "node:http";
+import { type Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -25,6 +25,8 @@ class ApiError extends SpecwaveError {
   }
 }
 
+export const statusOf = (error: unknown): number | undefined => (error instanceof ApiError ? error.status : undefined);
+
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
 
@@ -41,6 +43,13 @@ export interface KubeRequest {
   readonly type?: keyof typeof CONTENT_TYPES;
   /** Some form of JSON, such as a list of metadata only. */
   readonly accept?: string;
+}
+
+/** A request as its bytes and headers, to which only the credentials are added. */
+interface RawRequest {
+  readonly method: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly payload: Buffer;
 }
 
 interface Reply {
@@ -79,12 +88,17 @@ function messageIn(answer: string, status: number): string {
   }
 }
 
+let clientCount = 0;
+
 /** A small client of the Kubernetes API. The official one takes longer to load than a release takes to install. */
 export class KubeClient {
+  /** Tells clients apart in the key of a cache, since two accounts may see one cluster differently. */
+  readonly id = ++clientCount;
   readonly server: string;
   readonly timeoutMs: number;
   private readonly authority: Buffer | string[] | undefined;
   private agent?: Promise<Agent>;
+  private streamAgent?: Promise<Agent>;
   private credentials?: Promise<Credentials>;
 
   constructor(private readonly context: KubeContext) {
@@ -130,8 +144,15 @@ export class KubeClient {
     );
   }
 
+  /** Passes on another program's request. It may be a watch, so it has no timeout and waits for no free connection. */
+  async stream(pathAndQuery: string, request: RawRequest): Promise<IncomingMessage> {
+    const url = new URL(this.server + pathAndQuery);
+    this.streamAgent ??= createAgent(url, this.context.cluster["proxy-url"], Number.POSITIVE_INFINITY);
+    return this.open(url, request, await this.currentCredentials(), { agent: await this.streamAgent });
+  }
+
   async close(): Promise<void> {
-    (await this.agent)?.destroy();
+    for (const agent of [this.agent, this.streamAgent]) (await agent)?.destroy();
   }
 
   private unreachable(cause: string): Unreachable {
@@ -148,24 +169,39 @@ export class KubeClient {
     return this.credentials;
   }
 
-  private async send(path: string, request: KubeRequest, { headers, cert, key }: Credentials): Promise<Reply> {
-    const { method = "GET", query, body, type = "json" } = request;
-    const { cluster } = this.context;
+  private async send(path: string, request: KubeRequest, credentials: Credentials): Promise<Reply> {
+    const { method = "GET", query, body, type = "json", accept = CONTENT_TYPES.json } = request;
     const url = new URL(this.server + path);
     url.search = new URLSearchParams(query).toString();
-    this.agent ??= createAgent(url, cluster["proxy-url"]);
+    this.agent ??= createAgent(url, this.context.cluster["proxy-url"]);
     const payload = Buffer.from(body === undefined ? "" : JSON.stringify(body));
+    const headers = { accept, "content-type": CONTENT_TYPES[type], "user-agent": `specwave/${VERSION}` };
+    const transport = { agent: await this.agent, timeout: this.timeoutMs };
+    const response = await this.open(url, { method, headers, payload }, credentials, transport);
+    return {
+      status: response.statusCode ?? 500,
+      answer: await text(response),
+      retryAfter: response.headers["retry-after"],
+    };
+  }
+
+  private open(
+    url: URL,
+    request: RawRequest,
+    { headers, cert, key }: Credentials,
+    transport: { readonly agent: Agent; readonly timeout?: number },
+  ): Promise<IncomingMessage> {
+    const { method, payload } = request;
+    const { cluster } = this.context;
     const expectedName = cluster["tls-server-name"] || url.hostname.replace(/^\[|\]$/g, "");
     const options = {
       method,
-      agent: await this.agent,
+      ...transport,
       headers: {
         // As kubectl, we send no credential in clear.
         ...(url.protocol === "https:" && headers),
-        accept: request.accept ?? CONTENT_TYPES.json,
-        "content-type": CONTENT_TYPES[type],
+        ...request.headers,
         "content-length": payload.length,
-        "user-agent": `specwave/${VERSION}`,
       },
       cert,
       key,
@@ -176,13 +212,9 @@ export class KubeClient {
       // Through a proxy, Node would check the certificate of a server with no name against "localhost".
       checkServerIdentity: (_: string, certificate: PeerCertificate) => checkServerIdentity(expectedName, certificate),
       rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
-      timeout: this.timeoutMs,
     };
     return new Promise((resolve, reject) => {
-      const outgoing = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, (response) => {
-        const [status, retryAfter] = [response.statusCode ?? 500, response.headers["retry-after"]];
-        text(response).then((answer) => resolve({ status, answer, retryAfter }), reject);
-      });
+      const outgoing = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, resolve);
       outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer within ${this.timeoutMs / 1000}s`)));
       outgoing.on("error", reject).end(payload);
     });

@@ -1,5 +1,6 @@
 // Reads and writes objects of any kind.
 
+import { runCache } from "../core/scratch.ts";
 import { hasStatus, type KubeClient, type KubeRequest } from "./client.ts";
 import type { KubeObject } from "./manifest.ts";
 
@@ -16,18 +17,22 @@ export interface Scope {
 }
 
 const resourceLists = new WeakMap<KubeClient, Map<string, ResourceList>>();
+const asking = runCache<Promise<ResourceList | undefined>>();
 
 export const namespacePath = (namespace: string): string => `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
 
 /** `undefined` when the cluster does not serve the kind. A miss is asked again, as a CRD may have come since. */
-async function pathOf({ client, namespace }: Scope, object: KubeObject): Promise<string | undefined> {
+export async function pathOf({ client, namespace }: Scope, object: KubeObject): Promise<string | undefined> {
   const { apiVersion, kind, metadata } = object;
   const base = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
   const known = resourceLists.get(client) ?? new Map<string, ResourceList>();
   resourceLists.set(client, known);
   const find = (): ResourceList["resources"][number] | undefined =>
     known.get(base)?.resources.find((each) => each.kind === kind && !each.name.includes("/"));
-  if (!find()) known.set(base, (await client.tryCall<ResourceList>(base)) ?? { resources: [] });
+  // Releases that are looked at side by side share one request.
+  const ask = (): Promise<ResourceList | undefined> =>
+    client.tryCall<ResourceList>(base).finally(() => asking.forget([client.id, base]));
+  if (!find()) known.set(base, (await asking([client.id, base], ask)) ?? { resources: [] });
   const resource = find();
   if (!resource || !metadata.name) return undefined;
   const place = resource.namespaced ? `/namespaces/${encodeURIComponent(metadata.namespace || namespace)}` : "";
@@ -63,7 +68,7 @@ export async function liveObjects(scope: Scope, objects: readonly KubeObject[]):
 
 const METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-const unlessForbidden = (error: unknown): undefined => {
+export const unlessForbidden = (error: unknown): undefined => {
   if (!hasStatus(error, 403)) throw error;
 };
 

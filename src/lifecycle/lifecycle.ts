@@ -125,7 +125,12 @@ export class Lifecycle {
     const removals = handler.removals?.(prepared.unit, deployed.state) ?? [];
     const difference = differenceOf({ ...deployed, unfinished }, prepared, pendingWork, removals);
     if (!handler.maskLike || difference.entries.length === 0) return difference;
-    const masked = handler.maskLike(deployed.snapshot, prepared.snapshot, this.context(address, prepared.key));
+    const masked = handler.maskLike(
+      deployed.snapshot,
+      prepared.snapshot,
+      this.context(address, prepared.key),
+      deployed.state,
+    );
     return { ...difference, entries: difference.entries.map((entry) => ({ ...entry, before: masked[entry.name] })) };
   }
 

@@ -153,7 +153,7 @@ export interface UnitHandler<Planned, State> {
   /** Renders what the stack wants. It is not called while the digest is unchanged. `previous` keeps random output stable. */
   renderSnapshot(unit: Planned, previous: Snapshot | undefined, context: HandlerContext): Promise<Snapshot>;
   /** Masks in an older snapshot what a newer one masks, so that a value which has become secret is not printed. */
-  maskLike?(older: Snapshot, newer: Snapshot, context: HandlerContext): Snapshot;
+  maskLike?(older: Snapshot, newer: Snapshot, context: HandlerContext, state?: State): Snapshot;
   /** Looks for what is deployed already of a unit that is not in the state. */
   findExisting(unit: Planned, context: HandlerContext): Promise<Existing | undefined>;
   /** Reads the cluster or the hosts, and changes nothing. `unit` is unset when there is no stack to read. */

@@ -51,6 +51,13 @@ export interface PlannedSource {
   readonly content: MarkedText;
 }
 
+/** A field that others may change. `path` is a JSONPath or a JSON pointer, and without a `name` every object of the kind counts. */
+export interface IgnoredField {
+  readonly kind: string;
+  readonly name?: string;
+  readonly path: string;
+}
+
 export interface PlannedRelease extends Unit {
   readonly kind: "release";
   readonly name: string;
@@ -75,6 +82,9 @@ export interface PlannedRelease extends Unit {
   readonly autoRollback: boolean;
   readonly forceAdoption: boolean;
   readonly removeManualChanges: boolean;
+  /** These two are unset unless the stack asks for them, so that they change no digest of an earlier specwave. */
+  readonly ignoreDrift?: readonly IgnoredField[];
+  readonly recreate?: true;
   readonly installCRDs: boolean;
   readonly deletePropagation: "Foreground" | "Background" | "Orphan";
   readonly historyLimit: number;

@@ -25,6 +25,7 @@ export interface ChartLocation {
 export interface Chart {
   readonly name: string;
   readonly version: string;
+  readonly appVersion?: string;
   readonly archive: Buffer;
   /** A private copy of `archive`, so that an edit during the run changes nothing. */
   readonly path: string;
@@ -50,11 +51,12 @@ export function actionsOf(text: string): string {
 async function openArchive(archive: Buffer, label: string): Promise<Chart> {
   const files = await expandSubcharts(await unpackChart(archive, label));
   if (!files.has("Chart.yaml")) throw new SpecwaveError(`${label} is not a chart: it has no Chart.yaml`);
-  const { name, version } = parseChartYaml(files.get("Chart.yaml"), `${label}/Chart.yaml`);
+  const { name, version, appVersion } = parseChartYaml(files.get("Chart.yaml"), `${label}/Chart.yaml`);
   const sources = [...files].filter(([path]) => !/(^|\/)(README\.md|NOTES\.txt)$/.test(path));
   return {
     name: String(name),
     version: String(version),
+    appVersion: appVersion ? String(appVersion) : undefined,
     archive,
     path: writeScratch(".tgz", archive),
     files,

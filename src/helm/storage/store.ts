@@ -17,7 +17,14 @@ export interface StoredRelease extends RenderedRelease {
   readonly info: { readonly status: string; readonly last_deployed?: string; readonly description?: string };
   /** Without its subcharts. */
   readonly chart?: {
-    readonly metadata?: { readonly name?: string; readonly version?: string };
+    readonly metadata?: {
+      readonly name?: string;
+      readonly version?: string;
+      readonly appVersion?: string;
+      readonly dependencies?: readonly unknown[] | null;
+    };
+    /** Its default values. */
+    readonly values?: JsonObject | null;
     readonly templates?: readonly StoredFile[] | null;
     readonly files?: readonly StoredFile[] | null;
   };
@@ -43,6 +50,8 @@ export type LabelChanges = Readonly<Record<string, string | null>>;
 export interface ReleaseStore {
   /** Oldest first. */
   records(): Promise<ReleaseRecord[]>;
+  /** Gives the newest record, if it is a deployed one, from a list that the run reads once for each namespace. */
+  tryListed?(): Promise<ReleaseRecord | undefined>;
   label(record: ReleaseRecord, changes: LabelChanges): Promise<void>;
   rewrite(record: ReleaseRecord, release: StoredRelease): Promise<void>;
   /** The names of the releases that it holds in the namespace. */
@@ -54,13 +63,22 @@ export const HELM_LABELS = ["name", "owner", "status", "version", "createdAt", "
 
 export const recordName = (release: string, revision: number): string => `sh.helm.release.v1.${release}.v${revision}`;
 
-export function decodeRecord({ body, revision }: ReleaseRecord): StoredRelease {
-  const bytes = Buffer.from(body, "base64");
+/** Many steps read one record, and a large chart's takes a while to unpack. */
+const decoded = new WeakMap<ReleaseRecord, StoredRelease>();
+
+export function decodeRecord(record: ReleaseRecord): StoredRelease {
+  const known = decoded.get(record);
+  if (known) return known;
+  const bytes = Buffer.from(record.body, "base64");
   try {
-    return JSON.parse((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
+    const release: StoredRelease = JSON.parse((bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString());
+    decoded.set(record, release);
+    return release;
   } catch {
-    throw new SpecwaveError(`Helm's record of revision ${revision} is damaged`);
+    throw new SpecwaveError(`Helm's record of revision ${record.revision} is damaged`);
   }
 }
+
+export const isClientSide = (record: ReleaseRecord): boolean => decodeRecord(record).apply_method !== "ssa";
 
 export const encodeRelease = (release: StoredRelease): string => gzipSync(JSON.stringify(release)).toString("base64");

@@ -98,6 +98,8 @@ export async function buildRelease(
     autoRollback: settings.autoRollback,
     forceAdoption: settings.forceAdoption,
     removeManualChanges: settings.removeManualChanges,
+    ...(settings.ignoreDrift.length > 0 && { ignoreDrift: settings.ignoreDrift }),
+    ...(settings.recreate && { recreate: true as const }),
     installCRDs: settings.installCRDs,
     deletePropagation: settings.deletePropagation,
     // To Helm 0 is "no limit", and to nelmwave "the default".

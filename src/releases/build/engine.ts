@@ -17,6 +17,8 @@ function unhonouredFields(release: Release, isWritten: (field: string) => boolea
     forceAdoption: release.forceAdoption,
     adopt: release.adopt,
     removeManualChanges: release.removeManualChanges && isWritten("removeManualChanges"),
+    ignoreDrift: release.ignoreDrift !== undefined,
+    recreate: release.recreate,
     deletePropagation: release.deletePropagation !== "Foreground",
     historyLimit: isWritten("historyLimit"),
     driverURL: isWritten("driverURL"),

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { described, optional, withDefault } from "../../core/described.ts";
 import { duration, markableText, scalarText } from "../../core/fields.ts";
+import { tryParseFieldPath } from "../../core/json-path.ts";
 import type { Secret } from "../../core/secret.ts";
 import { isLabelKey, LABEL_RULE } from "../../graph/labels.ts";
 import { labelsSchema, needsSchema } from "../../graph/schema.ts";
@@ -55,6 +56,22 @@ const driverURL = markableText.check(
   ),
 );
 
+const isFieldPath = (path: string): boolean =>
+  /\w/.test(path) && !path.includes("[?") && tryParseFieldPath(path) !== undefined;
+
+const ignoredField = z.strictObject({
+  kind: described(z.string(), "The object's kind, such as `Deployment`."),
+  name: optional(z.string(), "The object's name. Default: every object of that kind in the release."),
+  path: described(
+    z
+      .string()
+      .check(
+        z.refine(isFieldPath, "this is not a field's path\nwrite it as spec.replicas or webhooks[*].clientConfig"),
+      ),
+    "The field, as `spec.replicas`, `webhooks[*].clientConfig` or `/spec/replicas`.",
+  ),
+});
+
 export const releaseSchema = z.strictObject({
   chart: optional(chartSchema, "The chart to install."),
   /** For `-l` and `needs`; also put on Helm's record of the release. */
@@ -82,6 +99,10 @@ export const releaseSchema = z.strictObject({
   forceAdoption: withDefault(z.boolean(), false, "Take over objects that another release owns."),
   /** @default true */
   removeManualChanges: withDefault(z.boolean(), true, "Drop fields that were added by hand."),
+  /** @example [{ kind: "Deployment", name: "api", path: "spec.replicas" }] */
+  ignoreDrift: withDefault(z.array(ignoredField), [], "Fields that others may change: neither shown nor put back."),
+  /** Deletes and makes again an object whose immutable fields change. A Job always is. @default false */
+  recreate: withDefault(z.boolean(), false, "Delete and make again an object whose immutable fields change."),
   /** @default true */
   installCRDs: withDefault(z.boolean(), true, "Install the chart's `crds/`."),
   /** @default "Foreground" */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
 import { clusterIdentity, openConnection, type ReleaseConnection } from "../../helm/connection.ts";
-import { currentLife, manifestOf, ownershipOf, relabel, stampOwner } from "../../helm/history.ts";
+import { currentLife, ownershipOf, relabel, stampOwner } from "../../helm/history.ts";
 import { parseDriver } from "../../helm/storage/driver.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import type { HandlerContext } from "../../model/handler.ts";
@@ -10,9 +10,9 @@ import type { PlannedRelease } from "../../model/release.ts";
 import { hasSecrets } from "../preview/preview.ts";
 import { deploy, installCrds, type ReleaseUpdate, storageLabels } from "./deploy.ts";
 import { revisionInputs } from "./describe.ts";
-import { findDrift } from "./drift.ts";
-import { removalOf } from "./manual-changes.ts";
+import { hasDrift, surveyRevision } from "./drift.ts";
 import { ensureNamespace } from "./namespace.ts";
+import { markTouched } from "./places.ts";
 import { settledRecords } from "./recover.ts";
 import { uninstall } from "./remove.ts";
 import { restore } from "./rollback.ts";
@@ -77,6 +77,8 @@ async function nextState(
     historyLimit,
     deletePropagation,
     removeManualChanges,
+    ignoreDrift: release.ignoreDrift,
+    recreate: release.recreate,
     owed: [],
   };
 }
@@ -89,6 +91,8 @@ async function withSecrets(input: ReleaseInput, next: ReleaseState, previous?: R
   const driverURL = input.connection?.driver.secretUrl;
   return {
     ...next,
+    // While the inputs are the same, the stored snapshot may still be the one that an earlier specwave made.
+    masking: previous && (previous.inputs ?? next.inputs) === next.inputs ? previous.masking : "complete",
     secrets: driverURL || names.size > 0 ? { driverURL, names: [...names] } : undefined,
     hadSecrets: next.hadSecrets || previous?.hadSecrets === true || wanted?.readsSecrets === true,
   };
@@ -99,11 +103,10 @@ async function keep(update: ReleaseUpdate, latest: ReleaseRecord): Promise<Relea
   const { release, connection, previous, next, context } = update;
   await relabel(connection.store, latest, storageLabels(update));
   const state = { ...next, ...(await installCrds(update)), revision: latest.revision };
-  const mayHaveDrifted = previous && (context.options.refresh || previous.owed.length > 0);
-  const drifts = mayHaveDrifted
-    ? await findDrift(connection, manifestOf(latest), removalOf(release, context.options))
-    : [];
-  if (drifts.length === 0) {
+  const { refresh, stateOnly, adopt } = context.options;
+  const mayTakeOver = adopt || release.adopt || ownershipOf(update.records, context.owner) !== "nobody";
+  const mayRepair = previous ? refresh || previous.owed.length > 0 : mayTakeOver && !stateOnly;
+  if (!mayRepair || !hasDrift(await surveyRevision(update, latest))) {
     context.event({
       step: previous ? "upgrade" : "adopt",
       outcome: "unchanged",
@@ -112,7 +115,12 @@ async function keep(update: ReleaseUpdate, latest: ReleaseRecord): Promise<Relea
     return state;
   }
   const step = { name: "repair", connection, context, scrubber: () => scrubberOf(update) } as const;
-  const made = await restore(step, release, { revision: latest.revision, hooks: false, wait: true });
+  const made = await restore(step, release, {
+    revision: latest.revision,
+    hooks: false,
+    wait: true,
+    mayDeleteData: !context.options.stateOnly,
+  });
   return { ...state, revision: made.revision };
 }
 
@@ -126,6 +134,7 @@ async function attempt(
     acceptState(previous);
     await checkCluster(previous, connection);
   }
+  markTouched(connection);
   const planned = await nextState(release, connection, context);
   const records = await settledRecords(connection, release.timeoutSeconds, context);
   if (previous) checkDriver(previous, connection, records);

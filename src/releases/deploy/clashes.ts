@@ -9,7 +9,7 @@ import { mayUse } from "../preview/preview.ts";
 import { lookAt } from "./describe.ts";
 import { unitAt } from "./places.ts";
 import type { Held } from "./takeover.ts";
-import { type ReleaseInput, wantedManifest } from "./wanted.ts";
+import { type ReachedInput, type ReleaseInput, wantedManifest } from "./wanted.ts";
 
 /** For each object, the first release of this run that wants it. */
 const claims = runCache<string>();
@@ -33,7 +33,7 @@ function describeHolder({ holder }: Held, { context }: ReleaseInput): string {
 }
 
 /** A chart that uses `lookup` may leave out an object once another release has made it. */
-async function doubleClaims(input: ReleaseInput & { readonly connection: ReleaseConnection }): Promise<string[]> {
+async function doubleClaims(input: ReachedInput): Promise<string[]> {
   const { connection } = input;
   if (mayUse(input, /\blookup\b/)) return [];
   return (await wantedManifest(input)).flatMap((object) => {
@@ -44,10 +44,7 @@ async function doubleClaims(input: ReleaseInput & { readonly connection: Release
   });
 }
 
-export async function refuseClashes(
-  input: ReleaseInput & { readonly connection: ReleaseConnection },
-  held: readonly Held[],
-): Promise<void> {
+export async function refuseClashes(input: ReachedInput, held: readonly Held[]): Promise<void> {
   if (input.release.forceAdoption) return;
   const clashes: string[] = [];
   for (const each of held) {

@@ -24,17 +24,19 @@ const stub = (name: string): KubeObject => ({
 });
 
 /** Someone whose rights end at their namespace cannot read a CRD, but can see that its kind is served. */
-async function readCrd(scope: Scope, crd: KubeObject): Promise<KubeObject | "unreadable" | undefined> {
+async function readCrd(scope: Scope, crd: KubeObject, accept?: string): Promise<KubeObject | "unreadable" | undefined> {
   try {
-    return await tryObject(scope, crd);
+    return await tryObject(scope, crd, { accept });
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
     return !isCrd(crd) || (await isServed(scope, crd.metadata.name)) ? "unreadable" : undefined;
   }
 }
 
+const METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+
 export async function missingCrds(scope: Scope, names: readonly string[]): Promise<string[]> {
-  const found = await Promise.all(names.map((name) => readCrd(scope, stub(name))));
+  const found = await Promise.all(names.map((name) => readCrd(scope, stub(name), METADATA_ONLY)));
   return names.filter((_, index) => !found[index]);
 }
 
@@ -58,7 +60,7 @@ export function isWithin(inner: KubeObject, outer: KubeObject): boolean {
   return versionFacts(inner).every((fact) => known.has(fact));
 }
 
-const isSame = (one: KubeObject, other: KubeObject): boolean => isWithin(one, other) && isWithin(other, one);
+export const isSame = (one: KubeObject, other: KubeObject): boolean => isWithin(one, other) && isWithin(other, one);
 
 function liveDigest(live: KubeObject): string {
   const parts = [["versions"], ["names"], ["conversion", "strategy"]];

@@ -1,4 +1,5 @@
 // Makes a new revision, and undoes it if it fails and `autoRollback` is set.
+
 import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { helmDeploy } from "../../helm/commands.ts";
@@ -11,6 +12,7 @@ import { PartialFailure } from "../../model/handler.ts";
 import { needsClientSide } from "./apply-method.ts";
 import { applyCrds, crdDigests, planCrds } from "./crds.ts";
 import { holdsData } from "./data-loss.ts";
+import { removalOf } from "./manual-changes.ts";
 import { touchedObjects } from "./prune.ts";
 import { uninstall } from "./remove.ts";
 import { afterRevision, beforeRevision } from "./revise.ts";
@@ -68,12 +70,15 @@ async function makeRevision(update: Attempt, step: Step): Promise<ReleaseState> 
     spared: await wantedCrds(update),
     policy: release,
     clientSide,
+    removal: removalOf(release, context.options),
+    // Without the dry run, the diff did not say what would be recreated.
+    mayDeleteData: !context.options.stateOnly,
   };
-  await beforeRevision(step, records, { ...change, after: await wantedManifest(update) });
+  const sparedFields = await beforeRevision(step, records, { ...change, after: await wantedManifest(update) });
   await takeOver(connection, taken);
   let state = next;
   await runStep(step, async (signal) => {
-    await helmDeploy(connection, { release, chart, labels, isFirst, clientSide }, signal);
+    await helmDeploy(connection, { release, chart, labels, isFirst, clientSide, sparedFields }, signal);
     const made = await newestRecord(step);
     await relabel(connection.store, made, wantedLabels);
     await afterRevision(step, { ...change, after: manifestOf(made) }, signal);
@@ -97,7 +102,7 @@ async function undo(update: Attempt, step: Step, failed: ReleaseState): Promise<
   const quiet = isInterrupted ? unstoppable : step;
   const good = lastGood(records);
   if (good) {
-    const to = { revision: good.revision, hooks: !isInterrupted, wait: !isInterrupted, spared };
+    const to = { revision: good.revision, hooks: !isInterrupted, wait: !isInterrupted, spared, mayDeleteData: false };
     const made = await restore({ ...quiet, name: "rollback" }, release, to);
     const inputs = previous?.revision === good.revision ? previous.inputs : undefined;
     const state = { ...failed, revision: made.revision, chart: chartLabel(made), inputs };
@@ -121,6 +126,7 @@ async function failure(update: Attempt, step: Step, problems: readonly Problem[]
     inputs: undefined,
     labels: [...new Set([...(previous?.labels ?? []), ...next.labels])],
     crds: previous?.crds ?? {},
+    masking: previous ? previous.masking : next.masking,
     owed: [`its last ${step.name} failed`],
   };
   if (!release.autoRollback || latest?.status !== "failed") return new PartialFailure(problems, failed);

@@ -1,23 +1,29 @@
 import validVersion from "semver/functions/valid.js";
-import { isOutOfReach, openConnection, tryOpenConnection } from "../../helm/connection.ts";
-import { currentLife, lastGood, ownershipOf } from "../../helm/history.ts";
+import { isOutOfReach, openConnection, type ReleaseConnection, tryOpenConnection } from "../../helm/connection.ts";
+import { currentLife, lastGood, manifestOf, ownershipOf } from "../../helm/history.ts";
+import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import { mapLeaves } from "../../helm/values.ts";
+import { hasStatus } from "../../kube/client.ts";
 import { type KubeObject, type ManifestObject, objectKey, valueAt } from "../../kube/manifest.ts";
-import { livePairs } from "../../kube/objects.ts";
+import { livePairs, namespacePath } from "../../kube/objects.ts";
 import type { Existing, HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
 import { fromEntries, pairObjects } from "../preview/entries.ts";
 import { VARIES } from "../preview/mask.ts";
 import { mayUse } from "../preview/preview.ts";
+import { surveyRevision } from "./drift.ts";
 import { hasManualChanges } from "./manual-changes.ts";
 import { touchedObjects } from "./prune.ts";
+import { withDrift } from "./show-drift.ts";
 import { addressOf } from "./state.ts";
 import {
   chartOf,
   type DesiredManifest,
   deployedEntries,
+  deployedMasks,
   deployedSnapshot,
+  type ReachedInput,
   type ReleaseInput,
   snapshotOf,
   wantedOf,
@@ -53,10 +59,19 @@ export async function revisionInputs(release: PlannedRelease, context: HandlerCo
 }
 
 export async function digestInputs(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
-  const { labels, namespace, timeoutSeconds, deletePropagation, driverURL, values } = release;
+  const { labels, namespace, timeoutSeconds, deletePropagation, driverURL, values, ignoreDrift, recreate } = release;
   const secrets = values.secrets.map(canonical).sort();
   const others = { labels, namespace, timeoutSeconds, deletePropagation, driverURL: driverURL.text, secrets };
-  return [await revisionInputs(release, context), canonical(others)];
+  const policy = { ignoreDrift, recreate };
+  return [await revisionInputs(release, context), canonical({ ...others, ...policy })];
+}
+
+/** Kubernetes' `view` role reads all but Secrets, and so not Helm's history. An account with no rights is a mistake. */
+function isViewer({ client, namespace }: ReleaseConnection): Promise<boolean> {
+  return client.tryCall(`${namespacePath(namespace)}/configmaps/kube-root-ca.crt`).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** `offline` says why the cluster was not asked. */
@@ -69,11 +84,19 @@ export async function lookAt(
     tryOpenConnection(addressOf(release), context.kube)?.namespace ?? release.namespaceName ?? "default";
   try {
     const connection = openConnection(addressOf(release), context.kube);
-    const [records] = await Promise.all([connection.store.records(), connection.client.call("/version")]);
+    // A database may answer with the history while the cluster is out of reach.
+    const isElsewhere = !connection.driver.url.startsWith("kubernetes:");
+    const [records] = await Promise.all([
+      connection.store.records(),
+      isElsewhere && connection.client.call("/version"),
+    ]);
     return { release, chart, namespace, context, connection, records };
   } catch (error) {
+    const unseen = { release, chart, namespace, context, records: [] };
+    if (hasStatus(error, 403) && (await isViewer(openConnection(addressOf(release), context.kube))))
+      return { ...unseen, offline: "this account may not read Helm's history" };
     if (!isOutOfReach(error)) throw error;
-    return { release, chart, namespace, context, records: [], offline: error.problems[0]?.message };
+    return { ...unseen, offline: error.problems[0]?.message };
   }
 }
 
@@ -136,8 +159,17 @@ export async function renderSnapshot(
   if (wanted.missingKind) context.note(`the cluster has no kind ${wanted.missingKind} yet; rendered by helm template`);
   if (wanted.allMasked)
     context.note("the chart does not render with stand-ins for its secrets, so every value is masked");
-  if (previous) await noteManualChanges(input, previous);
+  if (previous && context.options.stateOnly) await noteManualChanges(input, previous);
   return snapshotOf(input, previous ? keepVarying(input, wanted, previous) : wanted.masked);
+}
+
+/** The revision as it runs now, with what was changed by hand since. */
+async function existingSnapshot(input: ReachedInput, good: ReleaseRecord): Promise<Snapshot> {
+  const { namespace, records, context } = input;
+  const snapshot = await deployedSnapshot(input, good);
+  if (context.options.stateOnly || records.at(-1) !== good) return snapshot;
+  const surveyed = { objects: manifestOf(good), found: await surveyRevision(input, good), namespace };
+  return withDrift(snapshot, surveyed, deployedMasks(input, good, await wantedOf(input)));
 }
 
 export async function findExisting(release: PlannedRelease, context: HandlerContext): Promise<Existing | undefined> {
@@ -149,7 +181,7 @@ export async function findExisting(release: PlannedRelease, context: HandlerCont
   const ownership = ownershipOf(records, context.owner);
   const ours = ownership === "unit" || ownership === "stack";
   if (!good && ours) return undefined;
-  const snapshot = good ? await deployedSnapshot({ ...input, connection }, good) : {};
+  const snapshot = good ? await existingSnapshot({ ...input, connection }, good) : {};
   const trouble = latest.status !== "deployed" && { "(status)": `revision ${latest.revision} is ${latest.status}\n` };
   return { snapshot: { ...snapshot, ...trouble }, ours, ...(ownership === "another stack" && { foreign: true }) };
 }

@@ -1,85 +1,113 @@
-// Compares a revision's objects with the cluster's. The server's dry run gives each as an apply would leave it,
-// so defaults, other controllers' fields and spellings such as 0.5 for 500m are no difference.
-import { isDeepStrictEqual } from "node:util";
-import type { Json, Path } from "../../core/secret.ts";
+// Finds the objects of a revision that were changed or deleted by hand.
+
+import { tryParseFieldPath } from "../../core/json-path.ts";
+import type { Path } from "../../core/secret.ts";
+import type { Policy } from "../../helm/commands.ts";
+import { manifestOf } from "../../helm/history.ts";
+import { isClientSide, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { hasStatus } from "../../kube/client.ts";
-import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
-import { ownerOf, type Scope, tryObject, withHelmMarks } from "../../kube/objects.ts";
-import { counterpart, type LikeOptions, maskLike } from "../preview/mask.ts";
-import { applyOrMerge } from "./apply-method.ts";
-import { dropManualFields, type Removal, withoutManualFields } from "./manual-changes.ts";
+import { type KubeObject, objectKey, valueAt } from "../../kube/manifest.ts";
+import { ownerOf, type Pair, type Scope, tryObject, withHelmMarks } from "../../kube/objects.ts";
+import { freshReader, listingReader } from "../../kube/reader.ts";
+import type { IgnoredField } from "../../model/release.ts";
+import { type Autoscaling, findAutoscaling } from "./autoscaler.ts";
+import { type CompareRules, type Comparison, compare } from "./compare.ts";
+import { removalOf } from "./manual-changes.ts";
 
-export interface Drift {
-  /** As the revision has it. */
-  readonly object: KubeObject;
-  /** `undefined` when it was deleted. */
-  readonly live?: KubeObject;
-  /** What applying `object` would give. */
-  readonly wanted?: KubeObject;
+export interface DriftRules extends Omit<CompareRules, "isIgnored" | "isDropped"> {
+  readonly ignoreDrift?: readonly IgnoredField[];
+  /** The lists that this run has already read will do. */
+  readonly mayUseLists?: boolean;
 }
 
-function comparable({ status: _, ...object }: KubeObject): KubeObject {
-  const { managedFields: _fields, resourceVersion: _version, generation: _generation, ...rest } = object.metadata;
-  return { ...object, metadata: rest } as KubeObject;
+/** A live object that has been compared. Its `written` side bears Helm's marks. */
+export interface Compared extends Pair, Comparison {
+  readonly autoscaling: Autoscaling;
 }
 
-async function driftOf(scope: Scope, object: KubeObject, removal: Removal): Promise<Drift | undefined> {
-  const found = await tryObject(scope, object);
-  // Kubernetes removes such a Job by itself.
-  if (!found) return valueAt(object, "spec", "ttlSecondsAfterFinished") === undefined ? { object } : undefined;
-  if (ownerOf(scope, found) === "another") return undefined;
-  const live = comparable(found);
-  let applied: KubeObject | undefined;
-  try {
-    applied = await applyOrMerge(scope, withHelmMarks(scope, object), { dryRun: true });
-  } catch (error) {
-    // It was replaced by one that differs in a field which cannot be changed back.
-    if (hasStatus(error, 422)) return { object, live, wanted: object };
-    throw error;
-  }
-  const wanted = applied && comparable(withoutManualFields({ written: object, live: applied }, removal));
-  return isDeepStrictEqual(wanted, live) ? undefined : { object, live, wanted };
+/** What has become of the objects of a revision. Those that another release has taken over are left out. */
+export interface Survey {
+  readonly present: readonly Compared[];
+  readonly changed: readonly Compared[];
+  readonly deleted: readonly KubeObject[];
+  /** These Jobs asked Kubernetes to remove them once they had finished. */
+  readonly expired: readonly KubeObject[];
+  readonly forbidden: readonly KubeObject[];
+  /** These lack a field, and only a dry run could say whether they ever had it. */
+  readonly doubtful: readonly KubeObject[];
 }
 
-export async function findDrift(scope: Scope, objects: readonly KubeObject[], removal: Removal): Promise<Drift[]> {
-  const found = await Promise.all(objects.map((object) => driftOf(scope, object, removal)));
-  return found.filter((drift) => drift !== undefined);
-}
-
-/** Puts back the objects that exist and have drifted, and gives them. */
-export async function mendDrift(scope: Scope, objects: readonly KubeObject[], removal: Removal): Promise<KubeObject[]> {
-  const drifted = (await findDrift(scope, objects, removal)).filter(
-    ({ object, wanted }) => wanted && wanted !== object,
+function ignoredIn(object: KubeObject, rules: DriftRules, autoscaling: Autoscaling): CompareRules["isIgnored"] {
+  const { kind, metadata } = object;
+  const own = (rules.ignoreDrift ?? []).filter(
+    (each) => each.kind.toLowerCase() === kind.toLowerCase() && (each.name ?? metadata.name) === metadata.name,
   );
-  for (const { object: written } of drifted) {
-    const live = await applyOrMerge(scope, withHelmMarks(scope, written));
-    if (live) await dropManualFields(scope, { written, live }, removal);
-  }
-  return drifted.map(({ object }) => object);
+  const paths = [
+    ...own.map(({ path }) => path),
+    ...(autoscaling ? ["spec.replicas"] : []),
+    ...(kind === "ClusterRole" && object.aggregationRule ? ["rules"] : []),
+  ];
+  const tests = paths.flatMap((path) => tryParseFieldPath(path) ?? []);
+  return (path) => {
+    const spellings = kind === "Secret" && path[0] === "stringData" ? [path, ["data", ...path.slice(1)]] : [path];
+    return tests.some((test) => spellings.some(test));
+  };
 }
 
-/** `shown` with only the drifted fields changed, so that a diff has no line for what the server adds. */
-export function showDrift({ object, live, wanted }: Drift, shown: KubeObject, options: LikeOptions): KubeObject {
-  type Node = Json | undefined;
-  const overlay = (is: Node, should: Node, snapshot: Node, path: Path): Node => {
-    if (isDeepStrictEqual(is, should)) return snapshot;
-    if (is === undefined) return undefined;
-    if (Array.isArray(is) && Array.isArray(should)) {
-      return is.map((item, index) => {
-        const isNew = valueAt(item, "name") !== valueAt(counterpart(item, index, should), "name");
-        const [from, seen] = isNew ? [] : [counterpart(item, index, should), counterpart(item, index, snapshot)];
-        return overlay(item, from, seen, [...path, index]) ?? overlay(item, undefined, undefined, path) ?? null;
-      });
-    }
-    if (!isMap(is) || !isMap(should))
-      return maskLike(object, { node: is, shown: snapshot, path }, { ...options, exact: true, twin: live });
-    const keys = new Set([is, should, snapshot].flatMap((map) => (isMap(map) ? Object.keys(map) : [])));
-    const entries = [...keys].map((key) => {
-      const isHidden = valueAt(snapshot, options.hide(key)) !== undefined;
-      const name = isHidden ? options.hide(key) : key;
-      return [name, overlay(is[key], should[key], valueAt(snapshot, name), [...path, key])];
-    });
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+/** Gives the object as the server would keep it, or why it does not say. */
+async function tryMerge(scope: Scope, body: KubeObject): Promise<KubeObject | "forbidden" | undefined> {
+  const query = { fieldManager: "helm", dryRun: "All" };
+  return tryObject(scope, body, { method: "PATCH", type: "merge", body, query }).catch((error: unknown) => {
+    if (!hasStatus(error, 400, 403, 422)) throw error;
+    return hasStatus(error, 403) ? "forbidden" : undefined;
+  });
+}
+
+async function compareLive(scope: Scope, pair: Pair, rules: DriftRules): Promise<Compared> {
+  const autoscaling = await findAutoscaling(scope, pair, !rules.mayUseLists);
+  const all = { ...rules, isIgnored: ignoredIn(pair.written, rules, autoscaling) };
+  const first = compare(pair, all);
+  const merged = first.isDoubtful && (rules.isMasked ? "forbidden" : await tryMerge(scope, pair.written));
+  if (!merged) return { ...pair, ...first, autoscaling, isDoubtful: false };
+  const isDropped = (path: Path): boolean => merged === "forbidden" || valueAt(merged, ...path) === undefined;
+  return { ...pair, ...compare(pair, { ...all, isDropped }), autoscaling, isDoubtful: merged === "forbidden" };
+}
+
+export async function survey(scope: Scope, objects: readonly KubeObject[], rules: DriftRules): Promise<Survey> {
+  const read = rules.mayUseLists ? listingReader(scope) : freshReader(scope);
+  // When a chart has an object twice, the last one counts.
+  const distinct = new Map(objects.map((object) => [objectKey(object, scope.namespace), object]));
+  const looks = [...distinct.values()].map(async (object) => {
+    const live = await read(object).catch((error) => (hasStatus(error, 403) ? "forbidden" : Promise.reject(error)));
+    if (live === "forbidden") return { object, fate: "forbidden" };
+    if (!live)
+      return { object, fate: valueAt(object, "spec", "ttlSecondsAfterFinished") === undefined ? "deleted" : "expired" };
+    if (ownerOf(scope, live) === "another") return { object, fate: "taken" };
+    return { object, compared: await compareLive(scope, { written: withHelmMarks(scope, object), live }, rules) };
+  });
+  const found = await Promise.all(looks);
+  const withFate = (fate: string): KubeObject[] =>
+    found.filter((each) => each.fate === fate).map(({ object }) => object);
+  const present = found.flatMap(({ compared }) => compared ?? []);
+  return {
+    present,
+    changed: present.filter(({ drifted }) => drifted.length > 0),
+    deleted: withFate("deleted"),
+    expired: withFate("expired"),
+    forbidden: withFate("forbidden"),
+    doubtful: present.filter(({ isDoubtful }) => isDoubtful).map(({ written }) => written),
   };
-  return overlay(live, wanted, shown, []) as KubeObject;
+}
+
+export const hasDrift = ({ changed, deleted }: Survey): boolean => changed.length + deleted.length > 0;
+
+interface Deployed {
+  readonly connection: Scope;
+  readonly release: Policy;
+}
+
+/** Compares a revision's objects with the cluster's as they are right now. Keys that were added by hand are no drift. */
+export function surveyRevision({ connection, release }: Deployed, record: ReleaseRecord): Promise<Survey> {
+  const rules = { removal: removalOf(release), ignoreDrift: release.ignoreDrift, clientSide: isClientSide(record) };
+  return survey(connection, manifestOf(record), rules);
 }

@@ -1,8 +1,9 @@
 // What an apply does that the lines of its diff do not say.
 import { isDeepStrictEqual } from "node:util";
 import { redact } from "../../core/redact.ts";
-import type { ReleaseConnection } from "../../helm/connection.ts";
 import { lastGood, ownershipOf } from "../../helm/history.ts";
+import { decodeRecord } from "../../helm/storage/store.ts";
+import { fieldAt } from "../../kube/fields.ts";
 import { objectKey } from "../../kube/manifest.ts";
 import { livePairs } from "../../kube/objects.ts";
 import type { Effects, HandlerContext, Snapshot } from "../../model/handler.ts";
@@ -12,15 +13,28 @@ import { refuseClashes } from "./clashes.ts";
 import { planCrds } from "./crds.ts";
 import { findDataLoss, holdsData } from "./data-loss.ts";
 import { lookAt, mayLackNeed, revisionInputs } from "./describe.ts";
+import { hasDrift, type Survey, survey, surveyRevision } from "./drift.ts";
 import { contains, hasKeepPolicy } from "./keep.ts";
 import { hasKeys, keysAddedByHand, removalOf } from "./manual-changes.ts";
 import { droppedObjects, touchedObjects } from "./prune.ts";
+import { crdKey } from "./recorded.ts";
+import { type Rehearsal, rehearse } from "./rehearse.ts";
+import { fieldsToSpare, REPLICAS } from "./revise.ts";
 import type { ReleaseState } from "./state.ts";
+import { summarise } from "./summary.ts";
 import { findHeld, type Held, isLeaving } from "./takeover.ts";
-import { NAMESPACE_ENTRY, type ReleaseInput, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+import {
+  NAMESPACE_ENTRY,
+  type ReachedInput,
+  type ReleaseInput,
+  wantedCrds,
+  wantedManifest,
+  wantedOf,
+} from "./wanted.ts";
 
-type Reached = ReleaseInput & { readonly connection: ReleaseConnection };
 type Snapshots = { readonly before: Snapshot; readonly after: Snapshot };
+
+const UNREHEARSED: Rehearsal = { recreated: [], notChecked: [] };
 
 /** The entries whose objects outlive the release. Only its state tells a CRD of `crds/` from one among the templates. */
 export function keptEntries(
@@ -62,7 +76,7 @@ async function makesRevision(
   );
 }
 
-async function crdNotes(input: Reached, state: ReleaseState | undefined): Promise<string[]> {
+async function crdNotes(input: ReachedInput, state: ReleaseState | undefined): Promise<string[]> {
   const { connection, records } = input;
   const steps = await planCrds(connection, await wantedCrds(input), { ...state, record: lastGood(records) });
   return steps.flatMap(({ crd, action }) => {
@@ -73,7 +87,7 @@ async function crdNotes(input: Reached, state: ReleaseState | undefined): Promis
   });
 }
 
-async function handKeyNotes(input: Reached, held: readonly Held[]): Promise<string[]> {
+async function handKeyNotes(input: ReachedInput, held: readonly Held[]): Promise<string[]> {
   const { release, connection, records, context } = input;
   const wanted = new Map(
     (await wantedManifest(input)).map((object) => [objectKey(object, connection.namespace), object]),
@@ -109,7 +123,7 @@ async function leftBehind({ context }: ReleaseInput, held: readonly Held[]): Pro
   return (await Promise.all(lost)).flat();
 }
 
-async function revisionEffects(input: Reached, held: readonly Held[]): Promise<Omit<Effects, "notes">> {
+async function revisionEffects(input: ReachedInput, held: readonly Held[]): Promise<Omit<Effects, "notes">> {
   const { connection, records } = input;
   const [{ objects }, after, spared] = [await wantedOf(input), await wantedManifest(input), await wantedCrds(input)];
   const { doomed, kept } = await droppedObjects(connection, {
@@ -137,14 +151,78 @@ function ownerNotes(
   return isLost ? ["another stack has taken it over, so only --adopt deploys it", ...taken] : taken;
 }
 
+/** Says where the apply does something other than the lines suggest. */
+async function surveyNotes(input: ReachedInput, found: Survey): Promise<string[]> {
+  const { connection, records, namespace } = input;
+  const change = { before: touchedObjects(connection, records), after: await wantedManifest(input) };
+  const staying = new Map(change.after.map((object) => [objectKey(object, namespace), object]));
+  const scaled = found.present.flatMap((compared) => {
+    const key = objectKey(compared.written, namespace);
+    const [old, now, wanted] = [compared.written, compared.live, staying.get(key)].map((each) =>
+      fieldAt(each, REPLICAS),
+    );
+    if (!compared.autoscaling || wanted === undefined || wanted === now) return [];
+    const isSpared = fieldsToSpare(connection, change, compared).some((path) => isDeepStrictEqual(path, REPLICAS));
+    if (!isSpared) return `${key} goes from the ${now} replicas that an autoscaler set to ${wanted}`;
+    return wanted === old ? [] : `${key} stays at the ${now} replicas that its autoscaler set`;
+  });
+  const again = found.expired.map((job) => objectKey(job, namespace)).filter((key) => staying.has(key));
+  return [...scaled, ...again.map((key) => `${key} has finished and was removed, and runs again`)];
+}
+
+/** What has become of the objects that the release may have in the cluster. */
+function surveyDeployed(input: ReachedInput): Promise<Survey> {
+  const { connection, records, release } = input;
+  const latest = records.at(-1);
+  if (latest?.status === "deployed") return surveyRevision(input, latest);
+  return survey(connection, touchedObjects(connection, records), { ...release, removal: removalOf(release) });
+}
+
+async function liveEffects(
+  input: ReachedInput,
+  state: ReleaseState | undefined,
+  snapshots: Snapshots,
+): Promise<Effects> {
+  const { connection, context, records, chart } = input;
+  const isRevised = await makesRevision(input, state, snapshots);
+  const [held, found] = await Promise.all([isRevised ? findHeld(input) : [], surveyDeployed(input)]);
+  if (isRevised) await refuseClashes(input, held);
+  const [{ deletions, kept }, rehearsal, ...notes] = await Promise.all([
+    isRevised ? revisionEffects(input, held) : { deletions: [], kept: [] },
+    context.options.stateOnly ? UNREHEARSED : rehearse(input, found, isRevised),
+    ownerNotes(input, state, held),
+    crdNotes(input, state),
+    isRevised ? handKeyNotes(input, held) : [],
+    isRevised || hasDrift(found) ? surveyNotes(input, found) : [],
+  ]);
+  const remade = await findDataLoss(connection, { action: "upgrade", objects: [], doomed: rehearsal.recreated });
+  const recreated = rehearsal.recreated.map(({ written }) => redact(objectKey(written, connection.namespace)));
+  const shipped = Object.keys(state?.crds ?? {}).map(crdKey);
+  const good = lastGood(records);
+  const from = good && decodeRecord(good).chart?.metadata;
+  return {
+    deletions: [...deletions, ...remade].map(redact),
+    kept: [...kept, ...shipped].filter((key) => key in snapshots.before && !(key in snapshots.after)),
+    notes: notes.flat().map(redact),
+    summary: summarise({ ...snapshots, from, to: chart, isRendered: isRevised, recreated }),
+    recreated,
+    notChecked: rehearsal.notChecked,
+  };
+}
+
 export async function effects(
   release: PlannedRelease,
   state: ReleaseState | undefined,
   snapshots: Snapshots,
   context: HandlerContext,
 ): Promise<Effects> {
-  const { connection, ...rest } = await lookAt(release, context);
-  if (!connection) return offlineEffects(snapshots, state);
+  const { connection, offline, ...rest } = await lookAt(release, context);
+  if (!connection) {
+    const from = state && { version: state.chart.split(" ").at(-1), appVersion: rest.chart.appVersion };
+    const summary = summarise({ ...snapshots, from, to: rest.chart, isRendered: false, recreated: [] });
+    const notChecked = context.options.stateOnly ? [] : [`the dry run: ${offline}`];
+    return { ...offlineEffects(snapshots, state), summary, notChecked };
+  }
   const input = { ...rest, connection };
   try {
     await wantedOf(input);
@@ -152,19 +230,5 @@ export async function effects(
     if (mayLackNeed(input, error)) return { deletions: [], kept: [], notes: [] };
     throw error;
   }
-  const isRevised = await makesRevision(input, state, snapshots);
-  const held = isRevised ? await findHeld(input) : [];
-  if (isRevised) await refuseClashes(input, held);
-  const [{ deletions, kept }, ...notes] = await Promise.all([
-    isRevised ? revisionEffects(input, held) : { deletions: [], kept: [] },
-    ownerNotes(input, state, held),
-    crdNotes(input, state),
-    handKeyNotes(input, held),
-  ]);
-  const shipped = Object.keys(state?.crds ?? {}).map((name) => `CustomResourceDefinition/${name}`);
-  return {
-    deletions: deletions.map(redact),
-    kept: [...kept, ...shipped].filter((key) => key in snapshots.before && !(key in snapshots.after)),
-    notes: notes.flat().map(redact),
-  };
+  return liveEffects(input, state, snapshots);
 }

@@ -5,10 +5,12 @@ import type { PlannedRelease } from "../../model/release.ts";
 import { apply } from "./apply.ts";
 import { digestInputs, findExisting, renderSnapshot } from "./describe.ts";
 import { effects, keptEntries } from "./effects.ts";
-import { history, readLive, status } from "./inspect.ts";
+import { history } from "./history.ts";
+import { readLive, status } from "./inspect.ts";
 import { physicalId } from "./places.ts";
+import { maskLike } from "./remask.ts";
 import { forget, remove } from "./remove.ts";
-import { rollback } from "./rollback.ts";
+import { previewRollback, rollback } from "./rollback.ts";
 import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from "./state.ts";
 
 export type { ReleaseState } from "./state.ts";
@@ -28,6 +30,7 @@ export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
   digestInputs,
   physicalId,
   renderSnapshot,
+  maskLike,
   findExisting,
   effects,
   kept: keptEntries,
@@ -37,6 +40,7 @@ export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
   remove,
   status,
   history,
+  previewRollback,
   rollback,
   forget,
   close: endRun,

@@ -1,165 +1,183 @@
-// Looks at a deployed release with nothing but its state.
+// Compares a deployed release with its cluster. It needs only the state: no chart, no render and no Helm process.
 import { redact } from "../../core/redact.ts";
 import { isOutOfReach, type ReleaseConnection } from "../../helm/connection.ts";
-import { actorOf, currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
-import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
-import { objectKey, objectsOfRelease } from "../../kube/manifest.ts";
-import { livePairs } from "../../kube/objects.ts";
+import { currentLife, isPending, lastGood, manifestOf } from "../../helm/history.ts";
+import { decodeRecord, isClientSide, type ReleaseRecord } from "../../helm/storage/store.ts";
+import { hasStatus } from "../../kube/client.ts";
+import { type KubeObject, objectKey } from "../../kube/manifest.ts";
+import { unlessForbidden } from "../../kube/objects.ts";
+import { freshReader, listingReader } from "../../kube/reader.ts";
 import { findUnready } from "../../kube/readiness.ts";
-import type { HandlerContext, Revision, Snapshot, UnitStatus } from "../../model/handler.ts";
-import { entriesLike, entryText, fromEntries, hasMaskedName, pairObjects } from "../preview/entries.ts";
-import type { LikeOptions } from "../preview/mask.ts";
-import { madeOfWordsIn } from "../preview/words.ts";
+import type { HandlerContext, Live, Snapshot, UnitStatus } from "../../model/handler.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import { hasMaskedName } from "../preview/entries.ts";
+import { mayHaveLookedUp } from "../preview/lookups.ts";
 import { missingCrds } from "./crds.ts";
-import { type Drift, findDrift, showDrift } from "./drift.ts";
-import { hasKeys, keysAddedByHand, removalOf } from "./manual-changes.ts";
-import { hasMetadata, metadataIn, tryReadNamespace } from "./namespace.ts";
+import { type Survey, survey } from "./drift.ts";
+import { keysAddedByHand, removalOf } from "./manual-changes.ts";
+import { hasMetadata, metadataIn, namespaceObject } from "./namespace.ts";
+import { wasTouched } from "./places.ts";
+import { crdKey, maskOptions, mayHoldLookedUp, recordedSnapshot, shownObjects } from "./recorded.ts";
 import { recordedScrubber } from "./scrub.ts";
+import { withDrift } from "./show-drift.ts";
 import { type ReleaseState, reachRecorded } from "./state.ts";
-import { CHART_ENTRY, chartLabel, NAMESPACE_ENTRY, namespaceEntry } from "./wanted.ts";
+import { listSome } from "./summary.ts";
+import { chartLabel, NAMESPACE_ENTRY, namespaceEntry } from "./wanted.ts";
+
+interface Inspection {
+  readonly connection: ReleaseConnection;
+  readonly state: ReleaseState;
+  readonly mayUseLists: boolean;
+}
 
 interface Findings {
-  readonly latest?: ReleaseRecord;
-  /** The revision that the cluster should be running. */
-  readonly good?: ReleaseRecord;
-  readonly drifts: readonly Drift[];
+  /** The objects that were compared. */
+  readonly objects: readonly KubeObject[];
+  readonly found: Survey;
   readonly lostCrds: readonly string[];
   /** The namespace's entry, if its labels or annotations were changed. */
   readonly namespace?: string;
   /** All of it in words. */
   readonly troubles: readonly string[];
+  readonly notChecked: readonly string[];
 }
 
-const crdKey = (name: string): string => `CustomResourceDefinition/${name}`;
-
-function maskOptions(
-  { hadSecrets, name, namespace }: ReleaseState,
-  applied: Snapshot,
-  context: HandlerContext,
-): LikeOptions {
-  const isPublic = madeOfWordsIn(() => [name, namespace, ...Object.values(applied)]);
-  return { hide: context.standIn, isPublic, guarded: hadSecrets };
+function inspectionOf(connection: ReleaseConnection, state: ReleaseState, { options }: HandlerContext): Inspection {
+  return { connection, state, mayUseLists: !options.fresh && !wasTouched(connection) };
 }
 
-const shownObjects = ({ [NAMESPACE_ENTRY]: _, ...applied }: Snapshot): ReturnType<typeof fromEntries> =>
-  fromEntries(applied);
-
-/** A revision as a snapshot, masked the way that `applied` is. What no revision holds is kept from `applied`. */
-export function recordedSnapshot(
-  state: ReleaseState,
-  record: ReleaseRecord,
-  applied: Snapshot,
-  context: HandlerContext,
-): Snapshot {
-  const outside = [NAMESPACE_ENTRY, ...Object.keys(state.crds).map(crdKey)];
-  const objects = objectsOfRelease(decodeRecord(record));
-  return {
-    ...(CHART_ENTRY in applied && { [CHART_ENTRY]: `${chartLabel(record)}\n` }),
-    ...Object.fromEntries(Object.entries(applied).filter(([key]) => outside.includes(key))),
-    ...entriesLike(objects, shownObjects(applied), state.namespace, maskOptions(state, applied, context)),
-  };
+async function recentRecords({ connection: { store }, mayUseLists }: Inspection): Promise<ReleaseRecord[]> {
+  const settled = mayUseLists ? await store.tryListed?.() : undefined;
+  return settled ? [settled] : currentLife(await store.records());
 }
 
-async function changedNamespace(
-  connection: ReleaseConnection,
-  { namespaceMetadata: wanted }: ReleaseState,
-): Promise<string | undefined> {
+/** Gives the namespace's entry if its labels or annotations are not the release's. */
+async function changedNamespace({ connection, state, mayUseLists }: Inspection): Promise<string | undefined> {
+  const { namespace, namespaceMetadata: wanted } = state;
   if (!hasMetadata(wanted)) return undefined;
-  const entry = namespaceEntry(connection.namespace, metadataIn(await tryReadNamespace(connection), wanted));
-  return entry === namespaceEntry(connection.namespace, wanted) ? undefined : entry;
+  const live = await (mayUseLists ? listingReader : freshReader)(connection)(namespaceObject(namespace, wanted));
+  const entry = namespaceEntry(namespace, metadataIn(live, wanted));
+  return entry === namespaceEntry(namespace, wanted) ? undefined : entry;
 }
 
-async function examine(
-  connection: ReleaseConnection,
-  state: ReleaseState,
-  options?: HandlerContext["options"],
-): Promise<Findings> {
-  const records = currentLife(await connection.store.records());
-  const [latest, good] = [records.at(-1), lastGood(records)];
-  if (!latest) return { drifts: [], lostCrds: [], troubles: ["it is not installed"] };
-  // A failed revision leaves objects that nobody changed by hand.
-  const isSettled = latest.status === "deployed";
-  const [drifts, lostCrds, namespace] = await Promise.all([
-    findDrift(connection, isSettled ? manifestOf(latest) : [], removalOf(state, options)),
+/** Without a `record`, the objects come from a snapshot. */
+async function examine(at: Inspection, objects: readonly KubeObject[], record?: ReleaseRecord): Promise<Findings> {
+  const { connection, state, mayUseLists } = at;
+  const rules = { removal: removalOf(state), ignoreDrift: state.ignoreDrift, mayUseLists, isMasked: !record };
+  const [found, lostCrds, namespace] = await Promise.all([
+    survey(connection, objects, { ...rules, clientSide: record && isClientSide(record) }),
     missingCrds(connection, Object.keys(state.crds)),
-    changedNamespace(connection, state),
+    changedNamespace(at).catch((error) => (hasStatus(error, 403) ? null : Promise.reject(error))),
   ]);
+  const keyOf = (object: KubeObject): string => objectKey(object, state.namespace);
+  const forbidden = [...found.forbidden.map(keyOf), ...(namespace === null ? [`Namespace/${state.namespace}`] : [])];
+  const doubtful = found.doubtful.map(keyOf);
   const troubles = [
-    ...(isSettled ? [] : [`revision ${latest.revision} is ${latest.status}`]),
-    ...(isSettled && latest.revision !== state.revision
-      ? [`revision ${latest.revision} is not the one last applied`]
-      : []),
-    ...drifts.map(
-      ({ object, live }) => `${objectKey(object, connection.namespace)} was ${live ? "changed" : "deleted"} by hand`,
-    ),
-    ...lostCrds.map((name) => `${crdKey(name)} was deleted by hand`),
-    ...(namespace ? [`Namespace/${connection.namespace} was changed by hand`] : []),
+    ...[...found.deleted.map(keyOf), ...lostCrds.map(crdKey)].map((key) => `${key} was deleted by hand`),
+    ...found.changed.map(({ written }) => `${keyOf(written)} was changed by hand`),
+    ...(namespace ? [`Namespace/${state.namespace} was changed by hand`] : []),
   ];
-  return { latest, good, drifts, lostCrds, namespace, troubles: troubles.map(redact) };
+  const notChecked = [
+    ...(forbidden.length > 0 ? [`${listSome(forbidden)}: this account may not read it`] : []),
+    ...(doubtful.length > 0
+      ? [`the fields that ${listSome(doubtful)} lacks: this account may not make a dry run`]
+      : []),
+  ];
+  return { objects, found, lostCrds, namespace: namespace ?? undefined, troubles: troubles.map(redact), notChecked };
 }
 
-function liveSnapshot(state: ReleaseState, findings: Findings, applied: Snapshot, context: HandlerContext): Snapshot {
-  const { good, drifts, lostCrds, namespace } = findings;
-  if (!good) return {};
-  const live = { ...(good.revision === state.revision ? applied : recordedSnapshot(state, good, applied, context)) };
-  const objects = manifestOf(good).map((body) => ({ body, role: "object" as const }));
-  const twins = pairObjects(objects, shownObjects(live), hasMaskedName);
-  for (const drift of drifts) {
-    const key = objectKey(drift.object, state.namespace);
-    const twin = twins[objects.findIndex(({ body }) => objectKey(body, state.namespace) === key)];
-    if (!twin) continue;
-    if (!drift.live) {
-      delete live[twin.key];
-      continue;
-    }
-    const text = entryText(showDrift(drift, twin.body, maskOptions(state, applied, context)));
-    live[twin.key] = text === live[twin.key] ? `${text}changedByHand: true\n` : text;
-  }
-  for (const name of lostCrds) delete live[crdKey(name)];
-  return namespace ? { ...live, [NAMESPACE_ENTRY]: namespace } : live;
+async function examineRevision(at: Inspection, latest: ReleaseRecord): Promise<Findings> {
+  const { revision, status } = latest;
+  // A failed revision leaves objects that nobody changed by hand.
+  const findings = await examine(at, status === "deployed" ? manifestOf(latest) : [], latest);
+  if (status === "deployed" && revision === at.state.revision) return findings;
+  const trouble = `revision ${revision} is ${status === "deployed" ? "not the one last applied" : status}`;
+  return { ...findings, troubles: [trouble, ...findings.troubles] };
 }
 
-/** They are no drift, since only `--prune` drops them. */
-async function noteKeysAddedByHand(
-  connection: ReleaseConnection,
-  { good }: Findings,
+/** An account that may not read Secrets cannot read Helm's records, so its objects are compared with the snapshot. */
+async function examineSnapshot(at: Inspection, applied: Snapshot): Promise<Findings> {
+  const shown = shownObjects(applied).filter(
+    ({ role, body }) => role === "object" && !at.state.crds[body.metadata.name],
+  );
+  const hidden = shown.filter(hasMaskedName);
+  const named = shown.filter((each) => !hidden.includes(each)).map(({ body }) => body);
+  const findings = await examine(at, named);
+  const notChecked = [
+    "Helm's history: this account may not read it",
+    ...(hidden.length > 0 ? [`${listSome(hidden.map(({ key }) => key))}: only Helm's history has its name`] : []),
+  ];
+  return { ...findings, notChecked: [...notChecked, ...findings.notChecked] };
+}
+
+function handKeyNotes({ present }: Survey, namespace: string): string[] {
+  return present.flatMap((pair) => {
+    const names = keysAddedByHand(pair).join(", ");
+    return names ? redact(`${objectKey(pair.written, namespace)} has keys that were added by hand: ${names}`) : [];
+  });
+}
+
+async function readReached(
+  at: Inspection,
+  applied: Snapshot,
   context: HandlerContext,
-): Promise<void> {
-  for (const pair of await livePairs(connection, good ? manifestOf(good).filter(hasKeys) : [])) {
-    const [key, names] = [objectKey(pair.written, connection.namespace), keysAddedByHand(pair).join(", ")];
-    if (names) context.note(redact(`${key} has keys that were added by hand: ${names}`));
-  }
+): Promise<Omit<Live<ReleaseState>, "state"> & { state: Partial<ReleaseState> }> {
+  const { state } = at;
+  const records = await recentRecords(at).catch(unlessForbidden);
+  const [latest, good] = [records?.at(-1), records && lastGood(records)];
+  if (records && !latest) return { state: { owed: ["it is not installed"] }, live: {} };
+  const findings = await (latest ? examineRevision(at, latest) : examineSnapshot(at, applied));
+  const { found, lostCrds, namespace, troubles, notChecked } = findings;
+  const isOther = good && good.revision !== state.revision;
+  const revision = isOther ? recordedSnapshot(state, good, applied, context) : applied;
+  const hadSecrets = state.hadSecrets || Boolean(isOther && mayHoldLookedUp(good));
+  const options = maskOptions({ ...state, hadSecrets }, applied, context);
+  const live = { ...withDrift(revision, { ...findings, namespace: state.namespace }, options) };
+  for (const name of lostCrds) delete live[crdKey(name)];
+  if (namespace) live[NAMESPACE_ENTRY] = namespace;
+  // Only an apply can make good a failure or a rollback, however sound the cluster looks.
+  const owed = troubles.length === 0 && (!state.inputs || !records) ? state.owed : troubles;
+  const isCleared = !state.masking && good && !isOther && !mayHaveLookedUp(decodeRecord(good));
+  return {
+    state: { owed, ...(isCleared && { masking: "no lookups" }) },
+    live: records && !good ? {} : live,
+    notChecked: notChecked.map(redact),
+    notes: handKeyNotes(found, state.namespace),
+  };
 }
 
 export async function readLive(
   state: ReleaseState,
   applied: Snapshot,
   context: HandlerContext,
-): Promise<{ state: ReleaseState; live: Snapshot }> {
-  let findings: Findings;
+  unit?: PlannedRelease,
+): Promise<Live<ReleaseState>> {
+  // What counts as drift is for the stack to say, so an edit to these fields shows in the same diff.
+  const rules = unit && { ignoreDrift: unit.ignoreDrift, removeManualChanges: unit.removeManualChanges };
   try {
     const connection = await reachRecorded(state, context.kube);
-    findings = await examine(connection, state, context.options);
-    await noteKeysAddedByHand(connection, findings, context);
+    const read = await readReached(inspectionOf(connection, { ...state, ...rules }, context), applied, context);
+    return { ...read, state: { ...state, ...read.state } };
   } catch (error) {
     if (!isOutOfReach(error)) throw error;
-    context.note(`${error.problems[0]?.message}; drift was not looked for`);
-    return { state, live: applied };
+    return { state, live: applied, notChecked: [`the cluster: ${error.problems[0]?.message}`] };
   }
-  // Only an apply can make good a failure or a rollback, however sound the cluster looks.
-  const owed = findings.troubles.length === 0 && !state.inputs ? state.owed : findings.troubles;
-  return { state: { ...state, owed }, live: liveSnapshot(state, findings, applied, context) };
 }
 
 export async function status(state: ReleaseState, context: HandlerContext): Promise<UnitStatus> {
   try {
     const connection = await reachRecorded(state, context.kube);
-    const { latest, troubles } = await examine(connection, state);
-    if (!latest) return { state: "drifted", detail: troubles.join("; ") };
+    const at = inspectionOf(connection, state, context);
+    const latest = (await recentRecords(at)).at(-1);
+    if (!latest) return { state: "drifted", detail: "it is not installed" };
+    const { troubles, notChecked, found } = await examineRevision(at, latest);
+    const forbidden = new Set(found.forbidden.map((object) => objectKey(object, state.namespace)));
+    const readable = manifestOf(latest).filter((object) => !forbidden.has(objectKey(object, state.namespace)));
     const scrub = recordedScrubber(state, [latest]);
-    const unready = (await findUnready(connection, manifestOf(latest))).map(({ text }) => scrub(text));
+    const unready = (await findUnready(connection, readable)).map(({ text }) => scrub(text));
     const version = `${chartLabel(latest)}, revision ${latest.revision}`;
-    const detail = [...(troubles.length > 0 ? troubles : state.owed), ...unready].join("; ") || undefined;
+    const unchecked = notChecked.map((text) => redact(`not checked: ${text}`));
+    const detail = [...(troubles.length > 0 ? troubles : state.owed), ...unready, ...unchecked].join("; ") || undefined;
     if (isPending(latest) || latest.status === "uninstalling") return { state: "pending", version, detail };
     if (latest.status !== "deployed") return { state: "failed", version, detail };
     return { state: troubles.length > 0 ? "drifted" : "deployed", version, detail };
@@ -167,15 +185,4 @@ export async function status(state: ReleaseState, context: HandlerContext): Prom
     if (!isOutOfReach(error)) throw error;
     return { state: "unreachable", version: `${state.chart}, revision ${state.revision}`, detail: error.message };
   }
-}
-
-export async function history(state: ReleaseState, context: HandlerContext): Promise<Revision[]> {
-  const { store } = await reachRecorded(state, context.kube);
-  return (await store.records()).map((record) => {
-    const { last_deployed: time, description = "" } = decodeRecord(record).info;
-    // Any other description may quote the values that a failure was about.
-    const source = /^Rollback to (\d+)$/.exec(description)?.[1];
-    const outcome = source ? `${record.status} (rollback to ${source})` : record.status;
-    return { number: record.revision, time: new Date(time ?? 0).toISOString(), ...actorOf(record), outcome };
-  });
 }

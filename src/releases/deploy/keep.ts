@@ -6,7 +6,7 @@ export const NELM_POLICY = "werf.io/resource-policy";
 /** Says that the `keep` policy beside it is ours, and only meant for Helm. */
 export const SHIELDED = "specwave/shielded";
 
-function wordsIn(object: KubeObject, annotation: string): string[] {
+export function wordsIn(object: KubeObject, annotation: string): string[] {
   const text = String(valueAt(object, "metadata", "annotations", annotation) ?? "");
   return text.split(",").map((word) => word.trim().toLowerCase());
 }

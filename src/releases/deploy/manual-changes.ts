@@ -1,8 +1,18 @@
 // Fields that someone added with kubectl. The API server records who set each field, in `managedFields`.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject } from "../../core/secret.ts";
 import { hasStatus } from "../../kube/client.ts";
-import { isMap, type KubeObject, listAt, valueAt } from "../../kube/manifest.ts";
+import {
+  type FieldPath,
+  fieldSetOf,
+  fieldsOf,
+  holdsWhole,
+  managersOf,
+  mergeFields,
+  namesItem,
+} from "../../kube/fields.ts";
+import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
 import { type Pair, type Scope, tryObject } from "../../kube/objects.ts";
 import { HELM_POLICY, NELM_POLICY } from "./keep.ts";
 
@@ -17,28 +27,20 @@ export function removalOf(
   return options.prune ? "fields and keys" : "fields";
 }
 
-const managersOf = (object: KubeObject): JsonObject[] => listAt(object, "metadata", "managedFields").filter(isMap);
+export const isKubectl = ({ manager }: JsonObject): boolean => String(manager).startsWith("kubectl");
 
 /** Undoing a restart would restart the pods again, and undoing a scale that the chart leaves open would drop to one. */
-const isByHand = ({ manager, subresource }: JsonObject): boolean =>
-  String(manager).startsWith("kubectl") && manager !== "kubectl-rollout" && !subresource;
+const isByHand = (entry: JsonObject): boolean =>
+  isKubectl(entry) && entry.manager !== "kubectl-rollout" && !entry.subresource;
 
-const isHelm = ({ manager, operation }: JsonObject): boolean => manager === "helm" && operation === "Apply";
+export const isHelmApply = ({ manager, operation }: JsonObject): boolean => manager === "helm" && operation === "Apply";
 
-function mergeFields(sets: readonly (Json | undefined)[]): JsonObject {
-  const maps = sets.filter(isMap);
-  const keys = new Set(maps.flatMap((map) => Object.keys(map)));
-  return Object.fromEntries([...keys].map((key) => [key, mergeFields(maps.map((map) => map[key]))]));
-}
-
-const fieldsOf = (managers: readonly JsonObject[]): JsonObject => mergeFields(managers.map((each) => each.fieldsV1));
-
-/** Whether a key of a field set names this item of a list: `k:{"name":"web"}`, or `v:"value"`. */
-function namesItem(key: string, item: Json): boolean {
-  if (!/^[kv]:/.test(key)) return false;
-  const named: Json = JSON.parse(key.slice(2));
-  if (key.startsWith("v:") || !isMap(named)) return isDeepStrictEqual(named, item);
-  return Object.entries(named).every(([field, value]) => valueAt(item, field) === value);
+/** What one revision does differently from its `Removal`. */
+export interface Exceptions {
+  /** These stay with whoever set them. */
+  readonly spared?: readonly FieldPath[];
+  /** These go, whoever set them. */
+  readonly rivals?: readonly FieldPath[];
 }
 
 function withoutFields(node: Json, byHand: Json | undefined, byOthers: Json | undefined): Json {
@@ -46,8 +48,7 @@ function withoutFields(node: Json, byHand: Json | undefined, byOthers: Json | un
   const remains = (key: string | undefined, child: Json): Json[] => {
     if (key === undefined) return [child];
     const [hand, others] = [byHand[key], valueAt(byOthers, key)];
-    const isWhole = isMap(hand) && ("." in hand || Object.keys(hand).length === 0);
-    return isWhole && others === undefined ? [] : [withoutFields(child, hand, others)];
+    return holdsWhole(hand) && others === undefined ? [] : [withoutFields(child, hand, others)];
   };
   if (Array.isArray(node)) {
     const keys = Object.keys(byHand);
@@ -77,30 +78,33 @@ export function keysAddedByHand({ written, live }: Pair): string[] {
 }
 
 /** The fields that stay though they were added by hand. */
-function sparedFields(pair: Pair, removal: Removal): JsonObject {
+function sparedFields(pair: Pair, removal: Removal, paths: readonly FieldPath[]): JsonObject {
   const keys = removal === "fields and keys" ? [] : keysAddedByHand(pair);
   const setOf = (names: readonly string[]): JsonObject => Object.fromEntries(names.map((name) => [`f:${name}`, {}]));
   const data = keys.length > 0 ? KEY_FIELDS.map((field) => [`f:${field}`, setOf(keys)]) : [];
-  return { ...Object.fromEntries(data), "f:metadata": { "f:annotations": setOf([HELM_POLICY, NELM_POLICY]) } };
+  const policies = { "f:metadata": { "f:annotations": setOf([HELM_POLICY, NELM_POLICY]) } };
+  // The server keeps a Secret's `stringData` in its `data`.
+  const stored = paths.filter(([field]) => field === "f:stringData").map((path) => ["f:data", ...path.slice(1)]);
+  return mergeFields([Object.fromEntries(data), policies, fieldSetOf([...paths, ...stored])]);
 }
 
 const isEmpty = (fields: Json | undefined): boolean => Object.keys(fields ?? {}).length === 0;
 
 /** A set of fields as the part that is in `spared`, and the rest. */
-function splitFields(fields: Json | undefined, spared: Json | undefined): [JsonObject, JsonObject] {
+function splitFields(fields: Json | undefined, spared: Json | undefined, withParents = true): [JsonObject, JsonObject] {
   const [inside, outside]: [JsonObject, JsonObject] = [{}, {}];
   for (const [key, child] of Object.entries(isMap(fields) ? fields : {})) {
     const part = valueAt(spared, key);
     if (part === undefined) outside[key] = child;
     else if (isEmpty(part)) inside[key] = child;
     else {
-      const [kept, rest] = splitFields(child, part);
+      const [kept, rest] = splitFields(child, part, withParents);
       if (!isEmpty(kept)) inside[key] = kept;
       if (isEmpty(kept) || !isEmpty(rest)) outside[key] = rest;
     }
   }
   // A map that holds something spared must stay too.
-  if (!isEmpty(inside) && "." in outside) {
+  if (withParents && !isEmpty(inside) && "." in outside) {
     inside["."] = {};
     delete outside["."];
   }
@@ -108,13 +112,19 @@ function splitFields(fields: Json | undefined, spared: Json | undefined): [JsonO
 }
 
 /** The fields to drop, and the managers as they are without them. */
-function manualFields(pair: Pair, removal: Removal): { dropped: JsonObject; others: JsonObject[] } {
-  const spared = sparedFields(pair, removal);
+export function manualFields(
+  pair: Pair,
+  removal: Removal,
+  exceptions: Exceptions = {},
+): { dropped: JsonObject; others: JsonObject[] } {
+  const managers = managersOf(pair.live);
+  if (!managers.some(isByHand) && !exceptions.rivals?.length) return { dropped: {}, others: managers };
+  const [spared, rivals] = [sparedFields(pair, removal, exceptions.spared ?? []), fieldSetOf(exceptions.rivals ?? [])];
   const dropped: JsonObject[] = [];
-  const others = managersOf(pair.live).flatMap((manager): JsonObject[] => {
-    if (removal === "nothing" || !isByHand(manager)) return [manager];
-    const [fieldsV1, rest] = splitFields(manager.fieldsV1, spared);
-    dropped.push(rest);
+  const others = managers.flatMap((manager): JsonObject[] => {
+    const [taken, own] = splitFields(manager.fieldsV1, rivals, false);
+    const [fieldsV1, rest] = removal === "nothing" || !isByHand(manager) ? [own, {}] : splitFields(own, spared);
+    dropped.push(taken, rest);
     return isEmpty(fieldsV1) ? [] : [{ ...manager, fieldsV1 }];
   });
   return { dropped: mergeFields(dropped), others };
@@ -124,8 +134,8 @@ export const hasManualChanges = (pair: Pair, removal: Removal): boolean =>
   !isEmpty(manualFields(pair, removal).dropped);
 
 /** The live object as it would be without the fields that only kubectl set. */
-export function withoutManualFields(pair: Pair, removal: Removal): KubeObject {
-  const { dropped, others } = manualFields(pair, removal);
+function withoutManualFields(pair: Pair, removal: Removal, exceptions: Exceptions): KubeObject {
+  const { dropped, others } = manualFields(pair, removal, exceptions);
   return withoutFields(pair.live, dropped, fieldsOf(others)) as KubeObject;
 }
 
@@ -141,24 +151,25 @@ async function writeFresh(scope: Scope, pair: Pair, write: (pair: Pair) => Promi
 }
 
 /** Hands kubectl's fields to Helm, whose next apply then drops those that the chart does not set: one rollout for both. */
-export function handFieldsToHelm(scope: Scope, first: Pair, removal: Removal): Promise<void> {
+export function handFieldsToHelm(scope: Scope, first: Pair, removal: Removal, exceptions: Exceptions): Promise<void> {
   return writeFresh(scope, first, async (pair) => {
     const { live } = pair;
-    const { dropped, others } = manualFields(pair, removal);
+    const { dropped, others } = manualFields(pair, removal, exceptions);
     if (isEmpty(dropped)) return;
-    const { time = null, apiVersion = live.apiVersion } = others.find(isHelm) ?? managersOf(live).find(isByHand) ?? {};
-    const fieldsV1 = mergeFields([dropped, fieldsOf(others.filter(isHelm))]);
+    const { time = null, apiVersion = live.apiVersion } =
+      others.find(isHelmApply) ?? managersOf(live).find(isByHand) ?? {};
+    const fieldsV1 = mergeFields([dropped, fieldsOf(others.filter(isHelmApply))]);
     const helm = { manager: "helm", operation: "Apply", apiVersion, time, fieldsType: "FieldsV1", fieldsV1 };
-    const managedFields = [helm, ...others.filter((each) => !isHelm(each))];
+    const managedFields = [helm, ...others.filter((each) => !isHelmApply(each))];
     const body = { metadata: { resourceVersion: live.metadata.resourceVersion, managedFields } };
     await tryObject(scope, live, { method: "PATCH", type: "merge", body });
   });
 }
 
 /** Drops kubectl's fields at once, for when no server-side apply will. */
-export function dropManualFields(scope: Scope, first: Pair, removal: Removal): Promise<void> {
+export function dropManualFields(scope: Scope, first: Pair, removal: Removal, exceptions: Exceptions): Promise<void> {
   return writeFresh(scope, first, async (pair) => {
-    const body = withoutManualFields(pair, removal);
+    const body = withoutManualFields(pair, removal, exceptions);
     if (!isDeepStrictEqual(body, pair.live)) await tryObject(scope, body, { method: "PUT", body });
   });
 }

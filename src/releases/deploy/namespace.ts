@@ -20,7 +20,7 @@ export function namespaceObject(name: string, { labels, annotations }: Metadata)
   return { apiVersion: "v1", kind: "Namespace", metadata: { name, ...Object.fromEntries(filled) } };
 }
 
-export const tryReadNamespace = ({ client, namespace }: ReleaseConnection): Promise<KubeObject | undefined> =>
+const tryReadNamespace = ({ client, namespace }: ReleaseConnection): Promise<KubeObject | undefined> =>
   client.tryCall(namespacePath(namespace));
 
 /** What a live namespace has under the keys that `wanted` sets. */

@@ -6,7 +6,6 @@ import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { isMap, type KubeObject, objectKey, parseObjects, splitManifest, valueAt } from "../../kube/manifest.ts";
 import { liveObjects, livePairs, ownerOf, type Pair, type Scope, tryObject } from "../../kube/objects.ts";
 import { contains, HELM_POLICY, hasKeepPolicy, SHIELDED } from "./keep.ts";
-import { handFieldsToHelm, type Removal } from "./manual-changes.ts";
 
 /** The objects of the last good revision and of the failed ones since: all that the release may have in the cluster. */
 export function touchedObjects({ namespace }: Scope, records: readonly ReleaseRecord[]): KubeObject[] {
@@ -31,11 +30,10 @@ export async function disown(connection: ReleaseConnection, taken: readonly Kube
   }
 }
 
-/** Readies the release's objects for Helm. Gives those that now belong to other releases. */
-export async function prepareObjects(
+/** Takes the objects that now belong to other releases out of this one's records, and gives them. */
+export async function disownTaken(
   connection: ReleaseConnection,
   records: readonly ReleaseRecord[],
-  removal: Removal,
 ): Promise<KubeObject[]> {
   const pairs = await livePairs(connection, touchedObjects(connection, records));
   const taken = pairs.filter(({ live }) => ownerOf(connection, live) === "another");
@@ -44,9 +42,6 @@ export async function prepareObjects(
       connection,
       taken.map(({ written }) => written),
     );
-  await Promise.all(
-    pairs.filter((pair) => !taken.includes(pair)).map((pair) => handFieldsToHelm(connection, pair, removal)),
-  );
   return taken.map(({ live }) => live);
 }
 

@@ -7,7 +7,8 @@ import { currentLife, ownershipOf, stampOwner } from "../../helm/history.ts";
 import { type KubeObject, objectKey } from "../../kube/manifest.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import { deleteNamespace } from "./namespace.ts";
-import { deleteLeftovers, disown, droppedObjects, prepareObjects, touchedObjects } from "./prune.ts";
+import { markTouched } from "./places.ts";
+import { deleteLeftovers, disown, disownTaken, droppedObjects, touchedObjects } from "./prune.ts";
 import { settledRecords } from "./recover.ts";
 import { recordedScrubber } from "./scrub.ts";
 import { acceptState, type ReleaseState, reachRecorded } from "./state.ts";
@@ -26,7 +27,7 @@ export async function uninstall(
   const { connection, context } = step;
   const records = await connection.store.records();
   const before = touchedObjects(connection, records);
-  const taken = await prepareObjects(connection, records, "nothing");
+  const taken = await disownTaken(connection, records);
   const keys = taken.map((object) => redact(objectKey(object, connection.namespace)));
   if (keys.length > 0) context.note(`left alone, as other releases have adopted them: ${keys.join(", ")}`);
   const { kept } = await droppedObjects(connection, { before, after: [], spared });
@@ -65,6 +66,7 @@ async function removeNamespace(
 
 export async function remove(state: ReleaseState, context: HandlerContext): Promise<void> {
   const connection = await reachRecorded(state, context.kube);
+  markTouched(connection);
   const found = currentLife(await connection.store.records());
   let kept: KubeObject[] = [];
   if (found.length > 0) {

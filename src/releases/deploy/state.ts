@@ -43,6 +43,11 @@ export interface ReleaseState extends Policy {
   readonly deleteNamespace: boolean;
   /** Some revision had secret values, so what is deployed must be masked with care. */
   readonly hadSecrets: boolean;
+  /**
+   * How far the stored snapshot's masks can be trusted. An earlier specwave, which left this unset, missed some Secrets
+   * that a chart looked up. `no lookups` says that such a snapshot's chart could not have looked any up.
+   */
+  readonly masking?: "complete" | "no lookups";
   /** The pending work, in words. Each item is a reason for another apply. */
   readonly owed: readonly string[];
 }

@@ -10,7 +10,7 @@ import type { HandlerContext } from "../../model/handler.ts";
 import { applyOrMerge } from "./apply-method.ts";
 import { unitAt } from "./places.ts";
 import { dropOldSecretKeys, touchedObjects } from "./prune.ts";
-import { type ReleaseInput, wantedManifest } from "./wanted.ts";
+import { type ReachedInput, wantedManifest } from "./wanted.ts";
 
 /** Holds `namespace/name`, so that a later run can give the object back while its former release lives. */
 const TAKEN_FROM = "specwave/taken-from";
@@ -65,7 +65,7 @@ async function withHolders(connection: ReleaseConnection, pairs: readonly Pair[]
 }
 
 /** The wanted objects that Helm would refuse as they are, and those of a takeover that has yet to succeed. */
-export async function findHeld(input: ReleaseInput & { readonly connection: ReleaseConnection }): Promise<Held[]> {
+export async function findHeld(input: ReachedInput): Promise<Held[]> {
   const { connection, records, context } = input;
   const good = lastGood(records);
   const known = new Set((good ? manifestOf(good) : []).map((object) => objectKey(object, connection.namespace)));

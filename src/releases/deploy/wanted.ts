@@ -1,7 +1,7 @@
 // The snapshot of what the stack asks for, and how what is deployed differs from it.
 import { isDeepStrictEqual } from "node:util";
 import { runCache } from "../../core/scratch.ts";
-import { actionsOf, type Chart, loadChart } from "../../helm/charts/load.ts";
+import { type Chart, loadChart } from "../../helm/charts/load.ts";
 import type { ReleaseConnection } from "../../helm/connection.ts";
 import { isPending, lastGood } from "../../helm/history.ts";
 import { type RenderJob, render } from "../../helm/render.ts";
@@ -12,7 +12,8 @@ import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { entriesLike, entryText, toEntries } from "../preview/entries.ts";
-import { VARIES } from "../preview/mask.ts";
+import { mayHaveLookedUp } from "../preview/lookups.ts";
+import { type LikeOptions, VARIES } from "../preview/mask.ts";
 import { hasSecrets, mayUse, type Preview, previewRelease } from "../preview/preview.ts";
 import { madeOfPublicWords } from "../preview/words.ts";
 import { planCrds } from "./crds.ts";
@@ -31,6 +32,8 @@ export interface ReleaseInput {
   readonly records: readonly ReleaseRecord[];
   readonly context: HandlerContext;
 }
+
+export type ReachedInput = ReleaseInput & { readonly connection: ReleaseConnection };
 
 export interface DesiredManifest extends Preview {
   /** The cluster lacks this kind for now, so the chart was rendered without it. */
@@ -120,26 +123,30 @@ export async function wantedCrds(input: ReleaseInput): Promise<KubeObject[]> {
   return (await wantedOf(input)).objects.filter(({ role }) => role === "crd").map(({ body }) => body);
 }
 
-/** Nobody watched an earlier chart render, so a `lookup` that the present one no longer has is a reason to mask too. */
-function mayHaveLookedUp(input: ReleaseInput, record: ReleaseRecord): boolean {
-  const texts = (decodeRecord(record).chart?.templates ?? []).map(({ data }) => Buffer.from(data ?? "", "base64"));
-  const present = new Set([...input.chart.files.values()].map(String));
-  return texts.map(String).some((text) => /\blookup\b/.test(actionsOf(text)) && !present.has(text));
+/** A published chart of the same version is the one whose render we watched, so only its values can differ. */
+function mayHoldLookedUp(input: ReleaseInput, record: ReleaseRecord): boolean {
+  const { release, chart } = input;
+  const stored = decodeRecord(record);
+  const isSameChart = release.chart.source !== "local" && chartLabel(record) === `${chart.name} ${chart.version}`;
+  if (!isSameChart) return mayHaveLookedUp(stored);
+  return mayUse(input, /\blookup\b/) || mayHaveLookedUp({ info: stored.info, config: stored.config });
 }
 
-/** A revision's objects, masked the way that the preview's are. */
-export function deployedEntries(
-  input: ReleaseInput,
-  record: ReleaseRecord,
-  { masked, readsSecrets }: Preview,
-): Snapshot {
+/** How to mask what is deployed, whose values we do not have. */
+export function deployedMasks(input: ReleaseInput, record: ReleaseRecord, { readsSecrets }: Preview): LikeOptions {
   const { release, chart, namespace, context } = input;
-  const mayHoldSecrets = hasSecrets(input) || readsSecrets || mayHaveLookedUp(input, record);
-  return entriesLike(objectsOfRelease(decodeRecord(record)), masked, namespace, {
+  const mayHoldSecrets = hasSecrets(input) || readsSecrets || mayHoldLookedUp(input, record);
+  return {
     hide: context.standIn,
     isPublic: madeOfPublicWords(release, chart, namespace),
     guarded: mayHoldSecrets && !context.options.reveal,
-  });
+  };
+}
+
+/** A revision's objects, masked the way that the preview's are. */
+export function deployedEntries(input: ReleaseInput, record: ReleaseRecord, preview: Preview): Snapshot {
+  const objects = objectsOfRelease(decodeRecord(record));
+  return entriesLike(objects, preview.masked, input.namespace, deployedMasks(input, record, preview));
 }
 
 function matches(input: ReleaseInput, record: ReleaseRecord, preview: Preview): boolean {
@@ -178,10 +185,7 @@ async function deployedCrds(
 }
 
 /** A revision as a snapshot. It is the wanted snapshot exactly when deploying would change nothing. */
-export async function deployedSnapshot(
-  input: ReleaseInput & { readonly connection: ReleaseConnection },
-  record: ReleaseRecord,
-): Promise<Snapshot> {
+export async function deployedSnapshot(input: ReachedInput, record: ReleaseRecord): Promise<Snapshot> {
   const { release, namespace, connection } = input;
   const wanted = await wantedOf(input);
   const snapshot = snapshotOf(input, wanted.masked);

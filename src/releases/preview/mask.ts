@@ -16,7 +16,8 @@ export interface Masker {
 type LeafRule = (leaf: Json, other: Json | undefined, path: Path) => Json;
 
 const textOf = (leaf: Json | undefined): string => (typeof leaf === "string" ? leaf : JSON.stringify(leaf ?? null));
-const isMasked = (leaf: Json | undefined): boolean => typeof leaf === "string" && /\[(secret|varies)\b/.test(leaf);
+export const isMasked = (leaf: Json | undefined): boolean =>
+  typeof leaf === "string" && /\[(secret|varies)\b/.test(leaf);
 
 /** Items that have a name pair by it, so that one added item does not shift the rest. */
 export function counterpart(item: Json, index: number, others: Json | undefined): Json | undefined {

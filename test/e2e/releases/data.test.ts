@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { keptEntries } from "../../../src/releases/deploy/handler.ts";
+import { keptEntries, releaseHandler } from "../../../src/releases/deploy/handler.ts";
 import { CLAIM_SPEC, chartFiles, configMap, DEPLOYMENT, job, MESSAGE, widgetCrd } from "../../support/charts.ts";
 import { writeFiles } from "../../support/project.ts";
 import { changes, RELEASE_TOOLS, TestRelease, useBoundClaims, useCluster, withEnv } from "../../support/releases.ts";
@@ -116,7 +116,8 @@ describe("what a release must not lose", requires(...RELEASE_TOOLS), () => {
       await app.kubectl("patch", "secret/app", "-p", '{"stringData":{"licence":"only-copy"}}');
       await app.kubectl("patch", "configmap/app", "-p", '{"data":{"added":"x"}}');
       assert.deepEqual([await app.refresh(), app.state.owed], [app.view, []]);
-      assert.match(app.notes.join(), /has keys that were added by hand: licence/);
+      const { notes } = await releaseHandler.readLive(app.state, app.view, app.context());
+      assert.match(notes.join(), /has keys that were added by hand: licence/);
       await app.kubectl("label", "configmap/app", "by=hand");
       const fields = { sets: { message: "next" } };
       assert.deepEqual((await app.effects(fields)).notes.sort(), [

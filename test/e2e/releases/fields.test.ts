@@ -101,7 +101,7 @@ describe("a release's fields", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     const annotations = async (revision) =>
       JSON.parse(await app.helm("get", "metadata", "app", `--revision=${revision}`, "-ojson")).annotations;
     await app.up({ annotations: { "ci/url": "https://ci.test/1?a=b,c", on: "no" } });
-    await assert.rejects(app.up({ annotations: { "ci/url": "second" }, sets: { jobTag: "2" } }), /immutable/);
+    await assert.rejects(app.up({ annotations: { "ci/url": "second" }, sets: { jobTag: "fail" } }), /upgrade failed/);
     assert.deepEqual(await annotations(1), { "ci/url": "https://ci.test/1?a=b,c", on: "no" });
     assert.deepEqual(await annotations(2), { "ci/url": "second" });
   });
@@ -206,7 +206,7 @@ describe("a release's fields", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
       await app.kubectl("set", "env", "deployment/app", "BY_HAND=1", "MODE=edited");
       await app.kubectl("rollout", "restart", "deployment/app");
       const { generation } = (await app.get("deployments")).metadata;
-      await app.up({ removeManualChanges, sets: { tag: "2" } });
+      await app.up({ removeManualChanges, sets: { tag: "2" } }, { stateOnly: true });
       const { metadata, spec } = await app.get("deployments");
       const env = spec.template.spec.containers[0].env.map(({ name, value }) => `${name}=${value}`);
       assert.deepEqual(env, removeManualChanges ? ["MODE=plain"] : ["MODE=plain", "BY_HAND=1"]);

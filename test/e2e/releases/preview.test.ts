@@ -285,7 +285,7 @@ describe("a release's preview", requires(...RELEASE_TOOLS), () => {
       await app.kubectl("scale", `deployment/${name}`, "--replicas=2");
       const live = await app.refresh();
       const script = `import { releaseHandler } from "./src/releases/deploy/handler.ts";
-        console.log(JSON.stringify(await releaseHandler.status(${JSON.stringify(app.state)})));`;
+        console.log(JSON.stringify(await releaseHandler.status(${JSON.stringify(app.state)}, { kube: {}, options: {} })));`;
       const args = ["--import", "tsx", "--input-type=module"];
       const { stdout: status } = await exec(process.execPath, args, { cwd: ROOT, input: script });
       assert.match(status, /Deployment\/test-\d+\/\[secret\] was changed by hand/);
