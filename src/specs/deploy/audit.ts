@@ -91,11 +91,12 @@ function changesIn({ entry, deployment, found }: Reading, known: HostState): Dif
   return differences(expected, expected.packages, found);
 }
 
-/** Whether another service, which ships the same file, has already written the version that is planned. */
+/** Whether another service that ships the same file has written the planned version, or will be left with the file. */
 function isSentByAnother(path: string | undefined, found: Observation, planned: Deployment | undefined): boolean {
-  const file = planned?.files.find((each) => each.path === path);
-  const real = file && found.files.get(file.path);
-  return file !== undefined && real?.isShared === true && hasContent(file, real) && hasPermissions(file, real);
+  const real = path === undefined ? undefined : found.files.get(path);
+  if (!planned || !real?.isShared) return false;
+  const file = planned.files.find((each) => each.path === path);
+  return file === undefined || (hasContent(file, real) && hasPermissions(file, real));
 }
 
 function dropInAsFound(dropIn: DropIn, planned: Deployment | undefined): HostFile {

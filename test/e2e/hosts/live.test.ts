@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { publishDeb } from "../../../scripts/rig/host-packages.ts";
 import { concatText, secretText } from "../../../src/core/secret.ts";
 import { RemoteShell } from "../../../src/hosts/shell.ts";
 import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
+import { tempProject } from "../../support/project.ts";
 import {
   exists,
   handlerContext,
@@ -15,6 +19,7 @@ import {
   stopHosts,
   versionsOn,
 } from "../../support/services.ts";
+import { requires } from "../../support/tools.ts";
 
 /** Takes one service through the handler's calls, in the order of a run. */
 class App {
@@ -145,6 +150,44 @@ describe("the comparison with the hosts", needsHost, () => {
     assert.deepEqual((await app.effects()).hosts, ["web2"]);
     await app.apply();
     await app.assertClean();
+  });
+
+  test(
+    "a package that was changed by hand is a line of `deploy`",
+    requires("apt-get", "dpkg-scanpackages"),
+    async () => {
+      for (const version of ["1.0", "2.0"]) await publishDeb(host, { name: "tool", version, files: {} });
+      const packages = [{ name: "tool", version: "1.0" }];
+      const [app, other] = [
+        await new App("packaged", [host], { packages }).apply(),
+        await new App("alike", [host], { packages }).apply(),
+      ];
+      await host.run("apt-get -qq --allow-change-held-packages -y install tool=2.0; apt-mark unhold tool");
+      const [{ changed }, seen] = await Promise.all([app.read(), other.read()]);
+      assert.match(changed.deploy, /^package tool 1.0 \(2.0\S* is installed, not held\)$/m);
+      assert.match((await app.effects()).summary.join("; "), /^tool 2.0\S* → 1.0; restarts web1$/);
+      await app.apply();
+      await app.assertClean();
+      assert.deepEqual((await other.read({ fresh: true })).live, seen.live);
+      assert.match((await serviceHandler.history(app.state, app.context()))[0].versions, /^tool 1.0/);
+    },
+  );
+
+  test("a run tries a host that is down once, however many services ask", async (t) => {
+    const tries = join(tempProject(), "tries");
+    const connection = {
+      ...hosts[1].connection,
+      sshArgs: ["-F", "/dev/null", "-o", `ProxyCommand=sh -c 'echo >>${tries}; echo down'`],
+    };
+    const app = await new App("tried", [hosts[1]]).apply();
+    app.edit({}, [{ ...hosts[1], connection }]);
+    await app.read();
+    const first = readFileSync(tries, "utf8");
+    const now = performance.now();
+    t.mock.method(performance, "now", () => now + 60_000);
+    for (const fresh of [false, true]) assert.equal((await app.read({ fresh })).notChecked.length, 1);
+    await app.apply();
+    assert.equal(readFileSync(tries, "utf8"), first);
   });
 
   test("a crash loop is no drift, so two reads are equal", async () => {
