@@ -30,6 +30,11 @@ export function withoutSharedWork(
     if (then) files.set(file.path, then);
     else files.delete(file.path);
   }
+  for (const [path, then] of first.files) {
+    // A shared file that this service drops stops being shared once the others have dropped it.
+    const now = files.get(path);
+    if (then.isShared && now?.bytes.equals(then.bytes)) files.set(path, { ...now, isShared: true });
+  }
   const done = new Set(planned.packages.filter((wanted) => hasVersion(found.packages, wanted)).map(({ name }) => name));
   const versions = Object.fromEntries([
     ...Object.entries(found.packages.versions).filter(([name]) => !done.has(name)),

@@ -64,8 +64,8 @@ export async function findUnshownChanges(
   const { changes } = audit(await readHost(host, deployment), known, context, deployment);
   const toMend = differences(deployment, packages, found);
   const isUndone = ({ entry, remark }: Difference): boolean => {
-    // A file that leaves the service is deleted, and a drop-in would get a restart that no one has asked for.
-    if (!remark && !deployment.files.some(({ path }) => path === entry)) return true;
+    // A drop-in, or a file that leaves the service, is not overwritten. It matters only where the diff saw nothing.
+    if (!remark && !deployment.files.some(({ path }) => path === entry)) return known.unchecked === true;
     return toMend.some((other) => other.entry === entry && other.remark?.[0] === remark?.[0]);
   };
   const unshown = changes.filter((change) => change.entry && !known.shown?.includes(change.entry) && isUndone(change));
