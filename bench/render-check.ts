@@ -1,9 +1,10 @@
-// Times `specwave render-check` on the synthetic estate, beside `node -e 0` and the same work in the real Ansible.
+// Times `specwave render-check` on the synthetic estate, beside another checkout and the same work in the real Ansible.
 //   npx tsx bench/render-check.ts [--runs 10] [--specs 85] [--hosts 60] [--ansible 4|all|0] [--scale 10] [--peers 1000]
+//     [--against ANOTHER-BUILT-CHECKOUT]
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { commitAll, makeEstate, ORACLES, replaceTree } from "../scripts/rig/estate.ts";
 import { findTool } from "../scripts/tools/find.ts";
@@ -18,13 +19,15 @@ const { values: flags } = parseArgs({
     ansible: { type: "string", default: "4" },
     scale: { type: "string", default: "10" },
     peers: { type: "string", default: "1000" },
+    against: { type: "string" },
   },
 });
 
-// Node reads these certificates at every start, which triples `node -e 0` and would flatter the ratio.
+// Node reads these certificates at every start, which has nothing to do with specwave.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 const CLI = join(packageRoot(), "bin", "specwave.js");
+const OTHER_CLI = flags.against && resolve(flags.against, "bin", "specwave.js");
 const STACKS = ["production", "staging"];
 const work = mkdtempSync(join(tmpdir(), "specwave-bench-"));
 let folders = 0;
@@ -72,7 +75,8 @@ function renderedMegabytes(project: string, stacks: readonly string[]): number {
 interface Measure {
   readonly layouts: readonly string[];
   readonly seconds: number;
-  readonly nodeSeconds: number;
+  /** What the other checkout took. */
+  readonly otherSeconds: number;
   readonly megabytes: number;
   readonly rendered: number;
 }
@@ -86,13 +90,13 @@ function measure(times: number, runs: number): Measure {
   const args = ["render-check", "--base", "HEAD", "--strict"];
   // The two take turns, so that a busy moment slows both.
   const rounds = Array.from({ length: runs }, () => ({
-    node: run(process.execPath, ["-e", "0"], repository).seconds,
+    other: OTHER_CLI ? run(process.execPath, [OTHER_CLI, ...args], repository).seconds : 0,
     check: run(process.execPath, [CLI, ...args], repository).seconds,
   }));
   return {
     layouts: [before, after],
     seconds: median(rounds.map(({ check }) => check)),
-    nodeSeconds: median(rounds.map(({ node }) => node)),
+    otherSeconds: median(rounds.map(({ other }) => other)),
     megabytes: peakMegabytes(args, repository),
     rendered: 2 * renderedMegabytes(after, STACKS),
   };
@@ -141,10 +145,9 @@ try {
     `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}; medians of ${flags.runs} runs, whole process`,
   );
   const base = measure(1, Number(flags.runs));
-  console.log(`node -e 0               ${base.nodeSeconds.toFixed(3)} s`);
-  console.log(
-    `render-check            ${base.seconds.toFixed(3)} s, ${(base.seconds / base.nodeSeconds).toFixed(1)} times node -e 0`,
-  );
+  const ratio = OTHER_CLI ? `, ${(base.seconds / base.otherSeconds).toFixed(2)} times the other checkout's` : "";
+  if (OTHER_CLI) console.log(`the other checkout      ${base.otherSeconds.toFixed(3)} s`);
+  console.log(`render-check            ${base.seconds.toFixed(3)} s${ratio}`);
   console.log(
     `                        ${base.megabytes.toFixed(0)} MB at its peak, ${base.rendered.toFixed(1)} MB rendered`,
   );
