@@ -3,8 +3,8 @@ import { readFileSync, readSync, writeFileSync, writeSync } from "node:fs";
 import { Deployed } from "./services.ts";
 
 const [file] = process.argv.slice(2);
-const { service, state, step } = JSON.parse(readFileSync(file, "utf8"));
-const deployed = Object.assign(new Deployed(), { state });
+const { service, record, step } = JSON.parse(readFileSync(file, "utf8"));
+const deployed = Object.assign(new Deployed(), { record });
 let hasPaused = false;
 
 function onEvent(event) {
@@ -15,4 +15,4 @@ function onEvent(event) {
 }
 
 await deployed.up(service, { onEvent }).catch((error) => writeSync(2, error.message));
-writeFileSync(file, JSON.stringify({ state: deployed.state }));
+writeFileSync(file, JSON.stringify({ record: deployed.record }));

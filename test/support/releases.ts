@@ -1,7 +1,4 @@
-// Drives the release handler as the provider does, without the cost of Pulumi.
-
 import assert from "node:assert/strict";
-import { createHmac } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { after, before } from "node:test";
@@ -9,13 +6,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CLUSTER_TOOLS } from "../../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../../scripts/tools/find.ts";
 import { exec, shellQuote } from "../../src/core/exec.ts";
-import { PartialFailure } from "../../src/model/handler.ts";
-import { kubeSettingsIn } from "../../src/model/kube.ts";
 import { buildPlan } from "../../src/plan/build.ts";
 import { stackFromConfig } from "../../src/plan/load.ts";
 import { releaseHandler as handler } from "../../src/releases/deploy/handler.ts";
 import { newNamespace, useCluster as useBareCluster } from "./cluster.ts";
 import { isolatedEnv, tempProject } from "./project.ts";
+import { TestUnit } from "./unit.ts";
 
 export const RELEASE_TOOLS = ["helm", "kubectl", ...CLUSTER_TOOLS];
 
@@ -95,41 +91,20 @@ export async function eventually(check) {
 
 const GROUPS = { deployments: "apis/apps/v1", replicasets: "apis/apps/v1", jobs: "apis/batch/v1" };
 
-/** One release, `app`, in a namespace of its own, with the state that the provider would keep for it. */
-export class TestRelease {
-  notes = [];
-  events = [];
-  state;
-  view;
-
+/** One release, `app`, in a namespace of its own. */
+export class TestRelease extends TestUnit {
   constructor(cluster, files, { name = "app", namespace = newNamespace(), id, root, stack = "test" } = {}) {
-    Object.assign(this, { cluster, name, namespace, stack });
-    this.id = id ?? `${name}@${namespace}`;
-    this.root = root ?? tempProject(files);
+    const identity = id ?? `${name}@${namespace}`;
+    super(handler, { project: "project", stack, unit: `release:${identity}` }, root ?? tempProject(files), {
+      user: "tester",
+    });
+    Object.assign(this, { cluster, name, namespace, stack, id: identity });
   }
 
   /** The same release under another spelling or stack, or another in the same namespace, with no state. */
   twin(options = {}) {
     const { name, namespace, root } = this;
     return new TestRelease(this.cluster, {}, { name, namespace, root, ...options });
-  }
-
-  context({ signal = new AbortController().signal, planDir, actor, staying, ...options } = {}) {
-    const fingerprint = (text) => createHmac("sha256", this.stack).update(text).digest("hex");
-    return {
-      root: this.root,
-      planDir,
-      kube: kubeSettingsIn(process.env),
-      owner: `project/${this.stack}/release:${this.id}`,
-      staying: staying?.map((each) => each.context().owner),
-      actor: actor ?? { user: "tester" },
-      fingerprint,
-      standIn: (text) => (options.reveal ? text : `[secret ${fingerprint(text).slice(0, 8)}]`),
-      note: (message) => this.notes.push(message),
-      event: (event) => this.events.push(event),
-      signal,
-      options: { adopt: false, refresh: false, skipUnreachable: false, ...options },
-    };
   }
 
   /** `fields` are the release's, as in a stack; `repositories` are the stack's. */
@@ -161,41 +136,14 @@ export class TestRelease {
   }
 
   async up(fields, options) {
-    const [unit, context] = [await this.plan(fields), this.context(options)];
-    if (this.state) handler.pendingWork(unit, this.state, context);
-    const view = await handler.renderSnapshot(unit, this.view, context);
-    try {
-      this.state = JSON.parse(JSON.stringify(await handler.apply(unit, this.state, context)));
-      this.view = view;
-    } catch (error) {
-      if (error instanceof PartialFailure) [this.state, this.view] = [error.state, view];
-      throw error;
-    }
+    return this.deploy(await this.plan(fields), options);
   }
 
-  /** `up` without the preview. */
   async apply(fields, options) {
-    this.state = await handler.apply(await this.plan(fields), this.state, this.context(options));
+    return this.force(await this.plan(fields), options);
   }
 
-  /** The view of what is really there. */
-  async refresh(options) {
-    const { state, live } = await handler.readLive(this.state, this.view, this.context(options));
-    this.state = state;
-    return live;
-  }
-
-  async rollback(to, options) {
-    ({ state: this.state, snapshot: this.view } = await handler.rollback(
-      this.state,
-      to,
-      this.context(options),
-      this.view,
-    ));
-  }
-
-  down = (options) => handler.remove(this.state, this.context(options));
-  status = () => handler.status(this.state, this.context());
+  refresh = (options) => this.readLive(options);
   history = () => handler.history(this.state, this.context());
   forget = () => handler.forget(this.state, undefined, this.context());
 

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { startHost } from "../../scripts/rig/host.ts";
 import { plainText } from "../../src/core/secret.ts";
-import { PartialFailure } from "../../src/model/handler.ts";
 import { serviceHandler } from "../../src/specs/deploy/handler.ts";
 import { tempProject } from "./project.ts";
+import { TestUnit } from "./unit.ts";
 
 export const marked = (text) => (typeof text === "string" ? plainText(text) : text);
 
@@ -79,55 +79,37 @@ export function handlerContext({ owner = "shop/prod/service:x", root, signal, on
   };
 }
 
-/** Plays the provider for one service: it keeps the state from call to call, also after a partial failure. */
-export class Deployed {
-  state;
+/** One service. `last` has the events and notes of the latest call. */
+export class Deployed extends TestUnit {
   last;
 
-  constructor(owner = undefined) {
-    this.owner = owner;
+  constructor(owner = "shop/prod/service:x") {
+    const [project, stack, unit] = owner.split("/");
+    sharedRoot ??= tempProject();
+    super(serviceHandler, { project, stack, unit }, sharedRoot, { user: "tester", commit: "abc1234" });
   }
 
-  context(options) {
-    this.last = handlerContext({ owner: this.owner, ...options });
-    return this.last;
+  lifecycle(options) {
+    this.last = { events: [], notes: [] };
+    Object.assign(this, this.last);
+    return super.lifecycle(options);
   }
 
-  async #keepState(work) {
-    try {
-      this.state = await work;
-    } catch (error) {
-      if (error instanceof PartialFailure) this.state = error.state;
-      throw error;
-    }
+  up = (service, options) => this.deploy(service, options);
+  apply = (service, options) => this.force(service, options);
+
+  async forget(host) {
+    this.state = await serviceHandler.forget(this.state, host, this.context());
   }
 
-  up(service, options) {
-    return this.#keepState(serviceHandler.apply(service, this.state, this.context(options)));
-  }
-
-  down(options) {
-    return this.#keepState(serviceHandler.remove(this.state, this.context(options)));
-  }
-
-  rollback(to, options) {
-    return this.#keepState(serviceHandler.rollback(this.state, to, this.context(options)).then(({ state }) => state));
-  }
-
-  forget(host) {
-    return this.#keepState(serviceHandler.forget(this.state, host, this.context()));
-  }
-
-  /** Gives the entries of the view that are not as `service` wants them. */
+  /** Gives the entries of the snapshot that are not as `service` wants them. */
   async refresh(service) {
     const wanted = await serviceHandler.renderSnapshot(service, undefined, this.context());
-    const { state, live } = await serviceHandler.readLive(this.state, wanted, this.context());
-    this.state = state;
+    const live = await this.readLive();
     return Object.fromEntries(Object.entries(live).filter(([key, text]) => text !== wanted[key]));
   }
 
-  owed = (service) => serviceHandler.pendingWork(service, this.state, this.context());
-  status = () => serviceHandler.status(this.state, this.context());
+  owed = (service) => this.lifecycle().pendingWork(this.address, service, this.record);
   history = async () =>
     (await serviceHandler.history(this.state, this.context())).map(({ number, outcome }) => `${number} ${outcome}`);
 

@@ -118,7 +118,7 @@ test("after random edits, the verdicts agree with two plain renders", async () =
   const base = await Promise.all(stacks.map((stack) => plainRender(root, stack)));
   const seen = new Set();
   const rounds = fc.sample(fc.array(fc.noBias(fc.nat()), { minLength: 6, maxLength: 6 }), {
-    seed: Number(process.env.SEED ?? 1),
+    seed: Number(process.env.EDITS_SEED ?? 1),
     numRuns: Number(process.env.ROUNDS ?? 16),
   });
   for (const [round, dice] of rounds.entries()) {

@@ -31,7 +31,7 @@ describe("drift, history and rollback", needsHost, () => {
 
     await hosts[1].run(`echo Nice=5 >>/etc/systemd/system/edited.service; echo TOKEN=by-hand >/etc/edited/secrets
       rm /etc/edited/rules; chmod 666 /etc/edited/environment; systemctl disable --quiet --now edited`);
-    await edited.up(service);
+    await edited.up(service, { stateOnly: true });
     assert.deepEqual(edited.hostsAt("record"), [], "nothing is overwritten before a refresh has shown it");
 
     const live = await edited.refresh(service);
@@ -73,7 +73,7 @@ describe("drift, history and rollback", needsHost, () => {
     const original = await fingerprint();
     await undone.up(version(second));
 
-    const { state, view } = await serviceHandler.rollback(undone.state, undefined, undone.context());
+    const { state, snapshot: view } = await serviceHandler.rollback(undone.state, undefined, undone.context());
     undone.state = state;
     assert.equal(await fingerprint(), original);
     assert.deepEqual(await versionsOn(hosts, "undone"), ["1", "1"]);

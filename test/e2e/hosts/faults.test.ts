@@ -83,7 +83,7 @@ describe(`faults at every step of a rollout (SEED=${SEED})`, { ...needsHost, ...
   after(() => stopHosts([host]));
 
   async function strike(fault, step, { service }, { delay, staysDown }) {
-    const file = join(tempProject({ "run.json": JSON.stringify({ service, state: api.state, step }) }), "run.json");
+    const file = join(tempProject({ "run.json": JSON.stringify({ service, record: api.record, step }) }), "run.json");
     const run = spawn(process.execPath, ["--import", "tsx", "test/support/paused-apply.ts", file], { cwd: ROOT });
     const ended = once(run, "close");
     const [first] = await Promise.race([once(run.stdout, "data"), ended]);
@@ -93,8 +93,9 @@ describe(`faults at every step of a rollout (SEED=${SEED})`, { ...needsHost, ...
       await sleep(delay);
     };
     await fault({ run, host, resume, staysDown });
-    await ended;
-    api.state = JSON.parse(readFileSync(file, "utf8")).state;
+    const [, signal] = await ended;
+    api.record = JSON.parse(readFileSync(file, "utf8")).record;
+    if (signal) api.record.unfinished = "the last run was killed";
   }
 
   for (const [name, fault] of Object.entries(FAULTS)) {

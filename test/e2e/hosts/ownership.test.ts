@@ -55,13 +55,14 @@ describe("adoption, ownership and removal", needsHost, () => {
     await host.write("/etc/other/blob", binary);
     const files = [plannedFile("/etc/other/blob", "text")];
     const service = plannedService("other", [host], { files });
-    const { view, ours } = await serviceHandler.findExisting(service, handlerContext());
+    const { snapshot: view, ours } = await serviceHandler.findExisting(service, handlerContext());
     assert.equal(ours, false);
     assert.match(view["/etc/other/environment"], /^\(root:root 0600\)\nV=0\nDB_PASSWORD=\[secret \w+\]\n$/);
 
     const other = new Deployed();
+    await assert.rejects(other.up(service), /deployed already, not by this stack.*--adopt/s);
     await assert.rejects(
-      other.up(service),
+      other.apply(service),
       /what specwave did not deploy\n {2}\/etc\/other\/environment differs.*--adopt/s,
     );
     assert.equal(await pidOf(host, "other"), pid);
@@ -119,7 +120,8 @@ describe("adoption, ownership and removal", needsHost, () => {
     const [staging, production] = [new Deployed("shop/stg/service:both"), new Deployed("shop/prod/service:both")];
     await staging.up(plannedService("both", [host]));
     const service = plannedService("both", [host], { env: "V=2\n" });
-    await assert.rejects(production.up(service), /what shop\/stg\/service:both deployed/);
+    await assert.rejects(production.up(service), /deployed already, by another stack/);
+    await assert.rejects(production.apply(service), /what shop\/stg\/service:both deployed/);
     await production.up(service, { adopt: true });
     await assert.rejects(staging.rollback(), /belongs to shop\/prod/);
     await staging.down();
@@ -176,7 +178,7 @@ describe("adoption, ownership and removal", needsHost, () => {
     await host.write("/var/lib/specwave/services/future/record.json", '{"format":2}');
     await assert.rejects(future.down(), /record.json has format 2, from a newer specwave/);
     await host.write("/var/lib/specwave/services/future/record.json", "{oops");
-    await assert.rejects(future.up(service), /record.json is missing or damaged/);
+    await assert.rejects(future.apply(service), /record.json is missing or damaged/);
     assert.deepEqual(await versionsOn([host], "future"), ["1"]);
   });
 

@@ -58,7 +58,8 @@ describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
       "- message: theirs",
       "+ message: hello",
     ]);
-    await assert.rejects(app.up(), /specwave did not deploy it.*--adopt/s);
+    await assert.rejects(app.up(), /deployed already, not by this stack.*--adopt/s);
+    await assert.rejects(app.apply(), /specwave did not deploy it.*--adopt/s);
     assert.deepEqual([await app.data(), (await app.discover()).ours], [{ message: "theirs" }, false]);
     await app.up({ adopt: true });
     assert.deepEqual(await app.data(), { message: "hello" });
@@ -76,7 +77,8 @@ describe("who owns a release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     await app.up();
     await app.twin().up({ sets: { message: "same stack" } });
     const other = app.twin({ stack: "other" });
-    await assert.rejects(other.up(), /belongs to another stack/);
+    await assert.rejects(other.up(), /deployed already, by another stack/);
+    await assert.rejects(other.apply(), /belongs to another stack/);
     await other.up({}, { adopt: true });
     await assert.rejects(app.up({ sets: { message: "mine" } }), /belongs to another stack/);
     await app.down();
