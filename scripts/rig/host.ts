@@ -95,6 +95,23 @@ export async function startHost(options: HostOptions = {}): Promise<TestHost> {
   return { name, address, port, ...access, inventoryLine: [name, ...assignments].join(" "), run, tryRun, write, stop };
 }
 
+/** An ssh config that leads every name to this host. With it, an inventory needs no port and no path. */
+export function sshConfigFor({ address, port, keyFile, knownHostsFile }: TestHost): string {
+  const settings = {
+    HostName: address,
+    Port: port,
+    User: "root",
+    IdentityFile: keyFile,
+    IdentitiesOnly: "yes",
+    IdentityAgent: "none",
+    UserKnownHostsFile: knownHostsFile,
+    GlobalKnownHostsFile: "/dev/null",
+  };
+  return Object.entries(settings)
+    .map(([name, value]) => `${name} ${value}\n`)
+    .join("");
+}
+
 async function claimPort(address: string, wanted = 0): Promise<number> {
   const server = createServer().listen(wanted, address);
   await once(server, "listening");
