@@ -22,6 +22,7 @@ export interface RenderJob {
   readonly chart: Chart;
   readonly namespace: string;
   readonly mode: RenderMode;
+  /** Without it, `install` and `any-upgrade` ask no cluster either. */
   readonly connection?: ReleaseConnection;
   /** Without it, a chart gets the Secrets that it looks up as they are. */
   readonly watch?: SecretWatch;
@@ -33,13 +34,13 @@ export interface RenderJob {
 /** Every release of a stack is previewed at once, and more Helm processes than this only fight for memory. */
 const inSlot = pLimit(availableParallelism() * 2);
 
-function modeArguments({ mode, release, capabilities = [] }: RenderJob): string[] {
+function modeArguments({ mode, release, connection, capabilities = [] }: RenderJob): string[] {
   // Who owns an object is judged when applying: an earlier release of the run may give it up.
   const server = ["--dry-run=server", "--disable-openapi-validation", "--take-ownership"];
   if (mode === "upgrade") return ["upgrade", ...server, "--reset-values", "--server-side=true", "--output=json"];
   const template = ["template", ...helmFlags({ "include-crds": release.installCRDs })];
   if (mode === "offline") return [...template, ...capabilities];
-  return [...template, ...server, ...helmFlags({ "is-upgrade": mode === "any-upgrade" })];
+  return [...template, ...(connection ? server : []), ...helmFlags({ "is-upgrade": mode === "any-upgrade" })];
 }
 
 /** The objects that a release would apply. `standIns` replace its values, and need not fit the chart's schema. */

@@ -30,6 +30,9 @@ const goInteger = defineScalarTag("tag:yaml.org,2002:int", {
 /** YAML as Kubernetes reads it. */
 const SCHEMA = CORE_SCHEMA.withTags(boolYaml11Tag, goInteger, mergeTag);
 
+/** The maps whose keys a chart chooses. */
+export const FREE_MAPS = /^(data|stringData|binaryData|\w*[lL]abels|annotations|\w*[sS]elector)$/;
+
 export const isMap = (value: Json | undefined): value is JsonObject => isPlainObject(value);
 
 /** The value at `path`, if there is one. */

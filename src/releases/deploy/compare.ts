@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject, Path } from "../../core/secret.ts";
 import { isDefault, isSameQuantity } from "../../kube/defaults.ts";
 import { type FieldPath, holdsWhole, namesItem } from "../../kube/fields.ts";
-import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
+import { FREE_MAPS, isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
 import type { Pair } from "../../kube/objects.ts";
 import type { Removal } from "./manual-changes.ts";
 import { comparedPart, type Owners, ownersAt, ownersOf } from "./owners.ts";
@@ -22,6 +22,8 @@ export interface CompareRules {
   isDropped?(path: Path): boolean;
   /** The written object comes from a snapshot, so it has masks in it. */
   readonly isMasked?: boolean;
+  /** A later revision failed, and may have added or dropped anything. Only what others set counts. */
+  readonly isUnsettled?: boolean;
   /** A value that differs counts even when Helm set it. */
   readonly byValue?: boolean;
 }
@@ -48,8 +50,6 @@ interface Place {
   readonly isReplaced?: boolean;
 }
 
-/** The maps whose keys a chart chooses. */
-const FREE_MAPS = /^(data|stringData|binaryData|\w*[lL]abels|annotations|\w*[sS]elector)$/;
 const QUANTITIES = /^(requests|limits|hard|capacity|overhead|sizeLimit|averageValue|max|min|default(Request)?)$/;
 const MASKED = /\[(secret|varies)\b/;
 
@@ -121,7 +121,8 @@ class Comparer {
   }
 
   private missing(written: Json, at: Place): Node {
-    const { clientSide, isDropped, isMasked } = this.rules;
+    const { clientSide, isDropped, isMasked, isUnsettled } = this.rules;
+    if (isUnsettled && !at.isReplaced) return written;
     if (this.isTracked && !at.isReplaced && holdsWhole(at.owners.helm)) return written;
     if (isContainer(written) && isEmpty(written)) return written;
     // The server leaves out most fields that are empty, zero or false, and only an apply records that it set them.
@@ -218,7 +219,7 @@ function keyLike(example: string, item: Json): string {
 export function compare(pair: Pair, rules: CompareRules): Comparison {
   const { written } = pair;
   const all = ownersOf(pair, rules.removal);
-  const owners = rules.isMasked || rules.clientSide ? { ...all, unwritten: undefined } : all;
+  const owners = rules.isMasked || rules.clientSide || rules.isUnsettled ? { ...all, unwritten: undefined } : all;
   const comparer = new Comparer(rules, !rules.byValue && !isEmpty(owners.helm));
   const [part, livePart] = [comparedPart(written, written), comparedPart(pair.live, written)];
   const seen = comparer.visit(part, livePart, { path: [], field: [], owners }) as JsonObject;

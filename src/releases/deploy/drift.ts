@@ -1,18 +1,19 @@
 // Finds the objects of a revision that were changed or deleted by hand.
 
 import { tryParseFieldPath } from "../../core/json-path.ts";
-import type { Path } from "../../core/secret.ts";
+import type { JsonObject, Path } from "../../core/secret.ts";
 import type { Policy } from "../../helm/commands.ts";
 import { manifestOf } from "../../helm/history.ts";
 import { isClientSide, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { hasStatus } from "../../kube/client.ts";
+import { managersOf } from "../../kube/fields.ts";
 import { type KubeObject, objectKey, valueAt } from "../../kube/manifest.ts";
 import { ownerOf, type Pair, type Scope, tryObject, withHelmMarks } from "../../kube/objects.ts";
 import { freshReader, listingReader } from "../../kube/reader.ts";
 import type { IgnoredField } from "../../model/release.ts";
 import { type Autoscaling, findAutoscaling } from "./autoscaler.ts";
 import { type CompareRules, type Comparison, compare } from "./compare.ts";
-import { removalOf } from "./manual-changes.ts";
+import { isKubectl, removalOf } from "./manual-changes.ts";
 
 export interface DriftRules extends Omit<CompareRules, "isIgnored" | "isDropped"> {
   readonly ignoreDrift?: readonly IgnoredField[];
@@ -37,13 +38,34 @@ export interface Survey {
   readonly doubtful: readonly KubeObject[];
 }
 
-function ignoredIn(object: KubeObject, rules: DriftRules, autoscaling: Autoscaling): CompareRules["isIgnored"] {
+/** Whatever gives a webhook its certificate also switches it on, and AKS keeps its own namespaces out of every webhook. */
+function webhookPaths(live: KubeObject): string[] {
+  if (!live.kind.endsWith("WebhookConfiguration")) return [];
+  const holds = (manager: JsonObject, field: string): boolean =>
+    JSON.stringify(manager.fieldsV1).includes(`"f:${field}"`);
+  const others = managersOf(live).filter(({ manager }) => manager !== "helm");
+  const setOnlyBy = (field: string, isTrusted: (manager: JsonObject) => boolean): string[] => {
+    const setters = others.filter((each) => holds(each, field));
+    return setters.length > 0 && setters.every(isTrusted) ? [`webhooks[*].${field}`] : [];
+  };
+  return [
+    ...setOnlyBy("failurePolicy", (each) => !isKubectl(each) && holds(each, "caBundle")),
+    ...setOnlyBy("namespaceSelector", ({ manager }) => manager === "admissionsenforcer"),
+  ];
+}
+
+function ignoredIn(
+  { written: object, live }: Pair,
+  rules: DriftRules,
+  autoscaling: Autoscaling,
+): CompareRules["isIgnored"] {
   const { kind, metadata } = object;
   const own = (rules.ignoreDrift ?? []).filter(
     (each) => each.kind.toLowerCase() === kind.toLowerCase() && (each.name ?? metadata.name) === metadata.name,
   );
   const paths = [
     ...own.map(({ path }) => path),
+    ...webhookPaths(live),
     ...(autoscaling ? ["spec.replicas"] : []),
     ...(kind === "ClusterRole" && object.aggregationRule ? ["rules"] : []),
   ];
@@ -65,7 +87,7 @@ async function tryMerge(scope: Scope, body: KubeObject): Promise<KubeObject | "f
 
 async function compareLive(scope: Scope, pair: Pair, rules: DriftRules): Promise<Compared> {
   const autoscaling = await findAutoscaling(scope, pair, !rules.mayUseLists);
-  const all = { ...rules, isIgnored: ignoredIn(pair.written, rules, autoscaling) };
+  const all = { ...rules, isIgnored: ignoredIn(pair, rules, autoscaling) };
   const first = compare(pair, all);
   const merged = first.isDoubtful && (rules.isMasked ? "forbidden" : await tryMerge(scope, pair.written));
   if (!merged) return { ...pair, ...first, autoscaling, isDoubtful: false };
@@ -92,7 +114,7 @@ export async function survey(scope: Scope, objects: readonly KubeObject[], rules
   return {
     present,
     changed: present.filter(({ drifted }) => drifted.length > 0),
-    deleted: withFate("deleted"),
+    deleted: rules.isUnsettled ? [] : withFate("deleted"),
     expired: withFate("expired"),
     forbidden: withFate("forbidden"),
     doubtful: present.filter(({ isDoubtful }) => isDoubtful).map(({ written }) => written),

@@ -65,7 +65,11 @@ async function examine(at: Inspection, objects: readonly KubeObject[], record?: 
   const { connection, state, mayUseLists } = at;
   const rules = { removal: removalOf(state), ignoreDrift: state.ignoreDrift, mayUseLists, isMasked: !record };
   const [found, lostCrds, namespace] = await Promise.all([
-    survey(connection, objects, { ...rules, clientSide: record && isClientSide(record) }),
+    survey(connection, objects, {
+      ...rules,
+      clientSide: record && isClientSide(record),
+      isUnsettled: record && record.status !== "deployed",
+    }),
     missingCrds(connection, Object.keys(state.crds)),
     changedNamespace(at).catch((error) => (hasStatus(error, 403) ? null : Promise.reject(error))),
   ]);
@@ -86,10 +90,11 @@ async function examine(at: Inspection, objects: readonly KubeObject[], record?: 
   return { objects, found, lostCrds, namespace: namespace ?? undefined, troubles: troubles.map(redact), notChecked };
 }
 
-async function examineRevision(at: Inspection, latest: ReleaseRecord): Promise<Findings> {
+async function examineRevision(at: Inspection, latest: ReleaseRecord, good?: ReleaseRecord): Promise<Findings> {
   const { revision, status } = latest;
-  // A failed revision leaves objects that nobody changed by hand.
-  const findings = await examine(at, status === "deployed" ? manifestOf(latest) : [], latest);
+  // After a failure the snapshot still shows the last good revision, so a hotfix is shown against that.
+  const shown = status === "deployed" ? latest : good;
+  const findings = await examine(at, shown ? manifestOf(shown) : [], latest);
   if (status === "deployed" && revision === at.state.revision) return findings;
   const trouble = `revision ${revision} is ${status === "deployed" ? "not the one last applied" : status}`;
   return { ...findings, troubles: [trouble, ...findings.troubles] };
@@ -126,7 +131,7 @@ async function readReached(
   const records = await recentRecords(at).catch(unlessForbidden);
   const [latest, good] = [records?.at(-1), records && lastGood(records)];
   if (records && !latest) return { state: { owed: ["it is not installed"] }, live: {} };
-  const findings = await (latest ? examineRevision(at, latest) : examineSnapshot(at, applied));
+  const findings = await (latest ? examineRevision(at, latest, good) : examineSnapshot(at, applied));
   const { found, lostCrds, namespace, troubles, notChecked } = findings;
   const isOther = good && good.revision !== state.revision;
   const revision = isOther ? recordedSnapshot(state, good, applied, context) : applied;

@@ -106,7 +106,8 @@ export async function rehearse(input: ReachedInput, found: Survey, isRevised: bo
   const kept = (good && !isRevised ? manifestOf(good) : []).map((body) => ({ body, role: "object" }) as const);
   const trials = await trialsOf(input, isRevised ? (await wantedOf(input)).objects : kept, found);
   const answers = await Promise.all(trials.map(async (trial) => ({ ...trial, verdict: await judge(input, trial) })));
-  const raisesQuota = trials.some(({ object }) => object.kind === "ResourceQuota");
+  // A needed release may give up a port or a part of the quota before this one is applied.
+  const mayMakeRoom = release.needs.length > 0 || trials.some(({ object }) => object.kind === "ResourceQuota");
   const [recreated, problems, untried]: [Pair[], Problem[], Map<string, string[]>] = [[], [], new Map()];
   for (const { object, live, verdict } of answers) {
     if (verdict.outcome === "accepted") continue;
@@ -121,7 +122,8 @@ export async function rehearse(input: ReachedInput, found: Survey, isRevised: bo
       const obstacle = await findObstacle(connection, { written: object, live }, release);
       if (obstacle) await refuse(obstacle);
       else recreated.push({ written: object, live });
-    } else if (raisesQuota && verdict.reason.includes("exceeded quota")) skip("this run changes the quota first");
+    } else if (mayMakeRoom && /exceeded quota|already allocated/.test(verdict.reason))
+      skip(`this run may first make room: ${await reason()}`);
     else if (await awaitsCrd(input, object)) skip("this run changes the CRD first");
     else await refuse();
   }

@@ -3,7 +3,7 @@ import { redact } from "../../core/redact.ts";
 import { type Json, MASK } from "../../core/secret.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { mapLeaves, secretLeaves } from "../../helm/values.ts";
-import { type ManifestObject, objectsOfRelease } from "../../kube/manifest.ts";
+import { FREE_MAPS, type ManifestObject, objectsOfRelease } from "../../kube/manifest.ts";
 import { hasSensitiveFields } from "../preview/sensitive.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "../preview/words.ts";
 import type { ReleaseState } from "./state.ts";
@@ -20,9 +20,6 @@ const isReportWord = madeOfWordsIn(() => [
   "pod container event exit code restarts Running Pending Failed Error the is in to a",
   Array.from({ length: 100 }, (_, count) => count).join(" "),
 ]);
-
-/** The maps whose keys a chart chooses. */
-const FREE_MAPS = /^(data|stringData|binaryData|\w*[lL]abels|annotations|\w*[sS]elector)$/;
 
 function linesOf(node: Json): string[] {
   const lines: string[] = [];

@@ -1,4 +1,5 @@
 // The snapshot of what the stack asks for, and how what is deployed differs from it.
+
 import { isDeepStrictEqual } from "node:util";
 import { runCache } from "../../core/scratch.ts";
 import { type Chart, loadChart } from "../../helm/charts/load.ts";
@@ -8,6 +9,7 @@ import { type RenderJob, render } from "../../helm/render.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { valuesDocument } from "../../helm/values.ts";
 import { type KubeObject, type ManifestObject, objectsOfRelease, valueAt } from "../../kube/manifest.ts";
+import { pathOf } from "../../kube/objects.ts";
 import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRelease } from "../../model/release.ts";
@@ -54,14 +56,21 @@ export function namespaceEntry(name: string, metadata: Parameters<typeof hasMeta
   return entryText(namespaceObject(name, metadata));
 }
 
+/** Whether a render can tell one cluster from another. `tpl` may run a template that is put together as it goes. */
+function mayAskCluster(job: Pick<RenderJob, "chart" | "release">): boolean {
+  const hasConstraint = String(job.chart.files.get("Chart.yaml")).includes("kubeVersion");
+  return hasConstraint || mayUse(job, /\b(lookup|tpl|Capabilities)\b/);
+}
+
 function jobOf({ release, chart, namespace, connection, records, context }: ReleaseInput): RenderJob {
   const job = { release, chart, namespace, connection, signal: context.signal };
   if (!connection) return { ...job, mode: "offline" };
   const latest = records.at(-1);
-  if (!latest || !lastGood(records)) return { ...job, mode: "install" };
+  const templated = mayAskCluster(job) ? job : { ...job, connection: undefined };
+  if (!latest || !lastGood(records)) return { ...templated, mode: "install" };
   // Only a dry run of the upgrade knows the revision's number, but it leaves out crds/ and refuses a busy release.
   const needsNumber = mayUse(job, /\bRevision\b/) && !isPending(latest) && latest.status !== "uninstalling";
-  return { ...job, mode: needsNumber ? "upgrade" : "any-upgrade" };
+  return needsNumber ? { ...job, mode: "upgrade" } : { ...templated, mode: "any-upgrade" };
 }
 
 async function offlineJob(job: RenderJob, { client }: ReleaseConnection): Promise<RenderJob> {
@@ -77,11 +86,19 @@ async function offlineJob(job: RenderJob, { client }: ReleaseConnection): Promis
 const maskOf = ({ options, standIn }: HandlerContext): HandlerContext["standIn"] | undefined =>
   options.reveal ? undefined : standIn;
 
+async function findMissingKind(connection: ReleaseConnection, { objects }: Preview): Promise<string | undefined> {
+  for (const { body, role } of objects) {
+    if (role === "object" && body.metadata.name && !(await pathOf(connection, body))) return body.kind;
+  }
+  return undefined;
+}
+
 async function renderWanted(input: ReleaseInput): Promise<DesiredManifest> {
   const { connection, chart, context } = input;
   const [job, options] = [jobOf(input), { standIn: maskOf(context) }];
   try {
     const preview = await previewRelease(job, options);
+    if (connection && !job.connection) return { ...preview, missingKind: await findMissingKind(connection, preview) };
     if (job.mode !== "upgrade" || !chart.hasCRDs) return preview;
     const crds = (await render({ ...job, mode: "any-upgrade" })).filter(({ role }) => role === "crd");
     return { ...preview, objects: [...crds, ...preview.objects], masked: [...crds, ...preview.masked] };

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { exec } from "../../../src/core/exec.ts";
 import { releaseHandler as handler } from "../../../src/releases/deploy/handler.ts";
-import { chartFiles, configMap, DEPLOYMENT, MESSAGE, secretObject } from "../../support/charts.ts";
+import { chartFiles, configMap, DEPLOYMENT, job, MESSAGE, secretObject } from "../../support/charts.ts";
+import { ROOT } from "../../support/project.ts";
 import { changes, RELEASE_TOOLS, TestRelease, useCluster } from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
 
@@ -136,6 +138,39 @@ rules: []
     );
   });
 
+  test("a hotfix after a failed upgrade is shown, and what that upgrade changed is not", async () => {
+    const app = release({ DEPLOYMENT, MESSAGE, hook: job("post-upgrade") });
+    await app.up();
+    const { view } = app;
+    await assert.rejects(app.up({ sets: { message: "next", jobTag: "fail" } }));
+    await app.kubectl("set", "image", "deployment/app", "main=app:hotfix");
+    app.view = view;
+    assert.deepEqual(changes(view, await app.refresh()), ["- image: app:1", "+ image: app:hotfix"]);
+  });
+
+  test("a webhook's certificate and the policy that came with it are no drift, and that policy set by hand is", async () => {
+    const webhook = `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: { name: "{{ .Release.Namespace }}" }
+webhooks:
+  - name: a.b.test
+    failurePolicy: Ignore
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    clientConfig: { caBundle: Cg==, service: { name: app, namespace: "{{ .Release.Namespace }}" } }
+`;
+    const app = release({ webhook });
+    const patch = (manager, fields) =>
+      patchAs(app, manager, `validatingwebhookconfiguration/${app.namespace}`, {
+        webhooks: [{ name: "a.b.test", ...fields }],
+      });
+    await app.up();
+    await patch("kube-webhook-certgen", { failurePolicy: "Fail", clientConfig: { caBundle: "UEVN" } });
+    assert.deepEqual(await app.refresh(), app.view);
+    for (const failurePolicy of ["Ignore", "Fail"]) await patch("kubectl-edit", { failurePolicy });
+    assert.deepEqual(changes(app.view, await app.refresh()), ["- failurePolicy: Ignore", "+ failurePolicy: Fail"]);
+  });
+
   test("a repair keeps the keys that were added by hand, even with prune", async () => {
     const app = release({ MESSAGE });
     await app.up();
@@ -163,6 +198,30 @@ rules: []
         /the dry run.*may not/,
       );
     }
+  });
+
+  test("a new run lists the objects of unchanged releases, and still finds one that has lost Helm's label", async () => {
+    const app = release({ DEPLOYMENT, MESSAGE });
+    await app.up();
+    await app.kubectl("label", "configmap/app", "app.kubernetes.io/managed-by-");
+    await app.kubectl("scale", "deployment/app", "--replicas=2");
+    const call = JSON.stringify([app.state, app.view]);
+    const input = `import { releaseHandler } from "./src/releases/deploy/handler.ts";
+      const context = { kube: {}, options: {}, standIn: () => "[secret]" };
+      console.log(JSON.stringify(await releaseHandler.readLive(...${call}, context)));
+      await releaseHandler.close();`;
+    // Without a PATH there is no Helm to run.
+    const options = { cwd: ROOT, input, env: { PATH: "" } };
+    const { stdout } = await exec(process.execPath, ["--import", "tsx", "--input-type=module"], options);
+    const { live, state } = JSON.parse(stdout);
+    assert.deepEqual(
+      changes(app.view, live).filter((line) => line.includes("replicas")),
+      ["- replicas: 1", "+ replicas: 2"],
+    );
+    assert.deepEqual(state.owed, [
+      `${app.key("ConfigMap")} was changed by hand`,
+      `${app.key("Deployment")} was changed by hand`,
+    ]);
   });
 
   test("adoption shows a change by hand, and undoes it only with consent", async () => {
