@@ -3,6 +3,7 @@ import { describe, test } from "node:test";
 import { secret } from "../../../src/core/secret.ts";
 import { releaseHandler as handler } from "../../../src/releases/deploy/handler.ts";
 import { chartFiles, configMap, DEPLOYMENT, job, secretObject, widget, widgetCrd } from "../../support/charts.ts";
+import { newNamespace } from "../../support/cluster.ts";
 import { writeFiles } from "../../support/project.ts";
 import { changes, RELEASE_TOOLS, TestRelease, useCluster } from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
@@ -73,7 +74,7 @@ describe("what a release's diff says will happen", { ...requires(...RELEASE_TOOL
   });
 
   test("an object is not refused for a CRD that this run creates or changes", async () => {
-    const group = "rehearsed.test";
+    const group = `${newNamespace()}.test`;
     const app = release(
       { widget: widget(group, '{{ .Values.field | default "size" }}: 1') },
       { "crds/widget.yaml": widgetCrd(group) },
