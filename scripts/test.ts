@@ -1,11 +1,14 @@
 // `npm test [-- FILE-OR-FOLDER...]`: installs the programs that the tests drive, then runs them.
+import { mkdtempSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { run } from "node:test";
 import { spec } from "node:test/reporters";
 import { globSync } from "tinyglobby";
+import { bundleTests } from "./bundle-tests.ts";
 import { CLUSTER_TOOLS, startCluster } from "./rig/cluster.ts";
+import { guardFolder } from "./rig/cluster-processes.ts";
 import { shareCluster } from "./rig/shared-cluster.ts";
 import { CATALOG, type ToolName } from "./tools/catalog.ts";
 import { ensureHostPackages } from "./tools/debian.ts";
@@ -14,7 +17,7 @@ import { ensureTools } from "./tools/install.ts";
 
 /** The slowest files start first, so that none is left to run alone at the end. The first match ranks a file. */
 const SLOWEST_FIRST = [
-  /\/(faults|install|canary|demo)\.test/,
+  /\/(faults|install|canary|demo|packages|cli|render\/estate)\.test/,
   /^test\/e2e\/(deploy|operations)\//,
   /^test\/e2e\//,
   /^test\/check\//,
@@ -23,16 +26,17 @@ const SLOWEST_FIRST = [
 const rank = (file: string): number => SLOWEST_FIRST.findIndex((pattern) => pattern.test(file));
 
 /** Runs each file in a process of its own, and gives the seconds that each took. */
-async function runFiles(files: readonly string[]): Promise<Map<string, number>> {
+async function runFiles(files: readonly string[], folder: string): Promise<Map<string, number>> {
   // A test often waits for a server, so there is room for more files than cores.
   const concurrency = Math.min(8, availableParallelism() + 2);
   // `node --test` would sort the files by name. `run` keeps their order, and passes on this process's flags.
-  process.execArgv.push("--import", "tsx");
-  const paths = files.map((file) => resolve(file));
+  process.execArgv.push("--enable-source-maps");
+  const paths = await bundleTests(files, folder);
   const events = run({ files: paths, concurrency });
   const seconds = new Map<string, number>();
   events.on("test:complete", ({ name, details }) => {
-    if (paths.includes(resolve(name))) seconds.set(relative(".", name), details.duration_ms / 1000);
+    const file = files[paths.indexOf(resolve(name))];
+    if (file) seconds.set(file, details.duration_ms / 1000);
   });
   events.on("test:fail", ({ todo }) => {
     if (!todo) process.exitCode = 1;
@@ -61,10 +65,15 @@ process.env.PATH = toolPath();
 // A file that runs alone starts a cluster itself, if it needs one.
 const shares = files.filter((file) => file.includes("test/e2e/")).length > 1 && CLUSTER_TOOLS.every(tryFindTool);
 const cluster = shares ? await startCluster() : undefined;
+const folder = mkdtempSync(resolve(".dist-tests-"));
+const guard = guardFolder(folder);
 try {
   if (cluster) Object.assign(process.env, shareCluster(cluster));
-  const seconds = await runFiles(files.sort().sort((a, b) => rank(a) - rank(b)));
+  const seconds = await runFiles(
+    files.sort().sort((a, b) => rank(a) - rank(b)),
+    folder,
+  );
   if (files.length > 1) printSlowest(seconds);
 } finally {
-  await cluster?.stop();
+  await Promise.all([cluster?.stop(), guard.stop()]);
 }

@@ -52,5 +52,7 @@ export function isolatedEnv() {
 /** Runs the built CLI as a user would, and gives `{ code, stdout, stderr }`. */
 export function specwave(cwd, args, { env = {}, ...options } = {}) {
   const cli = join(ROOT, "bin", "specwave.js");
-  return exec(process.execPath, [cli, ...args], { cwd, env: { ...isolatedEnv(), ...env }, ...options });
+  // The machine's extra certificates would cost each start a tenth of a second, and no test's server needs them.
+  const lean = { ...isolatedEnv(), NODE_EXTRA_CA_CERTS: undefined };
+  return exec(process.execPath, [cli, ...args], { cwd, env: { ...lean, ...env }, ...options });
 }
