@@ -9,6 +9,7 @@ import { dump } from "js-yaml";
 import pLimit from "p-limit";
 import { startCluster } from "../scripts/rig/cluster.ts";
 import { findTool, toolPath } from "../scripts/tools/find.ts";
+import { ensureTools } from "../scripts/tools/install.ts";
 import { exec } from "../src/core/exec.ts";
 import { writeAtomically } from "../src/core/files.ts";
 import { packageRoot } from "../src/core/install.ts";
@@ -40,6 +41,7 @@ function layered(count: number): Release[] {
   });
 }
 
+if (flags.only !== "specwave") await ensureTools(["helmfile"]);
 const work = mkdtempSync(join(tmpdir(), "specwave-bench-"));
 const cluster = await startCluster();
 const env = {

@@ -189,7 +189,9 @@ describe("a secret from every source", { ...requires(...TOOLS), ...needsHost }, 
   });
 
   test("is not quoted when the API server rejects it, or a failing probe or task prints it", async () => {
-    const text = await up("", 1, { FAULT: "rollout" });
+    assert.match(await up("", 1, { FAULT: "rollout" }), /the API server would refuse.*Unsupported value/);
+    // Only a run without the dry run gets as far as the rollout.
+    const text = await up("--no-refresh", 1, { FAULT: "rollout" });
     assert.match(text, /Unsupported value/);
     assert.match(text, /the probe failed/);
     assert.match(await run("status --json"), /failed/);
