@@ -85,6 +85,15 @@ export async function registerUnit(
   return { ...unit, resources: Promise.resolve([resource, command]), wasReached: () => isKnown(command.stdout) };
 }
 
+/** Pulumi's mocks name none by default, and a user's unit tests must still run. */
+function organization(): string {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    return "organization";
+  }
+}
+
 /** A deployed unit that the stack no longer has, and that this run leaves as it is. */
 export type StandIn = Unit & { readonly protect: boolean };
 
@@ -93,7 +102,7 @@ export type StandIn = Unit & { readonly protect: boolean };
  * Under bare `pulumi` it gives the units that have left the stack but are held, and refuses an older commit.
  */
 export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["unmatched"] = {}): Promise<StandIn[]> {
-  const stack = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  const stack = [organization(), pulumi.getProject(), pulumi.getStack()].join("/");
   const isPreview = pulumi.runtime.isDryRun();
   const { refusal, heldBack = "[]" } = await pulumi.runtime.invoke(DECLARE_FUNCTION, {
     units,
