@@ -33,6 +33,8 @@ export async function withHolds(run: Run, { plan, state }: Start, found: Diff): 
   return marked.filter(({ unit }) => !unselected.prepared.has(unit));
 }
 
+const subjectOf = (note: string): string => /^\S+\/\S+/.exec(note)?.[0] ?? note;
+
 /** A note goes beneath its unit's change where there is one, and otherwise into the report's own list. */
 export async function findNotes(
   run: Run,
@@ -47,7 +49,10 @@ export async function findNotes(
     const unchecked = new Set([...(seen?.notChecked ?? []), ...(change?.notChecked ?? [])]);
     notChecked.push(...[...unchecked].map((text) => ({ unit, text })));
     const holds = change ? [] : activeHolds(stored, desired?.digest).map((hold) => `it is ${describeHold(hold)}`);
-    const texts = [...new Set([...holds, ...(change?.notes ?? []), ...(seen?.notes ?? [])])];
+    // A note starts with the object that it is about. The change's own says what becomes of that object.
+    const subjects = change?.notes?.map(subjectOf) ?? [];
+    const others = seen?.notes?.filter((note) => !subjects.includes(subjectOf(note))) ?? [];
+    const texts = [...holds, ...(change?.notes ?? []), ...others];
     if (!change) notes.push(...texts.map((text) => ({ unit, text })));
     else noted.set(unit, { ...change, notChecked: undefined, notes: texts.length > 0 ? texts : undefined });
   }

@@ -58,11 +58,8 @@ type UnitChoice = Pick<SelectionRequest, "names" | "selector">;
 
 function withHolds(row: StatusRow, { deployed: { holds } }: StoredUnit): StatusRow {
   if (!holds) return row;
-  return {
-    ...row,
-    holds,
-    detail: [...holds.map((hold) => `it is ${describeHold(hold)}`), row.detail ?? []].flat().join("; "),
-  };
+  const others = row.detail?.split("; ").filter((remark) => !holds.some(({ reason }) => reason === remark)) ?? [];
+  return { ...row, holds, detail: [...holds.map((hold) => `it is ${describeHold(hold)}`), ...others].join("; ") };
 }
 
 async function findRows(
