@@ -129,7 +129,7 @@ async function goBack(
 /** `review` shows the diff and gets consent, or throws. */
 export function rollback(
   { limit: pattern, ...request }: RollbackRequest,
-  review: (report: RollbackReport) => Promise<void>,
+  review: (report: RollbackReport, readHistory: () => Promise<readonly Revision[]>) => Promise<void>,
 ): Promise<RunResult> {
   return withState(request, async (run, state) => {
     const { stack } = run.workspace;
@@ -139,7 +139,7 @@ export function rollback(
     await requireOwnState(run, state, () => true);
     const limit = await findHosts(run, found, pattern, request);
     const report = await previewOf(run, found, request.to, limit);
-    await review(report);
+    await review(report, () => readRevisions(run, found));
 
     const results: UnitResult[] = [];
     await editAfterWork(run, await recoverState(run, state), [unit], async (_unit, deployed) => {

@@ -58,7 +58,8 @@ type UnitChoice = Pick<SelectionRequest, "names" | "selector">;
 
 function withHolds(row: StatusRow, { deployed: { holds } }: StoredUnit): StatusRow {
   if (!holds) return row;
-  const others = row.detail?.split("; ").filter((remark) => !holds.some(({ reason }) => reason === remark)) ?? [];
+  const others =
+    row.detail?.split("; ").filter((remark) => !holds.some(({ reason }) => reason.startsWith(remark))) ?? [];
   return { ...row, holds, detail: [...holds.map((hold) => `it is ${describeHold(hold)}`), ...others].join("; ") };
 }
 

@@ -1,4 +1,5 @@
 import { print } from "../../core/terminal.ts";
+import type { Revision } from "../../model/handler.ts";
 import { describeKey } from "../../model/unit.ts";
 import type { RollbackReport } from "../../operations/rollback.ts";
 import { requireConsent } from "../ask.ts";
@@ -15,6 +16,7 @@ import { measured } from "../metrics.ts";
 import { useColour, withProgress } from "../operate.ts";
 import { JSON_OPTION, STACK_OPTIONS, type StackOptions } from "../options.ts";
 import { type DiffStyle, diffToJson, formatDiff } from "../print/diff.ts";
+import { formatHistory } from "../print/history.ts";
 
 interface Options extends StackOptions, ConsentOptions, MetricsOptions {
   readonly to?: number;
@@ -28,7 +30,12 @@ interface Options extends StackOptions, ConsentOptions, MetricsOptions {
 
 const styleOf = ({ diffContextLines }: Options): DiffStyle => ({ diffContextLines, verboseDiffs: true });
 
-async function review(report: RollbackReport, options: Options): Promise<void> {
+async function review(
+  report: RollbackReport,
+  readHistory: () => Promise<readonly Revision[]>,
+  options: Options,
+): Promise<void> {
+  if (!options.yes) console.error(`${formatHistory(await readHistory())}\n`);
   // With --json, stdout is for the result alone.
   const show = options.json ? console.error : console.log;
   show(`${formatDiff(report, styleOf(options), useColour())}\n`);
@@ -62,7 +69,7 @@ export const command: CommandSpec<Options> = {
     const { previewRollback, rollback } = await import("../../operations/rollback.ts");
     if (!options.dryRun)
       return measured("rollback", options, (common) =>
-        rollback({ ...options, ...common, name }, (report) => review(report, options)),
+        rollback({ ...options, ...common, name }, (report, readHistory) => review(report, readHistory, options)),
       );
     const report = await withProgress(options, (common) => previewRollback({ ...options, ...common, name }));
     if (options.json) print(JSON.stringify(diffToJson(report, styleOf(options)), null, 2));

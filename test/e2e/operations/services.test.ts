@@ -96,7 +96,10 @@ describe("a service's week, one day after another", { ...needsHost, ...requires(
     assert.match((await project.ok("rollback api --to 1 --yes")).text, /it had that revision already/);
     assert.deepEqual(await files(), firstFiles);
     assert.deepEqual(await versionsOn(hosts, "api"), ["1", "1", "1", "1"]);
-    assert.match((await project.ok("status")).stdout, /^service api +deployed$.*^service api: it was rolled back$/ms);
+    assert.match(
+      (await project.ok("status")).stdout,
+      /^service api +deployed$.*^service api: it is held by .*: it was rolled back to revision 1$/ms,
+    );
     assert.doesNotMatch(text + project.stored(), new RegExp(TOKEN));
 
     project.stack({ services: { inventory: "hosts.ini", specs: "specs/*.yml" } });
