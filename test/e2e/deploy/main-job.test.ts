@@ -145,15 +145,15 @@ describe("a database, an API and a service, one step after another", { ...needsC
 
   test("a refreshing preview names a deleted ConfigMap and an edited unit file, and `up --refresh` repairs both", async () => {
     await project.configMap("db", "DELETE");
-    await host.run("echo '# by hand' >> /etc/systemd/system/uploader.service");
-    assert.deepEqual(await project.actions(), {});
+    await host.run("echo 'Nice=5' >> /etc/systemd/system/uploader.service");
+    assert.deepEqual(await project.actions("--no-refresh"), {});
     for (const { text } of [await project.ok("diff --refresh"), await project.pulumi("preview --refresh --diff")]) {
       assert.match(text, /ConfigMap\/NS\/db/);
-      assert.match(text, /uploader\.service[\s\S]*- # by hand/);
+      assert.match(text, /uploader\.service[\s\S]*- Nice=5/);
     }
     await project.ok("up --yes --refresh");
     assert.equal((await project.configMap("db")).data.greeting, "chart-canary");
-    assert.doesNotMatch(await host.run("cat /etc/systemd/system/uploader.service"), /by hand/);
+    assert.doesNotMatch(await host.run("cat /etc/systemd/system/uploader.service"), /Nice=5/);
     assert.deepEqual(await project.actions("--refresh"), {});
   });
 

@@ -33,6 +33,7 @@ describe("looking at releases, and going back", needsCluster, () => {
     );
 
     renameSync(join(project.dir, "gone"), join(project.dir, "chart"));
+    await project.ok("unhold api");
     const { stdout } = await project.ok("up --yes");
     assert.deepEqual(changedLines(stdout), ["- greeting: first", "+ greeting: second"]);
     assert.equal((await project.configMap("api")).data.greeting, "second");
@@ -46,6 +47,7 @@ describe("looking at releases, and going back", needsCluster, () => {
     assert.match((await project.ok("status", noConfig)).text, /^release db@NS +unreachable/m);
     const elsewhere = `--kube-api-server ${cluster.server.replace("127.0.0.1", "localhost")}`;
     await project.fails(`status ${elsewhere}`, /^release db@NS +unknown.*the kubeconfig now points to/ms, noConfig);
+    await project.ok("up --yes");
   });
 
   test("a protected release that another needs can be forgotten, and stays installed", async () => {

@@ -173,8 +173,8 @@ describe("a secret from every source", { ...requires(...TOOLS), ...needsHost }, 
   });
 
   test("is not quoted by a template that fails on it", async () => {
-    // The baseline fails in the same way, which is no failure of render-check's.
-    const codes = { "up --yes": 1, "render-check --json": 0, "pulumi preview --diff": 1 };
+    // The baseline's release fails in the same way, so render-check has not checked it.
+    const codes = { "up --yes": 1, "render-check --json": 1, "pulumi preview --diff": 1 };
     for (const [line, code] of Object.entries(codes)) {
       const text = await run(line, code, { FAULT: "template" });
       assert.match(text, /the details are withheld, as it reads a secret/, line);
