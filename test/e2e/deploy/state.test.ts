@@ -66,7 +66,7 @@ describe("a damaged state", requires(PULUMI), () => {
     await project.fails("repair", /locked by a run that could not write its name/);
     await project.ok("unlock --yes");
     assert.match((await project.ok("repair")).stdout, /its last good copy, \S+, takes its place/);
-    assert.match((await project.ok("diff")).stdout, /service api: update\s+the last run was killed/);
+    assert.match((await project.ok("diff")).stdout, /service api: update\s+starts \S+\s+the last run was killed/);
 
     cut();
     for (const path of [`${stateFile(project)}.good`, join(project.dir, ".specwave/state/.pulumi/history")])
@@ -133,7 +133,7 @@ describe("a state's backend", requires(PULUMI), () => {
     assert.match((await project.ok("down --yes --skip-unreachable db web", watching)).stdout, /2 removed, 1 unchanged/);
     await project.ok("forget --yes api", watching);
     assert.doesNotMatch(readFileSync(join(project.dir, "calls"), "utf8"), /import|^state/m);
-    assert.match((await project.ok("status")).stdout, /nothing is deployed/);
+    assert.match((await project.ok("status")).stdout, /^dev: 3 not deployed$/m);
   });
 
   test("takes no salt from a laptop's run, nor from a file that holds one", async () => {

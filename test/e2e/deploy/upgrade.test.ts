@@ -73,10 +73,16 @@ describe("a stack that the first release deployed, one step after another", { ..
     assert.deepEqual(await project.revisions(), secrets);
   });
 
-  test("an edit shows as its line alone, and the secrets stay as they are", async () => {
+  test("the first edit masks the old line, which that release may have stored in clear though it was secret", async () => {
+    writeFiles(project.dir, { "values.yml": "greeting: first\n" });
+    const { stdout } = await project.ok("up --yes");
+    assert.match(changedLines(stdout).join("\n"), /^- greeting: '\[secret \w+\]'\n\+ greeting: first$/);
+  });
+
+  test("the next edit shows as its line alone, and the secrets stay as they are", async () => {
     writeFiles(project.dir, { "values.yml": "greeting: edited\n" });
     const { stdout, text } = await project.ok("up --yes");
-    assert.deepEqual(changedLines(stdout), ["- greeting: good day", "+ greeting: edited"]);
+    assert.deepEqual(changedLines(stdout), ["- greeting: first", "+ greeting: edited"]);
     assert.doesNotMatch(text + project.stored(), /not-a-real/);
     assert.deepEqual((await project.configMap("api")).data, {
       greeting: "edited",

@@ -89,7 +89,7 @@ describe("a service's week, one day after another", { ...needsHost, ...requires(
 
   test("rollback brings back the exact files while nothing renders, and diff then shows the way forward", async () => {
     writeFiles(project.dir, { "stacks/dev.yml": "services: [", "hosts.ini": "[web" });
-    await project.fails("rollback api", /^2 .* tester .* deployed\n3 .* failed.*add --yes/ms);
+    await project.fails("rollback api", /^2 .* tester .* deployed +api 1\.0 .*^3 .* failed.*add --yes/ms);
     await project.fails("rollback api --to 3 --yes", /revision 3 of service api never worked/);
     const { text } = await project.ok("rollback api --yes --log-level debug");
     assert.match(text, /^rolled back +service api +revision 4, rollback to 1/m);

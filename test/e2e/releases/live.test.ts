@@ -144,7 +144,6 @@ rules: []
     const { view } = app;
     await assert.rejects(app.up({ sets: { message: "next", jobTag: "fail" } }));
     await app.kubectl("set", "image", "deployment/app", "main=app:hotfix");
-    app.view = view;
     assert.deepEqual(changes(view, await app.refresh()), ["- image: app:1", "+ image: app:hotfix"]);
   });
 
