@@ -229,7 +229,7 @@ export class Lifecycle {
       // The old snapshot stays, so that the next diff shows the change again.
       const snapshot = old?.applied ?? old?.snapshot ?? existing?.snapshot ?? {};
       const left = { snapshot, state: error.state, digest: "", unfinished: "the last apply failed" } as const;
-      throw new UnfinishedApply(error.problems, { ...record, ...left });
+      throw new UnfinishedApply(error.problems, { ...record, ...left, attempted: prepared.digest });
     }
   }
 

@@ -46,6 +46,8 @@ export interface DeployedUnit extends DesiredUnit {
   readonly applied?: Snapshot;
   /** Why the state may be wrong about the real thing. */
   readonly unfinished?: "the last apply failed" | "the last run was killed";
+  /** The digest of an apply that failed or was killed. Pulumi keeps the inputs from before such an apply. */
+  readonly attempted?: string;
   /** The repository that deployed it. */
   readonly repository?: Repository;
   readonly commit?: DeployedCommit;

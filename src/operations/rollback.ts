@@ -78,10 +78,10 @@ function withRollbackHold(
   desired: DesiredUnit | undefined,
   revision: number,
 ): DeployedUnit {
-  const isAsDesired = !desired || compareSnapshots(record.snapshot, desired.snapshot).length === 0;
-  const made = isAsDesired
-    ? []
-    : [{ ...newHold(run, `it was rolled back to revision ${revision}`), digest: desired.digest }];
+  const digest = record.attempted ?? desired?.digest;
+  const isAsDesired =
+    digest === desired?.digest && (!desired || compareSnapshots(record.snapshot, desired.snapshot).length === 0);
+  const made = isAsDesired ? [] : [{ ...newHold(run, `it was rolled back to revision ${revision}`), digest }];
   const holds = [...activeHolds(record), ...made];
   return { ...record, holds: holds.length > 0 ? holds : undefined };
 }

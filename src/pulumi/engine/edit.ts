@@ -7,7 +7,7 @@ import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { NO_TARGET } from "../internals.ts";
 import { type Properties, readRecord, toOutputs } from "../provider/record.ts";
 import { type Engine, requireSuccess, runEngine } from "./engine.ts";
-import { EMPTY_STATE, pendingUnits, type StackState, tryReadState } from "./state.ts";
+import { EMPTY_STATE, pendingDigest, pendingUnits, type StackState, tryReadState } from "./state.ts";
 
 /** Gives a unit's new record, or nothing to drop it from the state. If it throws, the record stays as it was. */
 export type Edit = (unit: UnitKey, deployed: DeployedUnit) => Promise<DeployedUnit | undefined>;
@@ -92,7 +92,12 @@ export async function recoverState(engine: Engine, state: StackState): Promise<S
   const units = pendingUnits(state);
   // What was pending of the user's own resources is theirs to look into.
   const flag = state.pending.every(({ urn }) => isOurs(urn)) ? "--clear-pending-creates" : "--skip-pending-creates";
-  await editRecords(engine, state, units, async (_unit, deployed) => ({ ...deployed, unfinished: KILLED }), flag);
+  const mark: Edit = async (unit, deployed) => ({
+    ...deployed,
+    unfinished: KILLED,
+    attempted: pendingDigest(state, unit) ?? deployed.attempted,
+  });
+  await editRecords(engine, state, units, mark, flag);
   if (units.length > 0) log.warn(`recovering from a run that was killed at ${units.map(describeKey).join(", ")}`);
   return (await tryReadState(engine.workspace)) ?? EMPTY_STATE;
 }

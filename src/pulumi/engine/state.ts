@@ -39,6 +39,12 @@ export function dependentsOf(unit: UnitKey, { units }: StackState): UnitKey[] {
 export const pendingUnits = ({ pending }: StackState): UnitKey[] =>
   pending.flatMap(({ urn }) => parseUrn(urn).unit ?? []);
 
+/** The digest that such a run is applying to a unit. */
+export function pendingDigest({ pending }: StackState, unit: UnitKey): string | undefined {
+  const digest = pending.find(({ urn }) => parseUrn(urn).unit === unit)?.inputs?.__digest;
+  return typeof digest === "string" ? digest : undefined;
+}
+
 export const isWaiting = ({ outputs }: StoredResource): boolean => outputs?.__digest === WAITING;
 
 function toState({ resources = [], pending_operations: operations = [] }: Deployment): StackState {

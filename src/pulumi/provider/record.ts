@@ -53,9 +53,9 @@ export function toInputs(desired: DesiredUnit, old: DesiredUnit | undefined): Pr
 }
 
 export function toOutputs(deployed: DeployedUnit): Properties {
-  const { physicalId, applied, unfinished, repository, settings, commit, holds } = deployed;
+  const { physicalId, applied, unfinished, attempted, repository, settings, commit, holds } = deployed;
   const { secrets, ...state } = deployed.state as { secrets?: unknown };
-  const more = { state, place: physicalId, applied, unfinished, repository, settings, commit, holds };
+  const more = { state, place: physicalId, applied, unfinished, attempted, repository, settings, commit, holds };
   const revision = deployed.digest.slice(0, 8) || "none";
   return { ...toProperties(deployed, deployed.snapshot, more, secrets), revision };
 }

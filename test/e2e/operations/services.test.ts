@@ -103,7 +103,9 @@ describe("a service's week, one day after another", { ...needsHost, ...requires(
     assert.doesNotMatch(text + project.stored(), new RegExp(TOKEN));
 
     project.stack({ services: { inventory: "hosts.ini", specs: "specs/*.yml" } });
-    const diff = await project.inventory(hosts).service(api("2")).ok("diff");
+    project.inventory(hosts).service(api("3", { version: "2.0" }));
+    assert.match((await project.ok("up --yes")).stdout, /^held +service api .*rolled back to revision 1/m);
+    const diff = await project.service(api("2")).ok("diff");
     assert.deepEqual(
       changedLines(diff.stdout).map((line) => line.replace(/"| \w{8}/g, "")),
       ["- V=1", "+ V=2", "- TOKEN=[secret]", "+ TOKEN=[secret]"],
@@ -144,11 +146,24 @@ describe("a service's week, one day after another", { ...needsHost, ...requires(
     assert.deepEqual(await versionsOn(hosts, "api"), ["2", "2", "2"]);
   });
 
+  test("a rollback after an `up` that was killed holds the unit against what that run was applying", async () => {
+    await hosts[0].run("rm /tmp/held && touch /tmp/hold");
+    const run = project.service(api("4")).start("up --yes");
+    await until("the probe runs", () => exists(hosts[0], "/tmp/held"));
+    run.signal("SIGKILL");
+    await run.ended;
+    await hosts[0].run("rm /tmp/hold");
+    await project.ok("unlock --yes");
+    await project.ok("rollback api --to 1 --yes");
+    assert.match((await project.ok("up --yes")).stdout, /^held +service api/m);
+    assert.deepEqual(await versionsOn(hosts, "api"), ["1", "1", "1"]);
+  });
+
   test("a forgotten service keeps running, and its package is no longer held", async () => {
     const pids = await pidsOf(hosts, "api");
     assert.equal(await hosts[0].run("apt-mark showhold"), "api\n");
     await project.ok("forget --all --yes");
-    assert.equal((await project.ok("status")).stdout, "dev: nothing is deployed\n");
+    assert.match((await project.ok("status")).stdout, /^service api +not deployed\n\ndev: 1 not deployed\n$/m);
     assert.equal(await hosts[0].run("apt-mark showhold"), "");
     assert.deepEqual(await pidsOf(hosts, "api"), pids);
   });
