@@ -3,7 +3,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import { findUnit } from "../graph/select.ts";
 import type { AnyHandler } from "../lifecycle/handlers.ts";
 import { type DeployedUnit, nameOf, type UnitMetadata } from "../lifecycle/record.ts";
-import type { HandlerContext } from "../model/handler.ts";
+import type { HandlerContext, HandlerOptions } from "../model/handler.ts";
 import { keyOf, type UnitKey } from "../model/unit.ts";
 import { type StackState, type StoredUnit, tryReadState } from "../pulumi/engine/state.ts";
 import type { Workspace } from "../pulumi/engine/workspace.ts";
@@ -45,11 +45,12 @@ export function findDeployed(state: StackState, name: string): StoredUnit & { re
 export async function openHandler(
   run: Run,
   { metadata, key }: DeployedUnit,
+  options?: Partial<HandlerOptions>,
 ): Promise<{ handler: AnyHandler; context: HandlerContext }> {
   const { lifecycle } = run;
   return {
     handler: await lifecycle.handlerFor(metadata),
-    context: lifecycle.context(run.address(keyOf(metadata)), key),
+    context: lifecycle.context(run.address(keyOf(metadata)), key, options),
   };
 }
 

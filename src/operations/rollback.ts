@@ -12,7 +12,7 @@ import { PartialFailure, type Revision } from "../model/handler.ts";
 import type { RunResult, UnitResult } from "../model/run.ts";
 import { keyOf } from "../model/unit.ts";
 import { editAfterWork, recoverState } from "../pulumi/engine/edit.ts";
-import { findDeployed, findHosts, type StateRequest, withState } from "./deployed.ts";
+import { findDeployed, findHosts, openHandler, type StateRequest, withState } from "./deployed.ts";
 import { readRevisions, requireRevisions } from "./history.ts";
 import { newHold } from "./hold.ts";
 import { requireOwnState } from "./ownership.ts";
@@ -38,10 +38,8 @@ async function previewOf(
   to: number | undefined,
   limit?: readonly string[],
 ): Promise<RollbackReport> {
-  const { lifecycle, workspace } = run;
   const unit = keyOf(deployed.metadata);
-  const context = lifecycle.context(run.address(unit), deployed.key, { limit });
-  const handler = await lifecycle.handlerFor(deployed.metadata);
+  const { handler, context } = await openHandler(run, deployed, { limit });
   const found = await handler.previewRollback?.(deployed.state, to, context, deployed.applied ?? deployed.snapshot);
   if (!found) throw new SpecwaveError(`${nameOf(deployed)} cannot be rolled back`);
   const { revision, before, after, secrets, notChecked = [] } = found;
@@ -54,7 +52,7 @@ async function previewOf(
     found,
   );
   return {
-    stack: workspace.stack,
+    stack: run.workspace.stack,
     revision,
     changes: [change],
     unchanged: [],
@@ -108,8 +106,7 @@ async function goBack(
   to: number | undefined,
   limit?: readonly string[],
 ): Promise<Attempt> {
-  const handler = await run.lifecycle.handlerFor(deployed.metadata);
-  const context = run.lifecycle.context(run.address(keyOf(deployed.metadata)), deployed.key, { limit });
+  const { handler, context } = await openHandler(run, deployed, { limit });
   const before = await tryFindLatest(run, deployed);
   const { state, snapshot } = await handler.rollback(
     deployed.state,

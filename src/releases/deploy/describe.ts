@@ -1,4 +1,5 @@
 import validVersion from "semver/functions/valid.js";
+import { canonicalJson } from "../../core/data.ts";
 import { isOutOfReach, openConnection, type ReleaseConnection, tryOpenConnection } from "../../helm/connection.ts";
 import { currentLife, lastGood, manifestOf, ownershipOf } from "../../helm/history.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
@@ -41,29 +42,21 @@ async function chartIdentity(release: PlannedRelease, context: HandlerContext): 
   return [...origin, validVersion(version) ?? version];
 }
 
-/** JSON that does not depend on the order of keys. */
-function canonical(value: unknown): string {
-  return JSON.stringify(value, (_, node: unknown) => {
-    if (typeof node !== "object" || node === null || Array.isArray(node)) return node;
-    return Object.fromEntries(Object.entries(node).sort(([a], [b]) => (a < b ? -1 : 1)));
-  });
-}
-
 /** What a revision is made from. A change to any other field needs no new one. */
 export async function revisionInputs(release: PlannedRelease, context: HandlerContext): Promise<string> {
   const { values, annotations, installCRDs, historyLimit, removeManualChanges, forceAdoption } = release;
   const chart = await chartIdentity(release, context);
-  const integers = release.integers.map(canonical).sort();
+  const integers = release.integers.map(canonicalJson).sort();
   const policy = { installCRDs, historyLimit, removeManualChanges, forceAdoption };
-  return canonical({ chart, values: values.json, integers, annotations, policy });
+  return canonicalJson({ chart, values: values.json, integers, annotations, policy });
 }
 
 export async function digestInputs(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
   const { labels, namespace, timeoutSeconds, deletePropagation, driverURL, values, ignoreDrift, recreate } = release;
-  const secrets = values.secrets.map(canonical).sort();
+  const secrets = values.secrets.map(canonicalJson).sort();
   const others = { labels, namespace, timeoutSeconds, deletePropagation, driverURL: driverURL.text, secrets };
   const policy = { ignoreDrift, recreate };
-  return [await revisionInputs(release, context), canonical({ ...others, ...policy })];
+  return [await revisionInputs(release, context), canonicalJson({ ...others, ...policy })];
 }
 
 /** Kubernetes' `view` role reads all but Secrets, and so not Helm's history. An account with no rights is a mistake. */
