@@ -111,7 +111,7 @@ export class EngineState {
     // A connection sets these for the task that it runs, so they are not in `hostvars`.
     const connection: DataMap = new Map(named === undefined ? [] : [["ansible_host", named]]);
     const own = host === undefined ? [] : this.layersOf(host);
-    const layers = new Layers([RUN_VARIABLES, PLAY_VARIABLES, connection, ...own]);
+    const layers = new Layers([RUN_VARIABLES, PLAY_VARIABLES, connection, ...(this.options.defaults ?? []), ...own]);
     this.underPlay.set(named, layers);
     return layers;
   }

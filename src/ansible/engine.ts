@@ -21,6 +21,8 @@ export interface EngineOptions {
   readonly baseDir?: string;
   /** Gives `groups`, `hostvars` and each host's variables. Without it there is only localhost, and no `hostvars`. */
   readonly inventory?: HostSource;
+  /** Variables beneath the inventory's, the lowest layer first. As a role's defaults, they are not in `hostvars`. */
+  readonly defaults?: readonly DataMap[];
   /** Called for a vault value or file only when a template needs its text. What it throws reaches the caller as it is. */
   readonly decrypt?: (ciphertext: string, at?: Origin) => string;
   /**

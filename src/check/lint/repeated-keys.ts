@@ -17,7 +17,11 @@ function* repeatsIn(data: Data, seen: Set<Data>): Generator<Observation> {
 export function* repeatedVariables(catalog: ServiceCatalog): Generator<Observation> {
   const seen = new Set<Data>();
   for (const host of catalog.inventory.hosts) {
-    for (const { data } of [...catalog.inventory.layersOf(host), ...catalog.varsFilesOf(host)])
+    for (const { data } of [
+      ...catalog.defaultsFiles,
+      ...catalog.inventory.layersOf(host),
+      ...catalog.varsFilesOf(host),
+    ])
       yield* repeatsIn(data, seen);
   }
 }

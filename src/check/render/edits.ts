@@ -70,7 +70,8 @@ function editsIn(pair: Pair, rest: Path): Pair[] {
 
 /** Whether the baseline had this very definition, beneath one that won. The edit is then that the winner has gone. */
 function wasOutranked({ path, after }: Pair, { catalog, host }: Viewpoint, other: string = host): boolean {
-  const layers = [...layersOfHost(catalog, other), ...catalog.varsFilesOf(host).map(({ data }) => data)];
+  const files = [...catalog.defaultsFiles, ...catalog.varsFilesOf(host)];
+  const layers = [...layersOfHost(catalog, other), ...files.map(({ data }) => data)];
   return layers.some((data) => {
     const found = path.reduce<Definition | undefined>(childOf, { data, isSealed: false });
     return found?.origin?.key.file === after?.origin?.key.file && isEqual(found, after);

@@ -10,7 +10,7 @@ import type { Spec } from "../../specs/build/spec.ts";
 import { type Entry, follow, masked, revealed } from "./paths.ts";
 
 /** A place that gives a host variables. */
-type Layer = VariableLayer | { readonly kind: "vars" | "specs" | "extra"; readonly data: DataMap };
+type Layer = VariableLayer | { readonly kind: "defaults" | "vars" | "specs" | "extra"; readonly data: DataMap };
 
 export interface Definition {
   readonly at?: Origin;
@@ -30,6 +30,7 @@ function layersOf(catalog: ServiceCatalog, host: string, spec: Spec | undefined)
   const own: DataMap = new Map([["ports", catalog.ports]]);
   if (spec) own.set("service", serviceVariable(spec));
   return [
+    ...catalog.defaultsFiles.map(({ data }): Layer => ({ kind: "defaults", data })),
     ...catalog.inventory.layersOf(host),
     ...catalog.varsFilesOf(host).map(({ data }): Layer => ({ kind: "vars", data })),
     { kind: "specs", data: own },
@@ -37,7 +38,13 @@ function layersOf(catalog: ServiceCatalog, host: string, spec: Spec | undefined)
   ];
 }
 
-const SOURCES = { vars: "vars file", specs: "spec", extra: "extra vars", facts: "cached fact" } as const;
+const SOURCES = {
+  defaults: "role defaults",
+  vars: "vars file",
+  specs: "spec",
+  extra: "extra vars",
+  facts: "cached fact",
+} as const;
 const sourceOf = (layer: Layer): string =>
   layer.kind === "group" || layer.kind === "host" ? `${layer.kind} ${layer.name}` : SOURCES[layer.kind];
 
@@ -79,6 +86,7 @@ function whyInventoryWins(inventory: Inventory, winner: VariableLayer, loser: Va
 
 function whyWins(inventory: Inventory, winner: Layer, loser: Layer): string {
   if ("place" in winner && "place" in loser) return whyInventoryWins(inventory, winner, loser);
+  if (loser.kind === "defaults") return winner.kind === "defaults" ? LATER : "role defaults lie beneath all else";
   if (winner.kind === "extra") return "extra vars beat everything";
   if (winner.kind === "specs") return "ports and service beat the inventory and the vars files";
   return loser.kind === "vars" ? "it comes later in the stack's vars" : "the stack's vars files beat the inventory";

@@ -16,7 +16,7 @@ import { SpecReader, tryText } from "./reader.ts";
 import { serviceVariable } from "./service-variable.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { locate, type Spec } from "./spec.ts";
-import { loadVars, type VarsFile } from "./vars.ts";
+import { loadDefaults, loadVars, type VarsFile } from "./vars.ts";
 
 export interface CatalogOptions {
   /** The project root, absolute. */
@@ -63,6 +63,8 @@ export interface ServiceCatalog {
   /** Each spec's `ports`, by its name. */
   readonly ports: DataMap;
   readonly extraVars: DataMap;
+  /** The `vars` files that lie beneath the inventory. */
+  readonly defaultsFiles: readonly VarsFile[];
   varsFilesOf(host?: string): readonly VarsFile[];
   /** The `vars` files, merged. */
   varsOf(host?: string): DataMap;
@@ -145,11 +147,14 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
     playbookDir: root,
     at: originAt(config, ["inventory"])?.value ?? at,
   });
+  const defaultsFiles = loadDefaults({ root, config, settings, keyring });
+  const defaults = defaultsFiles.map(({ data }) => data);
   const engine = new Engine(
     {
       ansible: release,
       baseDir: root,
       ...engineSettings(ansibleConfig, release),
+      defaults,
       cache: options.renderCache,
       decrypt: keyring.decrypt,
       allowLookups: settings.allow_lookups,
@@ -199,6 +204,7 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
     templates: findTemplates(root, config, settings),
     ports,
     extraVars,
+    defaultsFiles,
     varsFilesOf: (host) => vars(host).files,
     varsOf: (host) => vars(host).merged,
     groupOf(spec) {
@@ -212,6 +218,7 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
       return matched;
     },
     layersOf: (spec, host) => [
+      ...defaults,
       ...(host === undefined ? [] : inventory.layers(host)),
       ...stackLayers(variableOf(spec), host),
       extraVars,

@@ -31,6 +31,11 @@ const varsFile = z.union([
       z.readonly(z.array(z.string())),
       "Under template, an expression that reads a variable matching one of these globs is left as written.",
     ),
+    /** `defaults` puts the file beneath the inventory, as a role's defaults are. */
+    precedence: optional(
+      z.literal("defaults"),
+      "defaults puts the file beneath the inventory, as a role's defaults are.",
+    ),
   }),
 ]);
 

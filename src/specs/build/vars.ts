@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { readVariables } from "../../ansible/data-file.ts";
 import type { Scope } from "../../ansible/scope.ts";
 import { loadVarsFile } from "../../ansible/vars-file.ts";
@@ -32,10 +33,42 @@ interface Entry {
   readonly src: string;
   readonly template?: boolean;
   readonly keep_raw?: readonly string[];
+  readonly precedence?: "defaults";
   readonly at?: Origin;
 }
 
-function readPlain({ root, keyring }: VarsSources, entry: Entry): DataMap | undefined {
+type FileSources = Omit<VarsSources, "scopeOf">;
+
+const entriesOf = ({ settings, config }: FileSources): Entry[] =>
+  [settings.vars ?? []].flat().map((entry, index) => ({
+    ...(typeof entry === "string" ? { src: entry } : entry),
+    at: originAt(config, ["vars", index])?.value,
+  }));
+
+/** Whether the file lies where Ansible reads a role's defaults from. */
+function isRoleDefaults(root: string, src: string): boolean {
+  const role = /^(.*)\/defaults\/main(\.ya?ml|\.json|\/.+)?$/.exec(resolve(root, src))?.[1];
+  if (role === undefined) return false;
+  return basename(dirname(role)) === "roles" || ["tasks", "meta"].some((folder) => existsSync(join(role, folder)));
+}
+
+function checkPrecedence(root: string, { src, template, precedence, at }: Entry): void {
+  if (precedence && template)
+    throw new SpecwaveError({
+      at,
+      message: "`template: true` cannot go with `precedence: defaults`",
+      hint: "remove `template`: each value is rendered when it is read, as in a role",
+    });
+  if (!precedence && isRoleDefaults(root, src))
+    throw new SpecwaveError({
+      at,
+      message: `${src} holds a role's defaults, which would outrank the inventory here`,
+      hint: `write { src: ${src}, precedence: defaults }`,
+    });
+}
+
+function readPlain({ root, keyring }: FileSources, entry: Entry): DataMap | undefined {
+  checkPrecedence(root, entry);
   if (entry.template) return undefined;
   if (!entry.keep_raw) return readVariables(root, entry.src, { keyring, at: entry.at });
   throw new SpecwaveError({
@@ -45,7 +78,7 @@ function readPlain({ root, keyring }: VarsSources, entry: Entry): DataMap | unde
   });
 }
 
-function readAllPlain(sources: VarsSources, entries: readonly Entry[]): (DataMap | undefined)[] {
+function readAllPlain(sources: FileSources, entries: readonly Entry[]): (DataMap | undefined)[] {
   const problems: Problem[] = [];
   const files = entries.map((entry) => {
     try {
@@ -60,14 +93,16 @@ function readAllPlain(sources: VarsSources, entries: readonly Entry[]): (DataMap
   return files;
 }
 
-/** Reads the stack's `vars` files. A templated one renders host by host, so with no host it is left out. */
+/** The files with `precedence: defaults`. As among roles, a later one replaces a variable whole. */
+export function loadDefaults(sources: FileSources): VarsFile[] {
+  const entries = entriesOf(sources).filter(({ precedence }) => precedence);
+  const plain = readAllPlain(sources, entries);
+  return entries.map(({ src }, index) => ({ file: displayPath(sources.root, src), data: plain[index] ?? new Map() }));
+}
+
+/** Reads the stack's other `vars` files. A templated one renders host by host, so with no host it is left out. */
 export function loadVars(sources: VarsSources): (host: string | undefined) => StackVars {
-  const entries = [sources.settings.vars ?? []].flat().map(
-    (entry, index): Entry => ({
-      ...(typeof entry === "string" ? { src: entry } : entry),
-      at: originAt(sources.config, ["vars", index])?.value,
-    }),
-  );
+  const entries = entriesOf(sources).filter(({ precedence }) => !precedence);
   const plain = readAllPlain(sources, entries);
   const merge = (host: string | undefined): StackVars => {
     const files: VarsFile[] = [];

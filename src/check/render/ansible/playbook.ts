@@ -89,8 +89,19 @@ function playsOf(workshop: Workshop, spec: Spec, jobs: readonly Job[], stackFile
     gather_facts: false,
     become: false,
     vars_files: [file, specFile],
+    ...(catalog.defaultsFiles.length > 0 && { roles: defaultsRoles(workshop) }),
     tasks,
   }));
+}
+
+/** A role for each file of defaults, as only a role puts variables beneath the inventory. */
+function defaultsRoles({ catalog, folder }: Workshop): string[] {
+  return catalog.defaultsFiles.map(({ data }, index) => {
+    const role = join(folder, "roles", `defaults${index}`);
+    mkdirSync(join(role, "defaults"), { recursive: true });
+    writeFileSync(join(role, "defaults", "main.yml"), dumpData(data), { mode: 0o600 });
+    return role;
+  });
 }
 
 /** A playbook that writes each job's result for each of its hosts. The files that it reads go in the workshop. */
