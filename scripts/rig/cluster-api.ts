@@ -24,10 +24,7 @@ export class AdminApi {
     return response.headers["content-type"]?.includes("json") ? JSON.parse(answer) : (answer as Answer);
   }
 
-  /**
-   * The objects at `path` now, then each as it changes, for a few seconds. Give `resourceVersion=0` in its query: with
-   * no version the server waits for its cache to catch up, which on an old etcd it may never do.
-   */
+  /** The objects at `path` now, then each as it changes, for a few seconds. `path` has a query. */
   async *watch<Item>(path: string): AsyncGenerator<{ type: string; object: Item }> {
     const response = await this.open("GET", `${path}&watch=true&timeoutSeconds=5`);
     const lines = createInterface({ input: response });

@@ -1,4 +1,4 @@
-// A real etcd, API server and controller manager on loopback. There is no node: pods get a status and run nothing.
+// A real etcd, API server and controller manager on loopback. Pods get a status, and run nothing.
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,6 +7,7 @@ import { exec } from "../../src/core/exec.ts";
 import { findTool } from "../tools/find.ts";
 import { AdminApi } from "./cluster-api.ts";
 import { Kubelet, outcomeByImage, type Pod, type PodOutcome } from "./cluster-kubelet.ts";
+import { serveLogs } from "./cluster-logs.ts";
 import { freePorts, guardFolder, startGuarded, waitUntilUp } from "./cluster-processes.ts";
 
 /** The programs that `startCluster` needs. */
@@ -75,6 +76,9 @@ function apiServerCommand(folder: string, etcd: string, port: number): string[] 
       "service-account-signing-key-file": join(folder, "key.pem"),
       "service-cluster-ip-range": "10.96.0.0/16",
       "allow-privileged": true,
+      // conda's etcd cannot report a watch's progress, without which the cache makes a new watch wait and then fail.
+      "watch-cache": false,
+      "kubelet-preferred-address-types": "InternalIP",
       // These two keep a chart's webhook or APIService from having the server dial a cluster address.
       "enable-aggregator-routing": true,
       "disable-admission-plugins": "ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
@@ -120,7 +124,7 @@ export async function startCluster(): Promise<Cluster> {
   try {
     const [clientPort, peerPort, port = 0] = await freePorts(3);
     const [etcd, server] = [`http://127.0.0.1:${clientPort}`, `https://127.0.0.1:${port}`];
-    const { certFile } = await makeCertificate(folder);
+    const { certFile, keyFile } = await makeCertificate(folder);
     const [ca, token] = [readFileSync(certFile), randomBytes(16).toString("hex")];
     writeFileSync(join(folder, "tokens.csv"), `${token},admin,admin,system:masters\n`);
     writeKubeconfig(kubeconfig, server, ca, token);
@@ -133,6 +137,7 @@ export async function startCluster(): Promise<Cluster> {
     const account = "/api/v1/namespaces/default/serviceaccounts/default";
     await waitUntilUp("the controller manager", log, async () => (await api.call("GET", account)) !== undefined);
 
+    running.push(await serveLogs(api, { cert: ca, key: readFileSync(keyFile) }));
     const kubelet = new Kubelet(api);
     void kubelet.run();
     return {

@@ -52,6 +52,12 @@ interface RawRequest {
   readonly payload: Buffer;
 }
 
+interface Limits {
+  /** How long the server may be silent, in milliseconds. */
+  readonly timeout?: number;
+  readonly signal?: AbortSignal;
+}
+
 interface Reply {
   readonly status: number;
   readonly answer: string;
@@ -145,10 +151,37 @@ export class KubeClient {
   }
 
   /** Passes on another program's request. It may be a watch, so it has no timeout and waits for no free connection. */
-  async stream(pathAndQuery: string, request: RawRequest): Promise<IncomingMessage> {
+  async stream(pathAndQuery: string, request: RawRequest, limits: Limits = {}): Promise<IncomingMessage> {
     const url = new URL(this.server + pathAndQuery);
     this.streamAgent ??= createAgent(url, this.context.cluster["proxy-url"], Number.POSITIVE_INFINITY);
-    return this.open(url, request, await this.currentCredentials(), { agent: await this.streamAgent });
+    const transport = { ...limits, agent: await this.streamAgent };
+    const send = (credentials: Credentials): Promise<IncomingMessage> =>
+      this.open(url, request, credentials, transport)
+        // A connection that was kept open may have been closed by the other side.
+        .catch((error) =>
+          codeOf(error) === "ECONNRESET" ? this.open(url, request, credentials, transport) : Promise.reject(error),
+        )
+        .catch((error) => Promise.reject(this.unreachable(messageOf(error) || String(codeOf(error)))));
+    const credentials = await this.currentCredentials();
+    const response = await send(credentials);
+    const { exec, tokenFile } = this.context.user;
+    if (response.statusCode !== 401 || !(exec || tokenFile)) return response;
+    response.resume();
+    return send(await this.currentCredentials(credentials));
+  }
+
+  /** A GET whose answer is read as it comes. One that `isEndless` may be silent for any length of time. */
+  async read(
+    path: string,
+    query: Readonly<Record<string, string>>,
+    { signal, isEndless }: { readonly signal?: AbortSignal; readonly isEndless?: boolean },
+  ): Promise<IncomingMessage> {
+    const request = { method: "GET", headers: { "user-agent": `specwave/${VERSION}` }, payload: Buffer.alloc(0) };
+    const limits = { signal, timeout: isEndless ? undefined : this.timeoutMs };
+    const response = await this.stream(`${path}?${new URLSearchParams(query)}`, request, limits);
+    const { statusCode: status = 500 } = response;
+    if (status < 300) return response;
+    throw new ApiError(status, messageIn(await text(response), status));
   }
 
   async close(): Promise<void> {
@@ -189,7 +222,7 @@ export class KubeClient {
     url: URL,
     request: RawRequest,
     { headers, cert, key }: Credentials,
-    transport: { readonly agent: Agent; readonly timeout?: number },
+    transport: Limits & { readonly agent: Agent },
   ): Promise<IncomingMessage> {
     const { method, payload } = request;
     const { cluster } = this.context;
