@@ -1,10 +1,10 @@
 // A task as the inputs of @pulumi/command's `local.Command`. It loads no Pulumi, so that `diff` can compare them.
 import { relative, resolve } from "node:path";
 import { shellQuote } from "../core/exec.ts";
-import type { MarkedText } from "../core/secret.ts";
+import { type MarkedText, secretText } from "../core/secret.ts";
 import { MASKING_VARIABLE } from "../model/resource.ts";
 import type { Connection } from "../model/service.ts";
-import { sshCommand } from "../model/ssh.ts";
+import { sshCommand, sshEnvironment } from "../model/ssh.ts";
 import type { PlannedTask } from "../model/task.ts";
 import type { Folders } from "./unit.ts";
 
@@ -49,12 +49,15 @@ function commandLine(task: PlannedTask): string {
   return hasSecrets(task) ? SILENT_UNLESS_MASKED + line : line;
 }
 
+const keyVariables = (connection: Connection): CommandInputs["environment"] =>
+  Object.fromEntries(Object.entries(sshEnvironment(connection)).map(([name, key]) => [name, secretText(key)]));
+
 export function commandInputs(task: PlannedTask, { root, program }: Folders): CommandInputs {
   const { dir = ".", host, environment } = task;
   return {
     create: commandLine(task),
     dir: relative(program, resolve(root, host ? "." : dir)) || ".",
-    environment: host ? {} : environment,
+    environment: host ? keyVariables(host.connection) : environment,
     stdin: host ? remoteScript(task, host.connection) : "",
     // Pulumi would print the output as it is, and a command that is given a secret may echo it.
     logging: hasSecrets(task) ? "none" : "stdoutAndStderr",

@@ -5,7 +5,18 @@ import { type Fields, UnitComponent, type WithOutputs } from "./unit-component.t
 /** A spec's fields, and those of a stack's `services` block that say how it renders. */
 export type ServiceArgs = WithOutputs<Omit<ServiceSpec, "name"> & Omit<ServicesConfig, "specs" | "defaults">>;
 
-const RENDERING = ["inventory", "vars", "templates", "ansible", "ssh", "filters", "tests", "lookups", "allow_lookups"];
+const RENDERING = [
+  "inventory",
+  "hosts",
+  "vars",
+  "templates",
+  "ansible",
+  "ssh",
+  "filters",
+  "tests",
+  "lookups",
+  "allow_lookups",
+];
 
 /**
  * A systemd service on a group of hosts.

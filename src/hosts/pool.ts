@@ -21,7 +21,8 @@ let run = 0;
 
 function keyOf(connection: Connection, root: string): string {
   const { type, address, port, user, privateKeyFile, sshArgs, become, becomePassword } = connection;
-  return JSON.stringify([root, type, address, port, user, privateKeyFile, sshArgs, become, becomePassword?.text]);
+  const keys = [privateKeyFile, connection.privateKey?.text, connection.hostKeys];
+  return JSON.stringify([root, type, address, port, user, keys, sshArgs, become, becomePassword?.text]);
 }
 
 /**

@@ -5,7 +5,7 @@ import { SpecwaveError } from "../core/errors.ts";
 import { shellQuote } from "../core/exec.ts";
 import { causeOf } from "../core/files.ts";
 import type { Connection } from "../model/service.ts";
-import { sshCommand } from "../model/ssh.ts";
+import { sshCommand, sshEnvironment } from "../model/ssh.ts";
 import type { Script } from "./script.ts";
 
 export interface ScriptResult {
@@ -65,7 +65,11 @@ export class RemoteShell {
   constructor(connection: Connection, root: string) {
     const [program = "", ...args] = sshCommand(connection);
     // Detached, so that Ctrl-C reaches only us. When we die, the shell's input ends and so does the shell.
-    this.#child = spawn(program, [...args, loginCommand(connection)], { cwd: root, detached: true });
+    this.#child = spawn(program, [...args, loginCommand(connection)], {
+      cwd: root,
+      env: { ...process.env, ...sshEnvironment(connection) },
+      detached: true,
+    });
     this.#child.stdin.on("error", () => {});
     this.#child.stderr.setEncoding("utf8").on("data", (chunk: string) => this.#takeErrors(chunk, connection));
     // A proxy command, or a master connection, may outlive ssh and keep its pipes open.

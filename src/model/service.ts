@@ -9,6 +9,10 @@ export interface Connection {
   readonly user?: string;
   /** Relative to the project root when it lies inside. */
   readonly privateKeyFile?: string;
+  /** The content of a key, which takes the place of `privateKeyFile`. */
+  readonly privateKey?: MarkedText;
+  /** The only public keys that the host may show, each as `type base64`. */
+  readonly hostKeys?: readonly string[];
   /** `ansible_ssh_common_args` and its kin, split into words. */
   readonly sshArgs: readonly string[];
   readonly become: boolean;

@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import type { DataMap } from "../../core/data.ts";
 import { type Origin, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { type AnsibleConfig, loadConfig } from "../config.ts";
 import { tryStat } from "../glob.ts";
@@ -9,12 +10,15 @@ import { Inventory } from "./inventory.ts";
 import { Precedence, VarsRoot } from "./precedence.ts";
 import { inventoryFiles, readHostList, readInventoryFile, type SourceContext } from "./sources.ts";
 import { HostTree, reachable } from "./tree.ts";
+import { readYamlInventory } from "./yaml.ts";
 
 export interface InventoryOptions {
   /** The folder that relative paths start from, and that ansible.cfg is looked for in. */
   readonly root: string;
   /** Files, folders, executables or comma-separated hosts, as `ansible -i` takes them. @default ansible.cfg's */
   readonly sources?: readonly string[];
+  /** A YAML inventory that is loaded already. It comes after `sources`, and takes the place of ansible.cfg's. */
+  readonly inline?: DataMap;
   /** Whose behaviour to reproduce. @default "2.20" */
   readonly release?: "2.16" | "2.20";
   /** A folder whose `group_vars` and `host_vars` count too, above the inventory's. */
@@ -31,8 +35,9 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
   const { root, release = "2.20", playbookDir, config = loadConfig(root), at } = options;
   const keyring = options.keyring ?? (await openKeyring(config));
   const tree = new HostTree(renamesGroups(config));
-  const sources = options.sources?.length ? options.sources : configuredSources(config, at);
+  const sources = options.sources?.length || options.inline ? (options.sources ?? []) : configuredSources(config, at);
   const folders = await readSources(sources, { tree, config, keyring, release, at });
+  if (options.inline) readYamlInventory(tree, options.inline);
   tree.finish();
 
   const roots = folders.map((folder) => new VarsRoot(folder, "inventory", config, keyring));

@@ -138,10 +138,11 @@ export function rolloutOf(unit: PlannedUnit): MarkedText {
 }
 
 /** How a host is reached. */
-export function routeOf({ type, address, sshArgs, privateKeyFile: key, ...rest }: Connection): MarkedText {
+export function routeOf({ type, address, sshArgs, privateKeyFile: key, hostKeys, ...rest }: Connection): MarkedText {
   return describe({
     address: type === "local" ? "this machine" : address,
     key,
+    hostKey: hostKeys?.join(", "),
     arguments: sshArgs.join(" ") || undefined,
     ...rest,
   });

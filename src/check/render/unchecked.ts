@@ -12,9 +12,8 @@ const OUTSIDE_LOOKUP = /\b(lookup|query|q)\(\s*['"][\w.]*(env|pipe|lines|url|pas
 function hasPlainSources({ open }: Side, { id }: Unit): boolean {
   const release = open.declared.find((unit): unit is DeclaredRelease => unit.kind === "release" && unit.id === id);
   const sources = [...(release?.settings.stores ?? []), ...(release?.settings.values ?? [])];
-  return sources.every((source) =>
-    isPlainFile(open.stack.target.root, typeof source === "string" ? source : source.src),
-  );
+  const paths = sources.flatMap((source) => (typeof source === "string" ? source : "src" in source ? source.src : []));
+  return paths.every((path) => isPlainFile(open.stack.target.root, path));
 }
 
 /** Why a unit that fails on both sides must not pass, if it must not. */

@@ -49,7 +49,7 @@ export class Usage {
 
     // A templated file is rendered before any service, out of the traces' sight.
     for (const entry of [settings.vars ?? []].flat()) {
-      if (typeof entry === "string" || !entry.template) continue;
+      if (typeof entry === "string" || !("src" in entry) || !entry.template) continue;
       for (const path of namesIn(readSource(root, entry.src, { keyring }).text)) this.addRead(path, OTHER);
     }
   }

@@ -3,7 +3,7 @@ import { clientFor } from "../../kube/client.ts";
 import { resolveContext } from "../../kube/config.ts";
 import type { KubeSettings } from "../../model/kube.ts";
 import type { PlannedHost } from "../../model/service.ts";
-import { sshCommand } from "../../model/ssh.ts";
+import { sshCommand, sshEnvironment } from "../../model/ssh.ts";
 import { type Finding, fromError, lacking, ok } from "./finding.ts";
 
 const HOST_TIMEOUT_MS = 30_000;
@@ -29,6 +29,7 @@ async function checkHost({ name, connection }: PlannedHost, root: string): Promi
   try {
     const { code, stdout, stderr } = await exec(program, [...args, `${sudo}systemctl --version`], {
       cwd: root,
+      env: sshEnvironment(connection),
       timeoutMs: HOST_TIMEOUT_MS,
     });
     if (code === 0) return ok(subject, stdout.split(/ \(|\n/)[0] ?? "");

@@ -1,5 +1,5 @@
-import { mapAt } from "../../core/data.ts";
-import { formatOrigin, Gatherer, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { type DataMap, mapAt } from "../../core/data.ts";
+import { formatOrigin, Gatherer, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { log } from "../../core/log.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { MarkedText, Span } from "../../core/secret.ts";
@@ -9,6 +9,7 @@ import type { SourceCache } from "../../sources/cache.ts";
 import { type ChartContext, planChart } from "./chart.ts";
 import type { DeclaredRelease } from "./declare.ts";
 import { checkEngine } from "./engine.ts";
+import { inlineValuesText } from "./inline-values.ts";
 import { resolveSources, type SourceRef } from "./resolve.ts";
 import { applySets } from "./sets.ts";
 
@@ -36,11 +37,19 @@ function markDriverURL({ id, settings: { driverURL }, locate }: DeclaredRelease)
   return driverURL.secrets.length > 0 ? driverURL : { text: driverURL.text, secrets };
 }
 
-function sourceRefs({ settings, locate }: DeclaredRelease, field: "stores" | "values"): SourceRef[] {
-  return settings[field].map((source, index) => ({
-    ...(typeof source === "string" ? { src: source } : source),
-    at: locate([field, index]),
-  }));
+function sourceRefs({ id, settings, data, locate }: DeclaredRelease, field: "stores" | "values"): SourceRef[] {
+  return settings[field].map((source, index) => {
+    const at = locate([field, index]);
+    if (typeof source === "string") return { src: source, at };
+    if ("src" in source) return { ...source, at };
+    try {
+      const written = (data.get(field) as DataMap[])[index]?.get("values") ?? new Map();
+      return { src: "inline.json", inline: inlineValuesText(written), at };
+    } catch (error) {
+      const name = (message: string): string => `${id}: values[${index}].values: ${message}`;
+      throw new SpecwaveError(problemsOf(error).map((each) => ({ ...each, at, message: name(each.message) })));
+    }
+  });
 }
 
 function chartOf(

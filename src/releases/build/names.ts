@@ -1,11 +1,14 @@
 import { posix } from "node:path";
 import { type Origin, type Problem, throwIfAny } from "../../core/errors.ts";
+import type { MarkedText } from "../../core/secret.ts";
 import { describeUrl } from "../../gotemplate/datasources/address.ts";
 
 /** A store or a values source, as a release lists it. */
 export interface SourceRef {
   /** A path from the project root, or a datasource URL. */
   readonly src: string;
+  /** The text of values that were written in place. `src` then only names them. */
+  readonly inline?: MarkedText;
   readonly name?: string;
   readonly optional?: boolean;
   readonly at: Origin;

@@ -39,7 +39,7 @@ export async function resolveSources({ release, stores, values, ...rest }: Sourc
   const parsed: Values[] = [];
   const problems: Problem[] = [];
   // Only rendering depends on the order, so every fetch starts now. Each failure is met in its turn below.
-  for (const { src } of sources) openSource(src, options).catch(() => {});
+  for (const { src, inline } of sources) if (!inline) openSource(src, options).catch(() => {});
 
   for (const source of sources) {
     const { list, name, src } = source;
@@ -77,11 +77,12 @@ interface Resolved extends Pick<ValuesFile, "content" | "readable"> {
 
 /** `undefined` for an optional source that does not exist. */
 async function tryResolve(
-  { src, optional, list }: NamedSource,
+  { src, inline, optional, list }: NamedSource,
   release: string,
   datasources: ReadonlyMap<string, Content>,
   options: SourceOptions,
 ): Promise<Resolved | undefined> {
+  if (inline) return { content: inline, isFromEnvironment: false };
   const file = describeUrl(src);
   const content = await openSource(src, options).catch((error: unknown) => {
     if (!optional || !(error instanceof MissingError)) throw error;

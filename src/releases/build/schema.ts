@@ -48,6 +48,10 @@ const source = z.union([
   }),
 ]);
 
+const inlineValues = z.strictObject({
+  values: described(z.record(z.string(), setValueSchema), "Values written in place, merged as a file's are."),
+});
+
 const driverURL = markableText.check(
   z.refine(
     ({ text }) =>
@@ -82,7 +86,11 @@ export const releaseSchema = z.strictObject({
   /** Files that later sources can read with `ds` and `include`. */
   stores: withDefault(z.array(source), [], "Files that later sources can read with `ds` and `include`."),
   /** Values files, merged in order. `.tpl` is rendered and `.sops` decrypted. */
-  values: withDefault(z.array(source), [], "Values files, merged in order. `.tpl` is rendered, `.sops` decrypted."),
+  values: withDefault(
+    z.array(z.union([source, inlineValues])),
+    [],
+    "Values files and `{ values: … }`, merged in order. `.tpl` is rendered, `.sops` decrypted.",
+  ),
   /** @example { replicaCount: 3, "image.tag": "1.4.2" } */
   sets: withDefault(
     z.record(z.string(), setValueSchema),

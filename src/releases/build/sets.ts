@@ -61,6 +61,12 @@ function toJson(data: Data, path: Path, marks: Marks, hidden = false): Json {
   });
 }
 
+/** A value of the stack as a chart would get it, and the paths of its secrets. */
+export function toMarkedJson(data: Data): { json: Json; secrets: readonly Path[] } {
+  const marks: Marks = { secrets: [], integers: [] };
+  return { json: toJson(data, [], marks), secrets: marks.secrets };
+}
+
 /** A copy of `node` with `value` at `path`. As in Helm, a list grows with nulls. */
 function withValue(node: Json | undefined, [step, ...rest]: Path, value: Json): Json {
   if (step === undefined) return value;

@@ -10,6 +10,7 @@ import { type Keyring, openKeyring } from "../../ansible/vault/keyring.ts";
 import { type Data, type DataMap, originAt, originOf, setOrigins } from "../../core/data.ts";
 import { type Origin, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { displayPath, resolveFrom } from "../../core/files.ts";
+import { tryInlineInventory, withDefaultGroup } from "./inline-hosts.ts";
 import { loadSpecs, type SpecFiles } from "./load.ts";
 import { type ModuleImporter, registerPlugins } from "./plugins.ts";
 import { SpecReader, tryText } from "./reader.ts";
@@ -44,6 +45,8 @@ export interface CatalogOptions {
   /** Overrides the stack's own choice. */
   readonly ansible?: Settings["ansible"];
   readonly importModule?: ModuleImporter;
+  /** The ports of services that are built apart from these, by their names. */
+  readonly otherPorts?: DataMap;
 }
 
 /** A stack's inventory, variables and specs: loaded, and not yet rendered. */
@@ -85,8 +88,8 @@ function portsOf(spec: Spec): Data {
   return spec.problems.length > 0 ? `{{ undef(hint='the ports of a spec that does not load') }}` : new Map();
 }
 
-function collectPorts(specs: readonly Spec[]): DataMap {
-  const ports: DataMap = new Map(specs.map((spec) => [spec.name, portsOf(spec)]));
+function collectPorts(specs: readonly Spec[], others: DataMap = new Map()): DataMap {
+  const ports: DataMap = new Map([...others, ...specs.map((spec) => [spec.name, portsOf(spec)] as const)]);
   setOrigins(ports, (name) => {
     const spec = specs.find((each) => each.name === name);
     return spec && (originOf(spec.data, "ports") ?? { key: spec.at, value: spec.at });
@@ -141,6 +144,7 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
   const inventory = await loadInventory({
     root,
     sources: inventorySources,
+    inline: tryInlineInventory(config),
     release,
     config: ansibleConfig,
     keyring,
@@ -174,9 +178,10 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
   });
   const specs = loadSpecs({
     ...options,
+    config: withDefaultGroup(config),
     renderName: (text, at) => renderName(engine.scope({ layers: [...shared, vars(undefined).merged] }), text, at),
   });
-  const ports = collectPorts(specs);
+  const ports = collectPorts(specs, options.otherPorts);
   const variables = new Map(specs.map((spec) => [spec, serviceVariable(spec)]));
   const ownLayers = new Map<DataMap | undefined, DataMap>();
   const groups = new Map<Spec, string>();

@@ -5,6 +5,7 @@ import { type MarkedText, secretText } from "../../core/secret.ts";
 import { trySplitWords } from "../../core/words.ts";
 import type { Connection } from "../../model/service.ts";
 import type { ServiceCatalog } from "./catalog.ts";
+import { keysOf } from "./inline-hosts.ts";
 import { HOST_NAME, LOGIN_NAME, type NameRule, refusal } from "./names.ts";
 import { tryFlag, tryText, tryWhole } from "./reader.ts";
 
@@ -186,7 +187,7 @@ function privileges(
 
 function overSsh(
   settings: HostSettings,
-  { root, ansibleConfig, settings: { ssh } }: ServiceCatalog,
+  { root, config, ansibleConfig, settings: { ssh } }: ServiceCatalog,
 ): Omit<Connection, "become"> {
   const port = settings.parsed("port", "a port", tryPositive);
   const user = settings.name("user", LOGIN_NAME, ssh?.user);
@@ -197,6 +198,7 @@ function overSsh(
     ...(port && { port }),
     ...(user && { user }),
     ...(key && { privateKeyFile: key.startsWith("~") ? key : displayPath(root, key) }),
+    ...keysOf(config, settings.host),
     sshArgs: sshArguments(settings),
   };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { described, optional } from "../../core/described.ts";
 import { OWN_KEYS, type OwnKeys, paths } from "./fields.ts";
+import { hostsSchema } from "./inline-hosts.ts";
 import { type ServiceDefaults, type ServiceSpec, serviceSchema } from "./service-schema.ts";
 
 export { type ServiceDefaults, type ServiceSpec, serviceSchema, specFileSchema } from "./service-schema.ts";
@@ -37,6 +38,9 @@ const varsFile = z.union([
       "defaults puts the file beneath the inventory, as a role's defaults are.",
     ),
   }),
+  z.strictObject({
+    values: described(z.record(z.string(), z.unknown()), "Variables written in place, merged as a file's are."),
+  }),
 ]);
 
 const specSource = z.union([z.string(), serviceSchema]);
@@ -49,6 +53,7 @@ export const servicesSchema = z
       paths,
       "An inventory file, a folder or a list of them, as ansible -i takes. Default: that of ansible.cfg.",
     ),
+    hosts: optional(hostsSchema, "Hosts by name, instead of an inventory or beside one. `group` defaults to them all."),
     /** Globs of spec files, and specs written in place. @example ["specs/*.yml", uploader] */
     specs: optional(
       z.union([z.readonly(z.array(specSource)), z.string()]),
@@ -57,7 +62,7 @@ export const servicesSchema = z
     /** Variable files, deep-merged in order. They outrank the inventory's variables. */
     vars: optional(
       z.union([z.readonly(z.array(varsFile)), z.string()]),
-      "Variable files, deep-merged in order. They outrank the inventory's variables.",
+      "Variable files and `{ values: … }`, deep-merged in order. They outrank the inventory's variables.",
     ),
     /** Every spec starts from these fields. Its fragments and its own override them. */
     defaults: optional(serviceSchema, "Every spec starts from these fields. Its fragments and its own override them."),

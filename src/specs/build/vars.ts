@@ -5,7 +5,7 @@ import type { Scope } from "../../ansible/scope.ts";
 import { loadVarsFile } from "../../ansible/vars-file.ts";
 import { VaultPasswordError } from "../../ansible/vault/errors.ts";
 import type { Keyring } from "../../ansible/vault/keyring.ts";
-import { type DataMap, deepMerge, originAt } from "../../core/data.ts";
+import { type DataMap, deepMerge, mapAt, originAt } from "../../core/data.ts";
 import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { displayPath } from "../../core/files.ts";
 import type { Settings } from "./settings.ts";
@@ -34,16 +34,22 @@ interface Entry {
   readonly template?: boolean;
   readonly keep_raw?: readonly string[];
   readonly precedence?: "defaults";
+  /** Variables that were written in place. `src` is then the file that holds them. */
+  readonly inline?: DataMap;
   readonly at?: Origin;
 }
 
 type FileSources = Omit<VarsSources, "scopeOf">;
 
-const entriesOf = ({ settings, config }: FileSources): Entry[] =>
-  [settings.vars ?? []].flat().map((entry, index) => ({
-    ...(typeof entry === "string" ? { src: entry } : entry),
-    at: originAt(config, ["vars", index])?.value,
-  }));
+function entriesOf({ settings, config }: FileSources): Entry[] {
+  return [settings.vars ?? []].flat().map((entry, index) => {
+    const at = originAt(config, ["vars", index])?.value;
+    if (typeof entry === "string") return { src: entry, at };
+    if ("src" in entry) return { ...entry, at };
+    const written = (config.get("vars") as DataMap[])[index] ?? new Map();
+    return { src: at?.file ?? "vars", inline: mapAt(written, "values"), at };
+  });
+}
 
 /** Whether the file lies where Ansible reads a role's defaults from. */
 function isRoleDefaults(root: string, src: string): boolean {
@@ -68,6 +74,7 @@ function checkPrecedence(root: string, { src, template, precedence, at }: Entry)
 }
 
 function readPlain({ root, keyring }: FileSources, entry: Entry): DataMap | undefined {
+  if (entry.inline) return entry.inline;
   checkPrecedence(root, entry);
   if (entry.template) return undefined;
   if (!entry.keep_raw) return readVariables(root, entry.src, { keyring, at: entry.at });

@@ -11,7 +11,7 @@ const FORMAT = 1;
 
 export interface HostState {
   readonly name: string;
-  /** Without its password, which is in the service's `secrets`. */
+  /** Without its password and its private key, which are in the service's `secrets`. */
   readonly connection: Connection;
   /** The fingerprint of the last deployment that worked there. */
   readonly applied?: string;
@@ -38,20 +38,27 @@ export interface ServiceState {
   readonly revision?: { readonly number: number; readonly rollout?: string };
   /** In the order of the rollout. Last come those that left the service and still have it. */
   readonly hosts: readonly HostState[];
-  /** Sudo passwords, by host. */
+  /** Sudo passwords by host, and private keys by `keyName`. */
   readonly secrets?: Readonly<Record<string, string>>;
 }
+
+/** No host has a space in its name. */
+const keyName = (host: string): string => `${host} key`;
 
 /** A state for these hosts, whose connections may hold passwords. */
 export function stateOf(
   { name, serial, autoRollback, stableSeconds, wanted, revision }: Omit<ServiceState, "format" | "hosts">,
   hosts: readonly HostState[],
 ): ServiceState {
-  const passwords = hosts.flatMap(({ name, connection: { becomePassword } }) =>
-    becomePassword ? [[name, becomePassword.text] as const] : [],
-  );
-  const inClear = hosts.map((host) => ({ ...host, connection: { ...host.connection, becomePassword: undefined } }));
-  const secrets = passwords.length > 0 ? Object.fromEntries(passwords) : undefined;
+  const hidden = hosts.flatMap(({ name, connection: { becomePassword, privateKey } }) => [
+    ...(becomePassword ? [[name, becomePassword.text] as const] : []),
+    ...(privateKey ? [[keyName(name), privateKey.text] as const] : []),
+  ]);
+  const inClear = hosts.map((host) => ({
+    ...host,
+    connection: { ...host.connection, becomePassword: undefined, privateKey: undefined },
+  }));
+  const secrets = hidden.length > 0 ? Object.fromEntries(hidden) : undefined;
   const settings = { name, serial, autoRollback, stableSeconds };
   return JSON.parse(JSON.stringify({ format: FORMAT, ...settings, wanted, revision, hosts: inClear, secrets }));
 }
@@ -63,11 +70,13 @@ export function hostsOf(state: ServiceState | undefined): HostState[] {
     const message = `the state of service ${state.name} has format ${state.format}, from a newer specwave`;
     throw new SpecwaveError({ message, hint: "upgrade specwave" });
   }
-  const passwords = new Map(Object.entries(state.secrets ?? {}));
+  const secrets = new Map(Object.entries(state.secrets ?? {}).map(([name, text]) => [name, secretText(text)]));
   return state.hosts.map((host) => {
-    const password = passwords.get(host.name);
-    const becomePassword = password === undefined ? undefined : secretText(password);
-    return { ...host, connection: { ...host.connection, becomePassword } };
+    const privateKey = secrets.get(keyName(host.name));
+    return {
+      ...host,
+      connection: { ...host.connection, becomePassword: secrets.get(host.name), ...(privateKey && { privateKey }) },
+    };
   });
 }
 
