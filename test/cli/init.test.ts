@@ -87,6 +87,32 @@ for (const [layout, files, expected] of [
     { prod: "inventory/prod.ini", stg: "inventory/stg.ini" },
   ],
   [
+    "in nested folders, beside folders of variables",
+    {
+      "inventories/aws/prod/hosts": "[web]\nweb1 ansible_host=127.0.0.1\n[web:vars]\na = b c",
+      "inventories/aws/stg/hosts.yml": "web: { hosts: { web2: } }",
+      "inventories/aws/stg/settings.yml": "region: eu",
+      "inventories/common/group_vars/all.yml": "a: 1",
+      "inventories/shared/users.yml": "admins: [ann]",
+      "inventories/000_cross_env_vars": "ntp: pool",
+    },
+    { prod: "inventories/aws/prod", stg: "inventories/aws/stg/hosts.yml" },
+  ],
+  [
+    "one of two with the same name",
+    { "ansible/envs/eu/prod/inventory/hosts": "web1", "ansible/envs/us/prod/inventory/hosts": "web2" },
+    { "eu-prod": "ansible/envs/eu/prod/inventory", "us-prod": "ansible/envs/us/prod/inventory" },
+  ],
+  [
+    "in a folder of its own",
+    {
+      "deploy/live/hosts.ini": "[web]\nweb1",
+      "etc/hosts": "127.0.0.1 localhost",
+      "roles/a/tests/inventory": "localhost",
+    },
+    { live: "deploy/live/hosts.ini" },
+  ],
+  [
     "what ansible.cfg names",
     { "ansible.cfg": "[defaults]\ninventory = ./fleet/lab.ini", "fleet/lab.ini": "web1" },
     { lab: "fleet/lab.ini" },
@@ -117,6 +143,39 @@ test("a manifest and one inventory become one stack, without fragments or chart 
     services: { inventory: "hosts", specs: "services/api.yml" },
   });
   assert.equal((await specwave(root, ["graph"])).stdout, "service api\n└─ release db (by name)\n");
+});
+
+test("it finds specs at any depth, and says what to do about each role", async () => {
+  const { yaml, stdout } = await init({
+    hosts: "[web]\nweb1",
+    "teams/pay/ops/linux/units/auth.yaml": "---\n# Ours.\nservice:\n  group: web",
+    "kube/overrides.yml": "service: { port: 80 }",
+    "roles/api/tasks/main.yml": "- name: Start\n  ansible.builtin.systemd: { name: api }",
+    "roles/api/defaults/main.yml": "port: 1",
+    "roles/auth/tasks/main.yml": "- service: { name: auth }",
+    "roles/users/tasks/main.yml": "- user: { name: ann }",
+  });
+  assert.equal(yaml("stacks/main.yml").services.specs, "teams/pay/ops/linux/units/*.yaml");
+  assert.match(
+    stdout,
+    /^roles\/api starts a service: write specs\/api.yml.*roles\/api\/defaults\/main.yml, precedence: defaults/m,
+  );
+  assert.match(stdout, /^roles\/auth has the spec teams/m);
+  assert.match(stdout, /^roles\/users starts no service/m);
+});
+
+test("with no charts it writes no Helm example, and with no inventory no service", async () => {
+  const roles = await init({ "site.yml": "- hosts: all", "roles/a/tasks/main.yml": "[]" });
+  assert.match(roles.stdout, /No inventory was found/);
+  const charts = await init(CHART);
+  assert.deepEqual(charts.yaml("stacks/main.yml"), { releases: { chart: { chart: { name: "./chart" } } } });
+  for (const { root } of [roles, charts]) {
+    assert.deepEqual(
+      ["charts", "specs", "inventories"].filter((name) => existsSync(join(root, name))),
+      [],
+    );
+    assert.equal((await specwave(root, ["build"])).code, 0);
+  }
 });
 
 test("a manifest alone becomes a stack under its own name", async () => {

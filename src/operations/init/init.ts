@@ -41,7 +41,7 @@ export async function init({ root, ci: system, review }: InitRequest): Promise<I
     ci?.system === "gitlab" && !isIncluded && `Add \`${gitlabInclude(ci)}\` to .gitlab-ci.yml.`,
     !("Pulumi.yaml" in project.files) &&
       "No Pulumi.yaml was written: this project has one, or was deployed without one.",
-    project.isExample && "The hosts in inventories/ are placeholders: put your own there before `up`.",
+    ...project.notes,
   ];
   return { stacks: project.stacks, notes: notes.filter((note) => note !== false) };
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { dump } from "js-yaml";
 import { globSync } from "tinyglobby";
 import { packageRoot, readTemplate } from "../../core/install.ts";
@@ -14,7 +14,8 @@ export type Files = Readonly<Record<string, string>>;
 export interface Scaffold {
   readonly files: Files;
   readonly stacks: readonly string[];
-  readonly isExample: boolean;
+  /** What is left for the user to do. */
+  readonly notes: readonly string[];
 }
 
 const PROGRAM = `import { Platform } from "specwave/pulumi";
@@ -22,6 +23,9 @@ const PROGRAM = `import { Platform } from "specwave/pulumi";
 // Deploys the file in this folder that has the Pulumi stack's name.
 new Platform("platform");
 `;
+
+const HOUSEKEEPING =
+  /^(README|LICEN[CS]E|package(-lock)?\.json$|(pnpm-lock|Pulumi)\.ya?ml$|yarn\.lock$|tsconfig\.json$|specwave.*\.tgz$)/i;
 
 function exampleFiles(): Files {
   const names = globSync("**", { cwd: join(packageRoot(), "templates", "example") }).sort();
@@ -51,6 +55,53 @@ function stacksFor({ inventories, specs, templates, manifest }: Survey): Files {
   return Object.fromEntries(files);
 }
 
+/** A folder that has only what any new repository has, or parts of the example, is as good as empty. */
+function isBlank({ files, roles, charts }: Survey, example: Files): boolean {
+  const isOfExample = (file: string): boolean => Object.keys(example).some((path) => `${path}/`.startsWith(`${file}/`));
+  return roles.length + charts.length === 0 && files.every((file) => HOUSEKEEPING.test(file) || isOfExample(file));
+}
+
+/** With neither an inventory nor a manifest, the stack has a release for each chart, and may be empty. */
+function stackOfCharts(root: string, { charts }: Survey): Files {
+  const releases = charts.map((chart) => {
+    const name = basename(join(root, chart))
+      .toLowerCase()
+      .replace(/[^a-z\d-]/g, "-");
+    return [name, { chart: { name: chart === "." ? "./" : `./${chart}` } }];
+  });
+  return { "stacks/main.yml": stackFile({ releases: Object.fromEntries(releases) }) };
+}
+
+function notesOn({ files, inventories, specs, manifest, charts, roles }: Survey): string[] {
+  const isAnsible =
+    roles.length + specs.length > 0 || files.some((file) => /(^|\/)(ansible\.cfg$|group_vars\/)/.test(file));
+  const nested = files.includes("ansible.cfg") ? undefined : files.find((file) => file.endsWith("/ansible.cfg"));
+  const notes = [
+    inventories.length === 0 &&
+      (isAnsible || (!manifest && charts.length === 0)) &&
+      "No inventory was found. For services, add `services: { inventory: PATH, specs: specs/*.yml }` to a stack.",
+    inventories.length > 0 &&
+      specs.length === 0 &&
+      "No spec was found. Write one for each service, and list them in each stack's `specs`.",
+    charts.length > 0 &&
+      !manifest &&
+      (inventories.length === 0
+        ? "stacks/main.yml has a release for each chart: give each its namespace and values, or remove it."
+        : `To deploy a chart such as ${charts[0]}, add it to a stack's \`releases\`.`),
+    nested && `${nested} is not read from here: name it in ANSIBLE_CONFIG, or run init in ${dirname(nested)}.`,
+  ];
+  return [...notes.filter((note) => typeof note === "string"), ...roles];
+}
+
+function contentFor(root: string): Pick<Scaffold, "files" | "notes"> {
+  const found = survey(root);
+  const stacks = stacksFor(found);
+  if (Object.keys(stacks).length > 0) return { files: stacks, notes: notesOn(found) };
+  const example = exampleFiles();
+  if (!isBlank(found, example)) return { files: stackOfCharts(root, found), notes: notesOn(found) };
+  return { files: example, notes: ["The hosts in inventories/ are placeholders: put your own there before `up`."] };
+}
+
 function pulumiFiles(root: string): Files {
   // A Pulumi.yaml would rename a project that was deployed without one, and so lose sight of its state.
   if (["Pulumi.yaml", "Pulumi.yml", ".specwave/pulumi"].some((name) => existsSync(join(root, name)))) return {};
@@ -77,15 +128,13 @@ function pulumiFiles(root: string): Files {
 /** The files that make `root` a project. Some may exist already. */
 export function scaffold(root: string, ci: CiChoice | undefined): Scaffold {
   const existing = listTargets(root).filter(({ kind }) => kind !== "manifest");
-  const found = existing.length > 0 ? {} : stacksFor(survey(root));
-  const isExample = existing.length === 0 && Object.keys(found).length === 0;
-  const content = isExample ? exampleFiles() : found;
+  const { files: content, notes } = existing.length > 0 ? { files: {}, notes: [] } : contentFor(root);
   const added = Object.keys(content).flatMap((path) => /^stacks\/(.+)\.\w+$/.exec(path)?.[1] ?? []);
   const stacks = [...existing.map(({ name }) => name), ...added];
   const ignored = { ".gitignore": "node_modules\n.specwave\n", ".specwave/.gitignore": "*\n" };
   return {
     files: { ...content, ...pulumiFiles(root), ...ignored, ...(ci && ciFiles(root, ci, stacks)) },
     stacks,
-    isExample,
+    notes,
   };
 }
