@@ -56,7 +56,7 @@ export async function readContent(file: string): Promise<Buffer> {
 }
 
 /** Where a file's bytes really are, once it is sure that they can be replaced. A link stays a link. */
-function writablePath(file: string): string {
+export function writablePath(file: string): string {
   try {
     const path = existsSync(file) ? realpathSync(file) : file;
     if (existsSync(path) && !statSync(path).isFile()) throw new Error("it is not a regular file");

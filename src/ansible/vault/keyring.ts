@@ -45,6 +45,11 @@ export class Keyring {
   };
 
   decryptBytes(ciphertext: string, at?: Origin): Buffer {
+    return this.open(ciphertext, at).plaintext;
+  }
+
+  /** Decrypts a vault. `seal` encrypts another text with the same password and the same id. */
+  open(ciphertext: string, at?: Origin): { plaintext: Buffer; seal(text: Uint8Array): string } {
     const envelope = parseEnvelope(ciphertext, at);
     const [tried, failures]: [string[], string[]] = [[], []];
     for (const identity of this.candidatesFor(envelope)) {
@@ -54,7 +59,7 @@ export class Keyring {
         continue;
       }
       const plaintext = tryDecrypt(envelope, password);
-      if (plaintext) return plaintext;
+      if (plaintext) return { plaintext, seal: (text) => encryptVault(text, password, envelope.label) };
       tried.push(identity.source ?? identity.label);
       if (hasByteOrderMark(password)) failures.push(byteOrderMarkNote(identity));
     }

@@ -11,10 +11,10 @@ export interface VaultCommandFlags extends VaultOptions {
   readonly newVaultId?: string;
 }
 
-const ACTIONS = ["encrypt", "decrypt", "view", "encrypt-string", "encrypt_string", "rekey"];
+const ACTIONS = ["encrypt", "decrypt", "view", "edit", "encrypt-string", "encrypt_string", "rekey"];
 
 export const command: CommandSpec<VaultCommandFlags> = {
-  summary: "encrypt, decrypt and rekey Ansible vault files and values",
+  summary: "encrypt, decrypt, edit and rekey Ansible vault files and values",
   arguments: [
     { name: "<action>", description: "what to do", choices: ACTIONS },
     {
@@ -50,6 +50,7 @@ export const command: CommandSpec<VaultCommandFlags> = {
   ],
   examples: [
     "specwave vault encrypt group_vars/all/vault.yml --vault-password-file .vault-password",
+    "specwave vault edit group_vars/all/vault.yml",
     "specwave vault encrypt-string --prompt --name db_password >>group_vars/db.yml",
     "specwave vault rekey group_vars/*/vault.yml --vault-id old.txt --new-vault-id prod@new.txt",
   ],

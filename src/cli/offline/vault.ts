@@ -1,5 +1,6 @@
 import type { AnsibleConfig } from "../../ansible/config.ts";
 import { loadConfig } from "../../ansible/config.ts";
+import { editVault } from "../../ansible/vault/edit.ts";
 import {
   convertFiles,
   decrypting,
@@ -20,7 +21,7 @@ import type { VaultOptions } from "../options.ts";
 function checkUsage(action: string, options: VaultCommandFlags, operands: readonly string[]): void {
   const restricted: [flag: string, value: unknown, ...actions: string[]][] = [
     ["--output", options.output, "encrypt", "decrypt", "encrypt-string"],
-    ["--encrypt-vault-id", options.encryptVaultId, "encrypt", "encrypt-string", "rekey"],
+    ["--encrypt-vault-id", options.encryptVaultId, "encrypt", "encrypt-string", "rekey", "edit"],
     ["--name", options.name[0], "encrypt-string"],
     ["--stdin-name", options.stdinName, "encrypt-string"],
     ["--prompt", options.prompt, "encrypt-string"],
@@ -31,6 +32,8 @@ function checkUsage(action: string, options: VaultCommandFlags, operands: readon
     if (value !== undefined && !actions.includes(action)) throw new SpecwaveError(`${flag} does not go with ${action}`);
   }
   if (action === "rekey" && operands.length === 0) throw new SpecwaveError("name the files to rekey");
+  if (action === "edit" && (operands.length === 0 || operands.includes(STANDARD)))
+    throw new SpecwaveError("name the file to edit");
   if (options.newVaultId && options.newVaultPasswordFile) {
     throw new SpecwaveError("choose one of --new-vault-id and --new-vault-password-file");
   }
@@ -86,6 +89,15 @@ export async function runVault(
   if (action === "encrypt-string") {
     const bytes = await encryptStrings(operands, options, (text) => keyring.encrypt(text, label));
     writeContents([{ file: options.output ?? STANDARD, bytes }]);
+    return 0;
+  }
+
+  if (action === "edit") {
+    const editor = process.env.ANSIBLE_EDITOR || process.env.EDITOR || "vi";
+    for (const file of operands)
+      log.info(
+        (await editVault(file, keyring, editor, options.encryptVaultId)) ? `edited ${file}` : `${file} is unchanged`,
+      );
     return 0;
   }
 
