@@ -52,6 +52,8 @@ export const COMMAND_NAMES = [
   "status",
   "history",
   "rollback",
+  "logs",
+  "restart",
   "hold",
   "unhold",
   "forget",

@@ -13,12 +13,13 @@ export class Interruption {
   }
 
   /** While `work` runs, a first signal aborts, and a second Ctrl-C or SIGTERM ends the process. */
-  async during<T>(work: () => Promise<T>): Promise<T> {
+  async during<T>(work: () => Promise<T>, { isQuiet = false } = {}): Promise<T> {
     const interrupt = (signal: string): void => {
       // A closed terminal sends SIGHUP more than once, and nobody is there to insist.
       if (this.signal.aborted && signal === "SIGHUP") return;
       if (this.signal.aborted) process.exit(1);
-      log.warn("stopping: no more steps will start. Interrupting again ends the run at once, and leaves it locked");
+      if (!isQuiet)
+        log.warn("stopping: no more steps will start. Interrupting again ends the run at once, and leaves it locked");
       this.controller.abort(signal);
     };
     const signals = ["SIGINT", "SIGTERM", "SIGHUP"];

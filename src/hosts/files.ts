@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { type Blob, describeBlob } from "../model/service.ts";
 import { printBytes, report, type Script, sh } from "./script.ts";
 
 export interface Permissions {
@@ -11,7 +12,9 @@ export interface Permissions {
 
 export interface FileContent extends Permissions {
   readonly path: string;
+  /** For a blob, only the line that describes it. */
   readonly bytes: Buffer;
+  readonly blob?: Blob;
 }
 
 const sumOf = (bytes: Buffer): string => createHash("sha256").update(bytes).digest("hex");
@@ -19,9 +22,13 @@ const sumOf = (bytes: Buffer): string => createHash("sha256").update(bytes).dige
 /** Reports on any number of files with a few processes. A file's content is sent only if it is not as expected. */
 export function reportFiles(expected: readonly FileContent[]): Script {
   if (expected.length === 0) return sh`true`;
-  const reportContent = ({ path, bytes }: FileContent, index: number): Script => sh`case $sums in
-      *${`${sumOf(bytes)}  ${path}\n`}*) printf '\n@same:%s \n' ${index} ;;
-      *) if [ -f ${path} ]; then ${report(`content:${index}`, sh`cat -- ${path}`)}; fi ;;
+  const reportOther = ({ path, blob }: FileContent, index: number): Script =>
+    blob
+      ? report(`blob:${index}`, sh`stat -L -c %s -- ${path}; sha256sum <${path}`)
+      : report(`content:${index}`, sh`cat -- ${path}`);
+  const reportContent = (file: FileContent, index: number): Script => sh`case $sums in
+      *${`${file.blob?.sha256 ?? sumOf(file.bytes)}  ${file.path}\n`}*) printf '\n@same:%s \n' ${index} ;;
+      *) if [ -f ${file.path} ]; then ${reportOther(file, index)}; fi ;;
     esac`;
   return sh`set --
     for path in ${expected.map(({ path }) => path)}; do [ ! -f "$path" ] || set -- "$@" "$path"; done
@@ -34,6 +41,14 @@ export function reportFiles(expected: readonly FileContent[]): Script {
 
 const isNumber = (text: string): boolean => /^\d+$/.test(text);
 
+function contentIn(answers: ReadonlyMap<string, Buffer>, file: FileContent, index: number): Partial<FileContent> {
+  if (answers.has(`same:${index}`)) return file;
+  const [size, sha256] = answers.get(`blob:${index}`)?.toString().split(/\s/) ?? [];
+  if (!sha256) return { bytes: answers.get(`content:${index}`) };
+  const blob = { sha256, size: Number(size) };
+  return { bytes: Buffer.from(describeBlob(blob)), blob };
+}
+
 /** Gives each file that exists, in the order of `expected`. An owner is a number where the expected one is. */
 export function filesIn(
   answers: ReadonlyMap<string, Buffer>,
@@ -42,30 +57,43 @@ export function filesIn(
   const rows = String(answers.get("permissions") ?? "").split("\0");
   const fieldsByPath = new Map(rows.map((row) => row.split(":")).map((fields) => [fields.slice(5).join(":"), fields]));
   return expected.map((file, index) => {
-    const bytes = answers.has(`same:${index}`) ? file.bytes : answers.get(`content:${index}`);
+    const { bytes, blob } = contentIn(answers, file, index);
     const [mode, uid = "", user = "", gid = "", group = ""] = fieldsByPath.get(file.path) ?? [];
     if (!bytes || !mode) return undefined;
     const ownership = { owner: isNumber(file.owner) ? uid : user, group: isNumber(file.group) ? gid : group };
-    return { path: file.path, bytes, mode, ...ownership };
+    return { path: file.path, bytes, ...(blob && { blob }), mode, ...ownership };
   });
 }
 
 /** A draft lies beside its file, so that the rename is atomic. Its name matches no pattern such as `*.conf`. */
 const draftOf = (path: string): string => posix.join(posix.dirname(path), `.${posix.basename(path)}.specwave`);
 
-/** Writes every file whole and checks it before the first is renamed, so a full disk changes none of them. */
-export function writeFiles(files: readonly FileContent[]): Script {
+/**
+ * Writes every file whole and checks it before the first is renamed, so a full disk changes none of them.
+ * A blob is copied from the folder `blobs` on the host, where its name is its SHA-256.
+ */
+export function writeFiles(files: readonly FileContent[], blobs = ""): Script {
   if (files.length === 0) return sh`true`;
   const drafts = files.map(({ path }) => draftOf(path));
-  const sum = sumOf(Buffer.concat(files.map(({ bytes }) => bytes)));
-  const write = (file: FileContent): Script =>
-    sh`${printBytes(file.bytes)} | install -D -T -m ${file.mode} -o ${file.owner} -g ${file.group} -- /dev/stdin ${draftOf(file.path)}`;
+  const sums = files.map(({ bytes, blob }) => blob?.sha256 ?? sumOf(bytes));
+  const write = ({ path, bytes, blob, mode, owner, group }: FileContent): Script => {
+    const install = sh`install -D -T -m ${mode} -o ${owner} -g ${group} --`;
+    if (blob) return sh`${install} ${`${blobs}/${blob.sha256}`} ${draftOf(path)}`;
+    return sh`${printBytes(bytes)} | ${install} /dev/stdin ${draftOf(path)}`;
+  };
   return sh`trap ${sh`rm -f -- ${drafts}`.code} EXIT
     ${files.map(write)}
-    [ "$(cat -- ${drafts} | sha256sum)" = ${`${sum}  -`} ] || { echo 'what was written is not what was sent'; exit 1; }
+    [ "$(sha256sum -- ${drafts} | tr -d '\\' | cut -c 1-64)" = ${sums.join("\n")} ] ||
+      { echo 'what was written is not what was sent'; exit 1; }
     sync -- ${drafts}
     ${files.map(({ path }) => sh`mv -f -T -- ${draftOf(path)} ${path}`)}
     trap - EXIT`;
+}
+
+/** Points a link somewhere else in one step. */
+export function moveLink(path: string, target: string): Script {
+  return sh`ln -s -f -T -- ${target} ${draftOf(path)}
+    mv -f -T -- ${draftOf(path)} ${path}`;
 }
 
 export function setPermissions(path: string, { mode, owner, group }: Permissions): Script {

@@ -4,9 +4,9 @@ import type { LogFields } from "../core/log.ts";
 import { redact, rememberSecret } from "../core/redact.ts";
 import { printable } from "../core/terminal.ts";
 import type { Connection } from "../model/service.ts";
-import { shellFor } from "./pool.ts";
+import { logIn, shellFor } from "./pool.ts";
 import { type Script, withoutReport } from "./script.ts";
-import { type RemoteShell, type ScriptResult, ShellError } from "./shell.ts";
+import { type RemoteShell, type ScriptResult, ShellError, type Streams } from "./shell.ts";
 
 export interface HostEvent extends LogFields {
   readonly step: string;
@@ -19,6 +19,8 @@ export interface HostEvent extends LogFields {
 /** What work on hosts needs to know of the run. */
 export interface RunContext {
   readonly root: string;
+  /** The folder of the saved plan that is applied. */
+  readonly planDir?: string;
   readonly owner: string;
   readonly vaultIds?: readonly string[];
   readonly signal: AbortSignal;
@@ -31,10 +33,12 @@ export class Unreachable extends SpecwaveError {}
 
 const LINES_SHOWN = 20;
 
+/** A secret that a control character splits is whole once that is gone, so the text is masked before and after. */
+export const maskOutput = (output: string): string => redact(redact(output).replace(/(?![\t\r\n])\p{Cc}/gu, ""));
+
 /** The end of what a program printed, fit to show: masked, and free of terminal codes. */
 export function excerpt(output: string): string[] {
-  // A secret that a control character splits is whole once that is gone.
-  const lines = redact(redact(output).replace(/(?![\t\r\n])\p{Cc}/gu, "")).split(/[\r\n]+/);
+  const lines = maskOutput(output).split(/[\r\n]+/);
   const shown = lines.filter((line) => line.trim() !== "").slice(-LINES_SHOWN);
   return shown.map((line) => printable(line.slice(0, 500)));
 }
@@ -64,6 +68,12 @@ export class Host {
   /** It throws only when the host is out of reach or the run is interrupted. */
   tryRun(script: Script): Promise<ScriptResult> {
     return this.#explaining(async () => (await this.#shell()).run(script, this.context.signal));
+  }
+
+  /** Runs a script over a connection of its own, and gives its exit code. Other scripts do not wait for it. */
+  stream(script: Script, streams: Streams): Promise<number> {
+    const { root, signal } = this.context;
+    return this.#explaining(async () => (await logIn(this.connection, root)).stream(script, streams, signal));
   }
 
   /** Logs in, unless the run has done so. */

@@ -3,7 +3,7 @@ import { type Script, sh } from "./script.ts";
 
 interface Manager {
   /** Prints the installed version, or nothing. */
-  version(name: string): Script;
+  version(name: string | Script): Script;
   /** Prints the version that an upgrade would bring, or nothing. */
   candidate(name: string): Script;
   readonly updateLists: Script;
@@ -11,6 +11,10 @@ interface Manager {
   readonly listHolds: Script;
   heldName(line: string): string | undefined;
   install(packages: readonly PlannedPackage[]): Script;
+  /** Prints the name of a package file, and its version, on a line each. */
+  describeFile(path: string): Script;
+  /** Installs a package file, also over the same version. */
+  installFile(path: string): Script;
   hold(names: readonly string[]): Script;
   release(names: readonly string[]): Script;
 }
@@ -31,23 +35,27 @@ function select(names: readonly string[], selection: "hold" | "install"): Script
     done`;
 }
 
+function aptInstall(what: Script): Script {
+  const install = sh`${APT_GET} -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o APT::Cmd::Pattern-Only=true \
+    --no-remove --allow-downgrades --allow-change-held-packages install ${what}`;
+  // The usual causes of a failure are stale lists and an earlier dpkg that was cut short.
+  return sh`${install} >/dev/null 2>&1 || {
+    ${apt.updateLists} || true
+    [ -z "$(ls /var/lib/dpkg/updates)" ] || DEBIAN_FRONTEND=noninteractive dpkg --force-confold --configure -a || true
+    ${install}
+  }`;
+}
+
 const apt: Manager = {
   version: (name) => sh`dpkg-query -W -f ${DPKG_STATUS} -- ${name} | sed -n 's/^installed //p'`,
   candidate: (name) => sh`LC_ALL=C apt-cache policy -- ${name} | sed -n 's/^  Candidate: \([0-9]\)/\1/p'`,
   updateLists: sh`${APT_GET} update`,
   listHolds: sh`dpkg --get-selections | sed -n 's/[[:space:]]\{1,\}hold$//p'`,
   heldName: (line) => line.split(":")[0],
-  install(packages) {
-    const wanted = packages.map(({ name, version }) => (version ? `${name}=${version}` : name));
-    const install = sh`${APT_GET} -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o APT::Cmd::Pattern-Only=true \
-      --no-remove --allow-downgrades --allow-change-held-packages install -- ${wanted}`;
-    // The usual causes of a failure are stale lists and an earlier dpkg that was cut short.
-    return sh`${install} >/dev/null 2>&1 || {
-      ${apt.updateLists} || true
-      [ -z "$(ls /var/lib/dpkg/updates)" ] || DEBIAN_FRONTEND=noninteractive dpkg --force-confold --configure -a || true
-      ${install}
-    }`;
-  },
+  install: (packages) =>
+    aptInstall(sh`-- ${packages.map(({ name, version }) => (version ? `${name}=${version}` : name))}`),
+  describeFile: (path) => sh`dpkg-deb --show --showformat ${"${Package}\\n${Version}\\n"} -- ${path}`,
+  installFile: (path) => aptInstall(sh`--reinstall -- ${path}`),
   hold: (names) => select(names, "hold"),
   release: (names) => select(names, "install"),
 };
@@ -64,6 +72,11 @@ const dnf: Manager = {
     const install = sh`dnf -q -y install ${packages.map(({ name, version }) => (version ? `${name}-${version}` : name))}`;
     return sh`${install} >/dev/null 2>&1 || ${install} --refresh`;
   },
+  describeFile: (path) => sh`rpm -q -p --nosignature --qf '%{name}\n%{evr}\n' -- ${path}`,
+  installFile: (
+    path,
+  ) => sh`if rpm -q --quiet -- "$(rpm -q -p --nosignature -- ${path})"; then dnf -q -y reinstall ${path}
+    else dnf -q -y install ${path}; fi`,
   hold: (names) => sh`dnf -q versionlock add ${names}`,
   release: (names) => sh`dnf -q versionlock delete ${names}`,
 };

@@ -68,7 +68,8 @@ export function closeConnections(): void {
   run++;
 }
 
-function logIn(connection: Connection, root: string): Promise<RemoteShell> {
+/** Opens a shell that nothing else uses. */
+export function logIn(connection: Connection, root: string): Promise<RemoteShell> {
   const askedIn = run;
   return inTurn(async () => {
     for (let attempt = 1; run === askedIn; attempt++) {

@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { SpecwaveError } from "../core/errors.ts";
 import { shellQuote } from "../core/exec.ts";
 import { causeOf } from "../core/files.ts";
@@ -25,6 +26,7 @@ export class ShellError extends SpecwaveError {
 }
 
 const READY = "specwave:ready";
+const STREAMING = "specwave:streaming";
 const ASKS_PASSWORD = "specwave:password";
 const SSH_FAILED = 255;
 const PIPE_GRACE_MS = 2000;
@@ -51,12 +53,20 @@ interface Job {
   readonly reject: (error: Error) => void;
 }
 
+/** The two ends of a script that has a connection to itself. */
+export interface Streams {
+  /** Opens what the script reads. Without it, the script's input ends only when the connection does. */
+  input?(): Readable;
+  onLine(line: string): void;
+}
+
 /** One root shell on a host, over one ssh connection. It runs any number of scripts at once. */
 export class RemoteShell {
   /** Settles when the shell takes scripts, or never will. */
   readonly ready: Promise<void>;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #jobs = new Map<string, Job>();
+  #takeStreamed: ((line: string) => void) | undefined;
   #lastId = 0;
   #errors = "";
   #isReady = false;
@@ -77,6 +87,7 @@ export class RemoteShell {
     this.ready = new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.#abandon("no shell answered in two minutes"), LOGIN_TIMEOUT_MS).unref();
       createInterface({ input: this.#child.stdout }).on("line", (line) => {
+        if (this.#takeStreamed) return this.#takeStreamed(line);
         if (this.#isReady) return this.#takeReply(line);
         if (line !== READY) return;
         clearTimeout(timer);
@@ -106,6 +117,34 @@ export class RemoteShell {
     }).finally(() => {
       signal.removeEventListener("abort", giveUp);
       this.#jobs.delete(id);
+      this.#holdProcessWhileBusy();
+    });
+  }
+
+  /** Gives the whole connection to one script, which then ends it. Bytes go in as they are, and lines come as printed. */
+  stream(script: Script, { input, onLine }: Streams, signal: AbortSignal): Promise<number> {
+    const giveUp = (): void => this.#jobs.get(STREAMING)?.reject(signal.reason);
+    let source: Readable | undefined;
+    return new Promise<number>((resolve, reject) => {
+      signal.throwIfAborted();
+      if (this.#end) throw this.#end;
+      signal.addEventListener("abort", giveUp);
+      let hasBegun = false;
+      // The shell reads ahead, so no byte is sent before it says that it has parsed the script.
+      this.#takeStreamed = (line) => {
+        if (hasBegun) return onLine(line);
+        hasBegun = line === STREAMING;
+        source = hasBegun ? input?.().on("error", reject) : undefined;
+        source?.pipe(this.#child.stdin);
+      };
+      this.#jobs.set(STREAMING, { lines: [], resolve: ({ code }) => resolve(code), reject });
+      this.#holdProcessWhileBusy();
+      this.#child.stdin.write(`{ echo ${STREAMING}; ( set -e\n${script.code}\n) 2>&1; exit; }\n`);
+    }).finally(() => {
+      signal.removeEventListener("abort", giveUp);
+      source?.destroy();
+      this.#jobs.delete(STREAMING);
+      this.close();
       this.#holdProcessWhileBusy();
     });
   }
@@ -153,7 +192,9 @@ export class RemoteShell {
   }
 
   #finish(code: number | null): ShellError {
-    const failedStage = code === SSH_FAILED || code === null ? "connect" : "login";
+    const isLost = code === SSH_FAILED || code === null;
+    if (!isLost) this.#jobs.get(STREAMING)?.resolve({ code, output: "" });
+    const failedStage = isLost ? "connect" : "login";
     this.#end = new ShellError(this.#isReady ? "run" : failedStage, this.#errors.replaceAll(ASKS_PASSWORD, "").trim());
     for (const job of this.#jobs.values()) job.reject(this.#end);
     return this.#end;

@@ -1,6 +1,6 @@
 import { countOf } from "../core/prose.ts";
 import { excerpt, type Host } from "./host.ts";
-import { parseReport, report, type Script, sh } from "./script.ts";
+import { parseReport, report, type Script, sh, withoutReport } from "./script.ts";
 
 export interface UnitState {
   /** systemd's word, such as `active` or `failed`; `restarting` between two crashes. */
@@ -9,6 +9,8 @@ export interface UnitState {
   /** It does not run, and systemd is not about to start it. A unit in a crash loop is not down. */
   readonly isDown: boolean;
   readonly isEnabled: boolean;
+  /** Someone has enabled it. A unit that cannot be enabled counts as `isEnabled`, but not as this. */
+  readonly startsAtBoot: boolean;
   readonly isMasked: boolean;
   readonly needsReload: boolean;
   readonly crashes: number;
@@ -39,11 +41,16 @@ function parseUnit(text: string): UnitState | undefined {
     isMasked: unit.LoadState === "masked" || unit.UnitFileState?.startsWith("masked") === true,
     isRunning: unit.ActiveState === "active" || unit.ActiveState === "reloading" || hasDoneItsWork,
     isEnabled: unit.LoadState === "loaded" && !NOT_ENABLED.includes(unit.UnitFileState ?? ""),
+    startsAtBoot: unit.UnitFileState?.startsWith("enabled") === true,
     needsReload: unit.NeedDaemonReload !== "no",
     crashes: Number(unit.NRestarts ?? 0),
     invocation: unit.InvocationID ?? "",
   };
 }
+
+/** Whether it has a process or a running timer, or is about to get one. */
+export const isUp = (unit: UnitState | undefined): boolean =>
+  unit !== undefined && unit.activity !== "inactive" && unit.activity !== "failed";
 
 export async function readUnit(host: Host, unit: string, afterSeconds = 0): Promise<UnitState | undefined> {
   const script = sh`${afterSeconds > 0 && sh`sleep ${afterSeconds}`}
@@ -51,9 +58,10 @@ export async function readUnit(host: Host, unit: string, afterSeconds = 0): Prom
   return unitsIn(parseReport(await host.run(`ask systemd about ${unit}`, script)))[0];
 }
 
-/** A mask in /etc lies where the unit's file goes, so writing that file has ended it. Only one in /run is left. */
+/** A mask may lie in /etc or in /run. */
 export function loadUnit(unit: string, { enable, unmask }: { enable: boolean; unmask: boolean }): Script {
-  return sh`${unmask && sh`systemctl unmask --quiet --no-reload --runtime -- ${unit}`}
+  return sh`${unmask && sh`systemctl unmask --quiet --no-reload -- ${unit}`}
+    ${unmask && sh`systemctl unmask --quiet --no-reload --runtime -- ${unit}`}
     ${enable && sh`systemctl enable --quiet --no-reload -- ${unit}`}
     systemctl daemon-reload`;
 }
@@ -62,6 +70,11 @@ export function loadUnit(unit: string, { enable, unmask }: { enable: boolean; un
 export function restartUnit(unit: string): Script {
   return sh`systemctl reset-failed -- ${unit} 2>/dev/null || true
     systemctl restart -- ${unit}`;
+}
+
+export function reloadUnit(unit: string): Script {
+  return sh`systemctl reset-failed -- ${unit} 2>/dev/null || true
+    systemctl reload -- ${unit}`;
 }
 
 /** A unit that systemd does not know is as good as stopped. One that will not stop is an error. */
@@ -76,9 +89,21 @@ export function stopUnit(unit: string): Script {
  * Older lines stay on the host: they may hold secrets that are no longer known, and so would not be masked.
  */
 export async function recentLog(host: Host, unit: string, since: string): Promise<string[]> {
-  const script = sh`journalctl --quiet --no-pager --output cat --lines 15 --since ${`@${since}`} ${`--unit=${unit}`}`;
+  // The last words of a process that has just died may not be in the journal yet.
+  const script = sh`timeout 5 journalctl --sync 2>/dev/null || true
+    ${report("status", sh`systemctl status --full --lines=0 -- ${unit} 2>/dev/null || true`)}
+    journalctl --quiet --no-pager --output cat --lines 15 --since ${`@${since}`} ${`--unit=${unit}`}`;
   const { code, output } = await host.tryRun(script);
-  return code === 0 ? excerpt(output).map((line) => `log: ${line}`) : [];
+  const log = code === 0 ? excerpt(withoutReport(output)).map((line) => `log: ${line}`) : [];
+  return [...excerpt(failedCommandsIn(String(parseReport(output).get("status")))), ...log];
+}
+
+/** A program that could not be run logs nothing itself. Its arguments are left out, as they may be secret. */
+function failedCommandsIn(status: string): string {
+  const ended = status.matchAll(
+    /^ *Process: \d+ (Exec\w+=\S+).* \(code=(?:exited, (?!status=0)|\w+, (?=signal))(.+)\)$/gm,
+  );
+  return [...ended].map(([, program, how]) => `${program} ended with ${how}\n`).join("");
 }
 
 /** A process that has run this long since its last crash is no longer in a loop. */

@@ -1,8 +1,10 @@
 // Decides which changes wait, because a person holds the unit or one that it needs.
+
 import type { UnitChange } from "../model/change.ts";
 import { describeHold, type Hold } from "../model/hold.ts";
 import { describeKey, keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { DeployedUnit } from "./record.ts";
+import { tryPredecessorOf } from "./succession.ts";
 
 /** `digest` is what the stack now gives the unit. It is unset for a removal, which a rollback's hold never stops. */
 export const activeHolds = (deployed: Pick<DeployedUnit, "holds"> | undefined, digest?: string): Hold[] =>
@@ -66,7 +68,16 @@ export function markWaiting({ changes, staying, records, digestOf }: WaitingRequ
   const waiting = new Waiting();
   for (const unit of staying) {
     const key = keyOf(unit);
-    const change = waiting.decide(unit, marked.get(key), activeHolds(records.get(key), digestOf(key)));
+    // A rename would change the hosts that are held under the former name.
+    const predecessor = tryPredecessorOf(unit);
+    const inherited = activeHolds(predecessor && records.get(predecessor)).map((hold) => ({
+      ...hold,
+      hosts: undefined,
+    }));
+    const change = waiting.decide(unit, marked.get(key), [
+      ...activeHolds(records.get(key), digestOf(key)),
+      ...inherited,
+    ]);
     if (change) marked.set(key, change);
   }
   const removals = changes.filter(({ action }) => action === "remove" || action === "rename");

@@ -26,6 +26,7 @@ import { Preparer } from "./preparer.ts";
 import { type DeployedUnit, type DesiredUnit, metadataOf, nameOf, type PreparedUnit } from "./record.ts";
 import { aliasRename, heldProblem, mistypedGroup, refuse, unaskedAdoption } from "./refusals.ts";
 import { rememberSecretsIn } from "./secrets.ts";
+import { Successions } from "./succession.ts";
 
 /** A failure after which `deployed` must be recorded. */
 export class UnfinishedApply extends SpecwaveError {
@@ -47,6 +48,7 @@ export interface Declaration {
 export class Lifecycle {
   private readonly answers = new Answers();
   private readonly preparer: Preparer;
+  private readonly successions = new Successions();
   private readonly unmatched = new Map<UnitKey, UnmatchedGroup>();
   /** The units that this run has applied, of which it must trust nothing that it has cached. */
   private readonly touched = new Set<UnitKey>();
@@ -78,6 +80,7 @@ export class Lifecycle {
   }
 
   prepare(address: UnitAddress, unit: PlannedUnit, old: DesiredUnit | undefined): Promise<PreparedUnit> {
+    this.successions.note(unit);
     return this.preparer.prepare(address, unit, old);
   }
 
@@ -156,6 +159,10 @@ export class Lifecycle {
   async findRemoval({ unit }: UnitAddress, deployed: DeployedUnit): Promise<UnitChange> {
     const renamedTo = this.preparer.renamedTo(deployed);
     if (renamedTo !== undefined) return renameOf(unit, renamedTo);
+    if (this.successions.handedOver(unit)) {
+      const hosts = (await this.handlerFor(deployed.metadata)).hostNames?.(deployed.state) ?? [];
+      return this.successions.changeOf(unit, hosts, this.settings.options);
+    }
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
     const handler = await this.handlerFor(deployed.metadata);
     return removalOf(unit, deployed, handler.kept?.(deployed.applied ?? deployed.snapshot, deployed.state) ?? []);
@@ -235,8 +242,12 @@ export class Lifecycle {
 
   async remove(address: UnitAddress, deployed: DeployedUnit): Promise<void> {
     refuse(heldProblem(deployed, activeHolds(deployed)));
-    if ((await this.findRemoval(address, deployed)).action === "rename") return;
+    const handedOver = this.successions.handedOver(address.unit);
+    if ((await this.findRemoval(address, deployed)).action === "rename" && !handedOver) return;
     refuse(await this.ownership.findProblem(nameOf(deployed), deployed.repository, "remove"));
-    await (await this.handlerFor(deployed.metadata)).remove(deployed.state, this.context(address, deployed.key));
+    await (await this.handlerFor(deployed.metadata)).remove(
+      deployed.state,
+      this.context(address, deployed.key, { handedOver }),
+    );
   }
 }

@@ -22,6 +22,9 @@ const NAMES: Readonly<Record<string, string>> = {
   timeoutSeconds: "timeout",
   serial: "deploy.serial",
   stableSeconds: "deploy.probe.stable",
+  pauseSeconds: "deploy.pause",
+  delegates: "the hosts that drain it",
+  renamedFrom: "renamed_from",
   roles: "deploy.roles",
 };
 

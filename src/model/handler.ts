@@ -27,6 +27,8 @@ export interface HandlerOptions {
   readonly limit?: readonly string[];
   /** Hosts that someone holds. Nothing on them is changed, repaired or removed, and they stay pending. */
   readonly heldHosts?: readonly string[];
+  /** For the removal of a service that was renamed: the hosts that its new name has taken over, or has yet to. */
+  readonly handedOver?: readonly string[];
   readonly skipUnreachable: boolean;
   /** `--prune` was given, so an upgrade also drops the keys that were added by hand to a Secret or ConfigMap. */
   readonly prune?: boolean;
@@ -140,7 +142,25 @@ export interface UnitStatus {
   readonly state: "deployed" | "pending" | "failed" | "drifted" | "unreachable";
   readonly version?: string;
   readonly detail?: string;
-  readonly hosts?: readonly { name: string; state: UnitStatus["state"]; version?: string; health?: string }[];
+  readonly hosts?: readonly HostStatus[];
+}
+
+export interface HostStatus {
+  readonly name: string;
+  readonly state: UnitStatus["state"];
+  readonly version?: string;
+  readonly health?: string;
+  /** Of a scheduled job. `lastResult` is `success`, `running` or why it failed, such as `exit 3`. Times are in UTC. */
+  readonly job?: { readonly lastResult?: string; readonly lastRun?: string; readonly nextRun?: string };
+}
+
+export interface LogQuery {
+  readonly follow: boolean;
+  readonly sinceSeconds?: number;
+  /** The last so many lines of each source. Unset: all. */
+  readonly lines?: number;
+  /** `source` is a host or a pod. The line is masked. */
+  onLine(source: string, line: string): void;
 }
 
 /**
@@ -196,6 +216,10 @@ export interface UnitHandler<Planned, State> {
   ): Promise<{ state: State; snapshot: Snapshot }>;
   /** Drops ownership stamps and package holds, and stops nothing. With `host`, it gives the state that is left. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
+  /** Reads what the unit's programs have logged. When it follows, it ends once the run is interrupted. */
+  logs?(state: State, query: LogQuery, context: HandlerContext): Promise<void>;
+  /** Restarts what is deployed, with no new revision. It says in words what it did. */
+  restart?(state: State, context: HandlerContext): Promise<string>;
   /** Closes connections when the run ends. */
   close?(): void | Promise<void>;
 }

@@ -4,7 +4,7 @@ import type { StepEvent } from "./handler.ts";
 import type { UnitKey } from "./unit.ts";
 
 /** The steps that stand for a whole unit. Its handler's own steps lie between their start and their end. */
-const UNIT_STEPS = ["create", "update", "remove", "roll-back"] as const;
+const UNIT_STEPS = ["create", "update", "remove", "roll-back", "restart"] as const;
 export type UnitStep = (typeof UNIT_STEPS)[number];
 
 /** One step of one unit. No field holds a secret. */
@@ -18,7 +18,7 @@ export const isUnitStep = ({ step, host }: RunEvent): boolean =>
 /** How one unit's change ended. */
 export interface UnitResult {
   readonly unit: UnitKey;
-  readonly action: Action | "rollback";
+  readonly action: Action | "rollback" | "restart";
   /** `pending` means done, except on some of its hosts. `held` means that it waits for a hold to end. */
   readonly outcome: "done" | "pending" | "held" | "failed" | "skipped";
   readonly seconds?: number;

@@ -23,7 +23,9 @@ const IN_PROGRESS = "a run is working on it, or was killed";
 
 /** Deployed and healthy, with nothing to remark on. */
 const isWell = ({ state, detail, hosts = [] }: StatusRow): boolean =>
-  state === "deployed" && !detail && hosts.every(({ health = "healthy" }) => ["healthy", "active"].includes(health));
+  state === "deployed" &&
+  !detail &&
+  hosts.every(({ health = "healthy" }) => ["healthy", "active", "stopped"].includes(health));
 
 async function lookAt(run: Run, stored: StoredUnit): Promise<UnitStatus> {
   const beneath = tryStatusBeneath(stored);

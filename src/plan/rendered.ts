@@ -1,23 +1,45 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { causeOf, folderName } from "../core/files.ts";
 import { addToRenderedList } from "../core/rendered-list.ts";
 import type { PlannedUnit } from "../model/plan.ts";
-import type { PlannedFile } from "../model/service.ts";
+import type { PlannedFile, PlannedHost } from "../model/service.ts";
 
-/** Text by its path in the output folder. */
-export type RenderedFiles = ReadonlyMap<string, string>;
+/** What to write, or the file to copy. */
+type Content = string | Buffer | { readonly copyOf: string };
 
-const placeOf = ({ role, path }: PlannedFile): string =>
-  role === "file" ? `files${path}` : path.slice(path.lastIndexOf("/") + 1);
+/** By their paths in the output folder. */
+export type RenderedFiles = ReadonlyMap<string, Content>;
 
-function filesOf(unit: PlannedUnit): (readonly [path: string, text: string])[] {
+function placeOf({ role, path, instance }: PlannedFile): string {
+  if (role === "file") return `files${path}`;
+  return role === "unit" ? path.replace("/etc/systemd/system/", "") : join(instance ?? "", role);
+}
+
+function contentOf({ content, blob, encoding }: PlannedFile, { sources }: PlannedHost, root: string): Content {
+  const source = blob && sources?.[blob.sha256];
+  if (source && "file" in source) return { copyOf: resolve(root, source.file) };
+  return encoding ? Buffer.from(content.text, encoding) : content.text;
+}
+
+function filesOf(unit: PlannedUnit, root: string): (readonly [path: string, content: Content])[] {
   const folder = folderName(unit.id);
   if (unit.kind === "task") return [];
   if (unit.kind === "service") {
     return unit.hosts.flatMap((host) =>
-      host.files.map((file) => [`${folder}/${host.name}/${placeOf(file)}`, file.content.text] as const),
+      host.files.map((file) => [`${folder}/${host.name}/${placeOf(file)}`, contentOf(file, host, root)] as const),
     );
   }
   return [
@@ -27,12 +49,12 @@ function filesOf(unit: PlannedUnit): (readonly [path: string, text: string])[] {
 }
 
 /** Each service's files on each host, and each release's sources. */
-export function renderedFiles(units: readonly PlannedUnit[]): RenderedFiles {
-  const files = new Map<string, string>();
-  for (const [path, text] of units.flatMap(filesOf)) {
+export function renderedFiles(units: readonly PlannedUnit[], root: string): RenderedFiles {
+  const files = new Map<string, Content>();
+  for (const [path, content] of units.flatMap((unit) => filesOf(unit, root))) {
     if (files.has(path))
       throw new SpecwaveError({ message: `two units both render ${path}`, hint: "render them one at a time" });
-    files.set(path, text);
+    files.set(path, content);
   }
   return files;
 }
@@ -59,14 +81,20 @@ function refuseObstacles(out: string, files: RenderedFiles, folders: Iterable<st
   }
 }
 
+function writeDraft(path: string, content: Content): void {
+  if (typeof content === "object" && "copyOf" in content) {
+    copyFileSync(content.copyOf, path);
+    chmodSync(path, 0o600);
+  } else writeFileSync(path, content, { mode: 0o600 });
+}
+
 function writeAll(out: string, files: RenderedFiles, folders: Iterable<string>): void {
   mkdirSync(out, { recursive: true, mode: 0o700 });
   addToRenderedList(out, files.keys());
   const drafts = mkdtempSync(join(out, ".render-"));
   try {
     // All is written before anything moves, so a full disk leaves the last render whole.
-    for (const [index, text] of [...files.values()].entries())
-      writeFileSync(join(drafts, String(index)), text, { mode: 0o600 });
+    for (const [index, content] of [...files.values()].entries()) writeDraft(join(drafts, String(index)), content);
     for (const folder of folders) mkdirSync(join(out, folder), { recursive: true, mode: 0o700 });
     for (const [index, path] of [...files.keys()].entries()) renameSync(join(drafts, String(index)), join(out, path));
   } finally {

@@ -3,8 +3,8 @@ import { readFileSync, readSync, writeFileSync, writeSync } from "node:fs";
 import { Deployed } from "./services.ts";
 
 const [file] = process.argv.slice(2);
-const { service, record, step } = JSON.parse(readFileSync(file, "utf8"));
-const deployed = Object.assign(new Deployed(), { record });
+const { service, step, ...known } = JSON.parse(readFileSync(file, "utf8"));
+const deployed = Object.assign(new Deployed(), known);
 let hasPaused = false;
 
 function onEvent(event) {

@@ -23,10 +23,13 @@ const TEXTS = ["environments", "secrets"];
 const FIELDS: Readonly<Record<string, readonly string[]>> = {
   environment: ["environments", "resources"],
   secrets: ["secrets"],
-  unit: ["description", "exec", "limits", "security", "capabilities", "cli"],
-  packages: ["version", "required_packages"],
+  unit: ["description", "exec", "limits", "security", "capabilities", "cli", "unit", "templates", "schedule"],
+  timer: ["schedule", "unit"],
+  artifact: ["artifact"],
+  state: ["state"],
+  packages: ["version", "package", "required_packages"],
   permissions: ["security", "files", "cli"],
-  settings: ["deploy", "security", "cli"],
+  settings: ["deploy", "security", "cli", "directories", "instances"],
 };
 
 function templatesOf({ spec, trace }: Traced): Template[] {
@@ -97,7 +100,7 @@ function hostCauseFinder(base: Traced, tree: Traced): CauseFinder {
     ];
     if (direct.length > 0) return distinct(direct);
     // No read gave the line, as when a condition now leaves it out.
-    const fields = (FIELDS[part] ?? ["files"]).flatMap((field) => specEdits([field], base, tree));
+    const fields = (FIELDS[part.replace(/ of .*/, "")] ?? ["files"]).flatMap((field) => specEdits([field], base, tree));
     const setting = settingOf((added[0] ?? removed[0])?.text ?? "")?.slice(0, -1);
     const named = fields.filter(({ name }) => name.endsWith(`.${setting}`));
     if (fields.length > 0) return distinct(named.length > 0 ? named : fields);

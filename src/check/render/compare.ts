@@ -1,9 +1,9 @@
-import { type MarkedText, plainText } from "../../core/secret.ts";
+import { concatText, type MarkedText, plainText } from "../../core/secret.ts";
 import type { PlannedUnit } from "../../model/plan.ts";
-import type { PlannedHost } from "../../model/service.ts";
+import type { PlannedFile, PlannedHost } from "../../model/service.ts";
 import { diffText } from "./hunks.ts";
 import type { Hunk } from "./lines.ts";
-import { type Parts, partsOfHost, partsOfUnit, rolloutOf, routeOf } from "./parts.ts";
+import { describe, type Parts, partOfFile, partsOfHost, partsOfUnit, rolloutOf, routeOf } from "./parts.ts";
 import { isSame } from "./same.ts";
 
 /** Changed lines, still with their secrets. */
@@ -42,8 +42,34 @@ const hostsOf = (unit: PlannedUnit): Map<string, PlannedHost> =>
   new Map(unit.kind === "service" ? unit.hosts.map((host) => [host.name, host]) : []);
 
 /** A probe or a `before_restart` by itself restarts nothing, and nor does a package that is no longer listed. */
-const causesRestart = ({ part, added }: Difference): boolean =>
-  part !== "settings" && (part !== "packages" || added.length > 0);
+function causesRestart({ part, added }: Difference, old: PlannedHost, host: PlannedHost): boolean {
+  const fileOf = ({ files }: PlannedHost, name: string): PlannedFile | undefined =>
+    files.find((file) => partOfFile(file) === name);
+  const isQuiet = (name: string): boolean => (fileOf(host, name) ?? fileOf(old, name))?.onChange !== undefined;
+  if (part === "settings" || isQuiet(part)) return false;
+  if (part !== "permissions") return part !== "packages" || added.length > 0;
+  // A file that comes or goes has a line here too.
+  const others = (side: PlannedHost): MarkedText | undefined =>
+    partsOfHost({ ...side, files: side.files.filter((file) => !isQuiet(partOfFile(file))) }).get(part);
+  return others(old)?.text !== others(host)?.text;
+}
+
+const runsUnit = ({ unit, instances, job, stopped }: PlannedHost): boolean =>
+  Boolean(unit ?? instances) && !job && !stopped;
+
+/** A checkout seldom has what CI builds. Unless both sides have the artifact, its file's name stands for its bytes. */
+function comparable(host: PlannedHost, other: PlannedHost): PlannedHost {
+  const { artifact, sources } = host;
+  const source = artifact && sources?.[artifact.sha256];
+  if (!source || !("file" in source) || (artifact.size && other.artifact?.size)) return host;
+  const isDeclared = artifact.sha256 !== "" && other.artifact?.sha256 !== "";
+  return {
+    ...host,
+    artifact: { ...artifact, size: undefined, sha256: isDeclared ? artifact.sha256 : `that of ${source.file}` },
+  };
+}
+
+const sourcesOf = ({ sources = {} }: PlannedHost): MarkedText => concatText(Object.values(sources).map(describe));
 
 const rolesOf = (unit: PlannedUnit): readonly string[] => (unit.kind === "service" && unit.roles?.names) || [];
 
@@ -63,10 +89,11 @@ export function compareUnits(before: PlannedUnit, after: PlannedUnit): Compariso
   for (const [name, host] of newHosts) {
     const old = oldHosts.get(name);
     if (!old || (!gainsRole && isSame(old, host))) continue;
-    const found = compareParts(partsOfHost(old), partsOfHost(host), name);
+    const found = compareParts(partsOfHost(comparable(old, host)), partsOfHost(comparable(host, old)), name);
     differences.push(...found);
     notes.push(...compareText("connection", routeOf(old.connection), routeOf(host.connection), name));
-    if (host.unit && (gainsRole || found.some(causesRestart))) restarts++;
+    notes.push(...compareText("sources", sourcesOf(old), sourcesOf(host), name));
+    if (runsUnit(host) && (gainsRole || found.some((each) => causesRestart(each, old, host)))) restarts++;
   }
   const addedHosts = [...newHosts.keys()].filter((name) => !oldHosts.has(name));
   const removedHosts = [...oldHosts.keys()].filter((name) => !newHosts.has(name));

@@ -62,18 +62,27 @@ function describeValues({ json, secrets, secretKeys = [] }: MarkedJson): MarkedT
   );
 }
 
-const nameOf = ({ role, path }: PlannedFile): string => (role === "file" ? path : role);
+export function partOfFile({ role, path, instance }: PlannedFile): string {
+  if (role === "file") return path;
+  return path.endsWith(".timer") ? "timer" : [role, instance].filter(Boolean).join(" of ");
+}
 
-export function partsOfHost({ name, connection, files, packages, ...settings }: PlannedHost): Parts {
+export function partsOfHost(host: PlannedHost): Parts {
+  const { name, connection, sources, files, packages, artifact, stopped, ...others } = host;
+  const { version, keep, ...shipped } = artifact ?? {};
+  const onChange = Object.fromEntries(files.map((file) => [partOfFile(file), file.onChange]));
+  const settings = { ...others, artifact: { version, keep }, on_change: onChange };
   const permissions = files.map((file) => {
-    const { role, path, content, mode, owner, group, ...rest } = file;
-    return `${nameOf(file)}: ${mode} ${owner}:${group}${describe(rest).text}\n`;
+    const { role, path, content, mode, owner, group, blob, instance, onChange, ...rest } = file;
+    return `${partOfFile(file)}: ${mode} ${owner}:${group}${describe(rest).text}\n`;
   });
   const wanted = packages.map(
     ({ name, version, ...rest }) => `${name}${version ? `=${version}` : ""}${describe(rest).text}\n`,
   );
   return new Map([
-    ...files.map((file) => [nameOf(file), file.content] as const),
+    ...files.map((file) => [partOfFile(file), file.content] as const),
+    ["artifact", describe(shipped)],
+    ["state", plainText(stopped ? "stopped\n" : "running\n")],
     ["permissions", plainText(permissions.sort().join(""))],
     ["packages", plainText(wanted.sort().join(""))],
     ["settings", describe(settings)],
@@ -114,8 +123,8 @@ export function partsOfUnit(unit: PlannedUnit): Parts {
     const { kind, id, needs, labels, host, ...task } = unit;
     return new Map([["task", describe({ ...task, host: host?.name })]]);
   }
-  const { kind, id, needs, labels, group, hosts, serial, autoRollback, stableSeconds, protect, adopt, roles, ...rest } =
-    unit;
+  const { kind, id, needs, labels, group, hosts, protect, adopt, roles, renamedFrom, ...others } = unit;
+  const { serial, autoRollback, stableSeconds, pauseSeconds, delegates, ...rest } = others;
   return new Map([["settings", describe({ ...rest, roles: roles?.names })]]);
 }
 
@@ -131,6 +140,9 @@ export function rolloutOf(unit: PlannedUnit): MarkedText {
     serial,
     auto_rollback: autoRollback,
     stable,
+    pause: unit.pauseSeconds,
+    renamed_from: unit.renamedFrom,
+    drain_hosts: unit.delegates,
     protect,
     adopt,
     roles: rolesInventory,

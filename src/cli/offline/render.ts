@@ -21,7 +21,7 @@ export async function runRender(options: RenderFlags, names: readonly string[]):
     offline: true,
   });
   const { units, partial } = selectUnits(open.units, { names, selector });
-  const files = renderedFiles(await buildUnits(open, units));
+  const files = renderedFiles(await buildUnits(open, units), target.root);
   writeRendered(out, files);
 
   const others = leftovers(out, files, !partial);

@@ -8,6 +8,7 @@ const DONE: Readonly<Record<UnitResult["action"], string>> = {
   remove: "removed",
   rename: "renamed",
   rollback: "rolled back",
+  restart: "restarted",
 };
 const ORDER: readonly UnitResult["outcome"][] = ["done", "pending", "held", "skipped", "failed"];
 
@@ -16,7 +17,7 @@ const verdict = ({ outcome, action }: UnitResult): string => (outcome === "done"
 function summarize({ results, unchanged, interrupted }: RunResult): string {
   const verdicts = results.map(verdict);
   const counts = [...new Set(verdicts)].map((word) => `${verdicts.filter((each) => each === word).length} ${word}`);
-  const rest = results[0]?.action === "rollback" ? [] : [`${unchanged.length} unchanged`];
+  const rest = ["rollback", "restart"].includes(results[0]?.action ?? "") ? [] : [`${unchanged.length} unchanged`];
   const parts = [...(counts.length > 0 ? counts : ["no changes"]), ...rest];
   return `${interrupted ? "interrupted; " : ""}${parts.join(", ")}`;
 }

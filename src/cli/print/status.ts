@@ -1,13 +1,26 @@
 import { printable, table } from "../../core/terminal.ts";
+import type { HostStatus } from "../../model/handler.ts";
 import { describeKey } from "../../model/unit.ts";
 import type { StatusRow } from "../../operations/status.ts";
 
+function jobCells({ job }: HostStatus): string[] {
+  if (!job) return [];
+  const last = job.lastResult ? [job.lastResult, job.lastRun].filter(Boolean).join(" at ") : "none";
+  return [last, job.nextRun ?? "none"];
+}
+
 function cellsOf({ unit, state, version = "", hosts = [] }: StatusRow): string[][] {
-  const onHosts = hosts.map((host) => [`  ${host.name}`, host.state, host.version ?? "", host.health ?? ""]);
+  const onHosts = hosts.map((host) => [
+    `  ${host.name}`,
+    host.state,
+    host.version ?? "",
+    host.health ?? "",
+    ...jobCells(host),
+  ]);
   return [[describeKey(unit), state, hosts.length > 0 ? "" : version], ...onHosts];
 }
 
-const HEADINGS = ["UNIT", "STATE", "VERSION", "HEALTH"];
+const HEADINGS = ["UNIT", "STATE", "VERSION", "HEALTH", "LAST RUN", "NEXT RUN"];
 
 /** A column that has nothing under its heading is left out. */
 function tableOf(rows: readonly string[][]): string[] {

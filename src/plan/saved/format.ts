@@ -6,7 +6,15 @@ export const SEALED_FILE = "secrets.age";
 export const DEFAULT_PLAN_FOLDER = ".specwave/plan";
 
 /** All that a plan folder may hold. */
-export const PLAN_ENTRIES: readonly string[] = [PLANFILE, SEALED_FILE, "values", "stores", "services", "charts"];
+export const PLAN_ENTRIES: readonly string[] = [
+  PLANFILE,
+  SEALED_FILE,
+  "values",
+  "stores",
+  "services",
+  "charts",
+  "artifacts",
+];
 
 export const planfileSchema = z.strictObject({
   format: z.literal(PLAN_FORMAT),

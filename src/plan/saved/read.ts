@@ -7,6 +7,7 @@ import { readBytes } from "../../core/files.ts";
 import { sha256 } from "../../core/hash.ts";
 import { chartDigest } from "../../helm/chart-digest.ts";
 import type { Plan } from "../../model/plan.ts";
+import { changedBlobs } from "./blobs.ts";
 import { PLAN_FORMAT, PLANFILE, type Planfile, planfileSchema, SEALED_FILE, type SealedContent } from "./format.ts";
 import { joinPlan } from "./references.ts";
 import { unseal } from "./seal.ts";
@@ -87,6 +88,6 @@ export async function readPlan(folder: string, { root }: { root: string }): Prom
     if (unit.kind === "release" && unit.chart.downloaded)
       read(unit.chart.downloaded.file, unit.chart.downloaded.sha256);
   }
-  refuseStale(changedCharts(plan, root));
+  refuseStale([...changedCharts(plan, root), ...changedBlobs(plan, root)]);
   return plan;
 }

@@ -9,6 +9,7 @@ import type { Plan, PlannedUnit } from "../../model/plan.ts";
 import { type BuildOptions, buildPlan } from "../build.ts";
 import { loadStack } from "../load.ts";
 import type { Target } from "../target.ts";
+import { copyBlobs } from "./blobs.ts";
 import { PLAN_ENTRIES, PLAN_FORMAT, PLANFILE, SEALED_FILE, type SealedContent } from "./format.ts";
 import { splitPlan } from "./references.ts";
 import { describeSeal, type SealOptions, seal, sealKind } from "./seal.ts";
@@ -65,6 +66,7 @@ export async function writePlan(target: Target, folder: string, options: SaveOpt
   let { plan, sources } = await buildAndHash(target, options);
   await replaceFolder(folder, async (draft) => {
     if (options.downloadCharts) plan = await withCharts(plan, target.root, draft);
+    copyBlobs(plan, target.root, draft);
     const { tree, files, secrets } = splitPlan(plan);
     const sealedWith = secrets.length > 0 ? sealKind(options) : undefined;
     const planfile = dump(

@@ -47,11 +47,14 @@ export interface CatalogOptions {
   readonly importModule?: ModuleImporter;
   /** The ports of services that are built apart from these, by their names. */
   readonly otherPorts?: DataMap;
+  /** Nothing will be deployed, so an artifact need not have been built. */
+  readonly offline?: boolean;
 }
 
 /** A stack's inventory, variables and specs: loaded, and not yet rendered. */
 export interface ServiceCatalog {
   readonly root: string;
+  readonly offline: boolean;
   readonly config: DataMap;
   readonly settings: Settings;
   readonly ansibleConfig: AnsibleConfig;
@@ -77,9 +80,10 @@ export interface ServiceCatalog {
   hostsOf(spec: Spec): readonly string[];
   /** Every layer of variables, lowest first. With no host, the group `all` stands for the inventory. */
   layersOf(spec: Spec | undefined, host: string | undefined): DataMap[];
-  scopeOf(spec: Spec | undefined, host: string | undefined): Scope;
+  /** `instance` holds the variables that one of the spec's instances adds. */
+  scopeOf(spec: Spec | undefined, host: string | undefined, instance?: DataMap): Scope;
   /** For the `secrets` file alone, which hides its own values and shows their names: `service.secrets` is as written. */
-  secretsScopeOf(spec: Spec, host: string): Scope;
+  secretsScopeOf(spec: Spec, host: string, instance?: DataMap): Scope;
 }
 
 function portsOf(spec: Spec): Data {
@@ -189,15 +193,17 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
 
   const variableOf = (spec: Spec | undefined): DataMap | undefined =>
     spec && (variables.get(spec) ?? serviceVariable(spec));
-  const stackLayers = (service: DataMap | undefined, host: string | undefined): DataMap[] => {
+  const stackLayers = (service: DataMap | undefined, host: string | undefined, instance?: DataMap): DataMap[] => {
     const own =
       ownLayers.get(service) ??
       new Map<Data, Data>([["ports", ports], ...(service ? [["service", service] as const] : [])]);
     ownLayers.set(service, own);
-    return host === undefined ? [...shared, vars(host).merged, own] : [vars(host).merged, own];
+    const layers = [vars(host).merged, own, ...(instance ? [instance] : [])];
+    return host === undefined ? [...shared, ...layers] : layers;
   };
   const catalog: ServiceCatalog = {
     root,
+    offline: options.offline ?? false,
     config,
     settings,
     ansibleConfig,
@@ -228,12 +234,12 @@ export async function loadCatalog(options: CatalogOptions): Promise<ServiceCatal
       ...stackLayers(variableOf(spec), host),
       extraVars,
     ],
-    scopeOf(spec, host) {
+    scopeOf(spec, host, instance) {
       const playHosts = spec && host !== undefined ? catalog.hostsOf(spec) : undefined;
-      return engine.scope({ host, layers: stackLayers(variableOf(spec), host), playHosts });
+      return engine.scope({ host, layers: stackLayers(variableOf(spec), host, instance), playHosts });
     },
-    secretsScopeOf: (spec, host) =>
-      engine.scope({ host, layers: stackLayers(spec.data, host), playHosts: catalog.hostsOf(spec) }),
+    secretsScopeOf: (spec, host, instance) =>
+      engine.scope({ host, layers: stackLayers(spec.data, host, instance), playHosts: catalog.hostsOf(spec) }),
   };
   return catalog;
 }

@@ -1,21 +1,18 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { readSource } from "../../ansible/data-file.ts";
+import { readDecrypted } from "../../ansible/data-file.ts";
+import { isVault } from "../../ansible/vault/cipher.ts";
 import { originAt } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
 import { type MarkedText, type Path, plainText, secretText } from "../../core/secret.ts";
-import type { PlannedFile } from "../../model/service.ts";
+import { type BlobSource, describeBlob, type PlannedFile } from "../../model/service.ts";
+import { readBlob } from "./blobs.ts";
 import type { ServiceCatalog } from "./catalog.ts";
 import { holdsJinja } from "./fields.ts";
 import { ACCOUNT_NAME, FILE_PATH } from "./names.ts";
 import { type SpecReader, tryText } from "./reader.ts";
 import { tryTyped } from "./spec.ts";
-
-/** The keys of a spec's `files`: paths, before they are rendered. */
-export function fileKeys(reader: SpecReader): string[] {
-  const files = reader.written(["files"]);
-  return files instanceof Map ? [...files].filter(([, file]) => file !== null).map(([key]) => String(key)) : [];
-}
 
 /** A file that holds a secret is never open to all, unless its spec says so. */
 export const defaultMode = (content: MarkedText): string => (content.secrets.length > 0 ? "0640" : "0644");
@@ -26,7 +23,7 @@ const LOOKS_LIKE_A_MODE = [400n, 440n, 444n, 500n];
 const tryOctal = (text: string): string | undefined =>
   /^0?[0-7]{3,4}$/.test(text) ? text.padStart(4, "0").slice(-4) : undefined;
 
-function modeOf(reader: SpecReader, path: Path): string | undefined {
+export function modeOf(reader: SpecReader, path: Path): string | undefined {
   const mode = reader.value(path)?.value;
   if (typeof mode !== "bigint") return reader.parsed(path, 'octal digits such as "0640"', tryOctal);
   const typed = tryTyped(reader.spec, path);
@@ -36,18 +33,33 @@ function modeOf(reader: SpecReader, path: Path): string | undefined {
 }
 
 /** From the project root, else from beside the file that names it. */
-function findSource(root: string, src: string, namedIn: string): string {
+export function findSource(root: string, src: string, namedIn: string): string {
   const candidates = [resolve(root, src), resolve(root, dirname(namedIn), src)];
   return candidates.find((path) => existsSync(path)) ?? resolve(root, src);
 }
 
-/** As Ansible's copy module, this decrypts a file that is a vault. */
-function copyOf({ root, keyring }: ServiceCatalog, path: string, at: Origin): MarkedText {
-  const { text, encrypted } = readSource(root, path, { keyring, at });
-  return encrypted ? secretText(text) : plainText(text);
+/** A file's bytes, in the form that a plan holds them. */
+interface Body extends Pick<PlannedFile, "content" | "blob" | "encoding"> {
+  readonly source?: BlobSource;
 }
 
-function contentOf(reader: SpecReader, catalog: ServiceCatalog, entry: Path): MarkedText | undefined {
+/** A diff and the state hold a text whole, so a longer one is sent as other bytes are. */
+const LONGEST_TEXT = 16 * 1024 * 1024;
+
+/** As Ansible's copy module, this decrypts a file that is a vault. */
+function copyOf({ root, keyring }: ServiceCatalog, path: string, at: Origin): Body {
+  const { file, head, sha256, size } = readBlob(root, path, at);
+  if (size <= LONGEST_TEXT || isVault(head)) {
+    const { bytes, encrypted } = readDecrypted(root, path, { keyring, at });
+    if (isUtf8(bytes)) return { content: (encrypted ? secretText : plainText)(bytes.toString()) };
+    if (encrypted) return { content: secretText(bytes.toString("base64")), encoding: "base64" };
+  }
+  const blob = { sha256, size };
+  return { content: plainText(describeBlob(blob)), blob, source: { file } };
+}
+
+function bodyOf(reader: SpecReader, catalog: ServiceCatalog, entry: Path): Body | undefined {
+  const asBody = (content: MarkedText | undefined): Body | undefined => content && { content };
   const [srcPath, contentPath] = [
     [...entry, "src"],
     [...entry, "content"],
@@ -55,22 +67,23 @@ function contentOf(reader: SpecReader, catalog: ServiceCatalog, entry: Path): Ma
   const content = reader.written(contentPath);
   if ((content === undefined) === (reader.written(srcPath) === undefined))
     return reader.refuse(entry, "needs either src or content");
-  const asItIs = reader.written([...entry, "template"]) === false;
+  const asItIs = reader.flag([...entry, "template"]) === false;
   if (typeof content === "string") {
     const at = originAt(reader.spec.data, contentPath)?.value;
-    return asItIs ? plainText(content) : reader.render((renderer) => renderer.renderText(content, { at }));
+    return asBody(asItIs ? plainText(content) : reader.render((renderer) => renderer.renderText(content, { at })));
   }
-  if (content !== undefined) return reader.marked(contentPath);
+  if (content !== undefined) return asBody(reader.marked(contentPath));
   const src = reader.text(srcPath);
   if (src === undefined) return undefined;
   const at = reader.locate(srcPath);
   const source = findSource(catalog.root, src, at.file);
   if (asItIs) return reader.attempt(() => copyOf(catalog, source, at));
-  return reader.render((renderer) => renderer.renderFile(source, { at }));
+  return asBody(reader.render((renderer) => renderer.renderFile(source, { at })));
 }
 
-function pathOf(reader: SpecReader, key: string): string | undefined {
-  const entry = ["files", key];
+/** The path that a key of `files` or `directories` renders to. */
+export function pathOf(reader: SpecReader, entry: readonly [field: string, key: string]): string | undefined {
+  const [, key] = entry;
   if (!holdsJinja(key)) return reader.checkName(entry, key, FILE_PATH);
   const rendered = reader.render((renderer) => renderer.evaluate(key, { at: reader.locate(entry) }));
   const path = rendered && reader.inClear(entry, tryText(rendered) ?? plainText(""));
@@ -83,14 +96,20 @@ export function extraFile(
   catalog: ServiceCatalog,
   key: string,
   serviceGroup?: string,
-): PlannedFile | undefined {
-  const entry = ["files", key];
-  const path = pathOf(reader, key);
-  const content = contentOf(reader, catalog, entry);
-  const mode = modeOf(reader, [...entry, "mode"]) ?? (content && defaultMode(content));
+): { file: PlannedFile; source?: BlobSource } | undefined {
+  const entry = ["files", key] as const;
+  const path = pathOf(reader, entry);
+  const body = bodyOf(reader, catalog, entry);
+  const mode = modeOf(reader, [...entry, "mode"]) ?? (body && defaultMode(body.content));
   const owner = reader.name([...entry, "owner"], ACCOUNT_NAME) ?? "root";
-  const group = reader.name([...entry, "group"], ACCOUNT_NAME);
-  if (path === undefined || content === undefined || mode === undefined) return undefined;
+  const named = reader.name([...entry, "group"], ACCOUNT_NAME);
+  const onChange = reader.oneOf([...entry, "on_change"], ["restart", "reload", "none"]) ?? "restart";
+  if (path === undefined || body === undefined || mode === undefined) return undefined;
   const isPrivate = Number(mode.at(-1)) < 4;
-  return { role: "file", path, content, mode, owner, group: group ?? (isPrivate ? serviceGroup : undefined) ?? "root" };
+  const group = named ?? (isPrivate ? serviceGroup : undefined) ?? "root";
+  const { source, ...bytes } = body;
+  return {
+    file: { role: "file", path, ...bytes, mode, owner, group, ...(onChange !== "restart" && { onChange }) },
+    source,
+  };
 }

@@ -1,13 +1,14 @@
-import { type MarkedText, plainText } from "../../core/secret.ts";
-import type { PlannedFile, PlannedHost, PlannedPackage } from "../../model/service.ts";
+import type { DataMap } from "../../core/data.ts";
+import { homeOf, isPackage, type PlannedHost, type PlannedPackage } from "../../model/service.ts";
+import { artifactOf } from "./artifact.ts";
 import type { ServiceCatalog } from "./catalog.ts";
-import { hideValues } from "./env-file.ts";
-import { builtInEnvironment, variablesOf } from "./environment.ts";
-import { defaultMode } from "./files.ts";
+import { directoriesOf } from "./directories.ts";
+import { hostCommandOf } from "./drain.ts";
+import { instancesOf } from "./instances.ts";
 import { ACCOUNT_NAME, PACKAGE_NAME, PACKAGE_VERSION } from "./names.ts";
-import { probeOf } from "./probe.ts";
+import { processOf, type Shape } from "./process.ts";
 import type { Renderer, SpecReader } from "./reader.ts";
-import { builtInUnit } from "./unit-file.ts";
+import { scheduleOf } from "./schedule.ts";
 
 /** What a service puts on one of its own hosts, but for its `files`. */
 export type Installation = Omit<{ -readonly [Key in keyof PlannedHost]: PlannedHost[Key] }, "name" | "connection">;
@@ -15,11 +16,12 @@ export type Installation = Omit<{ -readonly [Key in keyof PlannedHost]: PlannedH
 /** How a spec is read on one host. */
 export interface HostReader {
   readonly reader: SpecReader;
-  secretsRenderer(): Renderer;
+  /** `instance` holds the variables that an instance adds. */
+  instanceRenderer(instance: DataMap): Renderer;
+  secretsRenderer(instance?: DataMap): Renderer;
 }
 
 type Account = NonNullable<PlannedHost["account"]>;
-type Role = "environment" | "secrets" | "unit";
 
 function accountOf(reader: SpecReader): Account {
   const { name } = reader.spec;
@@ -42,73 +44,77 @@ function packagesOf(reader: SpecReader): PlannedPackage[] {
     );
   }
   const version = reader.name(["version"], PACKAGE_VERSION);
-  const name = version && reader.checkName(["name"], reader.spec.name, PACKAGE_NAME);
-  if (name) packages.set(name, { name, version });
+  const name =
+    reader.name(["package"], PACKAGE_NAME) ?? (version && reader.checkName(["name"], reader.spec.name, PACKAGE_NAME));
+  if (name && (version || !packages.has(name))) packages.set(name, version ? { name, version } : { name });
   return [...packages.values()];
 }
 
-function hasSecrets(reader: SpecReader): boolean {
-  const secrets = reader.written(["secrets"]);
-  return secrets instanceof Map ? secrets.size > 0 : Boolean(secrets);
+/** A field is never ignored, so one that this kind of service has no use for is refused. */
+function refuseUnused(reader: SpecReader, kind: string, ...fields: readonly string[]): void {
+  for (const path of fields.map((field) => field.split("."))) {
+    if (reader.written(path) !== undefined)
+      reader.refuse(path, `has no use ${kind}`, "remove it, or set it to null if a fragment has it");
+  }
 }
 
-function render(reader: SpecReader, catalog: ServiceCatalog, role: Role, builtIn: () => MarkedText): MarkedText {
-  const template = catalog.templates[role];
-  if (template === undefined) return builtIn();
-  return reader.render((renderer) => renderer.renderFile(template.path, template)) ?? plainText("");
+function shapeOf(reader: SpecReader): Omit<Shape, "program"> {
+  const isCli = reader.flag(["cli"]) ?? false;
+  const isPackaged =
+    typeof reader.written(["unit"]) === "string" &&
+    reader.parsed(["unit"], "packaged, or a map of sections", (text) => text === "packaged" || undefined) === true;
+  const schedule = scheduleOf(reader);
+  if (isCli) refuseUnused(reader, "with `cli: true`", "unit", "templates.unit", "schedule", "instances");
+  if (isPackaged) refuseUnused(reader, "with `unit: packaged`", "templates.unit", "schedule");
+  if (schedule) refuseUnused(reader, "in a scheduled job", "instances");
+  else refuseUnused(reader, "without `schedule`", "unit.Timer");
+  const hasAccount = !(isCli || isPackaged) || reader.written(["security"]) !== undefined;
+  return { isCli, isPackaged, schedule, account: hasAccount ? accountOf(reader) : undefined };
 }
 
-function environmentFiles(
-  { reader, secretsRenderer }: HostReader,
-  catalog: ServiceCatalog,
-  group: string,
-  isCli: boolean,
-): PlannedFile[] {
-  const file = (role: Role, content: MarkedText, mode: string): PlannedFile => {
-    const path = `/etc/${reader.spec.name}/${role}`;
-    return { role, path, content, mode, owner: "root", group };
-  };
-  const environment = render(reader, catalog, "environment", () => builtInEnvironment(reader));
-  // A tool's settings are for all who run it. A service's mode is fixed, so that moving a value to the vault changes nothing.
-  const files = [file("environment", environment, isCli ? defaultMode(environment) : "0640")];
-  if (!hasSecrets(reader)) return files;
-  const open = reader.through(secretsRenderer());
-  const secrets = open.shared("secrets", () =>
-    hideValues(render(open, catalog, "secrets", () => variablesOf(open, "secrets"))),
-  );
-  return [...files, file("secrets", secrets, "0640")];
-}
-
-function unitFile(
-  reader: SpecReader,
-  catalog: ServiceCatalog,
-  { user, group }: Account,
-  files: readonly PlannedFile[],
-): PlannedFile {
-  const environmentFiles = files.map(({ path }) => path);
-  const content = render(reader, catalog, "unit", () => builtInUnit(reader, { user, group, environmentFiles }));
-  const path = `/etc/systemd/system/${reader.spec.name}.service`;
-  return { role: "unit", path, content, mode: defaultMode(content), owner: "root", group: "root" };
+function processesOf(host: HostReader, catalog: ServiceCatalog, shape: Shape): Omit<Installation, "packages"> {
+  const { reader } = host;
+  const instances = instancesOf(reader)?.map(([name, variables]) => {
+    const own = reader.through(host.instanceRenderer(variables), name);
+    const secretsRenderer = (): Renderer => host.secretsRenderer(variables);
+    return { name, ...processOf({ reader: own, instance: name, secretsRenderer }, catalog, shape) };
+  });
+  if (instances) {
+    return {
+      files: instances.flatMap(({ files }) => files),
+      instances: instances.flatMap(({ files, unit, ...instance }) => (unit ? { ...instance, unit } : [])),
+    };
+  }
+  const only = processOf(host, catalog, shape);
+  if (!shape.schedule || !only.unit) return only;
+  if (only.probe) refuseUnused(reader, "in a scheduled job", "deploy.probe");
+  return { ...only, unit: `${reader.spec.name}.timer`, job: { unit: only.unit, calendar: shape.schedule.calendar } };
 }
 
 export function installationOf(host: HostReader, catalog: ServiceCatalog): Installation {
   const { reader } = host;
-  const { isCli, account } = reader.shared("account", () => {
-    const isCli = reader.flag(["cli"]) ?? false;
-    return { isCli, account: !isCli || reader.written(["security"]) !== undefined ? accountOf(reader) : undefined };
-  });
-  const files = environmentFiles(host, catalog, account?.group ?? "root", isCli);
-  const installation: Installation = { packages: reader.shared("packages", () => packagesOf(reader)), files };
-  if (account) installation.account = account;
-  if (account && !isCli) {
-    files.push(
-      reader.shared(`unit as ${account.user}:${account.group}`, () => unitFile(reader, catalog, account, files)),
-    );
-    installation.unit = `${reader.spec.name}.service`;
-  }
-  const beforeRestart = reader.marked(["deploy", "before_restart"]);
-  if (beforeRestart?.text.trim()) installation.beforeRestart = beforeRestart;
-  const probe = reader.shared("probe", () => probeOf(reader));
-  if (probe) installation.probe = probe;
-  return installation;
+  const { name } = reader.spec;
+  const shape = reader.shared("shape", () => shapeOf(reader));
+  const { account } = shape;
+  const shipped = reader.shared("artifact", () => artifactOf(reader, catalog));
+  const program = shipped && !isPackage(shipped.artifact) ? `${homeOf(name)}/current/${name}` : `/usr/bin/${name}`;
+  const processes = processesOf(host, catalog, { ...shape, program });
+  const packages = reader.shared("packages", () => packagesOf(reader));
+  const directories = directoriesOf(reader, account);
+  const stopped = reader.oneOf(["state"], ["running", "stopped"]) === "stopped";
+  if (stopped && shape.isCli) refuseUnused(reader, "with `cli: true`", "state");
+  const beforeRestart = reader.command(["deploy", "before_restart"]);
+  const [drain, undrain] = [hostCommandOf(reader, catalog, "drain"), hostCommandOf(reader, catalog, "undrain")];
+  // What a spec does not use is left out, so that its digest stays the same from release to release.
+  return {
+    packages,
+    ...processes,
+    ...(account && { account }),
+    ...(shipped && { artifact: shipped.artifact, sources: { [shipped.artifact.sha256]: shipped.source } }),
+    ...(directories.length > 0 && { directories }),
+    ...(stopped && { stopped }),
+    ...(beforeRestart && { beforeRestart }),
+    ...(drain && { drain }),
+    ...(undrain && { undrain }),
+  };
 }

@@ -11,6 +11,18 @@ export const SERVICE_NAME: NameRule = {
   hint: "use letters, digits, _ . and -, and start with a letter or a digit",
 };
 
+export const INSTANCE_NAME: NameRule = {
+  what: "instance name",
+  pattern: /^(?!(environment|secrets)$)[A-Za-z0-9][\w.-]{0,39}$/,
+  hint: 'use at most 40 letters, digits, _ . and -, start with a letter or a digit, and avoid "environment" and "secrets"',
+};
+
+export const DIRECTIVE_NAME: NameRule = {
+  what: "directive",
+  pattern: /^[A-Z][A-Za-z0-9-]*$/,
+  hint: "write it as systemd does, such as WorkingDirectory",
+};
+
 export const HOST_NAME: NameRule = {
   what: "host name or address",
   pattern: /^[\p{L}\p{N}_:][\p{L}\p{N}_.:%+-]{0,252}$/u,

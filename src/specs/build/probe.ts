@@ -16,6 +16,12 @@ function secondsOf(reader: SpecReader, key: string, least: number): number | und
 
 export const stableSecondsOf = (reader: SpecReader): number | undefined => secondsOf(reader, "stable", 0);
 
+export function pauseSecondsOf(reader: SpecReader): number | undefined {
+  return reader.parsed(["deploy", "pause"], "a number of seconds from 0 to 86400", (text) =>
+    /^\d+(\.\d+)?$/.test(text) && Number(text) <= 86_400 ? Number(text) : undefined,
+  );
+}
+
 function timing(reader: SpecReader): Pick<Probe, "tries" | "intervalSeconds" | "timeoutSeconds"> {
   return {
     tries: reader.whole(field("tries"), 1, 10_000) ?? 12,

@@ -49,18 +49,21 @@ export class SpecReader {
     private readonly renderer: Renderer,
     private readonly findings: Findings = new Map(),
     readonly problems: Problem[] = [],
+    /** The instance that it reads for. What is found for one holds for no other. */
+    private readonly instance?: string,
   ) {}
 
   /** A reader that renders in another way, and adds to the same findings and problems. */
-  through(renderer: Renderer): SpecReader {
-    return new SpecReader(this.spec, renderer, this.findings, this.problems);
+  through(renderer: Renderer, instance = this.instance): SpecReader {
+    return new SpecReader(this.spec, renderer, this.findings, this.problems, instance);
   }
 
   /**
    * Works something out once for all hosts on which the variables that it reads are the same.
-   * Whatever else `work` depends on, and may differ between hosts, must be in `key`.
+   * Whatever else `work` depends on, and may differ between hosts, must be in `subject`.
    */
-  shared<T>(key: string, work: () => T): T {
+  shared<T>(subject: string, work: () => T): T {
+    const key = this.instance === undefined ? subject : `${subject} of ${this.instance}`;
     const known = this.findings.get(key);
     if (known && (known.isConstant || this.renderer.fits?.(known))) {
       if (!known.isConstant) this.renders++;
@@ -85,6 +88,12 @@ export class SpecReader {
 
   written(path: Path): NonNullable<Data> | undefined {
     return fieldAt(this.spec.data, path);
+  }
+
+  /** The keys of a map as written, but for those that are empty. */
+  keys(path: Path): string[] {
+    const map = this.written(path);
+    return map instanceof Map ? [...map].filter(([, value]) => value !== null).map(([key]) => String(key)) : [];
   }
 
   locate(path: Path): Origin {
@@ -179,6 +188,18 @@ export class SpecReader {
 
   flag(path: Path): boolean | undefined {
     return this.parsed(path, "true or false", tryFlag);
+  }
+
+  oneOf<Word extends string>(path: Path, words: readonly Word[]): Word | undefined {
+    const wanted = `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
+    return this.parsed(path, wanted, (text) => words.find((word) => word === text));
+  }
+
+  /** A shell command. A blank one counts as unset. */
+  command(path: Path): MarkedText | undefined {
+    const command = this.marked(path);
+    if (command?.text.includes("\0")) return this.refuse(path, "holds a NUL character");
+    return command?.text.trim() ? command : undefined;
   }
 
   /** A list of texts, written out or given by Jinja, each with the path that locates it. */

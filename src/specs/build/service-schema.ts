@@ -44,6 +44,19 @@ const probe = z.strictObject({
   ),
 });
 
+const hostCommand = z.union([
+  text,
+  z.strictObject({
+    /** A shell command. */
+    run: described(text, "A shell command."),
+    /** A host pattern, or `local` for the machine that runs specwave. @default the host itself */
+    host: optional(
+      z.string(),
+      "A host pattern, or local for the machine that runs specwave. Default: the host itself.",
+    ),
+  }),
+]);
+
 const deploy = z.strictObject({
   /**
    * Hosts updated at once: a count, or a share of the group.
@@ -56,6 +69,20 @@ const deploy = z.strictObject({
   ),
   /** A health check that runs on each host after its restart. */
   probe: nullish(probe, "A health check that runs on each host after its restart."),
+  /** A shell command that tests the new files. If it fails, the old ones come back and nothing restarts. */
+  check: nullish(
+    text,
+    "A shell command that tests the new files. If it fails, the old ones come back and nothing restarts.",
+  ),
+  /** Takes a host out of service before its restart or removal: a shell command, or `{ run, host }`. */
+  drain: nullish(
+    hostCommand,
+    "Takes a host out of service before its restart or removal: a shell command, or run and host.",
+  ),
+  /** Puts a host back in service once its probe has passed, in the same forms as `drain`. */
+  undrain: nullish(hostCommand, "Puts a host back in service once its probe has passed, in the same forms as drain."),
+  /** Seconds to wait between batches. @default 0 */
+  pause: nullish(seconds, "Seconds to wait between batches. Default: 0."),
   /** A shell command that runs on each changed host before its restart. */
   before_restart: nullish(text, "A shell command that runs on each changed host before its restart."),
   /** Ansible roles that `ansible-playbook` runs on each batch before its restart. */
@@ -78,10 +105,10 @@ const limits = z.strictObject({
 });
 
 const exec = z.strictObject({
-  /** `ExecStart`: a systemd command line, or a list of exact arguments. @default "/usr/bin/<name>" */
+  /** `ExecStart`: a systemd command line, or a list of exact arguments. @default "/usr/bin/<name>", or with an artifact "/opt/<name>/current/<name>" */
   start: optional(
     commandLine,
-    "ExecStart: a systemd command line, or a list of exact arguments. Default: /usr/bin/<name>.",
+    "ExecStart: a systemd command line, or a list of exact arguments. Default: /usr/bin/<name>, or with an artifact /opt/<name>/current/<name>.",
   ),
   /** `ExecStop`. @example "/bin/kill -s SIGINT $MAINPID" */
   stop: nullish(commandLine, "ExecStop, in the same forms as start."),
@@ -101,8 +128,13 @@ const file = z.strictObject({
   src: optional(z.string(), "A template, relative to the project root."),
   /** The template's text, instead of `src`. */
   content: optional(text, "The template's text, instead of src."),
-  /** False copies `src` as it is. @default true */
-  template: optional(z.boolean(), "False copies src as it is. Default: true."),
+  /** False copies `src` as it is, whatever bytes it holds. @default true */
+  template: optional(flag, "False copies src as it is, whatever bytes it holds. Default: true."),
+  /** What a change to the file calls for. @default "restart" */
+  on_change: optional(
+    z.union([z.enum(["restart", "reload", "none"]), jinja]),
+    "What a change to the file calls for. Default: restart.",
+  ),
   /** Octal permissions. @default "0644", or "0640" when the file holds a secret */
   mode: optional(textOrNumber, 'Octal permissions. Default: "0644", or "0640" when the file holds a secret.'),
   /** The file's owner. @default "root" */
@@ -111,6 +143,63 @@ const file = z.strictObject({
   group: optional(z.string(), "The file's group. Default: root, or the service's when others cannot read the file."),
   /** A host pattern. The file goes to those hosts instead of the service's own. */
   hosts: optional(z.string(), "A host pattern. The file goes to those hosts instead of the service's own."),
+});
+
+const artifact = z.strictObject({
+  /** A tar or zip archive, a `.deb`, an `.rpm` or a program, relative to the project root. */
+  src: nullish(z.string(), "A tar or zip archive, a .deb, an .rpm or a program, relative to the project root."),
+  /** An address that each host fetches, instead of `src`. It needs `sha256`. */
+  url: nullish(text, "An address that each host fetches, instead of src. It needs sha256."),
+  /** The SHA-256 that the file must have. */
+  sha256: nullish(z.string(), "The SHA-256 that the file must have."),
+  /** What `status` and `history` call it. */
+  version: nullish(textOrNumber, "What status and history call it."),
+  /** How many leading folders to take off each path in an archive. @default 0 */
+  strip: nullish(whole, "How many leading folders to take off each path in an archive. Default: 0."),
+  /** How many versions stay on each host for a rollback, the current one included. @default 3 */
+  keep: nullish(whole, "How many versions stay on each host for a rollback, the current one included. Default: 3."),
+});
+
+const directory = z.strictObject({
+  /** Octal permissions. @default "0750" */
+  mode: optional(textOrNumber, 'Octal permissions. Default: "0750".'),
+  /** The directory's owner. @default the service's user */
+  owner: optional(z.string(), "The directory's owner. Default: the service's user."),
+  /** The directory's group. @default the service's group */
+  group: optional(z.string(), "The directory's group. Default: the service's group."),
+});
+
+const section = z.record(z.string(), z.nullable(z.union([scalar, z.readonly(z.array(scalar))])));
+
+const directives = z.strictObject({
+  /** Directives of the unit's `[Unit]` section. */
+  Unit: nullish(section, "Directives of the unit's [Unit] section."),
+  /** Directives of its `[Service]` section. */
+  Service: nullish(section, "Directives of its [Service] section."),
+  /** Directives of its `[Install]` section. */
+  Install: nullish(section, "Directives of its [Install] section."),
+  /** With `schedule`, directives of the timer's `[Timer]` section. */
+  Timer: nullish(section, "With schedule, directives of the timer's [Timer] section."),
+});
+
+const schedule = z.strictObject({
+  /** `OnCalendar`: when the job runs. @example "*-*-* 03:00" */
+  calendar: optional(z.string(), "OnCalendar: when the job runs, such as *-*-* 03:00."),
+  /** `RandomizedDelaySec`: the longest random delay. @example "10m" */
+  jitter: nullish(textOrNumber, "RandomizedDelaySec: the longest random delay, such as 10m."),
+  /** How long a run may take. By default there is no limit. @example "1h" */
+  timeout: nullish(textOrNumber, "How long a run may take, such as 1h. By default there is no limit."),
+  /** `Persistent`: makes up for a run that was missed while the host was off. @default false */
+  catch_up: optional(flag, "Persistent: makes up for a run that was missed while the host was off. Default: false."),
+});
+
+const templates = z.strictObject({
+  /** For `/etc/<service>/environment`. */
+  environment: nullish(z.string(), "For /etc/<service>/environment."),
+  /** For `/etc/<service>/secrets`. */
+  secrets: nullish(z.string(), "For /etc/<service>/secrets."),
+  /** For the unit. */
+  unit: nullish(z.string(), "For the unit."),
 });
 
 const variables = z.nullable(z.union([text, z.record(z.string(), z.unknown())]));
@@ -132,6 +221,13 @@ export const serviceSchema = z
       textOrNumber,
       "Installs the package of the service's name and holds it at this version; or latest.",
     ),
+    /** The package that `version` pins. It is installed even without one. @default the service's name */
+    package: nullish(
+      z.string(),
+      "The package that version pins. It is installed even without one. Default: the service's name.",
+    ),
+    /** A program to ship: an archive, a package file or one executable. */
+    artifact: nullish(artifact, "A program to ship: an archive, a package file or one executable."),
     /** Other packages to install, each as `name` or `name=version`. */
     required_packages: nullish(names, "Other packages to install, each as name or name=version."),
     /** Files that this spec starts from, in order. Paths are from its folder. */
@@ -171,6 +267,38 @@ export const serviceSchema = z
     secrets: optional(variables, "As environments, in a file of its own whose values are never shown."),
     /** More files, by their absolute path on the host. */
     files: nullish(z.record(z.string(), z.nullable(file)), "More files, by their absolute path on the host."),
+    /** Directories to create, by their absolute path on the host. They are never deleted. */
+    directories: nullish(
+      z.record(z.string(), z.nullable(directory)),
+      "Directories to create, by their absolute path on the host. They are never deleted.",
+    ),
+    /** systemd directives by section, or `packaged` to keep the package's unit. A list repeats a key, and `null` drops it. */
+    unit: nullish(
+      z.union([directives, z.literal("packaged"), jinja]),
+      "systemd directives by section, or packaged to keep the package's unit. A list repeats a key, and null drops it.",
+    ),
+    /** This service's own templates. They outrank the stack's. */
+    templates: nullish(templates, "This service's own templates. They outrank the stack's."),
+    /** A stopped host gets the files and packages, and is drained, stopped and disabled. @default "running" */
+    state: nullish(
+      z.union([z.enum(["running", "stopped"]), jinja]),
+      "A stopped host gets the files and packages, and is drained, stopped and disabled. Default: running.",
+    ),
+    /** Makes it a job that a timer starts: a calendar such as `daily`, or a map. */
+    schedule: nullish(
+      z.union([z.string(), schedule]),
+      "Makes it a job that a timer starts: a calendar such as daily, or a map.",
+    ),
+    /** Several processes on each host, by name. Each reads its own values as `instance`. */
+    instances: nullish(
+      z.union([z.record(z.string(), z.nullable(z.record(z.string(), z.unknown()))), jinja]),
+      "Several processes on each host, by name. Each reads its own values as instance.",
+    ),
+    /** The name that it was deployed under. Each host is handed over, with its history. */
+    renamed_from: nullish(
+      z.string(),
+      "The name that it was deployed under. Each host is handed over, with its history.",
+    ),
     /** Refuses to remove the service. @default false */
     protect: optional(flag, "Refuses to remove the service. Default: false."),
     /** Takes over a deployment that specwave did not make, even when it differs. @default false */

@@ -1,21 +1,24 @@
 import { formatOrigin, type Origin, type Problem } from "../../core/errors.ts";
 import { someOf } from "../../core/prose.ts";
-import type { PlannedFile, PlannedService } from "../../model/service.ts";
-import { locate, type Spec } from "./spec.ts";
+import type { PlannedDirectory, PlannedFile, PlannedService } from "../../model/service.ts";
+import { fieldAt, locate, type Spec } from "./spec.ts";
 
 const MOST_HOSTS_NAMED = 5;
 
-const permissionsOf = ({ owner, group, mode }: PlannedFile): string => `${owner}:${group} ${mode}`;
+/** A file, or a directory, which has no content. */
+type Entry = PlannedDirectory & Partial<Pick<PlannedFile, "content">>;
 
-function disagreement(first: PlannedFile, second: PlannedFile): string | undefined {
-  if (first.content.text !== second.content.text) return "different content";
+const permissionsOf = ({ owner, group, mode }: Entry): string => `${owner}:${group} ${mode}`;
+
+function disagreement(first: Entry, second: Entry): string | undefined {
+  if (first.content?.text !== second.content?.text) return "different content";
   const [a, b] = [permissionsOf(first), permissionsOf(second)];
   return a === b ? undefined : `different permissions (${a} and ${b})`;
 }
 
 /** The files of a stack's services, by host and path. Services may share one only if they want it the same. */
 export class FileRegister {
-  private readonly files = new Map<string, Map<string, { readonly service: string; readonly file: PlannedFile }>>();
+  private readonly files = new Map<string, Map<string, { readonly service: string; readonly file: Entry }>>();
 
   constructor(private readonly specs: readonly Spec[]) {}
 
@@ -25,7 +28,7 @@ export class FileRegister {
     for (const host of hosts) {
       const known = this.files.get(host.name) ?? new Map();
       this.files.set(host.name, known);
-      for (const file of host.files) {
+      for (const file of [...host.files, ...(host.directories ?? [])]) {
         const first = known.get(file.path);
         if (!first) known.set(file.path, { service: id, file });
         const fault = first && disagreement(first.file, file);
@@ -49,6 +52,6 @@ export class FileRegister {
 
   private placeOf(service: string, path: string): Origin | undefined {
     const spec = this.specs.find(({ name }) => name === service);
-    return spec && locate(spec, ["files", path]);
+    return spec && locate(spec, [fieldAt(spec.data, ["directories", path]) ? "directories" : "files", path]);
   }
 }

@@ -5,9 +5,10 @@ import { type SpecReader, tryWhole } from "./reader.ts";
 // The built-in unit. Its bytes are stable: a change here restarts every service of every user.
 
 export interface UnitFacts {
-  readonly user: string;
-  readonly group: string;
+  readonly account: { readonly user: string; readonly group: string } | undefined;
   readonly environmentFiles: readonly string[];
+  /** What it runs unless the spec says otherwise. */
+  readonly program: string;
 }
 
 type Line = MarkedText | string;
@@ -115,18 +116,48 @@ function limits(reader: SpecReader): Line[] {
   ];
 }
 
-export function builtInUnit(reader: SpecReader, { user, group, environmentFiles }: UnitFacts): MarkedText {
-  const capabilities = reader.names(["capabilities"], CAPABILITY).join(" ").toUpperCase();
+function capabilities(reader: SpecReader): Line {
+  return setting(
+    "AmbientCapabilities",
+    reader.names(["capabilities"], CAPABILITY).join(" ").toUpperCase() || undefined,
+  );
+}
+
+const identity = ({ account, environmentFiles }: UnitFacts): Line[] => [
+  setting("User", account?.user),
+  setting("Group", account?.group),
+  ...environmentFiles.map((path) => setting("EnvironmentFile", path)),
+];
+
+/** What a spec adds to a package's unit. A command takes the place of the package's, which an empty one clears. */
+export function builtInDropIn(reader: SpecReader, facts: UnitFacts): MarkedText {
+  const commands = Object.entries({ ExecStart: "start", ExecReload: "reload", ExecStop: "stop" }).flatMap(
+    ([name, key]) => {
+      const line = command(reader, key);
+      return line ? [`${name}=\n`, setting(name, line)] : [];
+    },
+  );
+  const heading = reader.written(["description"]) ? ["[Unit]\nDescription=", description(reader), "\n\n"] : [];
+  return concatText([
+    ...heading,
+    "[Service]\n",
+    ...identity(facts),
+    ...commands,
+    ...limits(reader),
+    capabilities(reader),
+  ]);
+}
+
+export function builtInUnit(reader: SpecReader, facts: UnitFacts): MarkedText {
+  const granted = capabilities(reader);
   const settings = [
-    setting("User", user),
-    setting("Group", group),
-    ...environmentFiles.map((path) => setting("EnvironmentFile", path)),
-    setting("ExecStart", command(reader, "start") ?? `/usr/bin/${reader.spec.name}`),
+    ...identity(facts),
+    setting("ExecStart", command(reader, "start") ?? facts.program),
     setting("ExecReload", command(reader, "reload")),
     setting("ExecStop", command(reader, "stop")),
     "Restart=always\nRestartSec=2\n",
     ...limits(reader),
-    setting("AmbientCapabilities", capabilities || undefined),
+    granted,
   ];
   return concatText([
     "[Unit]\nDescription=",

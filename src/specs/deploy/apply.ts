@@ -4,16 +4,25 @@ import { allowSecondTry } from "../../hosts/pool.ts";
 import { type HandlerContext, PartialFailure } from "../../model/handler.ts";
 import { isMember, type PlannedService } from "../../model/service.ts";
 import { change, type HostTarget } from "./converge.ts";
+import { acceptedDropIns } from "./inspect.ts";
 import { adoptionProblems } from "./ownership.ts";
-import { mayChange, orUnreachable, survey } from "./reach.ts";
+import { mayChange, onEach, orUnreachable, survey } from "./reach.ts";
 import { storeRecord } from "./record.ts";
 import { removeFrom, surveyLeavers } from "./remove.ts";
+import { finishRename, renameNotes } from "./rename.ts";
 import { newStamp, nextNumber } from "./revisions.ts";
-import { batchSizeOf, onEach, rollOut } from "./rollout.ts";
-import { lockService, ServiceHost } from "./service-host.ts";
-import { type HostState, hostAfter, hostsOf, type ServiceState, stateOf, withoutComparison } from "./state.ts";
+import { batchSizeOf, rollOut } from "./rollout.ts";
+import { type ServiceFacts, ServiceHost } from "./service-host.ts";
+import {
+  type HostState,
+  hostAfter,
+  hostsOf,
+  plannedFacts,
+  type ServiceState,
+  stateOf,
+  withoutComparison,
+} from "./state.ts";
 import { findTarget, findUnshownChanges, hasWork, isChosen, isSettled } from "./targets.ts";
-import { acceptedDropIns } from "./update.ts";
 import { checkNames, rolloutDigest, sparedHosts, type WantedHost, wantedHosts } from "./wanted.ts";
 
 /** Looks at every host, rolls out to those that differ, and then removes the service from the hosts that left it. */
@@ -28,12 +37,13 @@ export async function apply(
   const names = new Set(wanted.map(({ name }) => name));
   const leavers = [...before.values()].filter(({ name, has }) => has && !names.has(name));
 
+  const facts = plannedFacts(service, state);
   const leaving = await surveyLeavers(
-    service.id,
+    facts,
     leavers.filter((host) => mayChange(host, context)),
     context,
   );
-  const reached = await surveyTargets(service.id, wanted, before, context);
+  const reached = await surveyTargets(facts, wanted, before, context);
   if (!service.adopt && !context.options.adopt) {
     throwIfAny(
       reached.flatMap(({ host, deployment, found }) => adoptionProblems(host.name, deployment, found, context)),
@@ -49,29 +59,37 @@ export async function apply(
   throwIfAny(await onEach(settled, keep));
   const rollout = rolloutDigest(wanted);
   const number = nextNumber(rollout, { records: goals.map(({ found }) => found.record), changing }, state, context);
-  const { serial, autoRollback, stableSeconds, roles } = service;
+  const { serial, autoRollback, stableSeconds, pauseSeconds, roles } = service;
+  const settings = { serial, autoRollback, stableSeconds, pauseSeconds };
+  for (const note of new Set((await Promise.all(changing.map((target) => renameNotes(target, context)))).flat()))
+    context.note(note);
   const batchSize = batchSizeOf(serial, service.hosts.filter(isMember).length);
   const stamp = newStamp(number, rollout, context);
-  const result = await rollOut({ goals: changing, batchSize, autoRollback, stableSeconds, roles, stamp }, context);
+  const result = await rollOut({ ...settings, goals: changing, batchSize, roles, stamp }, context);
   const outcomes = new Map([...result.outcomes, ...settled.map(({ host }) => [host.name, "deployed"] as const)]);
+  const unmoved = result.problems.length > 0 ? [] : await onEach(goals, ({ host }) => finishRename(host));
   const due = result.problems.length > 0 ? [] : leaving.filter(({ name }) => !spared.has(name));
   const removal = await removeFrom(due, context, { onlyUnderItsName: true });
 
   const fingerprint = context.fingerprint(rollout);
   const begun = { number, rollout: result.problems.length > 0 ? undefined : fingerprint };
   const revision = result.outcomes.size > 0 ? begun : state?.revision;
-  const after = stateOf({ name: service.id, serial, autoRollback, stableSeconds, wanted: fingerprint, revision }, [
-    ...wanted.map((host) => hostAfter(host, before.get(host.name), outcomes.get(host.name), context)),
+  const isRenamed = result.problems.length + unmoved.length === 0 && wanted.every(({ name }) => outcomes.has(name));
+  const renamedFrom = isRenamed ? undefined : facts.renamedFrom;
+  const after = stateOf({ ...facts, ...settings, renamedFrom, wanted: fingerprint, revision }, [
+    ...wanted.map((host) =>
+      hostAfter(host, before.get(host.name), outcomes.get(host.name), context, result.drained.has(host.name)),
+    ),
     ...leavers.filter(({ name }) => !removal.removed.has(name)).map(withoutComparison),
   ]);
-  const problems = [...result.problems, ...removal.problems];
+  const problems = [...result.problems, ...unmoved, ...removal.problems];
   if (problems.length > 0) throw new PartialFailure(problems, after);
   return after;
 }
 
 /** A host that is down stops the apply only if there is work to do on it. */
 async function surveyTargets(
-  service: string,
+  service: ServiceFacts,
   wanted: readonly WantedHost[],
   before: ReadonlyMap<string, HostState>,
   context: HandlerContext,
@@ -82,7 +100,7 @@ async function surveyTargets(
     const known = before.get(host.name);
     const isNeeded = hasWork(deployment, known, context);
     if (isNeeded && !context.options.skipUnreachable) allowSecondTry(host.connection, context.root);
-    const looking = findTarget(host, deployment, known, lockService(service));
+    const looking = findTarget(host, deployment, known, { locked: true });
     const target = await (isNeeded ? looking : orUnreachable(looking));
     return target instanceof Unreachable ? [] : [target];
   });
@@ -92,7 +110,7 @@ async function surveyTargets(
 /** A host that needs nothing may still bear an old name of the service's owner, or its own old name. */
 async function keep({ host, found }: HostTarget): Promise<void> {
   const { record } = found;
-  const stamps = { owner: host.context.owner, host: host.name };
+  const stamps = { owner: host.owner, host: host.name };
   if (record && (record.owner !== stamps.owner || record.host !== stamps.host)) {
     await change(
       host,

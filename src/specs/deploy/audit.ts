@@ -13,7 +13,7 @@ import {
   inspect,
   type Observation,
 } from "./inspect.ts";
-import { entryOf, type HostRecord, isFinished, type RevisionEntry, readRevision } from "./record.ts";
+import { entryOf, type HostRecord, isFinished, isLeftDrained, type RevisionEntry, readRevision } from "./record.ts";
 import type { ServiceHost } from "./service-host.ts";
 import type { ShownHost } from "./snapshot.ts";
 import { fingerprintOf, type HostState } from "./state.ts";
@@ -24,6 +24,8 @@ export interface Reading {
   readonly entry: RevisionEntry | undefined;
   readonly deployment: Deployment;
   readonly found: Observation;
+  /** The stamp that the record should bear. */
+  readonly owner: string;
 }
 
 export interface Audit extends Reading {
@@ -37,6 +39,10 @@ export interface Audit extends Reading {
 
 /** Reads a host. One script is enough for a host that has what is planned. Any other has its revision read too. */
 export async function readHost(host: ServiceHost, planned: Deployment = NOTHING): Promise<Reading> {
+  return { ...(await readAgainst(host, planned)), owner: host.owner };
+}
+
+async function readAgainst(host: ServiceHost, planned: Deployment): Promise<Omit<Reading, "owner">> {
   rememberSecretsIn(planned);
   const found = await inspect(host, planned);
   const { record } = found;
@@ -49,7 +55,10 @@ export async function readHost(host: ServiceHost, planned: Deployment = NOTHING)
 }
 
 /** After a rollout that did not finish, each file may rightly be as either of two revisions has it. */
-async function readUnfinished(host: ServiceHost, { current, good }: HostRecord): Promise<Omit<Reading, "entry">> {
+async function readUnfinished(
+  host: ServiceHost,
+  { current, good }: HostRecord,
+): Promise<Pick<Reading, "deployment" | "found">> {
   const [begun, last] = await Promise.all([
     readRevision(host, current),
     good === undefined ? NOTHING : readRevision(host, good),
@@ -87,8 +96,8 @@ export function audit(reading: Reading, known: HostState, context: HandlerContex
 function changesIn({ entry, deployment, found }: Reading, known: HostState): Difference[] {
   if (!entry || !found.record) return known.applied ? differences(deployment, deployment.packages, found) : [];
   // A rollout that did not finish says nothing of what its user, its packages and its unit should be like.
-  const expected = isFinished(found.record) ? deployment : { ...NOTHING, files: deployment.files };
-  return differences(expected, expected.packages, found);
+  if (isFinished(found.record)) return differences(deployment, deployment.packages, found);
+  return differences({ ...NOTHING, files: deployment.files }, [], found);
 }
 
 /** Whether another service that ships the same file has written the planned version, or will be left with the file. */
@@ -106,7 +115,7 @@ function dropInAsFound(dropIn: DropIn, planned: Deployment | undefined): HostFil
 }
 
 function faultsOf(
-  { entry, deployment, found: { record } }: Reading,
+  { entry, deployment, found: { record }, owner }: Reading,
   known: HostState,
   context: HandlerContext,
 ): string[] {
@@ -114,11 +123,13 @@ function faultsOf(
   const isKnown = isFinished(record)
     ? known.applied === fingerprintOf(deployment, context)
     : known.trouble?.kind === "failed";
-  const unfinished = entry.outcome === "failed" ? "failed" : "was cut short";
+  const unfinished = `revision ${entry.number} ${entry.outcome === "failed" ? "failed" : "was cut short"}`;
+  const isOnlyDrained = isFinished({ ...record, drained: undefined });
   return [
-    record.owner !== context.owner && `the service now belongs to ${record.owner}`,
-    !isKnown &&
-      (isFinished(record) ? `it has revision ${entry.number} instead` : `revision ${entry.number} ${unfinished}`),
+    record.owner !== owner && `the service now belongs to ${record.owner}`,
+    !isKnown && isFinished(record) && `it has revision ${entry.number} instead`,
+    !isKnown && !isOnlyDrained && unfinished,
+    !isKnown && isLeftDrained(record) && "it is still drained",
   ].filter((fault) => typeof fault === "string");
 }
 

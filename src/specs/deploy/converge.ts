@@ -1,13 +1,18 @@
+import { posix } from "node:path";
+import { makeDirectory } from "../../hosts/directories.ts";
 import { deleteDropIns } from "../../hosts/drop-ins.ts";
-import { deleteFile, setPermissions, writeFiles } from "../../hosts/files.ts";
+import { deleteFile, moveLink, setPermissions, writeFiles } from "../../hosts/files.ts";
+import { installPackageFile } from "../../hosts/package-files.ts";
 import { changePackages, hasVersion, packagesIn, reportPackages } from "../../hosts/packages.ts";
+import { linkOf, pathOf } from "../../hosts/releases.ts";
 import { exclusively, parseReport, type Script, sh } from "../../hosts/script.ts";
 import { stopUnit } from "../../hosts/systemd.ts";
-import type { PlannedPackage } from "../../model/service.ts";
+import { isPackage, type PlannedPackage } from "../../model/service.ts";
+import { nameOf, packagePath } from "./artifact.ts";
 import { bytesOf, type Deployment, type HostFile } from "./deployment.ts";
 import { missingHolds } from "./differences.ts";
 import { hasContent, hasPermissions, type Observation } from "./inspect.ts";
-import { type Claim, claimed, claimsOf, isClaimedByAnother } from "./record.ts";
+import { blobsFolder, type Claim, claimed, claimsOf, isClaimedByAnother, tryHomeOf } from "./record.ts";
 import { lockService, type ServiceHost } from "./service-host.ts";
 
 /** A deployment to bring about on a host, and what is there now. */
@@ -33,6 +38,13 @@ export function change(
 export const packagesToInstall = ({ packages, found }: HostTarget): PlannedPackage[] =>
   packages.filter((wanted) => !hasVersion(found.packages, wanted));
 
+const needsPackageFile = ({ deployment: { artifact }, found }: HostTarget): boolean =>
+  artifact !== undefined && isPackage(artifact) && found.artifact?.fault !== undefined;
+
+/** Whether a package's own scripts may run, and so restart the service. */
+export const installsPackages = (target: HostTarget): boolean =>
+  packagesToInstall(target).length > 0 || needsPackageFile(target);
+
 export const filesToWrite = ({ deployment, found }: HostTarget): HostFile[] =>
   deployment.files.filter((file) => !hasContent(file, found.files.get(file.path)));
 
@@ -41,6 +53,9 @@ export function staleClaims({ deployment, found }: HostTarget): Claim[] {
   const wanted = new Set(claimsOf(deployment));
   return (found.record?.claims ?? []).filter((claim) => !wanted.has(claim));
 }
+
+/** The units that go: a dropped instance's, or all that it had under another name. */
+export const staleUnits = (target: HostTarget): string[] => claimed("unit", staleClaims(target));
 
 /** An existing user or group is left as it is. */
 export async function createAccount({ host, deployment: { account }, found }: HostTarget): Promise<void> {
@@ -82,6 +97,26 @@ export async function installPackages(target: HostTarget): Promise<Readonly<Reco
   });
 }
 
+export async function installArtifact(target: HostTarget): Promise<void> {
+  const {
+    host,
+    deployment: { artifact },
+  } = target;
+  if (!artifact || !needsPackageFile(target)) return;
+  const script = installPackageFile(packagePath(host.service, artifact));
+  await host.step("install", () => change(host, `install the artifact ${nameOf(artifact)}`, script));
+}
+
+export async function makeDirectories(target: HostTarget): Promise<void> {
+  const { host, deployment, found } = target;
+  // A package may have made or changed one since the host was looked at.
+  const due = (deployment.directories ?? []).filter(
+    (directory) => installsPackages(target) || !hasPermissions(directory, found.directories.get(directory.path)),
+  );
+  if (due.length > 0)
+    await host.step("directories", () => change(host, "make its directories", ...due.map(makeDirectory)));
+}
+
 /** Spares a hold that another service has claimed. */
 export async function releaseHolds(host: ServiceHost, names: readonly string[]): Promise<void> {
   if (names.length === 0) return;
@@ -92,34 +127,64 @@ export async function releaseHolds(host: ServiceHost, names: readonly string[]):
   await change(host, `release ${names.join(", ")}`, ...names.filter((name) => packages.held?.has(name)).map(release));
 }
 
+/** The folders that specwave made for a file of a service's own, the innermost first. */
+function foldersFor(path: string): string[] {
+  const [, inner, outer] = /^((\/etc\/[^/]+)(?:\/[^/]+)?)\/(?:environment|secrets)$/.exec(path) ?? [];
+  if (inner && outer) return [inner, outer];
+  return path.endsWith(".service.d/specwave.conf") ? [posix.dirname(path)] : [];
+}
+
 /** Deletes files, but for those that another service has claimed. */
 export function deleteFiles(service: string, paths: readonly string[]): Script {
-  return sh`${paths.map((path) => sh`${isClaimedByAnother(service, `file:${path}`)} || ${deleteFile(path)}`)}`;
+  const folders = paths.flatMap(foldersFor);
+  return sh`${paths.map((path) => sh`${isClaimedByAnother(service, `file:${path}`)} || ${deleteFile(path)}`)}
+    ${folders.length > 0 && sh`rmdir -- ${folders} 2>/dev/null || true`}`;
 }
 
 /** Stops units, then deletes files. No other service looks at claims between that and `afterFiles`. */
 export function withdraw(service: string, claims: readonly Claim[], afterFiles: Script = sh`true`): Script {
-  const units = claimed("unit", claims);
+  const units = [...claimed("unit", claims), ...claimed("job", claims)];
   return sh`${units.map(stopUnit)}
     ${exclusively("files", sh`${[deleteFiles(service, claimed("file", claims)), afterFiles]}`)}
     ${units.length > 0 && sh`systemctl daemon-reload`}`;
 }
 
+const staleFiles = (target: HostTarget): Claim[] => staleClaims(target).filter((claim) => claim.startsWith("file:"));
+
+/** Stops the units that go. In a rename their files stay until the commit, for the old unit to start from again. */
+export async function stopStaleUnits(target: HostTarget, keepFiles: boolean): Promise<void> {
+  const { host } = target;
+  const units = staleUnits(target).map((unit): Claim => `unit:${unit}`);
+  if (units.length === 0) return;
+  const script = withdraw(host.service, keepFiles ? units : [...units, ...staleFiles(target)]);
+  await host.step("stop", () => change(host, `stop ${staleUnits(target).join(", ")}`, script));
+}
+
+function tryMoveLink({ host, deployment, found }: HostTarget): Script | undefined {
+  const [{ link, artifact }, home] = [deployment, tryHomeOf(deployment)];
+  if (link) return moveLink(link.path, link.target);
+  if (!artifact || !home || !found.artifact?.fault) return undefined;
+  if (!found.artifact.release) throw host.error(`it no longer has the artifact ${nameOf(artifact)}`);
+  return moveLink(linkOf(home), pathOf(found.artifact.release));
+}
+
 export async function placeFiles(target: HostTarget): Promise<void> {
   const { host, deployment, found, strayDropIns = [] } = target;
   // A package may have brought its own copy of a file since the host was looked at.
-  const write = packagesToInstall(target).length > 0 ? deployment.files : filesToWrite(target);
+  const write = installsPackages(target) ? deployment.files : filesToWrite(target);
   const kept = deployment.files.filter((file) => !write.includes(file));
   const mend = kept.filter((file) => !hasPermissions(file, found.files.get(file.path)));
   // A file that moves here from another service may have been deleted by it since.
   const inherited = kept.filter(({ path }) => found.files.get(path)?.isShared);
-  const stale = staleClaims(target).filter((claim) => !claim.startsWith("hold:"));
-  if (write.length + mend.length + inherited.length + stale.length + strayDropIns.length === 0) return;
+  // A unit that goes needs its files until it has stopped.
+  const stale = staleUnits(target).length > 0 ? [] : staleFiles(target);
+  const link = tryMoveLink(target);
+  if (write.length + mend.length + inherited.length + stale.length + strayDropIns.length === 0 && !link) return;
   const whole = [...write, ...inherited].map((file) => ({ ...file, bytes: bytesOf(file) }));
   // Services that ship the same file would otherwise write over each other's draft.
   const place = exclusively(
     "files",
-    sh`${[writeFiles(whole), ...mend.map((file) => setPermissions(file.path, file))]}`,
+    sh`${[writeFiles(whole, blobsFolder(host.service)), sh`${link}`, ...mend.map((file) => setPermissions(file.path, file))]}`,
   );
   const tidy = [
     stale.length > 0 && withdraw(host.service, stale),

@@ -11,21 +11,45 @@ export interface HostFile extends PlannedFile {
 }
 
 /** All that a service puts on one host, wherever that is and however it is reached. A revision stores it whole. */
-export interface Deployment extends Omit<PlannedHost, "name" | "connection"> {
+export interface Deployment extends Omit<PlannedHost, "name" | "connection" | "sources"> {
   readonly files: readonly HostFile[];
+  /** A link `current` that someone else made, as it was found. */
+  readonly link?: { readonly path: string; readonly target: string };
   readonly roles: readonly string[];
 }
 
 export const NOTHING: Deployment = { packages: [], files: [], roles: [] };
 
 export function deploymentOf(service: PlannedService, host: PlannedHost): Deployment {
-  const { account, packages, files, unit, beforeRestart, probe } = host;
-  const roles = isMember(host) ? (service.roles?.names ?? []) : [];
-  return { account, packages, files, unit, beforeRestart, probe, roles };
+  const { name, connection, sources, ...rest } = host;
+  return { ...rest, roles: isMember(host) ? (service.roles?.names ?? []) : [] };
 }
 
-export const bytesOf = ({ base64, content }: HostFile): Buffer =>
-  base64 === undefined ? Buffer.from(content.text) : Buffer.from(base64, "base64");
+/** A deployment as one of its processes sees it. A `cli` has one with no unit. */
+export interface Process extends Deployment {
+  readonly instance?: string;
+}
+
+export function processesOf(deployment: Deployment): Process[] {
+  const { instances, files } = deployment;
+  if (!instances) return [deployment];
+  return instances.map(({ name, unit, check, probe }) => {
+    const own = files.filter(({ instance = name }) => instance === name);
+    return { ...deployment, instances: undefined, instance: name, unit, check, probe, files: own };
+  });
+}
+
+/** The units that it enables. */
+export const unitsOf = (deployment: Deployment): string[] => processesOf(deployment).flatMap(({ unit }) => unit ?? []);
+
+/** Its units, with the one that its timer starts. */
+export const allUnitsOf = (deployment: Deployment): string[] => [
+  ...unitsOf(deployment),
+  ...(deployment.job ? [deployment.job.unit] : []),
+];
+
+export const bytesOf = ({ base64, content, encoding }: HostFile): Buffer =>
+  base64 === undefined ? Buffer.from(content.text, encoding) : Buffer.from(base64, "base64");
 
 export const isEnvFile = ({ role }: HostFile): boolean => role === "environment" || role === "secrets";
 
@@ -45,16 +69,22 @@ export function variablesOf({ text, secrets }: MarkedText): { name: string; valu
   });
 }
 
-/** The variables that the service's process gets. */
-export function environmentOf({ files }: Deployment): Map<string, string> {
+/** The variables that the service's process gets, or its first instance. */
+export function environmentOf(deployment: Deployment): Map<string, string> {
+  const [{ files } = deployment] = processesOf(deployment);
   const variables = files.filter(isEnvFile).flatMap((file) => variablesOf(file.content));
   return new Map(variables.map(({ name, value }) => [name, value]));
 }
 
 /** Has whatever a host prints masked: each secret as written, as the process gets it, and a URL's password alone. */
-export function rememberSecretsIn({ files, beforeRestart, probe }: Deployment): void {
-  const probeText = probe?.type === "command" ? probe.command : probe?.type === "tcp" ? undefined : probe?.path;
-  const texts = [...files.map((file) => file.content), beforeRestart, probeText].filter((text) => text !== undefined);
+export function rememberSecretsIn(deployment: Deployment): void {
+  const { files, beforeRestart, drain, undrain } = deployment;
+  const commands = processesOf(deployment).flatMap(({ check, probe }) => [
+    check,
+    probe?.type === "command" ? probe.command : probe?.type === "tcp" ? undefined : probe?.path,
+  ]);
+  const all = [...files.map((file) => file.content), beforeRestart, drain?.run, undrain?.run, ...commands];
+  const texts = all.filter((text) => text !== undefined);
   const written = texts.flatMap(({ text, secrets }) => secrets.map((span) => text.slice(...span)));
   const variables = files.filter(isEnvFile).flatMap((file) => variablesOf(file.content));
   const values = variables.filter(({ isSecret }) => isSecret).map(({ value }) => value);

@@ -1,9 +1,10 @@
 import { hasVersion } from "../../hosts/packages.ts";
-import type { UnitState } from "../../hosts/systemd.ts";
-import type { PlannedPackage } from "../../model/service.ts";
-import type { Deployment, HostFile } from "./deployment.ts";
+import { linkOf } from "../../hosts/releases.ts";
+import { isUp, type UnitState } from "../../hosts/systemd.ts";
+import type { PlannedDirectory, PlannedPackage } from "../../model/service.ts";
+import { type Deployment, type HostFile, unitsOf } from "./deployment.ts";
 import { type FoundFile, hasContent, hasPermissions, type Observation } from "./inspect.ts";
-import { claimed, claimsOf } from "./record.ts";
+import { claimed, claimsOf, tryHomeOf } from "./record.ts";
 
 /** The packages to hold that the host could hold, and does not. */
 export function missingHolds(deployment: Deployment, { packages: { held } }: Observation): string[] {
@@ -31,7 +32,8 @@ export function differences(
   packages: readonly PlannedPackage[],
   found: Observation,
 ): Difference[] {
-  const { account, files, unit } = deployment;
+  const { account, files, directories = [], stopped } = deployment;
+  const fault = deployment.artifact && found.artifact?.fault;
   const hasLostAccount = account !== undefined && !found.hasAccount;
   return [
     ...(hasLostAccount ? [setting("user", "missing", `the user ${account.user} is missing`)] : []),
@@ -43,7 +45,12 @@ export function differences(
       const fault = fileFault(file, found.files.get(file.path));
       return fault ? { entry: file.path, text: `${file.path} ${fault}` } : [];
     }),
-    ...(unit && found.unit ? unitDifferences(unit, found.unit) : []),
+    ...(fault ? [setting("artifact", ...fault)] : []),
+    ...directories.flatMap((directory) => directoryDifference(directory, found) ?? []),
+    ...unitsOf(deployment).flatMap((unit) => {
+      const state = found.units.get(unit);
+      return state ? (stopped ? stoppedDifferences : unitDifferences)(unit, state) : [];
+    }),
   ];
 }
 
@@ -53,13 +60,32 @@ function fileFault(file: HostFile, real: FoundFile | undefined): string | undefi
   return hasPermissions(file, real) ? undefined : "has another owner or mode";
 }
 
+function directoryDifference(directory: PlannedDirectory, found: Observation): Difference | undefined {
+  const { path } = directory;
+  const real = found.directories.get(path);
+  if (!real) return setting(`directory ${path}`, "missing", `${path} is missing`);
+  if (hasPermissions(directory, real)) return undefined;
+  return setting(
+    `directory ${path}`,
+    `is ${real.owner}:${real.group} ${real.mode}`,
+    `${path} has another owner or mode`,
+  );
+}
+
+function stoppedDifferences(unit: string, state: UnitState): Difference[] {
+  return [
+    ...(isUp(state) ? [setting(`unit ${unit}`, "running", `${unit} is running`)] : []),
+    ...(state.startsAtBoot ? [setting(`unit ${unit}`, "enabled", `${unit} is enabled`)] : []),
+  ];
+}
+
 function unitDifferences(unit: string, { isDown, isEnabled, isMasked, activity, crashes }: UnitState): Difference[] {
-  const stopped = setting("unit", activity === "failed" ? "failed" : "stopped", `${unit} is ${activity}`);
+  const stopped = setting(`unit ${unit}`, activity === "failed" ? "failed" : "stopped", `${unit} is ${activity}`);
   // A crash loop may end in `failed` at any moment, even between a diff and its apply.
   const down = activity === "failed" && crashes > 0 ? { entry: undefined, text: stopped.text } : stopped;
   const off = isMasked
-    ? setting("unit", "masked", `${unit} is masked`)
-    : setting("unit", "disabled", `${unit} is not enabled`);
+    ? setting(`unit ${unit}`, "masked", `${unit} is masked`)
+    : setting(`unit ${unit}`, "disabled", `${unit} is not enabled`);
   return [...(isDown ? [down] : []), ...(isEnabled ? [] : [off])];
 }
 
@@ -83,10 +109,17 @@ export function conflicts(deployment: Deployment, found: Observation, isOurs: bo
     ({ path }) => !ourFiles.has(path) && found.files.get(path)?.isShared === false,
   );
   const replaced = foreign.filter((file) => !hasContent(file, found.files.get(file.path)));
-  const isForeignService = !isOurs && (foreign.some(({ role }) => role !== "file") || found.unit?.isRunning === true);
-  if (!isForeignService) return replaced.map(({ path }) => `${path} differs`);
+  const runs = unitsOf(deployment).some((unit) => found.units.get(unit)?.isRunning);
+  const isForeignService = !isOurs && (foreign.some(({ role }) => role !== "file") || runs);
+  const [home, fault] = [tryHomeOf(deployment), found.artifact?.fault];
+  const hasForeignLink = home && found.artifact?.home?.link !== undefined && !ourFiles.has(linkOf(home));
+  const artifact =
+    fault && (isForeignService || hasForeignLink) ? ["it runs from something else than the artifact"] : [];
+  if (!isForeignService) return [...artifact, ...replaced.map(({ path }) => `${path} differs`)];
   const missing = deployment.files.filter(({ path }) => !found.files.has(path));
   return [
+    ...artifact,
+    ...(deployment.stopped && runs ? ["it is running"] : []),
     ...packageDifferences(deployment.packages, found).map(({ text }) => text),
     ...replaced.map(({ path }) => `${path} differs`),
     ...missing.map(({ path }) => `${path} is missing`),

@@ -4,9 +4,11 @@ import { rememberSecretsIn } from "./deployment.ts";
 import { asFound, hasAnything, inspect } from "./inspect.ts";
 import { adoptionProblems, foreignClaims } from "./ownership.ts";
 import { isHostFailure, isInLimit } from "./reach.ts";
+import { locate } from "./rename.ts";
 import { withoutSharedWork } from "./second-look.ts";
 import { ServiceHost } from "./service-host.ts";
 import { snapshotOf } from "./snapshot.ts";
+import { plannedFacts } from "./state.ts";
 import { checkNames, wantedHosts } from "./wanted.ts";
 
 /** What the hosts have of a service that is not in the state. `ours` means that no host needs `--adopt`. */
@@ -16,7 +18,10 @@ export async function findExisting(service: PlannedService, context: HandlerCont
     if (!isInLimit(wanted, context)) return [];
     rememberSecretsIn(wanted.deployment);
     try {
-      const now = await inspect(new ServiceHost(wanted, service.id, context), wanted.deployment);
+      const host = await locate(new ServiceHost(wanted, plannedFacts(service), context));
+      // What it has under its former name is handed over, and needs no adoption.
+      if (host.isRenaming) return [];
+      const now = await inspect(host, wanted.deployment);
       const found = withoutSharedWork(wanted.name, now, wanted.deployment, context);
       const isForeign = foreignClaims(wanted.deployment, found, context).length > 0;
       return isForeign || hasAnything(found) ? [{ ...wanted, found, isForeign }] : [];

@@ -6,27 +6,30 @@ import { effects } from "./effects.ts";
 import { findExisting } from "./existing.ts";
 import { history } from "./history.ts";
 import { readLive } from "./live.ts";
+import { logs } from "./logs.ts";
 import { pendingWork } from "./pending-work.ts";
 import { forget, remove } from "./remove.ts";
+import { restart } from "./restart.ts";
 import { rollback } from "./rollback.ts";
 import { previewRollback } from "./rollback-preview.ts";
 import { forgetFirstLooks } from "./second-look.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { ServiceState } from "./state.ts";
 import { status } from "./status.ts";
-import { checkNames, removedHosts, rolloutDigest, wantedHosts } from "./wanted.ts";
+import { checkNames, removalsOf, rolloutDigest, wantedHosts } from "./wanted.ts";
 
 export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
   async digestInputs(service) {
-    const { serial, autoRollback, stableSeconds } = service;
-    const stable = stableSeconds === undefined ? [] : [stableSeconds];
-    return [rolloutDigest(wantedHosts(service)), serial, autoRollback, ...stable];
+    const { serial, autoRollback, stableSeconds, pauseSeconds, delegates } = service;
+    // What a service does not use is left out, so that its digest stays the same from release to release.
+    const more = [stableSeconds, pauseSeconds && { pauseSeconds }, delegates].filter((each) => each !== undefined);
+    return [rolloutDigest(wantedHosts(service)), serial, autoRollback, ...more];
   },
   async renderSnapshot(service, _previous, context) {
     checkNames(service);
     return snapshotOf(service, wantedHosts(service), context);
   },
-  removals: (service, state) => removedHosts(service, state).map((host) => `host ${host}`),
+  removals: removalsOf,
   hostNames: ({ hosts }) => hosts.map(({ name }) => name),
   findExisting,
   effects,
@@ -39,6 +42,8 @@ export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
   previewRollback,
   rollback,
   forget,
+  logs,
+  restart,
   close() {
     closeConnections();
     forgetFirstLooks();

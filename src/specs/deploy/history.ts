@@ -1,8 +1,10 @@
 import { Unreachable } from "../../hosts/host.ts";
 import type { HandlerContext, Revision } from "../../model/handler.ts";
+import { nameOf } from "./artifact.ts";
 import { type Deployment, digestOf, NOTHING } from "./deployment.ts";
 import { isHostFailure, orUnreachable, summarize } from "./reach.ts";
 import { isGood, REVISIONS_KEPT, type RevisionEntry, readRecord, readRevision } from "./record.ts";
+import { locate } from "./rename.ts";
 import type { ServiceHost } from "./service-host.ts";
 import { mapHosts, type ServiceState } from "./state.ts";
 
@@ -19,7 +21,9 @@ interface Part {
 /** Gathers the revisions from the hosts' records, oldest first. */
 export async function history(state: ServiceState, context: HandlerContext): Promise<Revision[]> {
   const revisions = new Map<number, Part[]>();
-  const answers = await mapHosts(state, context, (host) => orUnreachable(readParts(host, context)));
+  const answers = await mapHosts(state, context, (host) =>
+    orUnreachable(locate(host).then((found) => readParts(found, context))),
+  );
   for (const parts of answers) {
     if (parts instanceof Unreachable) {
       if (answers.every((answer) => answer instanceof Unreachable)) throw parts;
@@ -65,7 +69,10 @@ function revisionOf(parts: readonly Part[], hostCount: number): Revision[] {
   });
   const { number, time, user, commit, rollbackTo } = first;
   const outcome = (rollbackTo === undefined ? "" : `rollback to ${rollbackTo}: `) + outcomes.join("; ");
-  const packages = entries.flatMap(({ versions }) => Object.entries(versions).map((pair) => pair.join(" ")));
+  const packages = entries.flatMap(({ versions, artifact }) => [
+    ...(artifact ? [nameOf(artifact)] : []),
+    ...Object.entries(versions).map((pair) => pair.join(" ")),
+  ]);
   const changed = [...new Set(parts.flatMap((part) => part.changed ?? []))].sort();
   return [
     {

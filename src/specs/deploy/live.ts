@@ -1,4 +1,5 @@
 // Compares a deployed service with its hosts.
+
 import { someOf } from "../../core/prose.ts";
 import type { HandlerContext, Live, Snapshot } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
@@ -6,10 +7,11 @@ import { type Audit, audit, readHost, troubleOf } from "./audit.ts";
 import type { Deployment } from "./deployment.ts";
 import { handMadeDropIns } from "./inspect.ts";
 import { isInLimit, whyNotChecked } from "./reach.ts";
+import { locate } from "./rename.ts";
 import { withoutSharedWork } from "./second-look.ts";
-import { ServiceHost } from "./service-host.ts";
+import { type ServiceFacts, ServiceHost } from "./service-host.ts";
 import { hasEntry, hostEntries, patchSnapshot } from "./snapshot.ts";
-import { type HostState, hostsOf, type ServiceState, stateOf } from "./state.ts";
+import { factsOf, type HostState, hostsOf, plannedFacts, type ServiceState, stateOf } from "./state.ts";
 import { checkNames, type WantedHost, wantedHosts } from "./wanted.ts";
 
 interface Look {
@@ -29,9 +31,8 @@ export async function readLive(
 ): Promise<Live<ServiceState>> {
   if (service) checkNames(service);
   const wanted = new Map((service ? wantedHosts(service) : []).map((host) => [host.name, host]));
-  const looks = await Promise.all(
-    hostsOf(state).map((known) => look(state.name, known, wanted.get(known.name), context)),
-  );
+  const facts = service ? plannedFacts(service, state) : factsOf(state);
+  const looks = await Promise.all(hostsOf(state).map((known) => look(facts, known, wanted.get(known.name), context)));
   const skipped = state.hosts.filter((host) => !isInLimit(host, context)).map(({ name }) => name);
   const notChecked = [
     ...looks.flatMap((each) => each.notChecked ?? []),
@@ -46,7 +47,7 @@ export async function readLive(
 }
 
 async function look(
-  service: string,
+  service: ServiceFacts,
   known: HostState,
   wanted: WantedHost | undefined,
   context: HandlerContext,
@@ -54,7 +55,7 @@ async function look(
   const planned = wanted?.deployment;
   if (!isInLimit(known, context)) return { known, planned };
   try {
-    const reading = await readHost(new ServiceHost(wanted ?? known, service, context), planned);
+    const reading = await readHost(await locate(new ServiceHost(wanted ?? known, service, context)), planned);
     const found = withoutSharedWork(known.name, reading.found, planned, context);
     return { known, planned, result: audit({ ...reading, found }, known, context, planned) };
   } catch (error) {
@@ -111,15 +112,15 @@ function patchOf(result: Audit, applied: Snapshot, context: HandlerContext): Map
   return new Map([...hostEntries(result.shown, context)].filter(([key]) => isShown(key)));
 }
 
-function notesOn({ shown: { name }, deployment, found }: Audit): string[] {
+function notesOn({ shown: { name }, found }: Audit): string[] {
   const handMade = handMadeDropIns(found);
   const edited = found.dropIns.filter((dropIn) => found.record && dropIn.isNewer && !handMade.includes(dropIn));
   return [
     ...edited.map(
       ({ path }) => `${name}: ${path} has changed since the last rollout; it is not the service's, and stays`,
     ),
-    ...(found.unit?.activity === "restarting"
-      ? [`${name}: ${deployment.unit} has crashed, and systemd is restarting it`]
-      : []),
+    ...[...found.units]
+      .filter(([, { activity }]) => activity === "restarting")
+      .map(([unit]) => `${name}: ${unit} has crashed, and systemd is restarting it`),
   ];
 }

@@ -54,7 +54,7 @@ function newRoute(known: HostState | undefined, host: WantedHost): string | unde
 async function upgrade(service: string, wanted: WantedHost, context: HandlerContext): Promise<string | undefined> {
   const packages = wanted.deployment.packages.filter(({ version }) => version === "latest");
   if (packages.length === 0 || !isInLimit(wanted, context)) return undefined;
-  const host = new ServiceHost(wanted, service, context);
+  const host = new ServiceHost(wanted, { name: service }, context);
   const deployment = { packages, files: [], roles: [] };
   try {
     const found = (await inspect(host, deployment)).packages;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { excerpt, type Host } from "../../hosts/host.ts";
+import { excerpt, type Host, type RunContext } from "../../hosts/host.ts";
 import { listenerIn, reportListeners } from "../../hosts/listener.ts";
 import { connectScript, NO_TOOL, requestScript } from "../../hosts/probe.ts";
 import { parseReport, type Script, sh, TIMED_OUT, userCommand, withoutReport } from "../../hosts/script.ts";
@@ -80,15 +80,15 @@ export async function awaitHealth(host: Host, deployment: Deployment, wasRestart
 }
 
 /** An interruption cuts the pause short, and the next look reports it. */
-const pause = (host: Host, seconds: number): Promise<void> =>
-  sleep(seconds * 1000, undefined, { signal: host.context.signal }).catch(() => {});
+export const pause = ({ signal }: RunContext, seconds: number): Promise<void> =>
+  sleep(seconds * 1000, undefined, { signal }).catch(() => {});
 
 /** As `checkOnce`, with all the tries that the probe allows. */
 export async function checkWithTries(host: Host, deployment: Deployment, healthy?: Verdict): Promise<Verdict> {
   let verdict = await checkOnce(host, deployment, healthy);
   for (const seconds of deployment.probe ? pausesOf(deployment.probe) : []) {
     if (!verdict.fault || verdict.isFinal) break;
-    await pause(host, seconds);
+    await pause(host.context, seconds);
     verdict = await checkOnce(host, deployment, healthy);
   }
   return verdict;
@@ -99,7 +99,7 @@ export async function watch(host: Host, deployment: Deployment, healthy: Verdict
   const end = performance.now() + seconds * 1000;
   for (;;) {
     const left = Math.max((end - performance.now()) / 1000, 0);
-    await pause(host, Math.min(left, WATCH_EVERY_SECONDS));
+    await pause(host.context, Math.min(left, WATCH_EVERY_SECONDS));
     const verdict = await checkOnce(host, deployment, healthy);
     if (verdict.fault || left <= WATCH_EVERY_SECONDS) return verdict;
   }

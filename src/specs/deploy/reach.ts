@@ -1,7 +1,6 @@
-import { problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { type Host, Unreachable } from "../../hosts/host.ts";
 import type { HandlerContext } from "../../model/handler.ts";
-import { onEach } from "./rollout.ts";
 
 /** The result of some work on a host, or why the host could not be reached. Any other failure is thrown. */
 export async function orUnreachable<T>(work: Promise<T>): Promise<T | Unreachable> {
@@ -13,6 +12,12 @@ export async function orUnreachable<T>(work: Promise<T>): Promise<T | Unreachabl
   }
 }
 
+/** Does the same work for all items at once, waits for every one, and gives the problems. */
+export async function onEach<T>(items: readonly T[], work: (item: T) => Promise<unknown>): Promise<Problem[]> {
+  const results = await Promise.allSettled(items.map(work));
+  return results.flatMap((result) => (result.status === "rejected" ? problemsOf(result.reason) : []));
+}
+
 /** In one line, for a note. */
 export function summarize(error: unknown): string {
   const [problem] = problemsOf(error);
@@ -21,7 +26,7 @@ export function summarize(error: unknown): string {
 }
 
 /** Whether an error is a host's own, and neither an interruption nor a bug. */
-export const isHostFailure = (error: unknown, { signal }: HandlerContext): boolean =>
+export const isHostFailure = (error: unknown, { signal }: Pick<HandlerContext, "signal">): boolean =>
   error instanceof SpecwaveError && !signal.aborted;
 
 /** The line of `notChecked` for a host on which some work failed. An interruption, or a bug, is thrown on. */

@@ -1,6 +1,8 @@
 import { batched } from "../../hosts/batch.ts";
+import { linkOf } from "../../hosts/releases.ts";
 import { parseReport, printBytes, report, type Script, sh } from "../../hosts/script.ts";
-import { type Deployment, digestOf, rememberSecretsIn } from "./deployment.ts";
+import { type Artifact, type HostCommand, homeOf, isPackage } from "../../model/service.ts";
+import { type Deployment, digestOf, rememberSecretsIn, unitsOf } from "./deployment.ts";
 import type { ServiceHost } from "./service-host.ts";
 
 const RECORDS = "/var/lib/specwave/services";
@@ -11,7 +13,8 @@ export const REVISIONS_KEPT = 20;
 export const FOUND = 0;
 
 /** Something on a host that a service looks after, and takes away when it leaves. */
-export type Claim = `${"file" | "unit" | "hold"}:${string}`;
+export type Claim = `${ClaimKind}:${string}`;
+type ClaimKind = "file" | "unit" | "job" | "hold";
 
 export interface RevisionEntry {
   /** The same on every host of one rollout. */
@@ -31,6 +34,12 @@ export interface RevisionEntry {
   /** The exact version of each package that has one in the spec. */
   readonly versions: Readonly<Record<string, string>>;
   readonly roles: readonly string[];
+  /** `home` is unset for a package file. */
+  readonly artifact?: Pick<Artifact, "sha256" | "version" | "keep"> & { readonly home?: string };
+  /** The SHA-256 of each file that is a blob, by its path. */
+  readonly blobs?: Readonly<Record<string, string>>;
+  /** It has a `drain`, which a removal must run. */
+  readonly drains?: true;
 }
 
 /** What a host remembers of one service. It is written before any change, so it is never behind the host. */
@@ -45,6 +54,12 @@ export interface HostRecord {
   readonly good?: number;
   /** The process may be older than its files or its package. */
   readonly restartOwed: boolean;
+  /** The process may not have read a file that it only needs to reload. */
+  readonly reloadOwed?: true;
+  /** It may be out of service. `onPurpose`: it is stopped, and stays so. */
+  readonly drained?: { readonly undrain?: HostCommand; readonly onPurpose?: true };
+  /** The folders in /opt that may hold its releases. */
+  readonly homes?: readonly string[];
   /**
    * The unit's drop-ins that are no drift: those that were there before the first rollout, and those that a role, a
    * package or `before_restart` made. Unset in an older record, where it means those that are older than the record.
@@ -54,8 +69,9 @@ export interface HostRecord {
   readonly revisions: readonly RevisionEntry[];
 }
 
-const folderOf = (service: string): string => `${RECORDS}/${service}`;
+export const folderOf = (service: string): string => `${RECORDS}/${service}`;
 export const recordPath = (service: string): string => `${folderOf(service)}/record.json`;
+export const blobsFolder = (service: string): string => `${folderOf(service)}/blobs`;
 const revisionPath = (service: string, number: number): string => `${folderOf(service)}/revision-${number}.json`;
 
 export function entryOf(record: HostRecord | undefined, number: number | undefined): RevisionEntry | undefined {
@@ -65,7 +81,12 @@ export function entryOf(record: HostRecord | undefined, number: number | undefin
 export const isGood = ({ outcome }: RevisionEntry): boolean => outcome === "deployed" || outcome === "found";
 
 /** Whether the last rollout to a host ran to its end, or was undone. */
-export const isFinished = ({ current, good, restartOwed }: HostRecord): boolean => current === good && !restartOwed;
+export const isFinished = (record: HostRecord): boolean =>
+  record.current === record.good && !record.restartOwed && !record.reloadOwed && !isLeftDrained(record);
+
+/** Whether a host is out of service, and should not be. */
+export const isLeftDrained = (record: HostRecord | undefined): boolean =>
+  record?.drained !== undefined && !record.drained.onPurpose;
 
 /** Whether the last rollout to a host was of this deployment, and ran to its end. */
 export function isOnRecord(record: HostRecord | undefined, deployment: Deployment): boolean {
@@ -80,15 +101,24 @@ export function withEntry(record: HostRecord, entry: RevisionEntry): HostRecord 
   return { ...record, revisions };
 }
 
-export function claimsOf({ files, unit, packages }: Deployment): Claim[] {
+/** The folder that the deployment's artifact is unpacked in. */
+export const tryHomeOf = ({ artifact }: Deployment): string | undefined =>
+  artifact && !isPackage(artifact) ? homeOf(artifact.name) : undefined;
+
+export function claimsOf(deployment: Deployment): Claim[] {
+  const { files, job, packages } = deployment;
+  const home = tryHomeOf(deployment);
+  const link = home ? linkOf(home) : deployment.link?.path;
   return [
     ...files.map(({ path }): Claim => `file:${path}`),
-    ...(unit ? [`unit:${unit}` as const] : []),
+    ...(link ? [`file:${link}` as const] : []),
+    ...unitsOf(deployment).map((unit): Claim => `unit:${unit}`),
+    ...(job ? [`job:${job.unit}` as const] : []),
     ...packages.filter(({ version }) => version && version !== "latest").map(({ name }): Claim => `hold:${name}`),
   ];
 }
 
-export function claimed(kind: "file" | "unit" | "hold", claims: readonly Claim[]): string[] {
+export function claimed(kind: ClaimKind, claims: readonly Claim[]): string[] {
   return claims.filter((claim) => claim.startsWith(`${kind}:`)).map((claim) => claim.slice(kind.length + 1));
 }
 
@@ -104,8 +134,11 @@ function store(path: string, content: object): Script {
     mv -f ${`${path}.new`} ${path}`;
 }
 
+export const makeFolder = (service: string): Script =>
+  sh`[ -d ${folderOf(service)} ] || install -d -m 700 /var/lib/specwave ${RECORDS} ${folderOf(service)}`;
+
 export function storeRevision(service: string, number: number, deployment: Deployment): Script {
-  return sh`[ -d ${folderOf(service)} ] || install -d -m 700 /var/lib/specwave ${RECORDS} ${folderOf(service)}
+  return sh`${makeFolder(service)}
     ${store(revisionPath(service, number), deployment)}`;
 }
 

@@ -1,16 +1,15 @@
 import type { Problem } from "../../core/errors.ts";
 import { Unreachable } from "../../hosts/host.ts";
 import { type HandlerContext, PartialFailure } from "../../model/handler.ts";
-import { forgetHint, orUnreachable, summarize, survey } from "./reach.ts";
+import { forgetHint, onEach, orUnreachable, summarize, survey } from "./reach.ts";
 import { readRecord } from "./record.ts";
 import { forgetService, removeService } from "./removal.ts";
-import { onEach } from "./rollout.ts";
-import { lockService, ServiceHost } from "./service-host.ts";
-import { type HostState, hostsOf, type ServiceState, stateOf } from "./state.ts";
+import { lockService, type ServiceFacts, ServiceHost } from "./service-host.ts";
+import { factsOf, type HostState, hostsOf, type ServiceState, stateOf } from "./state.ts";
 
 /** Makes sure that the hosts answer before anything is changed. One that never had the service need not. */
 export async function surveyLeavers(
-  service: string,
+  service: ServiceFacts,
   leavers: readonly HostState[],
   context: HandlerContext,
 ): Promise<ServiceHost[]> {
@@ -43,6 +42,10 @@ export async function removeFrom(
       context.note(`${host.name}: the service stays, as it now belongs to ${record.owner}`);
     } else if (record && onlyUnderItsName && record.host !== host.name) {
       context.note(`${host.name}: the service stays, as this machine is now ${record.host}`);
+    } else if (record && context.options.handedOver?.includes(host.name)) {
+      const hint =
+        "`specwave up` hands it over; if the host has the service under both names, drop `renamed_from` and pass --prune";
+      throw host.error("it still has the service under this name", { hint });
     } else if (record) {
       await removeService(host, record);
     }
@@ -55,7 +58,7 @@ export async function remove(state: ServiceState, context: HandlerContext): Prom
   const known = hostsOf(state);
   const isHeld = (name: string): boolean => context.options.heldHosts?.includes(name) === true;
   const hosts = await surveyLeavers(
-    state.name,
+    factsOf(state),
     known.filter((host) => !isHeld(host.name)),
     context,
   );
@@ -78,7 +81,7 @@ export async function forget(
 ): Promise<ServiceState | undefined> {
   const known = hostsOf(state);
   const forgotten = known.filter(({ name }) => only === undefined || name === only);
-  await Promise.all(forgotten.map((host) => letGo(new ServiceHost(host, state.name, context), context)));
+  await Promise.all(forgotten.map((host) => letGo(new ServiceHost(host, factsOf(state), context), context)));
   const rest = known.filter((host) => !forgotten.includes(host));
   return only === undefined ? undefined : stateOf(state, rest);
 }

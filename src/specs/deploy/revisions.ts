@@ -1,8 +1,8 @@
 import type { HandlerContext } from "../../model/handler.ts";
 import type { HostTarget } from "./converge.ts";
+import type { RevisionStamp } from "./entries.ts";
 import { entryOf, FOUND, type HostRecord, type RevisionEntry } from "./record.ts";
 import type { ServiceState } from "./state.ts";
-import type { RevisionStamp } from "./update.ts";
 
 type Records = readonly (HostRecord | undefined)[];
 

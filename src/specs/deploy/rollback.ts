@@ -3,6 +3,7 @@ import { type HandlerContext, PartialFailure, type Snapshot } from "../../model/
 import type { HostTarget } from "./converge.ts";
 import { digestOf } from "./deployment.ts";
 import { differences } from "./differences.ts";
+import { packagesAt } from "./entries.ts";
 import { inspect } from "./inspect.ts";
 import { mayChange, survey } from "./reach.ts";
 import {
@@ -14,12 +15,13 @@ import {
   readRecord,
   readRevision,
 } from "./record.ts";
+import { locate } from "./rename.ts";
 import { entriesOf, highest, lastNumber, newStamp } from "./revisions.ts";
 import { batchSizeOf, rollOut } from "./rollout.ts";
 import { lockService, ServiceHost } from "./service-host.ts";
 import { hostEntries, patchSnapshot, type ShownHost, snapshotOf } from "./snapshot.ts";
-import { hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
-import { packagesAt } from "./update.ts";
+import { findTransfers } from "./stage.ts";
+import { factsOf, hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } from "./state.ts";
 
 /** Where a rollback goes, and how. */
 export interface RollbackPlan {
@@ -42,9 +44,9 @@ export async function planRollback(
     throw new SpecwaveError(`every host of service ${state.name} is held, or left out by --limit`);
   }
   const seen = await survey(
-    hosts.map((host) => ({ host: new ServiceHost(host, state.name, context) })),
+    hosts.map((host) => ({ host: new ServiceHost(host, factsOf(state), context) })),
     context,
-    async ({ host }) => ({ host, record: await readOwnRecord(host, context) }),
+    ({ host }) => readOwnRecord(host, context),
   );
   const records = seen.flatMap(({ record }) => record ?? []);
   const number = to === undefined ? previousNumber(state.name, records) : checkNumber(state.name, records, to);
@@ -84,8 +86,7 @@ export async function rollback(
   const { number, records, goals, changing, left } = await planRollback(state, to, context);
   const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number };
   const batchSize = batchSizeOf(state.serial, known.filter(({ has }) => has === "service").length);
-  const { autoRollback, stableSeconds } = state;
-  const result = await rollOut({ goals: changing, batchSize, autoRollback, stableSeconds, stamp }, context);
+  const result = await rollOut({ ...state, goals: changing, batchSize, stamp }, context);
   const problems = [...result.problems, ...left.values()];
 
   const hostsAfter = known.map((before) => {
@@ -97,7 +98,14 @@ export async function rollback(
     }
     const target = goals.find(({ host }) => host.name === before.name);
     const outcome = target && changing.includes(target) ? result.outcomes.get(before.name) : "deployed";
-    return target ? hostAfter({ ...before, deployment: target.deployment }, before, outcome, context) : before;
+    if (!target) return before;
+    return hostAfter(
+      { ...before, deployment: target.deployment },
+      before,
+      outcome,
+      context,
+      result.drained.has(before.name),
+    );
   });
   const revision = result.outcomes.size > 0 ? { number: stamp.number } : state.revision;
   const after = stateOf({ ...state, revision }, hostsAfter);
@@ -120,10 +128,14 @@ function leftBehind(name: string, number: number, reached: readonly { readonly h
   };
 }
 
-async function readOwnRecord(host: ServiceHost, context: HandlerContext): Promise<HostRecord | undefined> {
+export async function readOwnRecord(
+  unlocated: ServiceHost,
+  context: HandlerContext,
+): Promise<{ host: ServiceHost; record: HostRecord | undefined }> {
+  const host = await locate(unlocated);
   const record = await readRecord(host, lockService(host.service));
   if (record && !isOurStamp(record.owner, context)) throw host.error(`the service now belongs to ${record.owner}`);
-  return record;
+  return { host, record };
 }
 
 /** What a host ran when revision `number` was the latest. A host that a revision did not change has no entry for it. */
@@ -162,7 +174,12 @@ async function goalFor(host: ServiceHost, record: HostRecord | undefined, number
   const entry = entryAt(record, number);
   if (!entry) return [];
   const deployment = await readRevision(host, entry.number);
-  return [{ host, deployment, packages: packagesAt(deployment, entry), found: await inspect(host, deployment) }];
+  const target = { host, deployment, packages: packagesAt(deployment, entry), found: await inspect(host, deployment) };
+  // A revision from before a rename has the former name, which another service may have taken since.
+  const taken = deployment.files.find(({ role, path }) => role !== "file" && target.found.files.get(path)?.isShared);
+  if (taken) throw host.error(`revision ${entry.number} has ${taken.path}, which now belongs to another service`);
+  await findTransfers(target);
+  return [target];
 }
 
 function isThere({ deployment, packages, found }: HostTarget): boolean {

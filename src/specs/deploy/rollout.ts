@@ -1,10 +1,17 @@
+import pLimit from "p-limit";
 import { type Problem, problemsOf } from "../../core/errors.ts";
-import type { RunContext } from "../../hosts/host.ts";
+import { type RunContext, timeStep } from "../../hosts/host.ts";
 import type { PlannedService } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
 import type { HostTarget } from "./converge.ts";
+import type { RevisionStamp } from "./entries.ts";
+import { pause } from "./probe.ts";
+import { isHostFailure, onEach, summarize } from "./reach.ts";
+import { isLeftDrained } from "./record.ts";
 import { type Roles, runRoles } from "./roles.ts";
-import { HostUpdate, type RevisionStamp } from "./update.ts";
+import { stage } from "./stage.ts";
+import { tidy } from "./tidy.ts";
+import { HostUpdate } from "./update.ts";
 
 export interface Rollout {
   /** The hosts to change, in order. */
@@ -13,11 +20,13 @@ export interface Rollout {
   readonly autoRollback: boolean;
   /** How long each batch must stay healthy. Unset: `FIRST_BATCH_SECONDS` for the first of several. */
   readonly stableSeconds?: number;
+  readonly pauseSeconds?: number;
   readonly roles?: Roles;
   readonly stamp: RevisionStamp;
 }
 
 const FIRST_BATCH_SECONDS = 5;
+const TRANSFERS_AT_ONCE = 8;
 
 /** `restored`: the host is back on its last good revision. A host that has no outcome was not touched. */
 export type HostOutcome = "deployed" | "failed" | "restored";
@@ -25,6 +34,8 @@ export type HostOutcome = "deployed" | "failed" | "restored";
 export interface RolloutResult {
   readonly outcomes: ReadonlyMap<string, HostOutcome>;
   readonly problems: readonly Problem[];
+  /** The hosts that are out of service, and should not be. */
+  readonly drained: ReadonlySet<string>;
 }
 
 /** A share is rounded down, as Ansible does it, but is never less than one host. */
@@ -33,46 +44,93 @@ export function batchSizeOf(serial: PlannedService["serial"], hostCount: number)
   return Math.max(size, 1);
 }
 
+export function inBatches<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}
+
+/** Hosts that are out of service go first and those that will be go last, so that as many as possible are serving. */
+export function turnOf({ deployment, found }: HostTarget): number {
+  if (deployment.stopped) return 1;
+  return found.record?.drained ? -1 : 0;
+}
+
 /** The hosts that only receive files go last and all at once, so that nothing points at a service before it is up. */
-function batchesOf({ goals, batchSize }: Rollout): HostTarget[][] {
-  const members = goals.filter(({ deployment }) => isMember(deployment));
-  const batches: HostTarget[][] = [];
-  for (let start = 0; start < members.length; start += batchSize) batches.push(members.slice(start, start + batchSize));
-  return [...batches, goals.filter(({ deployment }) => !isMember(deployment))];
+function batchesOf(updates: readonly HostUpdate[], batchSize: number): HostUpdate[][] {
+  const members = updates.filter(({ target }) => isMember(target.deployment));
+  const others = updates.filter((update) => !members.includes(update));
+  members.sort((a, b) => turnOf(a.target) - turnOf(b.target));
+  return [...inBatches(members, batchSize), ...(others.length > 0 ? [others] : [])];
+}
+
+/** The first hosts to restart are watched for a while, if more would follow them. */
+export const stableSecondsFor = (
+  { stableSeconds }: Pick<Rollout, "stableSeconds">,
+  isFirstOfSeveral: boolean,
+): number | undefined => stableSeconds ?? (isFirstOfSeveral ? FIRST_BATCH_SECONDS : undefined);
+
+export const pauseBetweenBatches = (context: RunContext, seconds: number): Promise<void> =>
+  timeStep(context, { step: "pause" }, () => pause(context, seconds));
+
+/** Every host gets the artifact before the first is changed. Then they are updated, and what is too old is deleted. */
+export async function rollOut(rollout: Rollout, context: RunContext): Promise<RolloutResult> {
+  const staged = new Map<HostTarget, HostTarget>();
+  const inTurn = pLimit(TRANSFERS_AT_ONCE);
+  const unready = await onEach(rollout.goals, (goal) => inTurn(async () => staged.set(goal, await stage(goal))));
+  const updates = rollout.goals.map((goal) => new HostUpdate(staged.get(goal) ?? goal, rollout.stamp));
+  const outcomes = new Map<string, HostOutcome>();
+  const problems = unready.length > 0 ? unready : await updateAll(updates, rollout, outcomes, context);
+  await Promise.all(updates.map(tryTidy));
+  const drained = new Set(
+    updates.filter(({ keeper }) => isLeftDrained(keeper.record)).map(({ target }) => target.host.name),
+  );
+  const isCutShort = problems.length > 0 || outcomes.size < updates.length;
+  return { outcomes, drained, problems: isCutShort ? [...problems, whereItStopped(rollout, outcomes, drained)] : [] };
+}
+
+/** The rollout is over by now, so a failure here is only a warning. */
+async function tryTidy({ keeper, target: { host, deployment } }: HostUpdate): Promise<void> {
+  try {
+    await tidy(keeper, deployment);
+  } catch (error) {
+    if (isHostFailure(error, host.context)) host.context.note(`${summarize(error)}; its old releases stay for now`);
+    else if (!host.context.signal.aborted) throw error;
+  }
 }
 
 /**
  * Updates hosts batch by batch, and after each looks again at all that are done. It stops at the first batch that
  * fails. The batches after that one are given up with it, as they have run the revision for less time than it took.
  */
-export async function rollOut(rollout: Rollout, context: RunContext): Promise<RolloutResult> {
-  const outcomes = new Map<string, HostOutcome>();
-  const batches = batchesOf(rollout).filter((goals) => goals.length > 0);
-  const begun: HostUpdate[][] = [];
-  for (const batch of batches) {
-    if (context.signal.aborted) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
-    const stableSeconds = rollout.stableSeconds ?? defaultStableSeconds(begun.flat(), batches[begun.length + 1]);
-    const updates = batch.map((target) => new HostUpdate(target, rollout.stamp));
-    begun.push(updates);
-    const own = await updateBatch(updates, { ...rollout, stableSeconds }, context);
-    for (const { host } of batch) outcomes.set(host.name, own.length > 0 ? "failed" : "deployed");
-    const { problems, failed } = own.length > 0 ? { problems: own, failed: updates } : await recheckAll(begun);
+async function updateAll(
+  updates: readonly HostUpdate[],
+  rollout: Rollout,
+  outcomes: Map<string, HostOutcome>,
+  context: RunContext,
+): Promise<Problem[]> {
+  const batches = batchesOf(updates, rollout.batchSize);
+  for (const [index, batch] of batches.entries()) {
+    if (context.signal.aborted) return [];
+    const isFollowed = batches[index + 1]?.some(({ target }) => isMember(target.deployment)) ?? false;
+    const isFirst = !batches.slice(0, index).some((done) => done.some(({ isAtRisk }) => isAtRisk));
+    const stableSeconds = stableSecondsFor(rollout, isFirst && isFollowed);
+    const own = await updateBatch(batch, { ...rollout, stableSeconds }, context);
+    for (const { target } of batch) outcomes.set(target.host.name, own.problems.length > 0 ? "failed" : "deployed");
+    if (own.problems.length === 0 && rollout.pauseSeconds && isFollowed && batch.some(({ isAtRisk }) => isAtRisk))
+      await pauseBetweenBatches(context, rollout.pauseSeconds);
+    const { problems, failed } =
+      own.problems.length > 0 ? { ...own, failed: batch } : await recheckAll(batches.slice(0, index + 1));
     if (problems.length === 0) continue;
-    if (context.signal.aborted && own.length === 0) return { outcomes, problems: [whereItStopped(rollout, outcomes)] };
+    if (context.signal.aborted && own.problems.length === 0) return [{ message: "interrupted" }];
 
     for (const { target } of failed) outcomes.set(target.host.name, "failed");
-    if (!context.signal.aborted) {
-      problems.push(...(await onEach(failed, (update) => giveUp(update, rollout.autoRollback, outcomes))));
-    }
-    return { outcomes, problems: [...problems, whereItStopped(rollout, outcomes)] };
+    if (context.signal.aborted) return problems;
+    // Files that fail their check would break the service at its next start, whoever makes that.
+    const restores = rollout.autoRollback || own.hasFailedCheck === true;
+    return [...problems, ...(await onEach(failed, (update) => giveUp(update, restores, outcomes)))];
   }
-  return { outcomes, problems: [] };
-}
-
-/** The first hosts to restart are watched for a while, if more would follow them. */
-function defaultStableSeconds(done: readonly HostUpdate[], next: readonly HostTarget[] = []): number | undefined {
-  const isFirst = !done.some(({ needsRestart }) => needsRestart);
-  return isFirst && next.some(({ deployment }) => isMember(deployment)) ? FIRST_BATCH_SECONDS : undefined;
+  return [];
 }
 
 async function recheckAll(batches: readonly HostUpdate[][]): Promise<{ problems: Problem[]; failed: HostUpdate[] }> {
@@ -88,12 +146,19 @@ const FATES = new Map<HostOutcome | undefined, string>([
   [undefined, "not touched"],
 ]);
 
-function whereItStopped({ goals }: Rollout, outcomes: ReadonlyMap<string, HostOutcome>): Problem {
-  const notes = [...FATES].flatMap(([outcome, fate]) => {
+export function whereItStopped(
+  { goals }: Pick<Rollout, "goals">,
+  outcomes: ReadonlyMap<string, HostOutcome>,
+  drained: ReadonlySet<string>,
+  fates: ReadonlyMap<HostOutcome | undefined, string> = FATES,
+): Problem {
+  const notes = [...fates].flatMap(([outcome, fate]) => {
     const names = goals.map(({ host }) => host.name).filter((name) => outcomes.get(name) === outcome);
     return names.length > 0 ? `${fate}: ${names.join(", ")}` : [];
   });
-  return { message: "the rollout stopped", notes };
+  if (drained.size === 0) return { message: "the rollout stopped", notes };
+  const hint = "`specwave up` undrains a host once it is healthy";
+  return { message: "the rollout stopped", notes: [...notes, `still drained: ${[...drained].join(", ")}`], hint };
 }
 
 /** No host of a batch restarts until all of them are ready to. */
@@ -101,14 +166,17 @@ async function updateBatch(
   updates: HostUpdate[],
   { roles, stableSeconds }: Rollout,
   context: RunContext,
-): Promise<Problem[]> {
+): Promise<{ problems: Problem[]; hasFailedCheck?: boolean }> {
   const problems = await onEach(updates, (update) => update.prepare());
   const forRoles = updates.filter(({ needsRestart, target }) => needsRestart && target.deployment.roles.length > 0);
   if (problems.length === 0 && roles && forRoles.length > 0) {
     const hosts = forRoles.map(({ target }) => target.host);
     await runRoles(roles, hosts, context).catch((error: unknown) => problems.push(...problemsOf(error)));
   }
-  return problems.length > 0 ? problems : onEach(updates, (update) => update.activate(stableSeconds));
+  if (problems.length > 0) return { problems };
+  const unfit = await onEach(updates, (update) => update.check());
+  if (unfit.length > 0) return { problems: unfit, hasFailedCheck: true };
+  return { problems: await onEach(updates, (update) => update.activate(stableSeconds)) };
 }
 
 async function giveUp(update: HostUpdate, restore: boolean, outcomes: Map<string, HostOutcome>): Promise<void> {
@@ -122,10 +190,4 @@ async function giveUp(update: HostUpdate, restore: boolean, outcomes: Map<string
     const message = restore ? "its last good revision could not be restored" : "the failure could not be recorded";
     throw host.error(message, { notes, hint: "mend the cause and run `specwave up` again" });
   }
-}
-
-/** Does the same work for all items at once, waits for every one, and gives the problems. */
-export async function onEach<T>(items: readonly T[], work: (item: T) => Promise<unknown>): Promise<Problem[]> {
-  const results = await Promise.allSettled(items.map(work));
-  return results.flatMap((result) => (result.status === "rejected" ? problemsOf(result.reason) : []));
 }

@@ -9,7 +9,7 @@ const firstLooks = new Map<string, Observation>();
 export const forgetFirstLooks = (): void => firstLooks.clear();
 
 /**
- * Services may share a file, a package or an account. One that has become as planned since the diff is given as the
+ * Services may share a file, a directory, a package or an account. One that has become as planned since the diff is given as the
  * diff saw it, so that a service does not fail because its neighbour did a part of its work.
  */
 export function withoutSharedWork(
@@ -42,5 +42,12 @@ export function withoutSharedWork(
   ]);
   const stillHeld = [...(found.packages.held ?? [])].filter((name) => first.packages.held?.has(name));
   const packages = { ...found.packages, versions, held: found.packages.held && new Set(stillHeld) };
-  return { ...found, files, packages, hasAccount: found.hasAccount && first.hasAccount };
+  const directories = new Map(found.directories);
+  for (const directory of planned.directories ?? []) {
+    const then = first.directories.get(directory.path);
+    if (!hasPermissions(directory, directories.get(directory.path))) continue;
+    if (then) directories.set(directory.path, then);
+    else directories.delete(directory.path);
+  }
+  return { ...found, files, directories, packages, hasAccount: found.hasAccount && first.hasAccount };
 }

@@ -1,10 +1,10 @@
 import { type MarkedText, maskText } from "../../core/secret.ts";
 import type { HandlerContext, Snapshot } from "../../model/handler.ts";
-import type { Probe } from "../../model/service.ts";
+import type { Artifact, Probe } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
-import type { Deployment, HostFile } from "./deployment.ts";
+import { type Deployment, type HostFile, processesOf } from "./deployment.ts";
 import { mergeLines, splitLines } from "./merge-lines.ts";
-import type { ServiceState } from "./state.ts";
+import type { RolloutSettings } from "./state.ts";
 
 export interface ShownHost {
   readonly name: string;
@@ -19,7 +19,7 @@ type Mask = (text: MarkedText) => string;
 
 /** An entry for each file's path, whichever hosts have it, beside `hosts`, `deploy` and `rollout`. */
 export function snapshotOf(
-  { serial, autoRollback, stableSeconds }: Pick<ServiceState, "serial" | "autoRollback" | "stableSeconds">,
+  { serial, autoRollback, stableSeconds, pauseSeconds, delegates = {} }: RolloutSettings,
   hosts: readonly ShownHost[],
   context: HandlerContext,
 ): Snapshot {
@@ -31,9 +31,14 @@ export function snapshotOf(
   }
   const names = hosts.map(({ name, deployment }) => (isMember(deployment) ? name : `${name} (files only)`));
   const stable = stableSeconds === undefined ? [] : [`stable ${stableSeconds}s`];
+  const pause = pauseSeconds === undefined ? [] : [`pause ${pauseSeconds}s`];
+  const patterns = new Set(hosts.flatMap(({ deployment: { drain, undrain } }) => [drain?.host, undrain?.host]));
+  const helpers = Object.entries(delegates)
+    .filter(([pattern]) => patterns.has(pattern))
+    .map(([pattern, matched]) => `${pattern} means ${matched.map(({ name }) => name).join(", ")}`);
   return {
     hosts: asLines(names),
-    rollout: asLines([`serial ${serial}`, `auto_rollback ${autoRollback}`, ...stable]),
+    rollout: asLines([`serial ${serial}`, `auto_rollback ${autoRollback}`, ...stable, ...pause, ...helpers.sort()]),
     ...Object.fromEntries([...entries].map(([key, texts]) => [key, mergeLines(texts)])),
   };
 }
@@ -80,26 +85,41 @@ export function patchSnapshot(
 
 const asLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
 
-function showFile({ owner, group, mode, content }: HostFile, mask: Mask): string {
+function showFile({ owner, group, mode, content, onChange }: HostFile, mask: Mask): string {
   const text = mask(content);
   const ending = text === "" || text.endsWith("\n") ? "" : "\n(no line break at the end)\n";
-  return `(${owner}:${group} ${mode})\n${text}${ending}`;
+  return `(${owner}:${group} ${mode}${onChange ? `, on_change ${onChange}` : ""})\n${text}${ending}`;
 }
 
 function showSettings(deployment: Deployment, remarks: NonNullable<ShownHost["remarks"]>, mask: Mask): string[] {
-  const { account, packages, unit, beforeRestart, probe, roles } = deployment;
-  const line = (subject: string, value: string | undefined): string => {
+  const { account, packages, artifact, directories = [], stopped, drain, undrain, beforeRestart, roles } = deployment;
+  const line = (subject: string, value?: string): string => {
     const words = remarks.filter(([about]) => about === subject).map(([, word]) => word);
     return [subject, value, words.length > 0 && `(${words.join(", ")})`].filter(Boolean).join(" ");
   };
+  const command = (name: string, run: MarkedText | undefined, where?: string): string[] =>
+    run ? [`${name} ${where === undefined ? "" : `on ${where}: `}${mask(run).trimEnd()}`] : [];
   return [
     ...(account ? [line("user", `${account.user}:${account.group}`)] : []),
     ...packages.map(({ name, version }) => line(`package ${name}`, version)),
+    ...(artifact ? [line("artifact", showArtifact(artifact))] : []),
+    ...directories.map(({ path, owner, group, mode }) => line(`directory ${path}`, `${owner}:${group} ${mode}`)),
     ...roles.map((role) => `role ${role}`),
-    ...(beforeRestart ? [`before_restart ${mask(beforeRestart).trimEnd()}`] : []),
-    ...(unit ? [line("unit", unit)] : []),
-    ...(probe ? [`probe ${showProbe(probe, mask)}`] : []),
+    ...command("drain", drain?.run, drain?.host),
+    ...command("before_restart", beforeRestart),
+    ...(stopped ? ["state stopped"] : []),
+    ...processesOf(deployment).flatMap(({ unit, check, probe }) => [
+      ...(unit ? [line(`unit ${unit}`)] : []),
+      ...command("check", check),
+      ...(probe ? [`probe ${showProbe(probe, mask)}`] : []),
+    ]),
+    ...command("undrain", undrain?.run, undrain?.host),
   ];
+}
+
+function showArtifact({ version, kind, size, sha256, strip, keep }: Artifact): string {
+  const facts = [kind, size && `${size} bytes`, `sha256 ${sha256}`, strip && `strip ${strip}`, `keep ${keep}`];
+  return `${version === undefined ? "" : `${version} `}(${facts.filter(Boolean).join(", ")})`;
 }
 
 function showProbe(probe: Probe, mask: Mask): string {

@@ -1,6 +1,5 @@
 // Decides which hosts an apply changes. The diff and the apply both ask here, so that they agree.
 import type { Problem } from "../../core/errors.ts";
-import type { Script } from "../../hosts/script.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import { audit, readHost } from "./audit.ts";
 import { type HostTarget, packagesToInstall } from "./converge.ts";
@@ -9,7 +8,8 @@ import { type Difference, differences } from "./differences.ts";
 import { handMadeDropIns, inspect, resolveLatest } from "./inspect.ts";
 import { mayChange } from "./reach.ts";
 import { isOnRecord } from "./record.ts";
-import type { ServiceHost } from "./service-host.ts";
+import { locate } from "./rename.ts";
+import { lockService, type ServiceHost } from "./service-host.ts";
 import { fingerprintOf, type HostState } from "./state.ts";
 import type { WantedHost } from "./wanted.ts";
 
@@ -25,13 +25,14 @@ export function isChosen(host: WantedHost, known: HostState | undefined, context
 }
 
 export async function findTarget(
-  host: ServiceHost,
+  unlocated: ServiceHost,
   deployment: Deployment,
   known: HostState | undefined,
-  lock?: Script,
+  { locked = false } = {},
 ): Promise<HostTarget> {
   rememberSecretsIn(deployment);
-  const found = await inspect(host, deployment, lock);
+  const host = await locate(unlocated);
+  const found = await inspect(host, deployment, locked ? lockService(host.service) : undefined);
   const strayDropIns = handMadeDropIns(found)
     .map(({ path }) => path)
     .filter((path) => known?.shown?.includes(path) && !deployment.files.some((file) => file.path === path));

@@ -2,15 +2,13 @@ import { posix } from "node:path";
 import { throwIfAny } from "../../core/errors.ts";
 import { whyNotAPackage } from "../../hosts/packages.ts";
 import type { HandlerContext } from "../../model/handler.ts";
-import type { Connection, PlannedService } from "../../model/service.ts";
+import type { PlannedHost, PlannedService } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
 import { type Deployment, deploymentOf, digestOf } from "./deployment.ts";
 import { isInLimit } from "./reach.ts";
 import { hostsOf, type ServiceState } from "./state.ts";
 
-export interface WantedHost {
-  readonly name: string;
-  readonly connection: Connection;
+export interface WantedHost extends Pick<PlannedHost, "name" | "connection" | "sources"> {
   readonly deployment: Deployment;
 }
 
@@ -29,6 +27,17 @@ export function removedHosts(service: PlannedService, state: ServiceState): stri
     return host ? has === "service" && !isMember(host) : has !== undefined;
   });
   return losing.map(({ name }) => name);
+}
+
+/** All that an apply would take away, in words: hosts, and instances on the hosts that stay. */
+export function removalsOf(service: PlannedService, state: ServiceState): string[] {
+  const hosts = removedHosts(service, state);
+  const instances = hostsOf(state).flatMap(({ name, instances = [] }) => {
+    const wanted = service.hosts.find((host) => host.name === name)?.instances ?? [];
+    const dropped = hosts.includes(name) ? [] : instances.filter((each) => !wanted.some((kept) => kept.name === each));
+    return dropped.map((instance) => `instance ${instance} on host ${name}`);
+  });
+  return [...hosts.map((host) => `host ${host}`), ...instances];
 }
 
 /** The hosts that have left a service and keep it for now. `reached` names the wanted hosts that have answered. */
@@ -50,13 +59,21 @@ export function sparedHosts(
 const isFileName = (name: string): boolean => /^\w[\w.@:-]*$/.test(name);
 
 /** Quoting keeps a name from being code. These names would do harm as plain arguments, so they never get to a host. */
-export function checkNames({ id, hosts, roles }: PlannedService): void {
-  const faults = hosts.flatMap(({ unit, packages, files }) => [
-    unit !== undefined && !isFileName(unit) && `${JSON.stringify(unit)} is not a unit's name`,
+export function checkNames({ id, renamedFrom, hosts, roles }: PlannedService): void {
+  const faults = hosts.flatMap(({ unit, job, instances = [], artifact, packages, files, directories = [] }) => [
+    ...[unit, job?.unit, ...instances.map((each) => each.unit)].map(
+      (name) => name !== undefined && !isFileName(name) && `${JSON.stringify(name)} is not a unit's name`,
+    ),
+    artifact !== undefined &&
+      !(isFileName(artifact.name) && /^[\da-f]{64}$/.test(artifact.sha256)) &&
+      "its artifact is not valid",
     ...packages.map(whyNotAPackage),
-    ...files.map(({ path }) => !isFilePath(path) && `${JSON.stringify(path)} is not the absolute path of a file`),
+    ...[...files, ...directories].map(
+      ({ path }) => !isFilePath(path) && `${JSON.stringify(path)} is not the absolute path of a file`,
+    ),
   ]);
-  faults.push(!isFileName(id) && `${JSON.stringify(id)} is not a service's name`);
+  for (const name of [id, renamedFrom ?? id])
+    faults.push(!isFileName(name) && `${JSON.stringify(name)} is not a service's name`);
   faults.push(...(roles?.names ?? []).map((role) => /\{[{%#]/.test(role) && `${JSON.stringify(role)} is not a role`));
   throwIfAny([...new Set(faults)].filter((fault) => typeof fault === "string").map((message) => ({ message })));
 }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -21,6 +23,7 @@ import {
   startHosts,
   stopHosts,
 } from "../../support/services.ts";
+import { FromSpec, pack, program } from "../../support/spec-project.ts";
 import { requires } from "../../support/tools.ts";
 
 const STEPS = ["record", "user", "packages", "files", "before_restart", "restart", "probe", "commit"];
@@ -44,14 +47,47 @@ const FAULTS = {
   },
 };
 
+/** Applies a service in another process, and lets a fault strike at the start of one step. It gives what the run said. */
+async function strike({ host, deployed, service, step, fault, delay, staysDown }) {
+  const { record, root, address } = deployed;
+  const file = join(tempProject({ "run.json": JSON.stringify({ service, step, record, root, address }) }), "run.json");
+  const run = spawn(process.execPath, ["--import", "tsx", "test/support/paused-apply.ts", file], { cwd: ROOT });
+  const [ended, said] = [once(run, "close"), text(run.stderr)];
+  const [first] = await Promise.race([once(run.stdout, "data"), ended]);
+  if (String(first) !== "paused\n") assert.fail(`the rollout never came to ${step}: ${await said}`);
+  const resume = async () => {
+    run.stdin.write("\n");
+    await sleep(delay);
+  };
+  await fault({ run, host, resume, staysDown });
+  const [, signal] = await ended;
+  deployed.record = JSON.parse(readFileSync(file, "utf8")).record;
+  if (signal && deployed.record) deployed.record.unfinished = "the last run was killed";
+  return { said: await said, wasKilled: signal !== null };
+}
+
+async function mend(host) {
+  await host.run("rm -f /tmp/filler; systemctl start sshd.socket");
+  serviceHandler.close();
+}
+
+const DICE = fc.record({
+  delay: fc.nat(40),
+  staysDown: fc.boolean(),
+  reverts: fc.boolean(),
+  autoRollback: fc.boolean(),
+});
+
+/** Each fault at each step that the seed picks, with its luck. */
+function matrixOf(steps) {
+  const throws = fc.sample(DICE, { seed: SEED, numRuns: steps.length * Object.keys(FAULTS).length, unbiased: true });
+  const all = Object.entries(FAULTS).flatMap(([name, fault]) =>
+    steps.map((step) => ({ name, fault, step, luck: throws.pop() })),
+  );
+  return all.filter(({ name, step }) => (SEED + name.length + steps.indexOf(step)) % STRIDE === 0);
+}
+
 describe(`faults at every step of a rollout (SEED=${SEED})`, { ...needsHost, ...requires("dpkg-scanpackages") }, () => {
-  const dice = fc.record({
-    delay: fc.nat(40),
-    staysDown: fc.boolean(),
-    reverts: fc.boolean(),
-    autoRollback: fc.boolean(),
-  });
-  const throws = fc.sample(dice, { seed: SEED, numRuns: STEPS.length * Object.keys(FAULTS).length, unbiased: true });
   const api = new Deployed();
   let host;
   let round = 0;
@@ -82,43 +118,114 @@ describe(`faults at every step of a rollout (SEED=${SEED})`, { ...needsHost, ...
   });
   after(() => stopHosts([host]));
 
-  async function strike(fault, step, { service }, { delay, staysDown }) {
-    const file = join(tempProject({ "run.json": JSON.stringify({ service, record: api.record, step }) }), "run.json");
-    const run = spawn(process.execPath, ["--import", "tsx", "test/support/paused-apply.ts", file], { cwd: ROOT });
-    const ended = once(run, "close");
-    const [first] = await Promise.race([once(run.stdout, "data"), ended]);
-    assert.equal(String(first), "paused\n", `the rollout never came to ${step}`);
-    const resume = async () => {
-      run.stdin.write("\n");
-      await sleep(delay);
-    };
-    await fault({ run, host, resume, staysDown });
-    const [, signal] = await ended;
-    api.record = JSON.parse(readFileSync(file, "utf8")).record;
-    if (signal) api.record.unfinished = "the last run was killed";
+  for (const { name, fault, step, luck } of matrixOf(STEPS)) {
+    test(`${name} at the step ${step} leaves whole files, and the next apply converges`, async () => {
+      const next = version(++round, current.PACKAGE === "1" ? "2" : "1", luck.autoRollback);
+      await strike({ host, deployed: api, service: next.service, step, fault, ...luck });
+      for (const [index, { path }] of next.service.hosts[0].files.entries()) {
+        const whole = [current, next].map(({ service }) => service.hosts[0].files[index].content.text);
+        assert.ok(whole.includes(await host.run(`cat ${path}`)), `${path} is half-written`);
+      }
+
+      await mend(host);
+      if (!luck.reverts) current = next;
+      await api.up(current.service);
+      const { V, PACKAGE } = await environmentOf(host, "api");
+      assert.deepEqual({ V, PACKAGE }, { V: current.V, PACKAGE: current.PACKAGE });
+      assert.deepEqual(await api.refresh(current.service), {});
+      assert.equal(await host.run("ls -A /etc/api; dpkg --audit"), "big\nenvironment\n");
+    });
+  }
+});
+
+/** For each step, the kind of change that comes to it. */
+const CHANGES = {
+  artifact: "upgrade",
+  drain: "upgrade",
+  directories: "upgrade",
+  files: "upgrade",
+  check: "upgrade",
+  undrain: "upgrade",
+  install: "package",
+  reload: "reload",
+  schedule: "job",
+  stop: "rename",
+  rename: "rename",
+};
+
+describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
+  ...needsHost,
+  ...requires("dpkg-deb"),
+}, () => {
+  let host;
+  let round = 0;
+  before(async () => ([host] = await startHosts(1)));
+  after(() => stopHosts([host]));
+
+  function packDeb(root, name, V) {
+    const control = `Package: ${name}\nVersion: ${V}\nArchitecture: all\nMaintainer: nobody\nDescription: test\n`;
+    const tree = tempProject({ "DEBIAN/control": control, [`usr/bin/${name}`]: program(V) });
+    execFileSync("sh", ["-c", 'chmod -R 755 . && dpkg-deb -Znone -b . "$0"', join(root, `${V}.deb`)], { cwd: tree });
   }
 
-  for (const [name, fault] of Object.entries(FAULTS)) {
-    for (const [index, step] of STEPS.entries()) {
-      const luck = throws.pop();
-      if ((SEED + name.length + index) % STRIDE !== 0) continue;
-      test(`${name} at the step ${step} leaves whole files, and the next apply converges`, async () => {
-        const next = version(++round, current.PACKAGE === "1" ? "2" : "1", luck.autoRollback);
-        await strike(fault, step, next, luck);
-        for (const [index, { path }] of next.service.hosts[0].files.entries()) {
-          const whole = [current, next].map(({ service }) => service.hosts[0].files[index].content.text);
-          assert.ok(whole.includes(await host.run(`cat ${path}`)), `${path} is half-written`);
-        }
+  /** Version 1 or 2 of a spec. Whatever the change, /tmp/<first name>.lb has the last word to the load balancer. */
+  function specOf({ root, name }, change, V, autoRollback) {
+    const tell = (word) => `echo ${word} | dd of=/run/${name}.lb status=none`;
+    const deploy = { check: "sleep 0.02", drain: tell("out"), undrain: tell("in"), auto_rollback: autoRollback };
+    const built = change === "reload" ? 1 : V;
+    const src = `${built}.${change === "package" ? "deb" : "tar"}`;
+    if (change === "package") packDeb(root, name, V);
+    else if (!existsSync(join(root, src))) pack(join(root, src), { run: program(built), big: randomBytes(2_000_000) });
+    const start = change === "package" ? `/usr/bin/${name}` : "/opt/{{ service.name }}/current/run";
+    return {
+      artifact: { src, strip: change === "package" ? 0 : 1 },
+      exec: { start, reload: `+/bin/cp /etc/${name}.rules /run/${name}.loaded` },
+      files: { [`/etc/${name}.rules`]: { content: `${V}`, on_change: change === "reload" ? "reload" : "restart" } },
+      directories: { [`/var/lib/${name}/${V}`]: {} },
+      ...(change === "job" && { schedule: `209${V}-01-01` }),
+      ...(change === "rename" && V === 2 && { name: `${name}x`, renamed_from: name }),
+      deploy,
+    };
+  }
 
-        await host.run("rm -f /tmp/filler; systemctl start sshd.socket");
-        serviceHandler.close();
-        if (!luck.reverts) current = next;
-        await api.up(current.service);
-        const { V, PACKAGE } = await environmentOf(host, "api");
-        assert.deepEqual({ V, PACKAGE }, { V: current.V, PACKAGE: current.PACKAGE });
-        assert.deepEqual(await api.refresh(current.service), {});
-        assert.equal(await host.run("ls -A /etc/api; dpkg --audit"), "big\nenvironment\n");
-      });
-    }
+  for (const { name: faultName, fault, step, luck } of matrixOf(Object.keys(CHANGES))) {
+    test(`${faultName} at the step ${step} leaves a whole version, and the next apply finishes`, async () => {
+      const change = CHANGES[step];
+      const old = new FromSpec(`app${++round}`, [host]);
+      const { name, root } = old;
+      const next = change === "rename" ? Object.assign(new FromSpec(`${name}x`, [host]), { root }) : old;
+      const [one, two] = [
+        await old.plan(specOf(old, change, 1, true)),
+        await old.plan(specOf(old, change, 2, luck.autoRollback)),
+      ];
+      await old.up(one);
+      const { said, wasKilled } = await strike({ host, deployed: next, service: two, step, fault, ...luck });
+
+      // A step that had begun may still be at work.
+      const balancer = () => host.run(`flock /run/specwave/service-${name} cat /run/${name}.lb`);
+      if (!wasKilled && (await balancer()) !== "in\n") assert.match(said, /still drained: web1/);
+      const sizes = await host.run(
+        `for link in /opt/${name}/current /opt/${name}x/current; do [ ! -L $link ] || stat -c %s $link/big; done`,
+      );
+      assert.match(sizes, change === "package" ? /^$/ : /^(2000000\n)+$/);
+
+      await mend(host);
+      // Once its record has moved, going back is a rename too.
+      const [deployed, service, V] = luck.reverts && step !== "rename" ? [old, one, "1"] : [next, two, "2"];
+      await deployed.up(service);
+      assert.deepEqual(
+        [await deployed.refresh(service), await balancer(), await host.run(`cat /etc/${name}.rules`)],
+        [{}, "in\n", V],
+      );
+      if (change === "job")
+        assert.match((await deployed.status()).hosts[0].job.nextRun, new RegExp(`^209${V}|^209${V - 1}-12`));
+      else if (change === "reload") assert.equal(await host.run(`cat /run/${name}.loaded || echo -n 1`), V);
+      else assert.equal((await environmentOf(host, service.id)).V, V);
+      const units = await host.run(
+        `cd /etc/systemd/system; ls -d ${name}.service ${name}x.service 2>/dev/null || true`,
+      );
+      assert.equal(units, `${service.id}.service\n`);
+      await deployed.down();
+    });
   }
 });

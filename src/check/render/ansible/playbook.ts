@@ -13,6 +13,8 @@ export interface Job {
   readonly id: string;
   readonly spec: Spec;
   readonly source: Source;
+  /** What an instance adds to the variables. */
+  readonly variables?: DataMap;
   readonly hosts: Set<string>;
 }
 
@@ -66,6 +68,7 @@ function taskOf(workshop: Workshop, job: Job): object {
     },
     when: `inventory_hostname in ${JSON.stringify([...job.hosts])}`,
     ignore_errors: true,
+    ...(job.variables && { vars: job.variables }),
     // A loop's variable is rendered first, and then hides the play's.
     ...(workshop.isEager &&
       "file" in source && { loop: ["{{ specwave_service }}"], loop_control: { loop_var: "service" } }),

@@ -1,7 +1,7 @@
 import type { Evaluated, Scope } from "../../../ansible/scope.ts";
 import { VaultPasswordError } from "../../../ansible/vault/errors.ts";
 import { vaultTextsIn } from "../../../ansible/vault/keyring.ts";
-import type { Data } from "../../../core/data.ts";
+import type { Data, DataMap } from "../../../core/data.ts";
 import { type Origin, SpecwaveError } from "../../../core/errors.ts";
 import { displayPath, readBytes } from "../../../core/files.ts";
 import type { MarkedText, Path } from "../../../core/secret.ts";
@@ -21,7 +21,7 @@ import { dumpData } from "./yaml.ts";
 
 /** The fields of a spec that can hold a secret. The others are shown in clear, whatever renders them. */
 const MAY_BE_SECRET =
-  /^service_resources\.|^service\.(environments|secrets|exec|description)\b|\.(before_restart|command|path|content)$/;
+  /^service_resources\.|^service\.(environments|secrets|exec|description|unit)\b|\.(before_restart|check|drain|undrain|run|url|command|path|content)$/;
 
 /** What our own engine gives, if it can. */
 function tryOurs<T>(render: () => T): T | undefined {
@@ -51,12 +51,12 @@ class Exchange {
     return true;
   }
 
-  rendererOf(spec: Spec, host: string, ours: Scope): Renderer {
+  rendererOf(spec: Spec, host: string, ours: Scope, variables?: DataMap): Renderer {
     const hasSecrets = this.catalog.keyring.identities.length > 0 || spec.data.has("secrets");
     const text = (source: Source, at: Origin | undefined, render: () => MarkedText): MarkedText =>
-      markLike(this.ask(spec, host, source, at), tryOurs(render), hasSecrets);
+      markLike(this.ask(spec, host, source, at, variables), tryOurs(render), hasSecrets);
     const value = (data: Data, at: Origin | undefined, name: string, own: Evaluated | undefined): Evaluated => {
-      const json = parseJson(this.ask(spec, host, { value: data }, at));
+      const json = parseJson(this.ask(spec, host, { value: data }, at, variables));
       const unknown = hasSecrets && (MAY_BE_SECRET.test(name) || json instanceof Map);
       const marked = typeof json === "string" ? markLike(json, own?.marked, own?.secret ?? unknown) : undefined;
       return { value: json, marked, secret: own?.secret ?? unknown, secretPaths: [] };
@@ -92,12 +92,12 @@ class Exchange {
     };
   }
 
-  private ask(spec: Spec, host: string, source: Source, at: Origin | undefined): string {
-    const key = `${spec.name} ${"value" in source ? dumpData(source.value) : JSON.stringify(source)}`;
+  private ask(spec: Spec, host: string, source: Source, at: Origin | undefined, variables?: DataMap): string {
+    const key = `${spec.name} ${variables && dumpData(variables)} ${"value" in source ? dumpData(source.value) : JSON.stringify(source)}`;
     const answer = this.answers.get(`${host} ${key}`);
     if (answer && "text" in answer) return answer.text;
     if (!answer) {
-      const job = this.pending.get(key) ?? { id: `job${this.count++}`, spec, source, hosts: new Set() };
+      const job = this.pending.get(key) ?? { id: `job${this.count++}`, spec, source, variables, hosts: new Set() };
       job.hosts.add(host);
       this.pending.set(key, job);
     }
@@ -126,7 +126,7 @@ export function renderWithAnsible(services: OpenServices, names: readonly string
   const exchange = new Exchange(catalog);
   const build: OpenServices["build"] = (name) => {
     const spec = catalog.specs.find((each) => each.name === name);
-    return services.build(name, spec && { rendererOf: (host, scope) => exchange.rendererOf(spec, host, scope) });
+    return services.build(name, spec && { rendererOf: (...args) => exchange.rendererOf(spec, ...args) });
   };
   return withScratch(async (scratch) => {
     const ansible = await startAnsible(catalog, scratch);

@@ -1,0 +1,177 @@
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+import { publishDeb } from "../../../scripts/rig/host-packages.ts";
+import { needsHost } from "../../support/hosts.ts";
+import { environmentOf, exists, pidOf, startHosts, stopHosts } from "../../support/services.ts";
+import { FromSpec } from "../../support/spec-project.ts";
+import { requires } from "../../support/tools.ts";
+
+describe("directories, directives, jobs and instances", { ...needsHost, ...requires("dpkg-scanpackages") }, () => {
+  let host;
+  before(async () => ([host] = await startHosts(1)));
+  after(() => stopHosts([host]));
+
+  const show = async (unit, property) => (await host.run(`systemctl show -p ${property} --value ${unit}`)).trim();
+
+  async function logsOf(service, query = {}, options = {}) {
+    const lines = [];
+    const onLine = (source, line) => lines.push(`${source} ${line}`);
+    await service.handler.logs(service.state, { follow: false, onLine, ...query }, service.context(options));
+    return lines.join("\n");
+  }
+
+  test("a directory is mended by itself with no restart, and is never deleted", async () => {
+    const db = new FromSpec("db", [host]);
+    const directories = { "/var/lib/db": {}, "/var/log/db/old": { mode: "0755", group: "adm" } };
+    const spec = { directories, unit: { Service: { WorkingDirectory: "/var/lib/db", Restart: null } } };
+    await db.ship(spec);
+    const pid = await pidOf(host, "db");
+    assert.deepEqual(
+      [await host.run(`readlink /proc/${pid}/cwd`), await show("db", "Restart")],
+      ["/var/lib/db\n", "no"],
+    );
+
+    await host.run("touch /var/lib/db/data; chown root /var/lib/db; chmod 2777 /var/lib/db");
+    assert.match((await db.diff(spec)).entries[0].before, /directory \/var\/lib\/db db:db 0750 \(is root:db 2777\)/);
+    await db.ship(spec);
+    const modes = "stat -c '%U:%G %a' /var/lib/db /var/lib/db/data /var/log/db /var/log/db/old";
+    const expected = "db:db 750\nroot:root 644\nroot:root 755\ndb:adm 755\n";
+    assert.deepEqual([await host.run(modes), await pidOf(host, "db")], [expected, pid]);
+
+    await host.run("mkdir /srv/other; ln -s /srv/other /var/lib/db/cache; chown -h db /var/lib/db/cache");
+    await assert.rejects(
+      db.ship({ ...spec, directories: { "/var/lib/db/cache": {} } }),
+      /a link that root did not make/,
+    );
+    await db.down();
+    assert.deepEqual([await host.run(modes), await host.run("stat -c %U /srv/other")], [expected, "root\n"]);
+  });
+
+  test("a package's unit is kept, and gets a drop-in", async () => {
+    const unit = "[Service]\nExecStart=/bin/sleep 9999\n[Install]\nWantedBy=multi-user.target\n";
+    await publishDeb(host, { name: "front-full", version: "1", files: { "/run/units/front.service": unit } });
+    const front = new FromSpec("front", [host]);
+    const spec = {
+      unit: "packaged",
+      package: "front-full",
+      version: "1",
+      environments: { V: "1" },
+      limits: { no_file: 777 },
+    };
+    await front.ship(spec);
+    assert.deepEqual([(await environmentOf(host, "front")).V, await show("front", "LimitNOFILE")], ["1", "777"]);
+    assert.deepEqual(
+      [await show("front", "FragmentPath"), await front.diff(spec)],
+      ["/run/units/front.service", undefined],
+    );
+    await front.down();
+    assert.deepEqual(
+      [await pidOf(host, "front"), await exists(host, "/etc/systemd/system/front.service.d")],
+      [0, false],
+    );
+  });
+
+  test("a job is scheduled and never started, runs when asked, and a failed run is not healthy", async () => {
+    const backup = new FromSpec("backup", [host]);
+    const exec = { start: ["/bin/sh", "-c", 'echo ran >>/tmp/ran; echo "disk says $CODE"; exit $CODE'] };
+    const job = (CODE, calendar = "2099-01-01 03:00 UTC") => ({
+      exec,
+      environments: { CODE },
+      schedule: { calendar, timeout: "1h", catch_up: true },
+    });
+    const runNow = () => backup.handler.restart(backup.state, backup.context());
+    await backup.ship({});
+    await assert.rejects(
+      backup.ship(job(0, "every night")),
+      /cannot use the calendar "every night".*not touched: web1/s,
+    );
+    await backup.ship(job(0));
+    assert.deepEqual(
+      [await pidOf(host, "backup"), await exists(host, "/etc/systemd/system/multi-user.target.wants/backup.service")],
+      [0, false],
+    );
+    const [fresh] = (await backup.status()).hosts;
+    assert.deepEqual(
+      [fresh.health, fresh.job.nextRun, await backup.diff(job(0))],
+      ["active", "2099-01-01T03:00:00Z", undefined],
+    );
+
+    // With this stamp, a timer that catches up would start the job for any time of the new calendar.
+    await host.run("touch -d 2020-01-01 /var/lib/systemd/timers/stamp-backup.timer");
+    await backup.ship(job(0, "yearly"));
+    const timer = await show("backup.timer", "InvocationID");
+    await backup.ship(job(3, "yearly"));
+    assert.deepEqual([await exists(host, "/tmp/ran"), await show("backup.timer", "InvocationID")], [false, timer]);
+
+    await assert.rejects(runNow(), /cannot run backup.service.*log: disk says 3/s);
+    const failed = await backup.status();
+    assert.deepEqual(
+      [failed.state, failed.hosts[0].job.lastResult, await backup.diff(job(3, "yearly"))],
+      ["failed", "exit 3", undefined],
+    );
+    await backup.rollback();
+    assert.equal(await runNow(), "its job ran on web1");
+    assert.equal((await backup.status()).hosts[0].job.lastResult, "success");
+
+    await host.run("systemctl stop backup.timer");
+    assert.match((await backup.status()).detail, /backup.timer is inactive/);
+    await backup.ship(job(0));
+    await backup.down();
+    assert.deepEqual(
+      [await show("backup.timer", "ActiveState"), await host.run("cat /tmp/ran")],
+      ["inactive", "ran\nran\n"],
+    );
+  });
+
+  test("instances restart one after another, each only for its own change, and a dropped one is a removal", async () => {
+    const pool = new FromSpec("pool", [host]);
+    const spec = (instances, shared = "1") => ({
+      instances,
+      environments: { V: "{{ instance.name }}{{ instance.v }}" },
+      files: { "/etc/pool/shared": { content: shared } },
+      deploy: { probe: { command: "[ {{ instance.v }} != bad ]" } },
+    });
+    const pids = () => Promise.all(["a", "b"].map((name) => pidOf(host, `pool@${name}`)));
+    await pool.ship({});
+    await pool.ship(spec({ a: { v: 1 }, b: { v: 1 } }));
+    assert.deepEqual([await pidOf(host, "pool"), await host.run("ls /etc/pool")], [0, "a\nb\nshared\n"]);
+    await pool.ship(spec({ a: { v: 1 }, b: { v: 1 } }, "2"));
+    assert.equal(pool.steps, "files restart probe restart probe");
+
+    const [a, b] = await pids();
+    await assert.rejects(pool.ship(spec({ a: { v: "bad" }, b: { v: 2 } }, "2")), /back on the last good revision/);
+    const [restored, spared] = await pids();
+    assert.deepEqual([restored === a, spared], [false, b]);
+    await pool.ship(spec({ a: { v: 1 }, b: { v: 2 } }, "2"));
+    assert.deepEqual([(await pids())[0], (await environmentOf(host, "pool@b")).V], [restored, "b2"]);
+
+    const fewer = spec({ a: { v: 1 } }, "2");
+    assert.deepEqual((await pool.diff(fewer)).removals, ["instance b on host web1"]);
+    await pool.ship(fewer);
+    assert.deepEqual([await pids(), await host.run("ls /etc/pool")], [[restored, 0], "a\nshared\n"]);
+    await pool.rollback();
+    await host.run("systemctl stop pool@a");
+    assert.match((await pool.status()).hosts[0].health, /^a: pool@a.service is inactive$/);
+    await pool.down();
+    assert.deepEqual([await pids(), await exists(host, "/etc/pool")], [[0, 0], false]);
+  });
+
+  test("a start that fails shows the journal, and why the program did not run", async () => {
+    const dead = new FromSpec("dead", [host]);
+    const unit = { Service: { ExecStartPre: "/bin/sh -c 'echo the licence has expired; exit 4'" } };
+    await assert.rejects(dead.ship({ unit }), /cannot restart dead.service.*log: the licence has expired/s);
+    await assert.rejects(dead.ship({ exec: { start: "/no/such/program" } }), /\/no\/such\/program.*203\/EXEC/s);
+  });
+
+  test("logs masks an earlier revision's secrets, and following leaves nothing behind", async () => {
+    const talk = new FromSpec("talk", [host]);
+    const exec = { start: ["/bin/sh", "-c", 'printf "token $TOKEN \\033[2J\\n"; exec sleep infinity'] };
+    for (const TOKEN of ["first-token", "second-token"]) await talk.ship({ exec, secrets: { TOKEN } });
+    assert.equal((await logsOf(talk, { sinceSeconds: 600 })).match(/^web1 .* token \[secret\] \[2J$/gm).length, 2);
+    assert.equal((await logsOf(talk, { lines: 1 })).split("\n").length, 1);
+
+    const stop = new AbortController();
+    await logsOf(talk, { follow: true, lines: 1, onLine: () => stop.abort() }, { signal: stop.signal });
+    await host.run("timeout 20 sh -c 'while grep -qsx journalctl /proc/*/comm; do sleep 0.1; done'");
+  });
+});
