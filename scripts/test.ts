@@ -58,7 +58,7 @@ if (files.length === 0) {
   process.exit(1);
 }
 
-await ensureTools(Object.keys(CATALOG).filter((name) => name !== "helmfile") as ToolName[]);
+await ensureTools(Object.keys(CATALOG) as ToolName[]);
 await ensureHostPackages();
 process.env.PATH = toolPath();
 

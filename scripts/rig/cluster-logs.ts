@@ -21,7 +21,6 @@ interface Pod {
 async function answer(api: AdminApi, { pathname, searchParams: query }: URL, response: ServerResponse): Promise<void> {
   const [, , namespace, name, container] = pathname.split("/");
   let sent: number | undefined;
-  response.flushHeaders();
   for (; !response.destroyed; await sleep(200)) {
     const pod = await api.call<Pod>("GET", `/api/v1/namespaces/${namespace}/pods/${name}`);
     const texts = pod?.metadata.annotations ?? {};
@@ -30,6 +29,7 @@ async function answer(api: AdminApi, { pathname, searchParams: query }: URL, res
     sent ??= Math.max(0, lines.length - Number(query.get("tailLines") ?? lines.length));
     const time = query.has("timestamps") ? `${new Date().toISOString()} ` : "";
     for (const line of lines.slice(sent)) response.write(`${time}${line}\n`);
+    if (!response.headersSent) response.flushHeaders();
     sent = lines.length;
     if (!query.has("follow") || pod?.status.phase !== "Running") break;
   }

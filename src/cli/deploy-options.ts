@@ -6,7 +6,9 @@ import {
   SAVE_OPTIONS,
   type SavePlanOptions,
   SELECTOR_OPTION,
+  SET_OPTION,
   type SelectOptions,
+  type SetOptions,
   STACK_OPTIONS,
   type StackOptions,
 } from "./options.ts";
@@ -32,7 +34,7 @@ export const RUN_OPTIONS: readonly OptionSpec[] = [
   JSON_OPTION,
 ];
 
-export interface PreviewOptions extends RunOptions, RenderOptions, SavePlanOptions {
+export interface PreviewOptions extends RunOptions, RenderOptions, SetOptions, SavePlanOptions {
   readonly build?: boolean;
   readonly refresh?: boolean;
   readonly allowOlder?: boolean;
@@ -69,8 +71,11 @@ export const PREVIEW_OPTIONS: readonly OptionSpec[] = [
   { flags: "--show-verbose-crd-diffs", description: "print the whole of a CRD that is created or removed" },
   { flags: "--show-insignificant-diffs", description: "show changes to version labels" },
   { flags: "--show-sensitive-diffs", description: "print secrets in clear" },
+  SET_OPTION,
   ...RENDER_OPTIONS,
 ];
+
+export const LOGS_OPTION: OptionSpec = { flags: "--logs", description: "follow the logs of a release's new pods" };
 
 export interface ConsentOptions {
   readonly yes?: boolean;

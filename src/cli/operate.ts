@@ -42,7 +42,7 @@ export function planRequest(options: PreviewOptions, names: readonly string[]): 
     names,
     stateOnly: options.refresh === false,
     vaultIds: vaultIdsOf(options),
-    build: { extraVars, vault: { vaultPasswordFile, vaultId, askVaultPass } },
+    build: { extraVars, set: options.set, vault: { vaultPasswordFile, vaultId, askVaultPass } },
     plan: options.plan ?? options.output,
     rebuild: options.build,
     recipients: options.recipient,

@@ -57,6 +57,15 @@ export const RENDER_OPTIONS: readonly OptionSpec[] = [
   ...VAULT_OPTIONS,
 ];
 
+export interface SetOptions {
+  readonly set: readonly string[];
+}
+export const SET_OPTION: OptionSpec = {
+  flags: "--set <unit:path=value>",
+  description: "give a release one value, over all others",
+  repeatable: true,
+};
+
 export const JSON_OPTION: OptionSpec = { flags: "--json", description: "print the result as JSON" };
 
 export interface SavePlanOptions {

@@ -76,6 +76,10 @@ function unknownNeed(unit: DeclaredUnit, edge: Edge, all: readonly DeclaredUnit[
 }
 
 function unmetNeed(unit: DeclaredUnit, edge: Edge): Problem {
+  if (edge.unit.startsWith("release:")) {
+    const message = `${describeKey(keyOf(unit))} needs ${describeKey(edge.unit)}, which is not enabled`;
+    return { at: unit.locate(edge.path), message, hint: "enable it, or mark the need { optional: true }" };
+  }
   return {
     at: unit.locate(edge.path),
     message: `${describeKey(keyOf(unit))} needs ${describeKey(edge.unit)}, whose group matches no host in this stack`,

@@ -1,4 +1,4 @@
-// The Helm commands that change a release. Each waits for readiness, Jobs included.
+// The Helm commands that change a release. Helm waits for hooks only: any other wait is up to the gate.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../core/errors.ts";
@@ -9,14 +9,24 @@ import type { PlannedRelease } from "../model/release.ts";
 import type { Labels } from "../model/unit.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
 import type { ReleaseConnection } from "./connection.ts";
+import { type Gate, withGate } from "./gate.ts";
+import { type PostRendering, withPostRenderer } from "./post-render.ts";
 import { helmFlags, runHelm } from "./run.ts";
-import { type SparedFields, withSparedFields } from "./spare.ts";
 import { helmValues } from "./values.ts";
 
 /** The fields of a release that also govern its rollback and removal. */
 export type Policy = Pick<
   PlannedRelease,
-  "timeoutSeconds" | "historyLimit" | "deletePropagation" | "removeManualChanges" | "ignoreDrift" | "recreate"
+  | "timeoutSeconds"
+  | "historyLimit"
+  | "deletePropagation"
+  | "removeManualChanges"
+  | "ignoreDrift"
+  | "recreate"
+  | "wait"
+  | "waitForJobs"
+  | "failFast"
+  | "werfAnnotations"
 >;
 
 /** Helm has no way to say "no limit". */
@@ -24,7 +34,7 @@ const NO_TIMEOUT_SECONDS = 24 * 60 * 60;
 
 const applyFlags = (clientSide: boolean): string[] =>
   clientSide ? ["--server-side=false"] : ["--server-side=true", "--force-conflicts"];
-const WAIT = ["--wait", "--wait-for-jobs"];
+const WAIT = "--wait=hookOnly";
 
 export const secondsOf = ({ timeoutSeconds }: Policy): number => timeoutSeconds || NO_TIMEOUT_SECONDS;
 
@@ -32,7 +42,20 @@ function common({ namespace }: ReleaseConnection, policy: Policy): string[] {
   return helmFlags({ namespace, timeout: `${secondsOf(policy)}s` });
 }
 
-export interface Deployment {
+export interface HelmRun {
+  readonly gate?: Gate;
+  readonly signal: AbortSignal;
+}
+
+async function runGated(
+  connection: ReleaseConnection,
+  args: readonly string[],
+  { gate, signal }: HelmRun,
+): Promise<void> {
+  await withGate(connection, gate, (env) => runHelm(args, { env, signal }));
+}
+
+export interface Deployment extends Pick<PostRendering, "root" | "edit"> {
   readonly release: PlannedRelease;
   readonly chart: Chart;
   /** For the storage object. */
@@ -40,13 +63,12 @@ export interface Deployment {
   /** No revision has gone through yet, so the install hooks are still to run. */
   readonly isFirst: boolean;
   readonly clientSide: boolean;
-  readonly sparedFields: readonly SparedFields[];
 }
 
 export async function helmDeploy(
   connection: ReleaseConnection,
   deployment: Deployment,
-  signal: AbortSignal,
+  { gate, signal }: HelmRun,
 ): Promise<void> {
   const { release, chart, labels, isFirst, clientSide } = deployment;
   const { input, args } = helmValues(release.values, release.integers);
@@ -58,33 +80,46 @@ export async function helmDeploy(
     "disable-openapi-validation": true,
     "hide-notes": true,
     "take-ownership": release.forceAdoption,
+    "cleanup-on-fail": release.cleanupOnFail && !isFirst,
+    "skip-schema-validation": release.skipSchemaValidation,
   });
   const labelFlags = Object.entries(labels).map(([key, value]) => `--labels=${key}=${value}`);
   const target = ["--", release.name, await archiveFor(chart, release)];
-  const all = [...command, ...common(connection, release), ...applyFlags(clientSide), ...WAIT, ...flags, ...labelFlags];
-  await withSparedFields(connection, deployment.sparedFields, (env) =>
-    runHelm([...all, ...args, ...target], { env, input, signal }),
+  const all = [...command, ...common(connection, release), ...applyFlags(clientSide), WAIT, ...flags, ...labelFlags];
+  await withPostRenderer({ ...deployment, namespace: connection.namespace, signal }, (post, plugins) =>
+    withGate(connection, gate, (env) =>
+      runHelm([...all, ...post, ...args, ...target], { env: { ...env, ...plugins }, input, signal }),
+    ),
   );
 }
 
 export interface Rollback {
   readonly revision: number;
   readonly hooks: boolean;
-  readonly wait: boolean;
   readonly clientSide: boolean;
-  readonly sparedFields: readonly SparedFields[];
 }
 
 export async function helmRollback(
   connection: ReleaseConnection,
   policy: Policy,
   to: Rollback,
-  signal?: AbortSignal,
+  run: HelmRun,
 ): Promise<void> {
   const flags = helmFlags({ "no-hooks": !to.hooks, "history-max": policy.historyLimit });
-  const all = [...common(connection, policy), ...applyFlags(to.clientSide), ...(to.wait ? WAIT : []), ...flags];
+  const all = [...common(connection, policy), ...applyFlags(to.clientSide), WAIT, ...flags];
   const command = ["rollback", ...all, "--", connection.name, String(to.revision)];
-  await withSparedFields(connection, to.sparedFields, (env) => runHelm(command, { env, signal }));
+  await runGated(connection, command, run);
+}
+
+/** Runs the chart's test hooks, or those of them that `only` names. */
+export function helmTest(
+  connection: ReleaseConnection,
+  policy: Policy,
+  only: readonly string[],
+  run: HelmRun,
+): Promise<void> {
+  const filters = only.map((name) => `--filter=name=${name}`);
+  return runGated(connection, ["test", ...common(connection, policy), ...filters, "--", connection.name], run);
 }
 
 /** Helm's watch sometimes ends before its time, and then calls an object that is still going an error. */
@@ -95,15 +130,12 @@ export async function helmUninstall(
   connection: ReleaseConnection,
   policy: Policy,
   objects: readonly KubeObject[],
-  signal: AbortSignal,
+  run: HelmRun,
 ): Promise<void> {
   const deadline = Date.now() + secondsOf(policy) * 1000;
   const flags = helmFlags({ cascade: policy.deletePropagation.toLowerCase(), wait: true, "ignore-not-found": true });
   try {
-    await runHelm(["uninstall", ...common(connection, policy), ...flags, "--", connection.name], {
-      env: connection.helmEnv(),
-      signal,
-    });
+    await runGated(connection, ["uninstall", ...common(connection, policy), ...flags, "--", connection.name], run);
   } catch (error) {
     if (!(error instanceof HelmError && GAVE_UP_EARLY.test(error.output))) throw error;
   }
@@ -111,6 +143,6 @@ export async function helmUninstall(
     going = (await liveObjects(connection, going)).filter(({ metadata }) => metadata.deletionTimestamp);
     if (going.length === 0) return;
     const keys = going.map((object) => objectKey(object, connection.namespace));
-    if (signal.aborted || Date.now() > deadline) throw new SpecwaveError(`still being deleted: ${keys.join(", ")}`);
+    if (run.signal.aborted || Date.now() > deadline) throw new SpecwaveError(`still being deleted: ${keys.join(", ")}`);
   }
 }

@@ -2,7 +2,7 @@ import { sha256 } from "../core/hash.ts";
 import { runCache } from "../core/scratch.ts";
 import { clientFor, hasStatus, Unreachable } from "../kube/client.ts";
 import { type KubeContext, NotConfigured, resolveContext } from "../kube/config.ts";
-import { authorityOf, helmConnection } from "../kube/credentials.ts";
+import { authorityOf } from "../kube/credentials.ts";
 import { namespacePath, type Scope } from "../kube/objects.ts";
 import type { KubeSettings } from "../model/kube.ts";
 import { type Driver, parseDriver } from "./storage/driver.ts";
@@ -21,8 +21,6 @@ export interface ReleaseConnection extends Scope {
   readonly context: KubeContext;
   readonly driver: Driver;
   readonly store: ReleaseStore;
-  /** What Helm needs in its environment to work on this release. */
-  helmEnv(): Record<string, string | undefined>;
 }
 
 /** Tells clusters apart. Only `uid` is sure to, but it takes a connection and the right to read it. */
@@ -42,8 +40,7 @@ export function openConnection(address: ReleaseAddress, settings: KubeSettings):
   const context = contexts([settings, wanted], () => resolveContext(settings, wanted));
   const driver = parseDriver(driverURL);
   const scope = { client: clientFor(context), name, namespace: namespace ?? context.namespace };
-  const helmEnv = (): Record<string, string | undefined> => ({ ...helmConnection(context), ...driver.env });
-  return { ...scope, context, driver, store: driver.open(scope), helmEnv };
+  return { ...scope, context, driver, store: driver.open(scope) };
 }
 
 /** `undefined` when this machine does not know the release's cluster. */

@@ -1,4 +1,4 @@
-// Lets Helm reach its cluster through this process.
+// Lets Helm reach this process, and its cluster through it.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
@@ -14,25 +14,31 @@ function kubeconfigFor(server: string): string {
   return JSON.stringify({ clusters: [{ name: "relay", cluster: { server } }], contexts, "current-context": "relay" });
 }
 
-/** Gives `work` the path of a kubeconfig whose requests go to `answer`. */
-export async function withLoopback<Result>(
+/** Gives `work` an address beneath which requests go to `answer`. It may be put in a private file only. */
+export async function withServer<Result>(
   answer: Answerer,
-  work: (kubeconfig: string) => Promise<Result>,
+  work: (address: string) => Promise<Result>,
 ): Promise<Result> {
   // Other users of this machine can reach the port, but cannot read the file that holds this prefix.
   const prefix = `/${randomBytes(16).toString("hex")}`;
-  const server = createServer((request, response) => {
+  // Go does not repeat a write that meets a connection which was closed for being idle.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const { url = "" } = request;
     if (!url.startsWith(`${prefix}/`)) return void response.writeHead(403).end();
     answer(new URL(`http://relay${url.slice(prefix.length)}`), request, response).catch(() => response.destroy());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  const kubeconfig = writeScratch(".json", kubeconfigFor(`http://127.0.0.1:${port}${prefix}`));
   try {
-    return await work(kubeconfig);
+    return await work(`http://127.0.0.1:${(server.address() as AddressInfo).port}${prefix}`);
   } finally {
     server.close().closeAllConnections();
-    rmSync(kubeconfig, { force: true });
   }
+}
+
+/** Gives `work` the path of a kubeconfig whose requests go to `answer`. */
+export function withLoopback<Result>(answer: Answerer, work: (kubeconfig: string) => Promise<Result>): Promise<Result> {
+  return withServer(answer, (address) => {
+    const kubeconfig = writeScratch(".json", kubeconfigFor(address));
+    return work(kubeconfig).finally(() => rmSync(kubeconfig, { force: true }));
+  });
 }

@@ -5,6 +5,7 @@ import { type ManifestObject, objectsOfRelease, parseManifest } from "../kube/ma
 import type { PlannedRelease } from "../model/release.ts";
 import { archiveFor, type Chart } from "./charts/load.ts";
 import type { ReleaseConnection } from "./connection.ts";
+import { withPostRenderer } from "./post-render.ts";
 import { type SecretWatch, withRelay } from "./relay.ts";
 import { helmFlags, runHelm } from "./run.ts";
 import { helmValues } from "./values.ts";
@@ -21,6 +22,8 @@ export interface RenderJob {
   readonly release: PlannedRelease;
   readonly chart: Chart;
   readonly namespace: string;
+  /** The project root, where a post-renderer runs. */
+  readonly root: string;
   readonly mode: RenderMode;
   /** Without it, `install` and `any-upgrade` ask no cluster either. */
   readonly connection?: ReleaseConnection;
@@ -55,14 +58,19 @@ export async function render(job: RenderJob, standIns?: MarkedJson): Promise<Man
     watch = { asked: [], replace: (secret) => secret },
   } = job;
   const { input, args } = helmValues(standIns ?? release.values, release.integers);
-  const flags = helmFlags({ namespace, "skip-schema-validation": standIns !== undefined });
+  const flags = helmFlags({
+    namespace,
+    "skip-schema-validation": standIns !== undefined || release.skipSchemaValidation,
+  });
   const path = await archiveFor(chart, release);
-  const command = [...modeArguments(job), ...flags, ...args, "--", release.name, path];
-  const output = await inSlot(() => {
-    if (mode === "offline" || !connection) return runHelm(command, { input, signal });
-    return withRelay(connection.client, watch, (KUBECONFIG) => {
-      return runHelm(command, { env: { KUBECONFIG, ...connection.driver.env }, input, signal });
+  const run = (env: Record<string, string | undefined>): Promise<string> =>
+    withPostRenderer(job, (post, plugins) => {
+      const command = [...modeArguments(job), ...flags, ...post, ...args, "--", release.name, path];
+      return runHelm(command, { env: { ...env, ...plugins }, input, signal });
     });
+  const output = await inSlot(() => {
+    if (mode === "offline" || !connection) return run({});
+    return withRelay(connection.client, watch, (KUBECONFIG) => run({ KUBECONFIG, ...connection.driver.env }));
   });
   return mode === "upgrade" ? objectsOfRelease(JSON.parse(output)) : parseManifest(output);
 }

@@ -49,22 +49,27 @@ export async function credentialsOf(context: KubeContext, isRefused = false): Pr
 
 const kubeconfigs = runCache<string>();
 
-/** What makes Helm use this very context, even if the kubeconfig's current one changes during the run. */
-export function helmConnection(context: KubeContext): Record<string, string | undefined> {
-  const limits = { HELM_QPS: context.limits?.qps, HELM_BURST_LIMIT: context.limits?.burst };
-  const rates = Object.fromEntries(Object.entries(limits).filter(([, value]) => Number(value) > 0));
+/** A `KUBECONFIG` whose current context is this very one, with the `--kube-*` flags in it. The user's others remain. */
+export function kubeconfigOf(context: KubeContext): string {
   const { exec } = context.user;
   const login = exec && tryFindSharedLogin(exec, context.cluster);
-  if (context.files && !login)
-    return { ...rates, KUBECONFIG: context.files.join(delimiter), HELM_KUBECONTEXT: context.name };
-  const { token, ...user } = context.user;
+  const user = { ...context.user };
   if (login) user.exec = { apiVersion: exec.apiVersion, command: "cat", args: [login], interactiveMode: "Never" };
   const config = {
     "current-context": "specwave",
-    contexts: [{ name: "specwave", context: { cluster: "specwave", user: "specwave" } }],
+    contexts: [{ name: "specwave", context: { cluster: "specwave", user: "specwave", namespace: context.namespace } }],
     clusters: [{ name: "specwave", cluster: context.cluster }],
     users: [{ name: "specwave", user }],
   };
   const path = kubeconfigs(config, () => writeScratch(".kubeconfig", JSON.stringify(config)));
-  return { ...rates, KUBECONFIG: path, HELM_KUBETOKEN: token };
+  return [path, ...(context.files ?? [])].join(delimiter);
+}
+
+/** What makes Helm use this very context, even if the kubeconfig's current one changes during the run. */
+export function helmConnection(context: KubeContext): Record<string, string | undefined> {
+  const { files, user, cluster, name } = context;
+  const isAsWritten = files && !(user.exec && tryFindSharedLogin(user.exec, cluster));
+  return isAsWritten
+    ? { KUBECONFIG: files.join(delimiter), HELM_KUBECONTEXT: name }
+    : { KUBECONFIG: kubeconfigOf(context) };
 }

@@ -50,6 +50,42 @@ export function listAt(root: Json | undefined, ...path: Path): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
+export const conditionOf = (object: KubeObject, type: string): Json | undefined =>
+  listAt(object, "status", "conditions").find((each) => valueAt(each, "type") === type);
+
+export const holds = (object: KubeObject, type: string): boolean =>
+  valueAt(conditionOf(object, type), "status") === "True";
+
+/** Those of a node's fields that are set, as in `reason: message`. */
+export const joinFields = (node: Json | undefined, ...fields: string[]): string =>
+  fields.flatMap((field) => valueAt(node, field) || []).join(": ");
+
+/** When Helm runs an object as a hook, such as `pre-install`. It is empty for any other object. */
+export function hookEvents({ metadata }: KubeObject): string[] {
+  const events = String(metadata.annotations?.["helm.sh/hook"] ?? "").split(",");
+  return events.flatMap((event) => event.trim().toLowerCase() || []);
+}
+
+/** Holds, as JSON, what the chart had for the annotations that were changed on their way to Helm. */
+const OVERRIDDEN = "specwave/overridden";
+
+/** The change is undone wherever a manifest is read, so that a revision still compares equal to its chart's render. */
+export function overridingAnnotations(object: KubeObject, changes: Readonly<Record<string, string>>): KubeObject {
+  const own = object.metadata.annotations ?? {};
+  const earlier = Object.fromEntries(Object.keys(changes).map((key) => [key, own[key] ?? null]));
+  const annotations = { ...own, ...changes, [OVERRIDDEN]: JSON.stringify(earlier) };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+function withoutOverrides(object: KubeObject): KubeObject {
+  const { [OVERRIDDEN]: earlier, ...own } = object.metadata.annotations ?? {};
+  if (earlier === undefined) return object;
+  const entries = Object.entries<string | null>({ ...own, ...JSON.parse(earlier) }).filter(
+    ([, value]) => value !== null,
+  );
+  return { ...object, metadata: { ...object.metadata, annotations: Object.fromEntries(entries) } } as KubeObject;
+}
+
 function objectsOf(document: Json): KubeObject[] {
   if (!isMap(document) || typeof document.kind !== "string") return [];
   if (document.kind.endsWith("List") && Array.isArray(document.items)) return document.items.flatMap(objectsOf);
@@ -58,15 +94,17 @@ function objectsOf(document: Json): KubeObject[] {
   return [{ ...document, metadata: { ...metadata, name } } as KubeObject];
 }
 
-export function parseObjects(text: string): KubeObject[] {
+export function parseDocuments(text: string, name = /^# Source: (.*)/m.exec(text)?.[1] ?? "the manifest"): Json[] {
   try {
-    return (loadAll(text, { schema: SCHEMA, json: true }) as Json[]).flatMap(objectsOf);
+    return loadAll(text, { schema: SCHEMA, json: true }) as Json[];
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // The exception's own message quotes the lines around the fault, which may hold a secret.
-    throw new HelmError(`cannot read ${/^# Source: (.*)/m.exec(text)?.[1] ?? "the manifest"}: ${error.reason}`);
+    throw new HelmError(`cannot read ${name}: ${error.reason}`);
   }
 }
+
+export const parseObjects = (text: string): KubeObject[] => parseDocuments(text).flatMap(objectsOf);
 
 /** A manifest cut before each template's output. The pieces join to the whole. */
 export const splitManifest = (text: string): string[] => text.split(/^(?=---\n# Source: )/m);
@@ -78,7 +116,9 @@ export function parseManifest(text: string): ManifestObject[] {
     return parseObjects(piece).flatMap((body): ManifestObject[] => {
       const hook = body.metadata.annotations?.["helm.sh/hook"];
       if (isCRD || typeof hook !== "string") return [{ body, role: isCRD ? "crd" : "object" }];
-      return hook.split(",").every((event) => event.trim().startsWith("test")) ? [] : [{ body, role: "hook" }];
+      return hook.split(",").every((event) => event.trim().startsWith("test"))
+        ? []
+        : [{ body: withoutOverrides(body), role: "hook" }];
     });
   });
 }

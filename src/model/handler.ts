@@ -13,6 +13,8 @@ export interface StepEvent extends LogFields {
   readonly outcome: "started" | "ok" | "unchanged" | "failed" | "skipped";
   readonly seconds?: number;
   readonly detail?: string;
+  /** What a `wait` is waiting for, for a terminal: a line for each object, with a tab before its state. */
+  readonly table?: string;
 }
 
 export interface HandlerOptions {
@@ -30,6 +32,8 @@ export interface HandlerOptions {
   /** For the removal of a service that was renamed: the hosts that its new name has taken over, or has yet to. */
   readonly handedOver?: readonly string[];
   readonly skipUnreachable: boolean;
+  /** `--logs` was given, so each line that a release's new pods print is a `log` event. */
+  readonly logs?: boolean;
   /** `--prune` was given, so an upgrade also drops the keys that were added by hand to a Secret or ConfigMap. */
   readonly prune?: boolean;
   /** Hosts that have left a service keep it for now, as pending work. A later apply of the run removes it. */
@@ -214,6 +218,8 @@ export interface UnitHandler<Planned, State> {
     context: HandlerContext,
     applied: Snapshot,
   ): Promise<{ state: State; snapshot: Snapshot }>;
+  /** Runs the unit's own tests, or those that `only` names, and gives their names. It throws if one fails. */
+  test?(state: State, only: readonly string[], context: HandlerContext): Promise<readonly string[]>;
   /** Drops ownership stamps and package holds, and stops nothing. With `host`, it gives the state that is left. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
   /** Reads what the unit's programs have logged. When it follows, it ends once the run is interrupted. */

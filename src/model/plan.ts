@@ -25,6 +25,8 @@ export interface Plan {
   readonly absent: readonly string[];
   /** For each of `absent`, by its name. An older saved plan lacks it. */
   readonly unmatched?: Readonly<Record<string, UnmatchedGroup>>;
+  /** The releases that a helmfile marks `installed: false`. */
+  readonly uninstalled?: readonly string[];
   /** Each group's hosts, ancestors included, so that `--limit` needs no inventory. */
   readonly groups: Readonly<Record<string, readonly string[]>>;
 }

@@ -1,4 +1,4 @@
-import type { MarkedJson, MarkedText, Path } from "../core/secret.ts";
+import type { Json, JsonObject, MarkedJson, MarkedText, Path } from "../core/secret.ts";
 import type { Labels, Unit } from "./unit.ts";
 
 /** Paths are relative to the project root. */
@@ -33,6 +33,8 @@ export interface RemoteChart {
   /** A version or a range. */
   readonly version?: string;
   readonly repository?: PlannedRepository;
+  /** From `specwave.lock`: the digest that the archive must have, and the version as the stack has it. */
+  readonly locked?: { readonly sha256: string; readonly wanted?: string };
 }
 
 /** What `build --download-charts` put in the plan folder. */
@@ -56,6 +58,25 @@ export interface IgnoredField {
   readonly kind: string;
   readonly name?: string;
   readonly path: string;
+}
+
+/** Each field of `target` is a regular expression for the whole text. A list is a JSON patch, and a map a strategic merge. */
+export interface PlannedPatch {
+  readonly target: Readonly<Partial<Record<"group" | "version" | "kind" | "name" | "namespace", string>>>;
+  readonly patch: JsonObject | Json[];
+  /** It need not match any object. */
+  readonly optional?: boolean;
+}
+
+/** A command that a helmfile runs on this machine around a release's change. */
+export interface SyncHook {
+  readonly event: "presync" | "postsync";
+  readonly command: readonly MarkedText[];
+  /** What runs in its place when the change has failed, if that differs. */
+  readonly afterFailure?: readonly MarkedText[];
+  /** Relative to the project root. */
+  readonly dir: string;
+  readonly showLogs: boolean;
 }
 
 export interface PlannedRelease extends Unit {
@@ -85,6 +106,22 @@ export interface PlannedRelease extends Unit {
   /** These two are unset unless the stack asks for them, so that they change no digest of an earlier specwave. */
   readonly ignoreDrift?: readonly IgnoredField[];
   readonly recreate?: true;
+  /** So are these, unless they differ from their defaults. */
+  readonly wait?: false;
+  readonly waitForJobs?: false;
+  readonly failFast?: false;
+  readonly werfAnnotations?: false;
+  /** Its `list` holds each `PlannedPatch`. */
+  readonly patches?: MarkedJson;
+  /** A program and its arguments. */
+  readonly postRenderer?: readonly string[];
+  /** The chart's `secret-values.yaml` is among `values`. */
+  readonly hasSecretValues?: true;
+  /** Only a helmfile asks for these. `localLabels` keeps the labels off Helm's records. */
+  readonly syncHooks?: readonly SyncHook[];
+  readonly cleanupOnFail?: true;
+  readonly skipSchemaValidation?: true;
+  readonly localLabels?: true;
   readonly installCRDs: boolean;
   readonly deletePropagation: "Foreground" | "Background" | "Orphan";
   readonly historyLimit: number;

@@ -45,9 +45,9 @@ function refuseOtherPlan(planDir: string, what: string, built: string, asked: st
 }
 
 async function saved(planDir: string, root: string, asked: PlanChoice): Promise<PlanSource> {
-  if (asked.build.extraVars?.length) {
+  if (asked.build.extraVars?.length || asked.build.set?.length) {
     throw new SpecwaveError({
-      message: "--extra-vars cannot change a plan that is built already",
+      message: `${asked.build.set?.length ? "--set" : "--extra-vars"} cannot change a plan that is built already`,
       hint: "add --build",
     });
   }

@@ -53,7 +53,7 @@ export class Run implements Engine {
       vaultIds,
       signal: this.interruption.signal,
       allowOlder,
-      options: { adopt, refresh: false, stateOnly, skipUnreachable, prune, limit },
+      options: { adopt, refresh: false, stateOnly, skipUnreachable, prune, limit, logs: options.logs },
       note: (unit, message) => this.warn(`${describeKey(unit)}: ${message}`),
       event: (unit, event) => this.emit({ ...event, unit }),
     });

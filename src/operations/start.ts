@@ -35,6 +35,8 @@ export async function withPlan<Result>(
   const first = (await reading) ?? (await createStack(workspace));
   return withRun(workspace, { ...request, planDir, limit }, async (run, isFirstTry) => {
     const state = isFirstTry ? first : ((await tryReadState(workspace)) ?? EMPTY_STATE);
+    if (plan?.uninstalled && !request.stateOnly)
+      await (await import("./uninstalled.ts")).warnOfUninstalled(run, plan, state);
     return work(run, { plan, build: request.build, state });
   });
 }

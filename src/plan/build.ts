@@ -1,17 +1,19 @@
 import { Gatherer, type Problem, SpecwaveError } from "../core/errors.ts";
 import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
-import type { PlannedRelease } from "../model/release.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
-import type { DeclaredRelease } from "../releases/build/declare.ts";
 import { type OpenServices, openServices, type ServicesOptions } from "../specs/build/open.ts";
 import { FileRegister } from "../specs/build/shared-files.ts";
 import { buildTask } from "../tasks/build.ts";
 import { declareStack } from "./declare.ts";
+import type { ReleaseBuilder } from "./releases.ts";
 import { locator, type Stack } from "./stack.ts";
 
 /** How services render: vault passwords, extra vars and so on. */
-export type BuildOptions = Omit<ServicesOptions, "root" | "config" | "at">;
+export interface BuildOptions extends Omit<ServicesOptions, "root" | "config" | "at"> {
+  /** Each is `UNIT:PATH=VALUE`, for a release's values. */
+  readonly set?: readonly string[];
+}
 
 /** A checked stack and its graph. Nothing is rendered until a unit is built. */
 export interface OpenStack {
@@ -25,31 +27,9 @@ export interface OpenStack {
   /** Required needs of services that have no hosts here. They stop a deployment, but not a render. */
   readonly unmet: readonly Problem[];
   readonly services?: OpenServices;
+  /** The releases that a helmfile wants uninstalled. */
+  readonly uninstalled: readonly string[];
   build(key: UnitKey): Promise<PlannedUnit>;
-}
-
-type ReleaseBuilder = (release: DeclaredRelease) => Promise<Omit<PlannedRelease, "needs">>;
-
-/** Loaded on demand: a stack of services alone needs no Go templates, sops or charts. */
-async function releaseBuilder({ target: { root }, secretKeys }: Stack): Promise<ReleaseBuilder> {
-  const [{ buildRelease }, { SourceCache }, { chartDigest }] = await Promise.all([
-    import("../releases/build/build.ts"),
-    import("../sources/cache.ts"),
-    import("../helm/chart-digest.ts"),
-  ]);
-  const cache = new SourceCache();
-  const digests = new Map<string, string>();
-  return (release) =>
-    buildRelease(release, {
-      root,
-      cache,
-      secretKeys,
-      digestOf(path, at) {
-        const digest = digests.get(path) ?? chartDigest(root, path, at);
-        digests.set(path, digest);
-        return digest;
-      },
-    });
 }
 
 async function tryOpenServices(
@@ -80,18 +60,21 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
     throw gatherer.toError();
   }
   const services = await tryOpenServices(stack, options);
-  const { project, releases, tasks } = declarations;
+  const { project, releases, disabled, uninstalled, tasks } = declarations;
   const declared = [...releases, ...(services?.declared ?? []), ...tasks];
-  const graph = linkUnits(declared, new Set(services?.absent.map((id) => keyOf({ kind: "service", id }))));
+  const absent = (services?.absent ?? []).map((id) => keyOf({ kind: "service", id }));
+  const graph = linkUnits(declared, new Set([...absent, ...disabled.map((id) => keyOf({ kind: "release", id }))]));
+  const overrides = options.set?.length ? (await import("./overrides.ts")).parseOverrides(options.set, releases) : [];
 
-  let buildRelease: Promise<ReleaseBuilder> | undefined;
+  let builder: Promise<ReleaseBuilder> | undefined;
   async function buildBody({ kind, id }: Unit): Promise<PlannedBody | undefined> {
     if (kind === "service") return services?.build(id);
     const task = kind === "task" && tasks.find((each) => each.id === id);
     if (task) return buildTask(task, root, services);
     const release = releases.find((each) => each.id === id);
-    buildRelease ??= releaseBuilder(stack);
-    return release && (await buildRelease)(release);
+    // It is loaded on demand: a stack of services alone needs no Go templates, sops or charts.
+    builder ??= import("./releases.ts").then((module) => new module.ReleaseBuilder(stack, overrides));
+    return release && (await builder).build(release);
   }
 
   const units = new Map(graph.units.map((unit) => [keyOf(unit), unit]));
@@ -111,7 +94,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
   }
 
   const problems = [...new Set([...graph.problems.values()].flat())];
-  return { stack, project, units: graph.units, declared, problems, unmet: graph.unmet, services, build };
+  return { stack, project, units: graph.units, declared, problems, unmet: graph.unmet, services, uninstalled, build };
 }
 
 type PlannedBody<U = PlannedUnit> = U extends PlannedUnit ? Omit<U, "needs"> : never;
@@ -137,8 +120,20 @@ export async function buildPlan(stack: Stack, options: BuildOptions = {}): Promi
   const open = await openStack(stack, options);
   const gatherer = new Gatherer();
   gatherer.add(open.unmet);
+  if (options.extraVars?.length && !open.services && open.units.some(({ kind }) => kind === "release")) {
+    const message = "--extra-vars sets the variables of services, and this stack has none";
+    gatherer.add([{ message, hint: "to give a release a value, pass --set UNIT:PATH=VALUE" }]);
+  }
   const units = await gatherer.attemptAsync(() => buildUnits(open, open.units));
   gatherer.throwIfAny();
   const { absent = [], unmatched = {}, groups = {} } = open.services ?? {};
-  return { project: open.project, stack: stack.target.name, units: units ?? [], absent, unmatched, groups };
+  return {
+    project: open.project,
+    stack: stack.target.name,
+    units: units ?? [],
+    absent,
+    unmatched,
+    groups,
+    ...(open.uninstalled.length > 0 && { uninstalled: open.uninstalled }),
+  };
 }

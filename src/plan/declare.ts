@@ -20,6 +20,9 @@ export interface DeclaredTask extends DeclaredUnit {
 export interface Declarations {
   readonly project?: string;
   readonly releases: readonly DeclaredRelease[];
+  /** The identities of the releases that are off, and of those among them that a helmfile wants uninstalled. */
+  readonly disabled: readonly string[];
+  readonly uninstalled: readonly string[];
   readonly tasks: readonly DeclaredTask[];
 }
 
@@ -55,7 +58,7 @@ function namespaceNames(stack: Stack): Problem[] {
   });
 }
 
-function check(stack: Stack): Pick<z.output<typeof stackSchema>, "project" | "tasks" | "manifest"> {
+function check(stack: Stack): Pick<z.output<typeof stackSchema>, "project" | "tasks" | "manifest" | "helmfile"> {
   const { data, target, at } = stack;
   const gatherer = new Gatherer();
   const checked = gatherer.attempt(() =>
@@ -115,24 +118,34 @@ function declareReleases(stack: Stack): DeclaredRelease[] {
 }
 
 export async function declareStack(stack: Stack): Promise<Declarations> {
-  const { project, manifest, tasks = {} } = check(stack);
+  const { project, manifest, helmfile, tasks = {} } = check(stack);
   const locate = locator(stack.data, stack.at);
   const takenIn = manifest
     ? await declareStack(await loadStack({ ...stack.target, file: manifest, kind: "manifest" }))
     : undefined;
-  const releases = [...(takenIn?.releases ?? []), ...declareReleases(stack)];
+  const own = declareReleases(stack);
+  const read = helmfile && (await (await import("./formats/helmfile/project.ts")).readHelmfile(stack, helmfile));
+  const releases = [
+    ...(takenIn?.releases ?? []),
+    ...(read?.releases ?? []),
+    ...own.filter(({ settings }) => settings.enabled),
+  ];
+  const off = [...(takenIn?.disabled ?? []), ...(read?.disabled ?? []), ...own.map(({ id }) => id)];
+  const isOff = (id: string): boolean => !releases.some((release) => release.id === id);
   const firsts = new Map(releases.toReversed().map((release) => [release.id, release]));
   const doubled = releases.filter((release) => firsts.get(release.id) !== release);
   throwIfAny(
     doubled.map(({ id, locate }) => ({
       at: locate([]),
-      message: `${manifest} has release ${id} too`,
+      message: `${firsts.get(id)?.locate([]).file} has release ${id} too`,
       hint: "keep one",
     })),
   );
   return {
     project: project ?? takenIn?.project,
     releases,
+    disabled: off.filter(isOff),
+    uninstalled: read?.uninstalled.filter(isOff) ?? [],
     tasks: Object.entries(tasks).map(([id, settings]) => ({
       kind: "task",
       id,

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { described, optional, withDefault } from "../core/described.ts";
-import { markableText } from "../core/fields.ts";
+import { markableText, scalarText } from "../core/fields.ts";
 import { labelsSchema, needsSchema } from "../graph/schema.ts";
 import {
   chartSchema,
@@ -8,6 +8,7 @@ import {
   releaseSchema,
   repositoryFieldsSchema,
   repositorySchema,
+  setValueSchema,
 } from "../releases/build/schema.ts";
 import { OWN_KEYS } from "../specs/build/fields.ts";
 import { type ServicesConfig, servicesSchema } from "../specs/build/schema.ts";
@@ -36,6 +37,17 @@ export const taskSchema = z.strictObject({
   needs: z._default(needsSchema, {}),
 });
 
+export const helmfileSchema = z.strictObject({
+  /** @default helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d */
+  file: optional(z.string(), "A state file or a folder of them. Default: where helmfile looks."),
+  /** @default "default" */
+  environment: z.prefault(described(scalarText, "The environment, as for `helmfile -e`."), "default"),
+  stateValues: optional(z.record(z.string(), setValueSchema), "Values over the environment's."),
+  stateValuesFiles: withDefault(z.array(z.string()), [], "Files of such values, as for `--state-values-file`."),
+  /** @default true */
+  failFast: withDefault(z.boolean(), true, "End a release's wait when pods keep crashing or cannot get their image."),
+});
+
 const common = {
   project: optional(z.string(), "Without a Pulumi.yaml, the Pulumi project that the state is kept under."),
   /** Chart repositories and OCI registries, by alias. */
@@ -56,6 +68,8 @@ export const stackSchema = z
         ),
       "A nelmwave manifest in the project root, whose releases join this stack as they are.",
     ),
+    /** A helmfile project, whose releases join this stack as they are. */
+    helmfile: optional(helmfileSchema, "A helmfile project, whose releases join this stack as they are."),
     /** Every release starts from these fields, and its own override them. */
     defaults: optional(releaseSchema, "Every release starts from these fields, and its own override them."),
     /** systemd services on the hosts of an Ansible inventory. */

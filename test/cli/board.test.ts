@@ -33,3 +33,17 @@ test("the board fits a small terminal, and passes on no control character", () =
   assert.deepEqual(board.lines({ columns: 32, rows: 2 }, 0), ["   0s  release a  wait: x \\u001…", "2 running"]);
   assert.deepEqual(board.lines({ columns: 4, rows: 0 }, 0), ["2 r…"]);
 });
+
+test("what a release waits for is a table beneath it, cut to the rows that are left", () => {
+  const table = "Deployment/app/api\t0 of 1 ready\n  pod api-1\tPending\nJob/app/seed\tnot complete";
+  const board = boardAfter(
+    ["release:api", "wait", "started", { detail: "all of it", table }],
+    ["release:api", "log", "ok", { detail: "api-1/main: starting" }],
+  );
+  assert.deepEqual(board.lines({ columns: 80, rows: 4 }, 0), [
+    "   0s  release api  wait, 2 of 3 rows shown",
+    "         Deployment/app/api  0 of 1 ready",
+    "           pod api-1         Pending",
+    "1 running",
+  ]);
+});

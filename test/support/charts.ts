@@ -1,3 +1,7 @@
+import { dump } from "js-yaml";
+
+const DUMP = { lineWidth: -1, skipInvalid: true };
+
 /** The files of a chart in `folder`: a Chart.yaml, the `templates` by name, and `others` by path. */
 export function chartFiles(templates, others = {}, folder = "chart") {
   const files = {
@@ -77,3 +81,35 @@ export const widget = (group, fields = "size: 1") =>
   `apiVersion: ${group}/v1\nkind: Widget\nmetadata:\n  name: {{ .Release.Name }}\n${fields}\n`;
 
 export const CLAIM_SPEC = "spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }\n";
+
+/** A Deployment whose pods have the image tag `tag`, and print `log`. */
+export function workload(
+  name,
+  { tag = "1", log, annotations = {}, podAnnotations = {}, container = {}, replicas = 1 } = {},
+) {
+  const metadata = { labels: { app: name }, annotations: { "specwave.test/log": log, ...podAnnotations } };
+  const template = { metadata, spec: { containers: [{ name: "main", image: `app:${tag}`, ...container }] } };
+  const spec = { replicas, selector: { matchLabels: { app: name } }, template };
+  return dump({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name, annotations }, spec }, DUMP);
+}
+
+/** The same for a Job. */
+export function batch(name, { tag = "1", log, annotations = {}, spec = {}, pod = {} } = {}) {
+  const containers = [{ name: "main", image: `job:${tag}` }];
+  const template = {
+    metadata: { annotations: { "specwave.test/log": log } },
+    spec: { restartPolicy: "Never", containers, ...pod },
+  };
+  return dump(
+    {
+      apiVersion: "batch/v1",
+      kind: "Job",
+      metadata: { name, annotations },
+      spec: { backoffLimit: 0, template, ...spec },
+    },
+    DUMP,
+  );
+}
+
+export const annotatedMap = (name, annotations, data = { a: "b" }) =>
+  dump({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, annotations }, data }, DUMP);

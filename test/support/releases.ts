@@ -89,6 +89,10 @@ export async function eventually(check) {
   }
 }
 
+/** Statuses for `setPodStatus`. */
+export const READY = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
+export const SUCCEEDED = { phase: "Succeeded" };
+
 const GROUPS = { deployments: "apis/apps/v1", replicasets: "apis/apps/v1", jobs: "apis/batch/v1" };
 
 /** One release, `app`, in a namespace of its own. */
@@ -155,6 +159,24 @@ export class TestRelease extends TestUnit {
   get(resource, name = this.name) {
     const group = GROUPS[resource] ?? "api/v1";
     return this.cluster.api.call("GET", `/${group}/namespaces/${this.namespace}/${resource}/${name}`);
+  }
+
+  /** Waits for a pod whose name starts so, and gives it. */
+  pod(prefix) {
+    return eventually(async () =>
+      (await this.get("pods", "")).items.find(({ metadata }) => metadata.name.startsWith(prefix)),
+    );
+  }
+
+  /** Writes the status of such a pod, as a kubelet would. The pod must be one that hangs. */
+  async setPodStatus(prefix, status) {
+    const { name } = (await this.pod(prefix)).metadata;
+    await this.cluster.api.call("PATCH", `/api/v1/namespaces/${this.namespace}/pods/${name}/status`, { status });
+  }
+
+  /** Ends when a `wait` event has matched. */
+  awaits(pattern) {
+    return eventually(() => this.events.some(({ step, detail }) => step === "wait" && pattern.test(detail)));
   }
 
   async data(name) {

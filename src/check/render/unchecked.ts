@@ -11,6 +11,8 @@ const OUTSIDE_LOOKUP = /\b(lookup|query|q)\(\s*['"][\w.]*(env|pipe|lines|url|pas
 
 function hasPlainSources({ open }: Side, { id }: Unit): boolean {
   const release = open.declared.find((unit): unit is DeclaredRelease => unit.kind === "release" && unit.id === id);
+  // helmfile may have read anything.
+  if (release?.finish) return false;
   const sources = [...(release?.settings.stores ?? []), ...(release?.settings.values ?? [])];
   const paths = sources.flatMap((source) => (typeof source === "string" ? source : "src" in source ? source.src : []));
   return paths.every((path) => isPlainFile(open.stack.target.root, path));

@@ -8,6 +8,7 @@ import {
   CONSENT_OPTIONS,
   type ConsentOptions,
   DIFF_CONTEXT_OPTION,
+  LOGS_OPTION,
   METRICS_OPTION,
   type MetricsOptions,
 } from "../deploy-options.ts";
@@ -61,6 +62,7 @@ export const command: CommandSpec<Options> = {
     ...STACK_OPTIONS,
     { flags: "--skip-unreachable", description: "leave hosts that cannot be reached as they are" },
     JSON_OPTION,
+    LOGS_OPTION,
     METRICS_OPTION,
     ...KUBE_OPTIONS,
   ],

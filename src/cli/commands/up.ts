@@ -3,6 +3,7 @@ import type { CommandSpec } from "../command.ts";
 import {
   CONSENT_OPTIONS,
   type ConsentOptions,
+  LOGS_OPTION,
   METRICS_OPTION,
   type MetricsOptions,
   PREVIEW_OPTIONS,
@@ -26,6 +27,7 @@ export const command: CommandSpec<Options> = {
     ...CONSENT_OPTIONS,
     { flags: "--dry-run", description: "only show what would change" },
     ...PREVIEW_OPTIONS,
+    LOGS_OPTION,
     METRICS_OPTION,
     ...KUBE_OPTIONS,
   ],

@@ -15,6 +15,7 @@ export async function runBuild(options: BuildFlags): Promise<number> {
     downloadCharts,
     recipients,
     extraVars,
+    set: options.set,
     vault: options,
   });
 

@@ -1,4 +1,4 @@
-import { printable } from "../../core/terminal.ts";
+import { printable, table } from "../../core/terminal.ts";
 import { isUnitStep, type RunEvent } from "../../model/run.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 
@@ -6,6 +6,8 @@ interface Activity {
   readonly since: number;
   /** The step under way on each host. A step that is no one host's is under "". */
   readonly steps: Map<string, string>;
+  /** The objects that it waits for, each with its state. */
+  awaited?: readonly (readonly string[])[];
 }
 
 export interface Size {
@@ -40,15 +42,18 @@ export class Board {
   /** A handler's first step may come before the engine tells of its unit's start. */
   take(event: RunEvent, now: number): void {
     const { unit, step, host = "", outcome, detail } = event;
+    if (step === "log") return;
     if (isUnitStep(event) && outcome !== "started") {
       this.running.delete(unit);
       this.ended.set(unit, outcome);
     } else if (outcome !== "started") {
       this.running.get(unit)?.steps.delete(host);
+      delete this.running.get(unit)?.awaited;
     } else if (!this.ended.has(unit)) {
-      const activity = this.running.get(unit) ?? { since: now, steps: new Map() };
+      const activity: Activity = this.running.get(unit) ?? { since: now, steps: new Map() };
       this.running.set(unit, activity);
-      if (!isUnitStep(event)) activity.steps.set(host, detail ? `${step}: ${detail}` : step);
+      activity.awaited = event.table ? event.table.split("\n").map((row) => row.split("\t")) : undefined;
+      if (!isUnitStep(event)) activity.steps.set(host, detail && !event.table ? `${step}: ${detail}` : step);
     }
   }
 
@@ -61,14 +66,20 @@ export class Board {
       .join(", ");
   }
 
-  /** A line for each running unit that fits, the longest-running first, and a summary. None while nothing runs. */
+  /** A line for each running unit that fits, the longest-running first, with what it waits for, and a summary. None while nothing runs. */
   lines({ columns, rows }: Size, now: number): string[] {
     if (this.running.size === 0) return [];
     const shown = [...this.running].slice(0, Math.max(0, rows - 1));
     const width = Math.max(0, ...shown.map(([unit]) => unit.length));
-    const lines = shown.map(([unit, activity]) => {
+    // The rows that are left are shared among the units that wait for something.
+    const share = Math.floor((rows - 1 - shown.length) / shown.filter(([, { awaited }]) => awaited).length);
+    const lines = shown.flatMap(([unit, activity]) => {
       const elapsed = formatElapsed(now - activity.since).padStart(5);
-      return `${elapsed}  ${describeKey(unit).padEnd(width)}  ${describeSteps(activity)}`;
+      const { awaited = [] } = activity;
+      const fitting = awaited.slice(0, share);
+      const more = awaited.length > fitting.length ? `, ${fitting.length} of ${awaited.length} rows shown` : "";
+      const head = `${elapsed}  ${describeKey(unit).padEnd(width)}  ${describeSteps(activity)}${more}`;
+      return [head, ...table(fitting).map((row) => `         ${row}`)];
     });
     return [...lines, this.summary()].map((line) => cut(line, Math.max(1, columns)));
   }

@@ -13,7 +13,8 @@ function levelOf(event: RunEvent, isLive: boolean): LogLevel {
 /** A line for a step; in JSON, with its fields. */
 export function logEvent(event: RunEvent, { isLive = false } = {}): void {
   const { unit, step, outcome, host, detail, seconds } = event;
-  const text = `${describeKey(unit)}${host ? ` on ${host}` : ""}: ${step} ${outcome}`;
+  // A line of a pod's log starts with the pod's name, and needs no other label.
+  const text = `${describeKey(unit)}${host ? ` on ${host}` : ""}${step === "log" ? "" : `: ${step} ${outcome}`}`;
   const took = seconds === undefined ? "" : ` in ${seconds.toFixed(1)}s`;
   log[levelOf(event, isLive)](
     `${text}${took}${detail ? `: ${detail}` : ""}`,

@@ -19,11 +19,36 @@ process.once("exit", () => {
 });
 
 /** `git+https://host/repo//path/in/repo#branch`. All the sources at one repository and ref come from one fetch. */
-export async function readGit(address: Address, host: TemplateEnvironment, memo: Memo): Promise<Content> {
+async function openClone(
+  address: Address,
+  host: TemplateEnvironment,
+  memo: Memo,
+): Promise<{ clone: string; path: string }> {
   const [, repository = "", path = ""] = /^(.*?)(?:\/\/+(.*?)\/?)?$/s.exec(address.path) ?? [];
   const remote = remoteOf(address, repository, host);
   const key = `git ${JSON.stringify([remote, address.fragment, address.username, address.password])}`;
-  const clone = await memo.once(key, () => fetchCommit(remote, address, host));
+  return { clone: await memo.once(key, () => fetchCommit(remote, address, host)), path };
+}
+
+/** Writes the whole commit into `folder`, with no file converted. It gives the commit, and the address's path in it. */
+export async function checkOutGit(
+  address: Address,
+  host: TemplateEnvironment,
+  memo: Memo,
+  folder: string,
+): Promise<{ commit: string; path: string }> {
+  const { clone, path } = await openClone(address, host, memo);
+  const commit = (await git(clone, ["rev-parse", "FETCH_HEAD^{commit}"])).stdout.trim();
+  const settings = ["-c", "core.autocrlf=false", "-c", "core.bare=false", `--work-tree=${folder}`];
+  // Several charts of one commit are checked out side by side, so each has an index of its own.
+  const env = { ...inClone(clone), GIT_INDEX_FILE: `${folder}.index` };
+  const { code, stderr } = await exec("git", [...settings, "read-tree", "--reset", "-u", commit], { env });
+  if (code !== 0) throw new Error(stderr.trim());
+  return { commit, path };
+}
+
+export async function readGit(address: Address, host: TemplateEnvironment, memo: Memo): Promise<Content> {
+  const { clone, path } = await openClone(address, host, memo);
   const name = `FETCH_HEAD:${path}`;
   const { stdoutBytes } = await git(clone, ["cat-file", "--batch", "--follow-symlinks"], { input: `${name}\n` });
   const end = stdoutBytes.indexOf("\n");

@@ -5,7 +5,7 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { readBytes } from "../../core/files.ts";
 import { sha256 } from "../../core/hash.ts";
 import { runCache, writeScratch } from "../../core/scratch.ts";
-import type { DownloadedChart, LocalChart, PlannedChart, PlannedRelease } from "../../model/release.ts";
+import type { DownloadedChart, LocalChart, PlannedChart, PlannedRelease, RemoteChart } from "../../model/release.ts";
 import type { Labels } from "../../model/unit.ts";
 import { folderDigest } from "../chart-digest.ts";
 import { secretIntegers } from "../values.ts";
@@ -84,13 +84,21 @@ function downloadedArchive(planDir: string, { file, sha256: digest }: Downloaded
   return sha256(archive) === digest ? archive : refuseChanged(file);
 }
 
+function checkLocked(archive: Buffer, { name, version, locked }: RemoteChart): Buffer {
+  if (!locked || locked.sha256 === sha256(archive)) return archive;
+  throw new SpecwaveError({
+    message: `the chart ${name} ${version} is not the one that specwave.lock has: its bytes differ`,
+    hint: "find out why it was published again; `specwave lock` then accepts it",
+  });
+}
+
 /** Reads, pulls or assembles a chart, once per run. */
 export function loadChart(chart: PlannedChart, { root, planDir }: ChartLocation): Promise<Chart> {
   return charts([chart, root, chart.downloaded && planDir], async () => {
     const { downloaded } = chart;
     if (downloaded && planDir) return openArchive(downloadedArchive(planDir, downloaded), downloaded.file);
     if (chart.source === "local") return openArchive(await localArchive(root, chart), chart.path);
-    return openArchive(await pullChart(root, chart), chart.name);
+    return openArchive(checkLocked(await pullChart(root, chart), chart), chart.name);
   });
 }
 

@@ -16,13 +16,22 @@ export interface DoctorRequest extends BuildOptions, StackChoice {
 }
 
 /** Building reads each secret that the stack uses, which is the test of its passwords and keys. */
-async function checkStack(target: Target, options: BuildOptions): Promise<{ finding: Finding; plan?: Plan }> {
+async function checkStack(
+  target: Target,
+  options: BuildOptions,
+): Promise<{ finding: Finding; plan?: Plan; hasHelmfile: boolean }> {
   const subject = `stack ${target.name}`;
+  let hasHelmfile = false;
   try {
-    const plan = await buildPlan(await loadStack(target), options);
-    return { plan, finding: ok(subject, "builds, and every vault and sops secret that it reads opens") };
+    const stack = await loadStack(target);
+    hasHelmfile = stack.data.has("helmfile");
+    const plan = await buildPlan(stack, options);
+    return { plan, hasHelmfile, finding: ok(subject, "builds, and every vault and sops secret that it reads opens") };
   } catch (error) {
-    return { finding: fromError(subject, error, `\`specwave build -s ${target.name}\` gives the whole error`) };
+    return {
+      hasHelmfile,
+      finding: fromError(subject, error, `\`specwave build -s ${target.name}\` gives the whole error`),
+    };
   }
 }
 
@@ -65,6 +74,7 @@ export async function doctor(options: DoctorRequest): Promise<Finding[]> {
     checkProgram(PROGRAMS.pulumi, true),
     checkLanguageHost(),
     checkProgram(PROGRAMS.helm, uses("release")),
+    stacks.some(({ hasHelmfile }) => hasHelmfile) ? checkProgram(PROGRAMS.helmfile, true) : [],
     checkProgram(PROGRAMS.ssh, uses("service")),
     units.some((unit) => unit.kind === "service" && unit.roles) ? checkProgram(PROGRAMS.ansible, true) : [],
     checkProgram(PROGRAMS.git, false),

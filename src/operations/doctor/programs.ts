@@ -23,6 +23,12 @@ export const PROGRAMS = {
     oldest: "4.1.1",
     fix: "install Helm 4 from https://helm.sh/docs/intro/install/",
   },
+  helmfile: {
+    name: "helmfile",
+    args: ["--version"],
+    oldest: "1.3",
+    fix: "install it from https://github.com/helmfile/helmfile/releases",
+  },
   ssh: {
     name: "ssh",
     args: ["-V"],

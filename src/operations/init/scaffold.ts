@@ -4,6 +4,7 @@ import { dump } from "js-yaml";
 import { globSync } from "tinyglobby";
 import { packageRoot, readTemplate } from "../../core/install.ts";
 import { listTargets } from "../../plan/target.ts";
+import { HELMFILE_NOTE, helmfileStacks } from "./helmfile.ts";
 import { type Survey, survey } from "./survey.ts";
 import { type CiChoice, ciFiles } from "./workflows.ts";
 import { installedAt } from "./write.ts";
@@ -38,7 +39,10 @@ function stackFile(stack: object): string {
 
 const oneOrMany = (items: readonly string[]): string | readonly string[] => (items.length === 1 && items[0]) || items;
 
-function stacksFor({ inventories, specs, templates, manifest }: Survey): Files {
+function stacksFor(
+  { inventories, specs, templates, manifest }: Survey,
+  helmfiles: ReturnType<typeof helmfileStacks>,
+): Files {
   // Several stacks cannot all own the manifest's releases.
   const together = inventories.length === 1;
   const files = inventories.map(({ name, sources, vars }) => {
@@ -48,11 +52,19 @@ function stacksFor({ inventories, specs, templates, manifest }: Survey): Files {
       ...(vars.length > 0 && { vars }),
       ...(Object.keys(templates).length > 0 && { templates }),
     };
-    return [`stacks/${name}.yml`, stackFile({ ...(together && manifest && { manifest }), services })];
+    return [
+      `stacks/${name}.yml`,
+      stackFile({
+        ...(together && manifest && { manifest }),
+        ...(helmfiles[name] && { helmfile: helmfiles[name] }),
+        services,
+      }),
+    ];
   });
   // Under the manifest's own name, the stack keeps any state that the manifest has.
   if (manifest && !together) files.push(["stacks/nelmwave.yml", stackFile({ manifest })]);
-  return Object.fromEntries(files);
+  const alone = Object.entries(helmfiles).map(([name, helmfile]) => [`stacks/${name}.yml`, stackFile({ helmfile })]);
+  return Object.fromEntries([...alone, ...files]);
 }
 
 /** A folder that has only what any new repository has, or parts of the example, is as good as empty. */
@@ -95,7 +107,10 @@ function notesOn({ files, inventories, specs, manifest, charts, roles }: Survey)
 
 function contentFor(root: string): Pick<Scaffold, "files" | "notes"> {
   const found = survey(root);
-  const stacks = stacksFor(found);
+  const helmfiles = helmfileStacks(root);
+  const stacks = stacksFor(found, helmfiles);
+  if (Object.keys(helmfiles).length > 0 && found.inventories.length === 0)
+    return { files: stacks, notes: [HELMFILE_NOTE] };
   if (Object.keys(stacks).length > 0) return { files: stacks, notes: notesOn(found) };
   const example = exampleFiles();
   if (!isBlank(found, example)) return { files: stackOfCharts(root, found), notes: notesOn(found) };

@@ -34,11 +34,15 @@ function checkReplaceable(folder: string): void {
   });
 }
 
-async function withCharts(plan: Plan, root: string, planDir: string): Promise<Plan> {
+/** A chart that was fetched from git is in no checkout of the project, so a plan always carries it. */
+const isFetched = (unit: PlannedUnit): boolean =>
+  unit.kind === "release" && unit.chart.source === "local" && unit.chart.path.startsWith(".specwave/");
+
+async function withCharts(plan: Plan, root: string, planDir: string, all = false): Promise<Plan> {
   const { downloadChart } = await import("../../helm/download.ts");
   const gatherer = new Gatherer();
   const download = async (unit: PlannedUnit): Promise<PlannedUnit> => {
-    if (unit.kind !== "release") return unit;
+    if (unit.kind !== "release" || !(all || isFetched(unit))) return unit;
     const downloaded = await gatherer.attemptAsync(() => downloadChart(unit.chart, { root, planDir }));
     return { ...unit, chart: { ...unit.chart, downloaded } };
   };
@@ -54,7 +58,10 @@ async function buildAndHash(
   const sources = new Map<string, string>();
   const stop = watchReads((path, bytes) => sources.set(relative(target.root, path), sha256(bytes)));
   try {
-    return { plan: await buildPlan(await loadStack(target), options), sources: Object.fromEntries(sources) };
+    const plan = await buildPlan(await loadStack(target), options);
+    // What was fetched to a temporary folder is gone by now.
+    const lasting = [...sources].filter(([path]) => existsSync(join(target.root, path)));
+    return { plan, sources: Object.fromEntries(lasting) };
   } finally {
     stop();
   }
@@ -65,7 +72,8 @@ export async function writePlan(target: Target, folder: string, options: SaveOpt
   checkReplaceable(folder);
   let { plan, sources } = await buildAndHash(target, options);
   await replaceFolder(folder, async (draft) => {
-    if (options.downloadCharts) plan = await withCharts(plan, target.root, draft);
+    if (options.downloadCharts || plan.units.some(isFetched))
+      plan = await withCharts(plan, target.root, draft, options.downloadCharts);
     copyBlobs(plan, target.root, draft);
     const { tree, files, secrets } = splitPlan(plan);
     const sealedWith = secrets.length > 0 ? sealKind(options) : undefined;

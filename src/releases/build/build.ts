@@ -10,6 +10,7 @@ import { type ChartContext, planChart } from "./chart.ts";
 import type { DeclaredRelease } from "./declare.ts";
 import { checkEngine } from "./engine.ts";
 import { inlineValuesText } from "./inline-values.ts";
+import { planPatches } from "./patches.ts";
 import { resolveSources, type SourceRef } from "./resolve.ts";
 import { applySets } from "./sets.ts";
 
@@ -87,7 +88,10 @@ export async function buildRelease(
       (key) => locate(["sets", key]),
     ),
   );
+  const written = (release.data.get("patches") ?? []) as DataMap[];
+  const patches = gatherer.attempt(() => planPatches(written, (index) => locate(["patches", index])));
   if (!chart || !sources || !merged) throw gatherer.toError();
+  gatherer.throwIfAny();
 
   const { name, namespace: namespaceName, context: kubeContext } = parseIdentity(id);
   const planned = {
@@ -109,6 +113,12 @@ export async function buildRelease(
     removeManualChanges: settings.removeManualChanges,
     ...(settings.ignoreDrift.length > 0 && { ignoreDrift: settings.ignoreDrift }),
     ...(settings.recreate && { recreate: true as const }),
+    ...(!settings.wait && { wait: false as const }),
+    ...(!settings.waitForJobs && { waitForJobs: false as const }),
+    ...(!settings.failFast && { failFast: false as const }),
+    ...(!settings.werfAnnotations && { werfAnnotations: false as const }),
+    ...(patches && { patches }),
+    ...(settings.postRenderer && { postRenderer: [settings.postRenderer].flat() }),
     installCRDs: settings.installCRDs,
     deletePropagation: settings.deletePropagation,
     // To Helm 0 is "no limit", and to nelmwave "the default".

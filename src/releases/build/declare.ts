@@ -2,6 +2,7 @@ import type { DataMap } from "../../core/data.ts";
 import { formatOrigin, type Origin, type Problem } from "../../core/errors.ts";
 import type { DeclaredUnit } from "../../graph/edges.ts";
 import { normalizeIdentity, parseIdentity } from "../../graph/identity.ts";
+import type { PlannedRelease } from "../../model/release.ts";
 import type { Repositories } from "./repositories.ts";
 import type { ReleaseSettings } from "./schema.ts";
 
@@ -15,7 +16,11 @@ export interface DeclaredRelease extends DeclaredUnit {
   readonly ownSets: DataMap;
   /** Those of the file that declares it. */
   readonly repositories: Repositories;
+  /** Adds what a helmfile says of it, and no stack could. */
+  finish?(built: BuiltRelease): BuiltRelease;
 }
+
+export type BuiltRelease = Omit<PlannedRelease, "needs">;
 
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 const NAMESPACE_NAME = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;

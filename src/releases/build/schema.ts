@@ -25,7 +25,10 @@ const annotations = z.record(
 
 export const chartSchema = z.strictObject({
   /** @example "./charts/api", "bitnami/postgresql", "oci://registry.example.com/charts/api" */
-  name: optional(z.string(), "`alias/chart`, `oci://…`, `oci+http://…`, or a path from the project root."),
+  name: optional(
+    z.string(),
+    "`alias/chart`, `oci://…`, `oci+http://…`, `git+https://…//path#ref`, or a path from the project root.",
+  ),
   /** @example "15.x" */
   version: optional(scalarText, "A version or a range. Default: the newest."),
 });
@@ -76,7 +79,43 @@ const ignoredField = z.strictObject({
   ),
 });
 
+function isPattern(text: string): boolean {
+  try {
+    return Boolean(new RegExp(text));
+  } catch {
+    return false;
+  }
+}
+
+const pattern = (what: string): z.ZodMiniOptional<z.ZodMiniString<string>> =>
+  optional(
+    z.string().check(z.refine(isPattern, "this is not a regular expression")),
+    `${what}, or a regular expression for it.`,
+  );
+
+const patch = z.strictObject({
+  target: optional(
+    z.strictObject({
+      kind: pattern("The kind"),
+      name: pattern("The name"),
+      namespace: pattern("The namespace"),
+      group: pattern("The API group"),
+      version: pattern("The API version"),
+    }),
+    "The objects to change. Default: the `kind` and `metadata.name` in the patch.",
+  ),
+  patch: described(
+    z.union([z.record(z.string(), setValueSchema), z.array(z.record(z.string(), setValueSchema))]),
+    "A map is a strategic merge patch, and a list a JSON patch.",
+  ),
+  optional: optional(z.boolean(), "It need not match any object."),
+});
+
+const commandWord = z.string().check(z.minLength(1));
+
 export const releaseSchema = z.strictObject({
+  /** A release that is off is not in the stack, so one that is deployed becomes a removal. @default true */
+  enabled: withDefault(z.boolean(), true, "With `false` it is not in the stack, so a deployed one is a removal."),
   chart: optional(chartSchema, "The chart to install."),
   /** For `-l` and `needs`; also put on Helm's record of the release. */
   labels: withDefault(labelsSchema, {}, "For `-l` and `needs`; also put on Helm's record of the release."),
@@ -99,8 +138,23 @@ export const releaseSchema = z.strictObject({
   ),
   /** The namespace's settings. Its name is part of the release's key: `api@app`. */
   namespace: described(z.prefault(namespaceSchema, {}), "The namespace's settings. Its name is in the release's key."),
-  /** How long to wait for readiness. @default "24h" */
-  timeout: optional(duration, "How long to wait for readiness, such as `5m`. Default: 24 hours."),
+  /** @example [{ target: { kind: "Deployment" }, patch: { spec: { minReadySeconds: 5 } } }] */
+  patches: withDefault(z.array(patch), [], "Changes to what the chart renders, in order."),
+  /** @example ["./kustomize.sh", "prod"] */
+  postRenderer: optional(
+    z.union([commandWord, z.array(scalarText).check(z.minLength(1))]),
+    "A program, or a list with its arguments, that reads the rendered objects and prints those to deploy.",
+  ),
+  /** @default true */
+  wait: withDefault(z.boolean(), true, "Wait until the objects are ready. Hooks are always waited for."),
+  /** @default true */
+  waitForJobs: withDefault(z.boolean(), true, "Wait also until the Jobs are complete."),
+  /** @default true */
+  failFast: withDefault(z.boolean(), true, "End the wait when pods keep crashing or cannot get their image."),
+  /** How long to wait for readiness. Without it, 10 minutes without progress is a failure. */
+  timeout: optional(duration, "How long to wait, such as `5m`. Default: until 10 minutes pass without progress."),
+  /** @default true */
+  werfAnnotations: withDefault(z.boolean(), true, "Honour nelm's `werf.io/*` annotations and `secret-values.yaml`."),
   /** @default false */
   autoRollback: withDefault(z.boolean(), false, "Go back to the last good revision on failure."),
   /** Takes over objects that another release owns. @default false */

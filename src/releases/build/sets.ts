@@ -88,6 +88,8 @@ export interface Sets {
   readonly own: DataMap;
   /** The keys, at any depth, that were printed from a source whose keys are secret. */
   readonly secretKeys?: readonly string[];
+  /** The integers that earlier `sets` have put in the values. */
+  readonly integers?: readonly Path[];
 }
 
 /** Values that are being changed, with their marks. */
@@ -136,10 +138,11 @@ class Draft implements Marks {
 /** Puts `sets` over the values: first the defaults' and then the release's own, each in the order of their keys. */
 export function applySets(
   values: MarkedJson,
-  { merged, own, secretKeys: printed = [] }: Sets,
+  { merged, own, secretKeys: printed = [], integers: earlier = [] }: Sets,
   locate: (key: string) => Origin,
 ): { values: MarkedJson; integers: readonly Path[] } {
   const draft = new Draft(values);
+  draft.integers = [...earlier];
   const problems: Problem[] = [];
   const hidden = new Set(printed);
   const keys = [...merged.keys()].map(String).sort();

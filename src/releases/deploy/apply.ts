@@ -1,4 +1,5 @@
 // Decides what an apply must do: nothing, a repair, or a new revision.
+
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
 import { clusterIdentity, openConnection, type ReleaseConnection } from "../../helm/connection.ts";
@@ -18,6 +19,7 @@ import { uninstall } from "./remove.ts";
 import { restore } from "./rollback.ts";
 import { scrubberOf } from "./scrub.ts";
 import { acceptState, addressOf, checkCluster, FORMAT, type ReleaseState } from "./state.ts";
+import { withSyncHooks } from "./sync-hooks.ts";
 import { chartOf, deployedSnapshot, type ReleaseInput, snapshotOf, wantedOf } from "./wanted.ts";
 
 /** Under another driver Helm would find no history, and start again at revision 1 without a word. */
@@ -68,7 +70,7 @@ async function nextState(
     revision: 0,
     chart: `${chart.name} ${chart.version}`,
     inputs: context.fingerprint(await revisionInputs(release, context)),
-    labels: Object.keys(release.labels).sort(),
+    labels: release.localLabels ? [] : Object.keys(release.labels).sort(),
     crds: {},
     namespaceMetadata: { labels: namespace.labels, annotations: namespace.annotations },
     deleteNamespace: namespace.delete,
@@ -79,6 +81,10 @@ async function nextState(
     removeManualChanges,
     ignoreDrift: release.ignoreDrift,
     recreate: release.recreate,
+    wait: release.wait,
+    waitForJobs: release.waitForJobs,
+    failFast: release.failFast,
+    werfAnnotations: release.werfAnnotations,
     owed: [],
   };
 }
@@ -144,13 +150,18 @@ async function attempt(
   const upToDate = await isUpToDate(update);
   checkConsent(update, upToDate);
 
-  await ensureNamespace(connection, release.namespace, context.signal);
-  await stampOwner(connection.store, records, context.owner);
   const latest = records.at(-1);
-  if (latest && upToDate) return keep(update, latest);
-  if (latest?.status !== "uninstalling") return deploy(update);
-  await uninstall({ connection, context, scrubber: () => scrubberOf(update) }, release);
-  return deploy({ ...update, records: [] });
+  const prepare = async (): Promise<void> => {
+    await ensureNamespace(connection, release.namespace, context.signal);
+    await stampOwner(connection.store, records, context.owner);
+  };
+  if (latest && upToDate) return prepare().then(() => keep(update, latest));
+  return withSyncHooks(update, async () => {
+    await prepare();
+    if (latest?.status !== "uninstalling") return deploy(update);
+    await uninstall({ connection, context, scrubber: () => scrubberOf(update) }, release);
+    return deploy({ ...update, records: [] });
+  });
 }
 
 /** How Helm says that someone else began a revision between our look and our write. */

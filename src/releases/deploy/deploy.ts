@@ -9,6 +9,7 @@ import { HELM_LABELS, type LabelChanges } from "../../helm/storage/store.ts";
 import type { KubeObject } from "../../kube/manifest.ts";
 import { liveObjects } from "../../kube/objects.ts";
 import { PartialFailure } from "../../model/handler.ts";
+import { withHelmHookRules } from "../nelm/hooks.ts";
 import { needsClientSide } from "./apply-method.ts";
 import { applyCrds, crdDigests, planCrds } from "./crds.ts";
 import { holdsData } from "./data-loss.ts";
@@ -21,7 +22,8 @@ import { scrubberOf } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
 import { findHeld, giveBack, type Held, takeOver } from "./takeover.ts";
-import { chartLabel, type ReleaseInput, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+import { chartLabel, checkWanted, type ReleaseInput, wantedCrds, wantedManifest, wantedOf } from "./wanted.ts";
+import { needsGate, watchHelm } from "./watch/rollout.ts";
 
 export interface ReleaseUpdate extends ReleaseInput {
   readonly connection: ReleaseConnection;
@@ -33,7 +35,7 @@ export interface ReleaseUpdate extends ReleaseInput {
 /** The release's labels for its storage object, with `null` for those that it no longer has. */
 export function storageLabels({ release, previous }: ReleaseUpdate): LabelChanges {
   const dropped = Object.fromEntries((previous?.labels ?? []).map((key) => [key, null]));
-  const all = Object.entries({ ...dropped, ...release.labels });
+  const all = Object.entries({ ...dropped, ...(!release.localLabels && release.labels) });
   return Object.fromEntries(all.filter(([key]) => !HELM_LABELS.includes(key)));
 }
 
@@ -74,16 +76,21 @@ async function makeRevision(update: Attempt, step: Step): Promise<ReleaseState> 
     // Without the dry run, the diff did not say what would be recreated.
     mayDeleteData: !context.options.stateOnly,
   };
-  const sparedFields = await beforeRevision(step, records, { ...change, after: await wantedManifest(update) });
+  const preparation = await beforeRevision(step, records, { ...change, after: await wantedManifest(update) });
   await takeOver(connection, taken);
+  const edit = (all: readonly KubeObject[]): KubeObject[] => withHelmHookRules(all, connection.namespace, release);
+  const isEdited = edit(objects).some((object, index) => object !== objects[index]);
+  const deployment = { release, chart, labels, isFirst, clientSide, root: context.root, ...(isEdited && { edit }) };
+  const isDirect = !objects.some(needsGate) && preparation.sparedFields.length + preparation.recreated.length === 0;
+  const command = { policy: release, revising: { ...preparation, after: revision - 1 }, isDirect };
   let state = next;
   await runStep(step, async (signal) => {
-    await helmDeploy(connection, { release, chart, labels, isFirst, clientSide, sparedFields }, signal);
+    await watchHelm(step, command, signal, (run) => helmDeploy(connection, deployment, run));
     const made = await newestRecord(step);
     await relabel(connection.store, made, wantedLabels);
     await afterRevision(step, { ...change, after: manifestOf(made) }, signal);
     state = { ...next, revision: made.revision };
-    return [`revision ${made.revision}`, ...describeAwaited(connection, made)].join(", ");
+    return [`revision ${made.revision}`, ...describeAwaited(connection, made, release)].join(", ");
   });
   return state;
 }
@@ -143,6 +150,7 @@ export async function deploy(update: ReleaseUpdate): Promise<ReleaseState> {
   const { connection, records, context } = update;
   const name = lastGood(records) ? "upgrade" : "install";
   const step: Step = { name, connection, context, scrubber: () => scrubberOf(update) };
+  await checkWanted(update);
   const taken = (await findHeld(update)).filter(({ mayTake }) => mayTake);
   const objects = [...touchedObjects(connection, records), ...(await wantedManifest(update))];
   const data = await liveObjects(connection, objects.filter(holdsData));

@@ -1,5 +1,7 @@
 import validVersion from "semver/functions/valid.js";
 import { canonicalJson } from "../../core/data.ts";
+import { sha256 } from "../../core/hash.ts";
+import { runCache } from "../../core/scratch.ts";
 import { isOutOfReach, openConnection, type ReleaseConnection, tryOpenConnection } from "../../helm/connection.ts";
 import { currentLife, lastGood, manifestOf, ownershipOf } from "../../helm/history.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
@@ -10,9 +12,10 @@ import { livePairs, namespacePath } from "../../kube/objects.ts";
 import type { Existing, HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
+import { refuseSecretValues } from "../nelm/check.ts";
 import { fromEntries, pairObjects } from "../preview/entries.ts";
 import { VARIES } from "../preview/mask.ts";
-import { mayUse } from "../preview/preview.ts";
+import { mayUse, previewRelease } from "../preview/preview.ts";
 import { surveyRevision } from "./drift.ts";
 import { hasManualChanges } from "./manual-changes.ts";
 import { touchedObjects } from "./prune.ts";
@@ -20,6 +23,7 @@ import { withDrift } from "./show-drift.ts";
 import { addressOf } from "./state.ts";
 import {
   chartOf,
+  checkWanted,
   type DesiredManifest,
   deployedEntries,
   deployedMasks,
@@ -37,9 +41,28 @@ async function chartIdentity(release: PlannedRelease, context: HandlerContext): 
   const { chart } = release;
   if (chart.source === "local") return chart.digest;
   const origin = [chart.name, chart.source === "repository" ? chart.repository?.url : ""];
+  // A range is looked up on every run. Once it is locked, the lock's digest is checked instead.
+  if (chart.locked && validVersion(chart.locked.wanted) === null) await chartOf(release, context);
   if (!isRange(chart)) return [...origin, validVersion(chart.version)];
   const version = chart.downloaded?.version ?? (await chartOf(release, context)).version;
   return [...origin, validVersion(version) ?? version];
+}
+
+const postRendered = runCache<Promise<string>>();
+
+/** A post-renderer may read any file, so only its output tells whether it has changed. */
+function postRenderedDigest(release: PlannedRelease, context: HandlerContext): Promise<string> {
+  return postRendered(release, async () => {
+    const [chart, namespace] = [await chartOf(release, context), release.namespaceName ?? "default"];
+    try {
+      const { masked } = await previewRelease({ release, chart, namespace, root: context.root, mode: "offline" }, {});
+      return sha256(canonicalJson(masked));
+    } catch (error) {
+      // The chart may need its cluster. If the fault is another, the diff's own render reports it.
+      if (error instanceof HelmError) return "it does not render without the cluster";
+      throw error;
+    }
+  });
 }
 
 /** What a revision is made from. A change to any other field needs no new one. */
@@ -48,14 +71,18 @@ export async function revisionInputs(release: PlannedRelease, context: HandlerCo
   const chart = await chartIdentity(release, context);
   const integers = release.integers.map(canonicalJson).sort();
   const policy = { installCRDs, historyLimit, removeManualChanges, forceAdoption };
-  return canonicalJson({ chart, values: values.json, integers, annotations, policy });
+  const patches = release.patches?.json;
+  const postRenderer = release.postRenderer && [release.postRenderer, await postRenderedDigest(release, context)];
+  return canonicalJson({ chart, values: values.json, integers, annotations, policy, patches, postRenderer });
 }
 
 export async function digestInputs(release: PlannedRelease, context: HandlerContext): Promise<unknown> {
   const { labels, namespace, timeoutSeconds, deletePropagation, driverURL, values, ignoreDrift, recreate } = release;
   const secrets = values.secrets.map(canonicalJson).sort();
   const others = { labels, namespace, timeoutSeconds, deletePropagation, driverURL: driverURL.text, secrets };
-  const policy = { ignoreDrift, recreate };
+  const { wait, waitForJobs, failFast, werfAnnotations, localLabels } = release;
+  const waiting = { wait, waitForJobs, failFast, werfAnnotations };
+  const policy = { ignoreDrift, recreate, ...waiting, localLabels, secretPatches: release.patches?.secrets };
   return [await revisionInputs(release, context), canonicalJson({ ...others, ...policy })];
 }
 
@@ -141,6 +168,7 @@ export async function renderSnapshot(
     context.note(`chart ${chart.name} ${release.chart.version ?? "(newest)"} resolved to ${chart.version}`);
   }
   if (offline) context.note(`${offline}; rendered by helm template, without the cluster`);
+  refuseSecretValues(release, chart.files);
   let wanted: DesiredManifest;
   try {
     wanted = await wantedOf(input);
@@ -149,6 +177,7 @@ export async function renderSnapshot(
     context.note(`not previewed, as the chart may look up what a needed unit will create: ${error.message}`);
     return snapshotOf(input, []);
   }
+  for (const note of await checkWanted(input)) context.note(note);
   if (wanted.missingKind) context.note(`the cluster has no kind ${wanted.missingKind} yet; rendered by helm template`);
   if (wanted.allMasked)
     context.note("the chart does not render with stand-ins for its secrets, so every value is masked");

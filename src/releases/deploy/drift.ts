@@ -11,11 +11,12 @@ import { type KubeObject, objectKey, valueAt } from "../../kube/manifest.ts";
 import { ownerOf, type Pair, type Scope, tryObject, withHelmMarks } from "../../kube/objects.ts";
 import { freshReader, listingReader } from "../../kube/reader.ts";
 import type { IgnoredField } from "../../model/release.ts";
+import { NelmAnnotations, type NelmPolicy } from "../nelm/annotations.ts";
 import { type Autoscaling, findAutoscaling } from "./autoscaler.ts";
 import { type CompareRules, type Comparison, compare } from "./compare.ts";
 import { isKubectl, removalOf } from "./manual-changes.ts";
 
-export interface DriftRules extends Omit<CompareRules, "isIgnored" | "isDropped"> {
+export interface DriftRules extends Omit<CompareRules, "isIgnored" | "isDropped">, NelmPolicy {
   readonly ignoreDrift?: readonly IgnoredField[];
   /** The lists that this run has already read will do. */
   readonly mayUseLists?: boolean;
@@ -31,7 +32,7 @@ export interface Survey {
   readonly present: readonly Compared[];
   readonly changed: readonly Compared[];
   readonly deleted: readonly KubeObject[];
-  /** These Jobs asked Kubernetes to remove them once they had finished. */
+  /** These asked to be removed once they had finished. */
   readonly expired: readonly KubeObject[];
   readonly forbidden: readonly KubeObject[];
   /** These lack a field, and only a dry run could say whether they ever had it. */
@@ -102,8 +103,13 @@ export async function survey(scope: Scope, objects: readonly KubeObject[], rules
   const looks = [...distinct.values()].map(async (object) => {
     const live = await read(object).catch((error) => (hasStatus(error, 403) ? "forbidden" : Promise.reject(error)));
     if (live === "forbidden") return { object, fate: "forbidden" };
-    if (!live)
-      return { object, fate: valueAt(object, "spec", "ttlSecondsAfterFinished") === undefined ? "deleted" : "expired" };
+    const nelm = new NelmAnnotations(object, rules);
+    if (nelm.skipsWrite(live !== undefined)) return { object, fate: "left alone" };
+    const mayExpire =
+      valueAt(object, "spec", "ttlSecondsAfterFinished") !== undefined ||
+      nelm.deletes("succeeded") ||
+      (nelm.mayFail && nelm.deletes("failed"));
+    if (!live) return { object, fate: mayExpire ? "expired" : "deleted" };
     if (ownerOf(scope, live) === "another") return { object, fate: "taken" };
     return { object, compared: await compareLive(scope, { written: withHelmMarks(scope, object), live }, rules) };
   });
@@ -130,6 +136,6 @@ interface Deployed {
 
 /** Compares a revision's objects with the cluster's as they are right now. Keys that were added by hand are no drift. */
 export function surveyRevision({ connection, release }: Deployed, record: ReleaseRecord): Promise<Survey> {
-  const rules = { removal: removalOf(release), ignoreDrift: release.ignoreDrift, clientSide: isClientSide(record) };
+  const rules = { ...release, removal: removalOf(release), clientSide: isClientSide(record) };
   return survey(connection, manifestOf(record), rules);
 }

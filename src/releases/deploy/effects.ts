@@ -1,13 +1,15 @@
 // What an apply does that the lines of its diff do not say.
+
 import { isDeepStrictEqual } from "node:util";
 import { redact } from "../../core/redact.ts";
 import { lastGood, ownershipOf } from "../../helm/history.ts";
 import { decodeRecord } from "../../helm/storage/store.ts";
 import { fieldAt } from "../../kube/fields.ts";
 import { objectKey } from "../../kube/manifest.ts";
-import { livePairs } from "../../kube/objects.ts";
+import { livePairs, tryObject } from "../../kube/objects.ts";
 import type { Effects, HandlerContext, Snapshot } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
+import { NelmAnnotations } from "../nelm/annotations.ts";
 import { fromEntries } from "../preview/entries.ts";
 import { refuseClashes } from "./clashes.ts";
 import { planCrds } from "./crds.ts";
@@ -22,6 +24,7 @@ import { type Rehearsal, rehearse } from "./rehearse.ts";
 import { fieldsToSpare, REPLICAS } from "./revise.ts";
 import type { ReleaseState } from "./state.ts";
 import { summarise } from "./summary.ts";
+import { syncHookNotes } from "./sync-hooks.ts";
 import { findHeld, type Held, isLeaving } from "./takeover.ts";
 import {
   NAMESPACE_ENTRY,
@@ -109,6 +112,19 @@ async function handKeyNotes(input: ReachedInput, held: readonly Held[]): Promise
   });
 }
 
+/** Names the objects whose lines change, but which a resource policy keeps from being written. */
+async function skipNotes(input: ReachedInput, { before, after }: Snapshots): Promise<string[]> {
+  const notes = (await wantedManifest(input)).map(async (object) => {
+    const [nelm, key] = [new NelmAnnotations(object, input.release), objectKey(object, input.namespace)];
+    if (before[key] === after[key] || nelm.list("resource-policy").length === 0) return [];
+    const exists = (await tryObject(input.connection, object)) !== undefined;
+    return nelm.skipsWrite(exists)
+      ? `${key} is not ${exists ? "updated" : "created"}, as its resource policy asks`
+      : [];
+  });
+  return (await Promise.all(notes)).flat();
+}
+
 /** The data that the releases which this one replaces take with them. */
 async function leftBehind({ context }: ReleaseInput, held: readonly Held[]): Promise<string[]> {
   const holders = [...new Set(held.flatMap(({ holder }) => holder ?? []))].filter((each) => isLeaving(each, context));
@@ -193,6 +209,8 @@ async function liveEffects(
     ownerNotes(input, state, held),
     crdNotes(input, state),
     isRevised ? handKeyNotes(input, held) : [],
+    isRevised ? skipNotes(input, snapshots) : [],
+    isRevised ? syncHookNotes(input.release) : [],
     isRevised || hasDrift(found) ? surveyNotes(input, found) : [],
   ]);
   const remade = await findDataLoss(connection, { action: "upgrade", objects: [], doomed: rehearsal.recreated });

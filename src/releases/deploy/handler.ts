@@ -3,6 +3,7 @@ import { tryOpenConnection } from "../../helm/connection.ts";
 import type { HandlerContext, UnitHandler } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { apply } from "./apply.ts";
+import { runTests } from "./chart-tests.ts";
 import { digestInputs, findExisting, renderSnapshot } from "./describe.ts";
 import { effects, keptEntries } from "./effects.ts";
 import { history } from "./history.ts";
@@ -42,6 +43,7 @@ export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
   history,
   previewRollback,
   rollback,
+  test: runTests,
   forget,
   close: endRun,
 };

@@ -63,7 +63,7 @@ async function changedNamespace({ connection, state, mayUseLists }: Inspection):
 /** Without a `record`, the objects come from a snapshot. */
 async function examine(at: Inspection, objects: readonly KubeObject[], record?: ReleaseRecord): Promise<Findings> {
   const { connection, state, mayUseLists } = at;
-  const rules = { removal: removalOf(state), ignoreDrift: state.ignoreDrift, mayUseLists, isMasked: !record };
+  const rules = { ...state, removal: removalOf(state), mayUseLists, isMasked: !record };
   const [found, lostCrds, namespace] = await Promise.all([
     survey(connection, objects, {
       ...rules,
@@ -179,7 +179,7 @@ export async function status(state: ReleaseState, context: HandlerContext): Prom
     const forbidden = new Set(found.forbidden.map((object) => objectKey(object, state.namespace)));
     const readable = manifestOf(latest).filter((object) => !forbidden.has(objectKey(object, state.namespace)));
     const scrub = recordedScrubber(state, [latest]);
-    const unready = (await findUnready(connection, readable)).map(({ text }) => scrub(text));
+    const unready = (await findUnready(connection, readable)).map(scrub);
     const version = `${chartLabel(latest)}, revision ${latest.revision}`;
     const unchecked = notChecked.map((text) => redact(`not checked: ${text}`));
     const detail = [...(troubles.length > 0 ? troubles : state.owed), ...unready, ...unchecked].join("; ") || undefined;

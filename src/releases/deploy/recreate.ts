@@ -1,18 +1,26 @@
 // Deletes an object whose immutable fields a revision changes, so that Helm makes it again.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { type Policy, secondsOf } from "../../helm/commands.ts";
 import { type KubeObject, listAt, objectKey, valueAt } from "../../kube/manifest.ts";
 import { livePairs, namespacePath, ownerOf, type Pair, type Scope, tryObject } from "../../kube/objects.ts";
+import { NelmAnnotations } from "../nelm/annotations.ts";
 import { findDataLoss } from "./data-loss.ts";
 import { dryRun } from "./dry-run.ts";
 import { hasKeepPolicy, NELM_POLICY, wordsIn } from "./keep.ts";
 import type { Step } from "./steps.ts";
 
-function isAskedFor(object: KubeObject, { recreate }: Policy): boolean {
-  const byNelm = wordsIn(object, "werf.io/delete-policy").some((word) => word.startsWith("before-creation"));
-  return recreate === true || byNelm || (object.kind === "Job" && object.apiVersion.startsWith("batch/"));
+/** Whether every new revision makes the object again, changed or not. */
+export const isAlwaysRecreated = (object: KubeObject, policy: Policy): boolean =>
+  new NelmAnnotations(object, policy).deletes("before-creation");
+
+function isAskedFor(object: KubeObject, policy: Policy): boolean {
+  const nelm = new NelmAnnotations(object, policy);
+  if (nelm.skipsWrite(true)) return false;
+  const byNelm = nelm.deletes("before-creation") || nelm.deletes("before-creation-if-immutable");
+  return policy.recreate === true || byNelm || (object.kind === "Job" && object.apiVersion.startsWith("batch/"));
 }
 
 /** Kubernetes holds back the deletion of a claim for as long as a pod uses it, so the wait would never end. */
@@ -40,6 +48,8 @@ interface Recreation {
   readonly policy: Policy;
   readonly clientSide: boolean;
   readonly mayDeleteData: boolean;
+  /** It only puts back what has drifted. */
+  readonly isRepair?: boolean;
 }
 
 /** The objects that a revision cannot change, and may make again. */
@@ -47,16 +57,23 @@ export async function findRecreated(scope: Scope, revision: Omit<Recreation, "ma
   const { after, policy, clientSide } = revision;
   const candidates = after.filter((object) => isAskedFor(object, policy));
   const found = (await livePairs(scope, candidates)).map(async (pair) => {
-    const { outcome } = await dryRun(scope, { object: pair.written, live: pair.live, clientSide });
-    return outcome === "immutable" && !(await findObstacle(scope, pair, policy)) ? [pair] : [];
+    const isDue =
+      (isAlwaysRecreated(pair.written, policy) && !revision.isRepair) ||
+      (await dryRun(scope, { object: pair.written, live: pair.live, clientSide })).outcome === "immutable";
+    return isDue && !(await findObstacle(scope, pair, policy)) ? [pair] : [];
   });
   return (await Promise.all(found)).flat();
 }
 
-async function deleteAndWait({ connection, context }: Step, live: KubeObject, policy: Policy): Promise<void> {
+export async function deleteAndWait(
+  { connection, context }: Step,
+  live: KubeObject,
+  policy: Policy,
+  step = "recreate",
+): Promise<void> {
   const { uid } = live.metadata;
   const key = redact(objectKey(live, connection.namespace));
-  context.event({ step: "recreate", outcome: "started", detail: key });
+  context.event({ step, outcome: "started", detail: key });
   const body = { propagationPolicy: policy.deletePropagation, preconditions: { uid } };
   await tryObject(connection, live, { method: "DELETE", body });
   const deadline = Date.now() + secondsOf(policy) * 1000;
@@ -68,17 +85,15 @@ async function deleteAndWait({ connection, context }: Step, live: KubeObject, po
       });
     await sleep(250);
   }
-  context.event({ step: "recreate", outcome: "ok", detail: key });
+  context.event({ step, outcome: "ok", detail: key });
 }
 
-/** Gives the objects that it deleted, as the revision has them. Without consent it leaves data, and Helm then fails. */
-export async function recreate(step: Step, revision: Recreation): Promise<KubeObject[]> {
-  const deleted: KubeObject[] = [];
-  for (const pair of await findRecreated(step.connection, revision)) {
-    const lost = await findDataLoss(step.connection, { action: "upgrade", objects: [], doomed: [pair] });
-    if (lost.length > 0 && !revision.mayDeleteData) continue;
-    await deleteAndWait(step, pair.live, revision.policy);
-    deleted.push(pair.written);
+/** The objects to delete before they are applied. Without consent it leaves data, and Helm then fails. */
+export async function chooseRecreated(scope: Scope, revision: Recreation): Promise<Pair[]> {
+  const chosen: Pair[] = [];
+  for (const pair of await findRecreated(scope, revision)) {
+    const lost = await findDataLoss(scope, { action: "upgrade", objects: [], doomed: [pair] });
+    if (lost.length === 0 || revision.mayDeleteData) chosen.push(pair);
   }
-  return deleted;
+  return chosen;
 }

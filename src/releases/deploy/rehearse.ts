@@ -8,7 +8,8 @@ import { lastGood, manifestOf } from "../../helm/history.ts";
 import { sparing } from "../../helm/spare.ts";
 import { decodeRecord } from "../../helm/storage/store.ts";
 import { type KubeObject, type ManifestObject, objectKey, objectsOfRelease } from "../../kube/manifest.ts";
-import { type Pair, tryObject, unlessForbidden } from "../../kube/objects.ts";
+import { livePairs, type Pair, tryObject, unlessForbidden } from "../../kube/objects.ts";
+import { NelmAnnotations } from "../nelm/annotations.ts";
 import { needsClientSide } from "./apply-method.ts";
 import { isSame } from "./crds.ts";
 import { lookAt } from "./describe.ts";
@@ -17,7 +18,7 @@ import { dryRun, type Trial, type Verdict } from "./dry-run.ts";
 import { contains } from "./keep.ts";
 import { unitsNear } from "./places.ts";
 import { touchedObjects } from "./prune.ts";
-import { findObstacle } from "./recreate.ts";
+import { findObstacle, isAlwaysRecreated } from "./recreate.ts";
 import { fieldsToSpare } from "./revise.ts";
 import { scrubberOf } from "./scrub.ts";
 import { listSome } from "./summary.ts";
@@ -82,6 +83,8 @@ async function trialsOf(input: ReachedInput, objects: readonly ManifestObject[],
   const due = applied.filter((each) => {
     const { body, role } = each;
     if (body.metadata.generateName || (role === "hook" && !runsHook(each, good ? "upgrade" : "install"))) return false;
+    if (role === "object" && new NelmAnnotations(body, input.release).skipsWrite(earlier.has(keyOf(body))))
+      return false;
     return troubled.has(keyOf(body)) || !isDeepStrictEqual(earlier.get(keyOf(body)), body);
   });
   if (due.length === 0) return [];
@@ -104,7 +107,9 @@ export async function rehearse(input: ReachedInput, found: Survey, isRevised: bo
   const { connection, release, records } = input;
   const good = lastGood(records);
   const kept = (good && !isRevised ? manifestOf(good) : []).map((body) => ({ body, role: "object" }) as const);
-  const trials = await trialsOf(input, isRevised ? (await wantedOf(input)).objects : kept, found);
+  const objects = isRevised ? (await wantedOf(input)).objects : kept;
+  const always = objects.filter(({ body, role }) => isRevised && role === "object" && isAlwaysRecreated(body, release));
+  const trials = await trialsOf(input, objects, found);
   const answers = await Promise.all(trials.map(async (trial) => ({ ...trial, verdict: await judge(input, trial) })));
   // A needed release may give up a port or a part of the quota before this one is applied.
   const mayMakeRoom = release.needs.length > 0 || trials.some(({ object }) => object.kind === "ResourceQuota");
@@ -126,6 +131,16 @@ export async function rehearse(input: ReachedInput, found: Survey, isRevised: bo
       skip(`this run may first make room: ${await reason()}`);
     else if (await awaitsCrd(input, object)) skip("this run changes the CRD first");
     else await refuse();
+  }
+  for (const pair of await livePairs(
+    connection,
+    always.map(({ body }) => body),
+  )) {
+    if (recreated.some(({ live }) => live.metadata.uid === pair.live.metadata.uid)) continue;
+    const hint = await findObstacle(connection, pair, release);
+    const key = redact(objectKey(pair.written, connection.namespace));
+    if (hint) problems.push({ message: `werf.io/delete-policy: before-creation cannot be honoured for ${key}`, hint });
+    else recreated.push(pair);
   }
   if (problems.length > 0) throw new SpecwaveError(problems);
   return { recreated, notChecked: [...untried].map(([why, keys]) => `the dry run of ${listSome(keys)}: ${why}`) };

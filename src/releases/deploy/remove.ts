@@ -14,6 +14,7 @@ import { recordedScrubber } from "./scrub.ts";
 import { acceptState, type ReleaseState, reachRecorded } from "./state.ts";
 import { runStep, type Step } from "./steps.ts";
 import { findBorrowed, giveBack } from "./takeover.ts";
+import { watchHelm } from "./watch/rollout.ts";
 
 /** A namespace that one release wants deleted goes when the last release in it does. */
 const doomed = runCache<{ wanted?: boolean; readonly kept: KubeObject[] }>();
@@ -34,14 +35,17 @@ export async function uninstall(
   const staying = kept.map(({ written }) => written);
   // An uninstall heeds only Helm's own annotation, and only in the manifest.
   if (kept.length > 0) await disown(connection, staying);
-  await runStep({ ...step, name: "uninstall" }, async (signal) => {
+  const uninstalling: Step = { ...step, name: "uninstall" };
+  await runStep(uninstalling, async (signal) => {
     // First, since the uninstall takes with it the records that list them.
     await deleteLeftovers(
       connection,
       { before, after: touchedObjects(connection, records.slice(-1)), spared: staying },
       policy,
     );
-    await helmUninstall(connection, policy, before, signal);
+    await watchHelm(uninstalling, { policy, objects: before }, signal, (run) =>
+      helmUninstall(connection, policy, before, run),
+    );
     return undefined;
   });
   return kept.map(({ live }) => live);

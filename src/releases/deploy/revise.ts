@@ -1,21 +1,22 @@
 // What goes with every new revision, whether it is rendered or a copy of an earlier one.
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { SpecwaveError } from "../../core/errors.ts";
-import { type Policy, secondsOf } from "../../helm/commands.ts";
-import { type SparedFields, sparing } from "../../helm/spare.ts";
+import type { Policy } from "../../helm/commands.ts";
+import { sparing } from "../../helm/spare.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import { type FieldPath, fieldAt } from "../../kube/fields.ts";
 import { type KubeObject, objectKey } from "../../kube/manifest.ts";
 import type { Scope } from "../../kube/objects.ts";
-import { findUnready } from "../../kube/readiness.ts";
+import { isAwaited } from "../../kube/readiness.ts";
+import { NelmAnnotations } from "../nelm/annotations.ts";
 import { applyOrMerge } from "./apply-method.ts";
 import { scales } from "./autoscaler.ts";
 import { type Compared, survey } from "./drift.ts";
 import { dropManualFields, handFieldsToHelm, type Removal } from "./manual-changes.ts";
 import { type Change, deleteLeftovers, disownTaken, dropOldSecretKeys, shieldFromPruning } from "./prune.ts";
-import { recreate } from "./recreate.ts";
+import { chooseRecreated, deleteAndWait } from "./recreate.ts";
 import type { Step } from "./steps.ts";
+import type { Preparation } from "./watch/objects.ts";
+import { awaitReady } from "./watch/watcher.ts";
 
 export interface Revision extends Change {
   readonly policy: Policy;
@@ -46,17 +47,20 @@ export function fieldsToSpare(scope: Scope, change: Change, compared: Compared):
   });
 }
 
-/** Readies the release's objects for Helm, and gives the fields that Helm must leave alone. */
+/** Readies the release's objects for Helm, and gives what is to be done as Helm writes them. */
 export async function beforeRevision(
   step: Step,
   records: readonly ReleaseRecord[],
   revision: Revision,
-): Promise<SparedFields[]> {
+): Promise<Preparation> {
   const { connection } = step;
   const { policy, clientSide, removal, before } = revision;
   await disownTaken(connection, records);
-  const remade = await recreate(step, revision);
-  const { present } = await survey(connection, before, { removal, ignoreDrift: policy.ignoreDrift });
+  const recreated = await chooseRecreated(connection, { ...revision, isRepair: step.name === "repair" });
+  const remade = recreated.map(({ written }) => written);
+  // On the client's side Helm patches what it found, so there the object must be gone before Helm looks.
+  if (clientSide) for (const { live } of recreated) await deleteAndWait(step, live, policy);
+  const { present } = await survey(connection, before, { ...policy, removal });
   const spared = present.map(async (compared) => {
     const { written, live, drifted, rivals, tolerated } = compared;
     const next = successorOf(connection, revision, written);
@@ -68,29 +72,16 @@ export async function beforeRevision(
     const fields = fieldsToSpare(connection, revision, compared);
     return fields.length > 0 ? [{ live, fields }] : [];
   });
-  const all = (await Promise.all(spared)).flat();
+  const sparedFields = (await Promise.all(spared)).flat();
   await shieldFromPruning(connection, revision, policy);
-  return all;
-}
-
-async function awaitReady(
-  step: Step,
-  objects: readonly KubeObject[],
-  policy: Policy,
-  signal: AbortSignal,
-): Promise<void> {
-  for (const deadline = Date.now() + secondsOf(policy) * 1000; ; await sleep(500)) {
-    const [unready] = await findUnready(step.connection, objects);
-    if (!unready) return;
-    if (signal.aborted || Date.now() > deadline) {
-      throw new SpecwaveError(`the ${step.name} failed: ${(await step.scrubber())(unready.text)} (timed out)`);
-    }
-  }
+  const prune = (after: readonly KubeObject[]): Promise<void> =>
+    deleteLeftovers(connection, { ...revision, after }, policy);
+  return { sparedFields, recreated: clientSide ? [] : recreated, prune };
 }
 
 /** A client-side apply drops no field that was added by hand, and changes the first of two items with one name. */
 async function mend(scope: Scope, { after, removal, policy }: Revision): Promise<KubeObject[]> {
-  const rules = { removal, ignoreDrift: policy.ignoreDrift, clientSide: true, byValue: true };
+  const rules = { ...policy, removal, clientSide: true, byValue: true };
   const { changed } = await survey(scope, after, rules);
   for (const { written, live: found, tolerated } of changed) {
     const live = await applyOrMerge(scope, sparing(written, { live: found, fields: tolerated }, false) as KubeObject);
@@ -102,9 +93,12 @@ async function mend(scope: Scope, { after, removal, policy }: Revision): Promise
 /** With a `signal`, it waits for the objects that it has to change. */
 export async function afterRevision(step: Step, revision: Revision, signal?: AbortSignal): Promise<void> {
   const { connection } = step;
-  await deleteLeftovers(connection, revision, revision.policy);
-  await dropOldSecretKeys(connection, revision);
+  const { policy, after } = revision;
+  await deleteLeftovers(connection, revision, policy);
+  const updated = after.filter((object) => !new NelmAnnotations(object, policy).skipsWrite(true));
+  await dropOldSecretKeys(connection, { ...revision, after: updated });
   if (!revision.clientSide) return;
   const mended = await mend(connection, revision);
-  if (signal) await awaitReady(step, mended, revision.policy, signal);
+  const awaited = mended.filter((object) => isAwaited(object) && new NelmAnnotations(object, policy).isBlocking);
+  if (signal && policy.wait !== false) await awaitReady(step, awaited, policy, signal);
 }

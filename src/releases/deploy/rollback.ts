@@ -30,6 +30,7 @@ import { type ReleaseState, reachRecorded } from "./state.ts";
 import { describeAwaited, runStep, type Step } from "./steps.ts";
 import { summarise } from "./summary.ts";
 import { chartLabel } from "./wanted.ts";
+import { watchHelm } from "./watch/rollout.ts";
 
 /** The newest record, which the Helm command that just ended has written. */
 export async function newestRecord({ connection }: Pick<Step, "connection">): Promise<ReleaseRecord> {
@@ -38,7 +39,8 @@ export async function newestRecord({ connection }: Pick<Step, "connection">): Pr
   return record;
 }
 
-interface Target extends Omit<Rollback, "clientSide" | "sparedFields"> {
+interface Target extends Omit<Rollback, "clientSide"> {
+  readonly wait: boolean;
   readonly mayDeleteData: boolean;
   /** Objects that stay though the revision does not have them. */
   readonly spared?: readonly KubeObject[];
@@ -55,14 +57,19 @@ export async function restore(step: Step, policy: Policy, to: Target): Promise<R
   // A repair never drops a key that was added by hand, since its diff calls that key no change.
   const removal = removalOf(policy, step.name === "repair" ? {} : context.options);
   const revision = { before, after, spared: to.spared, policy, clientSide, removal, mayDeleteData: to.mayDeleteData };
-  const sparedFields = await beforeRevision(step, records, revision);
-  await announceRollback(connection.store, await newestRecord(step));
+  const preparation = await beforeRevision(step, records, revision);
+  const latest = await newestRecord(step);
+  await announceRollback(connection.store, latest);
+  const revising = { ...preparation, after: latest.revision, isHurried: !to.wait };
+
   await runStep(step, async (signal) => {
-    await helmRollback(connection, policy, { ...to, clientSide, sparedFields }, signal);
+    await watchHelm(step, { policy, revising }, signal, (run) =>
+      helmRollback(connection, policy, { ...to, clientSide }, run),
+    );
     const made = await newestRecord(step);
     await relabel(connection.store, made, revisionLabels(made.revision, context.actor));
     await afterRevision(step, revision, to.wait ? signal : undefined);
-    const awaited = to.wait ? describeAwaited(connection, made) : [];
+    const awaited = to.wait ? describeAwaited(connection, made, policy) : [];
     return [`revision ${made.revision}, a copy of ${to.revision}`, ...awaited].join(", ");
   });
   return newestRecord(step);

@@ -13,12 +13,14 @@ import { pathOf } from "../../kube/objects.ts";
 import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRelease } from "../../model/release.ts";
+import { checkAnnotations, refuseSecretValues } from "../nelm/check.ts";
 import { entriesLike, entryText, toEntries } from "../preview/entries.ts";
 import { mayHaveLookedUp } from "../preview/lookups.ts";
 import { type LikeOptions, VARIES } from "../preview/mask.ts";
 import { hasSecrets, mayUse, type Preview, previewRelease } from "../preview/preview.ts";
 import { madeOfPublicWords } from "../preview/words.ts";
 import { planCrds } from "./crds.ts";
+import { holdsData } from "./data-loss.ts";
 import { hasMetadata, namespaceObject } from "./namespace.ts";
 
 /** The keys of a snapshot's entries that are not the chart's objects. */
@@ -63,7 +65,7 @@ function mayAskCluster(job: Pick<RenderJob, "chart" | "release">): boolean {
 }
 
 function jobOf({ release, chart, namespace, connection, records, context }: ReleaseInput): RenderJob {
-  const job = { release, chart, namespace, connection, signal: context.signal };
+  const job = { release, chart, namespace, connection, root: context.root, signal: context.signal };
   if (!connection) return { ...job, mode: "offline" };
   const latest = records.at(-1);
   const templated = mayAskCluster(job) ? job : { ...job, connection: undefined };
@@ -120,6 +122,13 @@ export function wantedOf(input: ReleaseInput, occasion: "preview" | "report" = "
     previews.forget(key);
     throw error;
   });
+}
+
+/** Refuses what the chart asks of nelm and would not get. It gives notes on what is only doubtful. */
+export async function checkWanted(input: ReleaseInput): Promise<string[]> {
+  const { release, chart, namespace } = input;
+  refuseSecretValues(release, chart.files);
+  return checkAnnotations({ objects: (await wantedOf(input)).objects, namespace, holdsData }, release);
 }
 
 export function snapshotOf({ release, chart, namespace }: ReleaseInput, masked: readonly ManifestObject[]): Snapshot {

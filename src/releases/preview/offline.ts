@@ -15,6 +15,9 @@ export async function renderOffline(release: PlannedRelease, options: OfflineOpt
   const chart = await loadChart(release.chart, options);
   const namespace = release.namespaceName ?? "default";
   const standIn = (secret: string): string => (fingerprint ? `[secret ${fingerprint(secret).slice(0, 8)}]` : MASK);
-  const { masked } = await previewRelease({ release, chart, namespace, mode: "offline" }, { standIn });
+  const { masked } = await previewRelease(
+    { release, chart, namespace, root: options.root, mode: "offline" },
+    { standIn },
+  );
   return toEntries(masked, namespace);
 }

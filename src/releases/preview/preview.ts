@@ -70,7 +70,8 @@ function isLookingUp(
   return asked.some((name) => !names.delete(name));
 }
 
-export const hasSecrets = ({ release }: Pick<RenderJob, "release">): boolean => release.values.secrets.length > 0;
+export const hasSecrets = ({ release }: Pick<RenderJob, "release">): boolean =>
+  release.values.secrets.length > 0 || Boolean(release.patches?.secrets.length);
 
 /** Whether the chart, or a template among the values, may use what `pattern` matches. */
 export function mayUse({ chart, release }: Pick<RenderJob, "chart" | "release">, pattern: RegExp): boolean {
@@ -111,7 +112,7 @@ async function renderAgain(
 ): Promise<ManifestObject[] | undefined> {
   const readsClock = mayUse(job, CLOCK);
   if (readsClock) await sleep(1000);
-  const needed = readsClock || options.against || mayUse(job, RANDOM);
+  const needed = readsClock || options.against || job.release.postRenderer || mayUse(job, RANDOM);
   return needed ? renderOrExplain(options.against ?? job, options, reads) : undefined;
 }
 

@@ -66,7 +66,11 @@ export async function renderStandIns(job: RenderJob, foundSecrets: boolean): Pro
   let failure = new HelmError("");
   for (const [attempt, values] of attempts(job, foundSecrets)) {
     try {
-      return await render(attempt, withOtherKeys(values, isPublic));
+      const release = {
+        ...job.release,
+        patches: job.release.patches && replaceSecrets(job.release.patches, otherText),
+      };
+      return await render({ ...attempt, release }, withOtherKeys(values, isPublic));
     } catch (error) {
       if (!(error instanceof HelmError) || job.signal?.aborted) throw error;
       failure = error;

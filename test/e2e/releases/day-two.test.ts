@@ -6,17 +6,7 @@ import { delimiter, join } from "node:path";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findTool } from "../../../scripts/tools/find.ts";
-import {
-  chartFiles,
-  configMap,
-  DEPLOYMENT,
-  EXTRA,
-  job,
-  MESSAGE,
-  secretObject,
-  widget,
-  widgetCrd,
-} from "../../support/charts.ts";
+import { chartFiles, configMap, DEPLOYMENT, EXTRA, job, MESSAGE, secretObject } from "../../support/charts.ts";
 import { tempProject } from "../../support/project.ts";
 import {
   changedLines,
@@ -160,23 +150,6 @@ describe("a deployed release", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     await assert.rejects(app.up({ sets: { jobTag: "fail" } }));
     await app.down();
     assert.equal(await app.data("extra"), undefined);
-  });
-
-  test("while Helm goes on waiting for ready workloads, they get a new event and no lasting change", async () => {
-    const crd = widgetCrd("slow.test", "status: { type: object, x-kubernetes-preserve-unknown-fields: true }");
-    const busy = widget("slow.test", 'status: { conditions: [{ type: Reconciling, status: "True" }] }');
-    const app = new TestRelease(cluster, chartFiles({ DEPLOYMENT, busy }, { "crds/widget.yaml": crd }));
-    const install = app.apply();
-    await eventually(async () => (await app.get("deployments"))?.status.availableReplicas === 1);
-    const before = (await app.get("deployments")).metadata;
-    await eventually(async () => {
-      const { resourceVersion, labels } = (await app.get("deployments")).metadata;
-      return resourceVersion !== before.resourceVersion && !labels["specwave/nudge"];
-    });
-    await cluster.api.call("PATCH", `/apis/slow.test/v1/namespaces/${app.namespace}/widgets/app`, { status: null });
-    await install;
-    const { generation, labels } = (await app.get("deployments")).metadata;
-    assert.deepEqual([generation, labels], [before.generation, before.labels]);
   });
 
   test("an uninstall waits for its objects to go, even when Helm gives up early", async () => {

@@ -1,0 +1,21 @@
+import { countOf } from "../../core/prose.ts";
+import { print, table } from "../../core/terminal.ts";
+import { type Locked, lockCharts } from "../../plan/lock.ts";
+import { describeWanted, LOCKFILE } from "../../plan/lockfile.ts";
+import { findRoot, findTarget, listTargets } from "../../plan/target.ts";
+import type { LockFlags } from "../commands/lock.ts";
+
+function describeChange({ version, was }: Locked): string {
+  if (!was) return "";
+  return was.version === version ? "the same version, but with other bytes than before" : `was ${was.version}`;
+}
+
+export async function runLock(options: LockFlags): Promise<number> {
+  const one = options.stack || options.file ? findTarget(options) : undefined;
+  const root = one?.root ?? findRoot(process.cwd());
+  const charts = await lockCharts(root, one ? [one] : listTargets(root), one !== undefined);
+  const rows = charts.map((each) => [describeWanted(each), each.version, describeChange(each)]);
+  const report = [...table(rows), `Locked ${countOf(charts.length, "chart")} in ${LOCKFILE}.`];
+  print(options.json ? JSON.stringify({ file: LOCKFILE, charts }, null, 2) : report.join("\n"));
+  return 0;
+}

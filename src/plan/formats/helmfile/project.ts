@@ -1,0 +1,213 @@
+// Reads a helmfile project through the real helmfile: `build` for its releases and their settings, and `template`,
+// with a stand-in for Helm, for which of them are on and what each chart is given.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type * as z from "zod/mini";
+import { type DataMap, fromPlain, mapAt } from "../../../core/data.ts";
+import { Gatherer, type Origin, SpecwaveError, throwIfAny } from "../../../core/errors.ts";
+import { displayPath, readText } from "../../../core/files.ts";
+import { literally } from "../../../core/regexp.ts";
+import type { JsonObject } from "../../../core/secret.ts";
+import { validate } from "../../../core/validate.ts";
+import { normalizeIdentity } from "../../../graph/identity.ts";
+import type { NeedsConfig } from "../../../graph/schema.ts";
+import { secretLeaves } from "../../../helm/values.ts";
+import { checkIdentities, type DeclaredRelease } from "../../../releases/build/declare.ts";
+import { releaseSchema } from "../../../releases/build/schema.ts";
+import { toMarkedJson } from "../../../releases/build/sets.ts";
+import type { helmfileSchema } from "../../schema.ts";
+import { locator, type Stack } from "../../stack.ts";
+import { chartFor, repositoriesOf } from "./charts.ts";
+import { syncHooksFor } from "./hooks.ts";
+import { patchesFor } from "./patches.ts";
+import { Helmfile } from "./run.ts";
+import { Secrecy } from "./secrecy.ts";
+import { configFor, plannedFor, unsupportedIn } from "./settings.ts";
+import { type HelmCall, parseCalls, valuesOf } from "./stand-ins.ts";
+import { parseStates, type StateFile, type StateRelease } from "./state.ts";
+import { type Found, valuesFor } from "./values.ts";
+
+type Settings = z.output<typeof helmfileSchema>;
+
+export interface HelmfileProject {
+  readonly releases: readonly DeclaredRelease[];
+  /** The identities of the releases that are off. */
+  readonly disabled: readonly string[];
+  /** Those of them that `helmfile sync` would uninstall. */
+  readonly uninstalled: readonly string[];
+}
+
+interface Listed extends Omit<Found, "call"> {
+  readonly id: string;
+  readonly call?: HelmCall;
+}
+
+const identityOf = (name: string, namespace = "", context = ""): string =>
+  normalizeIdentity(`${name}@${namespace}@${context}`);
+
+function projectFlags(stack: Stack, settings: Settings, helmfile: Helmfile, secrecy: Secrecy): string[] {
+  const { root } = stack.target;
+  const { file, environment, stateValuesFiles } = settings;
+  const at = locator(stack.data, stack.at);
+  const missing = [file, ...stateValuesFiles].find((path) => path !== undefined && !existsSync(resolve(root, path)));
+  if (missing)
+    throw new SpecwaveError({
+      at: at(["helmfile"]),
+      message: `there is no ${missing}`,
+      hint: "give its path from the project root",
+    });
+  const own = toMarkedJson(mapAt(mapAt(stack.data, "helmfile"), "stateValues"));
+  const json = own.json as JsonObject;
+  for (const leaf of secretLeaves({ json, secrets: own.secrets })) secrecy.add(String(leaf));
+  secrecy.addPublic(`${environment} ${JSON.stringify(json)}`);
+  const files = [
+    ...stateValuesFiles.map((path) => resolve(root, path)),
+    ...(Object.keys(json).length > 0 ? [helmfile.write(".yaml", JSON.stringify(json))] : []),
+  ];
+  return [
+    ...(file ? [`--file=${resolve(root, file)}`] : []),
+    `--environment=${environment}`,
+    ...files.map((path) => `--state-values-file=${path}`),
+  ];
+}
+
+/** Reading the file also has a saved plan notice an edit to it. */
+function releaseLocator(root: string, state: StateFile): (release?: StateRelease) => Origin {
+  const file = displayPath(root, state.path);
+  const lines = existsSync(state.path) ? readText(state.path).split("\n") : [];
+  return (release) => {
+    const named = release && new RegExp(String.raw`(^|[\s{,])name: *["']?${literally(release.name)}["']?\s*([,}#]|$)`);
+    const found = lines.flatMap((line, index) => (named?.test(line) ? index + 1 : []));
+    return { file, line: found.length === 1 ? found[0] : undefined };
+  };
+}
+
+function listReleases(root: string, states: readonly StateFile[], environment: string): Listed[] {
+  return states.flatMap((state) => {
+    const locate = releaseLocator(root, state);
+    return (state.releases ?? []).map((release) => {
+      const context =
+        release.kubeContext ||
+        state.environments?.[environment]?.kubeContext ||
+        String(state.helmDefaults?.kubeContext ?? "");
+      return { state, release, at: locate(release), id: identityOf(release.name, release.namespace, context) };
+    });
+  });
+}
+
+/** A release is on if helmfile had Helm render it, which settles its `condition` and its `installed`. */
+function withCalls(listed: readonly Listed[], calls: readonly HelmCall[], at: Origin): Listed[] {
+  const paired = new Map<Listed, HelmCall>();
+  for (const call of calls) {
+    const [namespace, context] = ["--namespace", "--kube-context"].map((flag) => valuesOf(call, flag)[0]?.value);
+    const id = identityOf(call.name, namespace, context);
+    const candidates = listed.filter((each) => each.id === id && each.release.installed !== false);
+    const [only] = candidates;
+    if (!only || candidates.length > 1) {
+      const message = only
+        ? `the helmfile defines release ${id} more than once`
+        : `helmfile renders release ${id}, but does not list it`;
+      throw new SpecwaveError({
+        at: candidates[1]?.at ?? at,
+        message,
+        hint: only && "keep one, or choose between them with `installed` or a template",
+      });
+    }
+    paired.set(only, call);
+  }
+  return listed.map((each) => ({ ...each, call: paired.get(each) }));
+}
+
+/** helmfile deploys one file after another, so a release also follows those of the file before its own. */
+function needsOf({ state, release, id }: Listed, all: readonly Listed[], on: readonly Listed[]): NeedsConfig {
+  const before = on
+    .slice(
+      0,
+      on.findIndex((each) => each.state === state),
+    )
+    .at(-1)?.state;
+  const earlier = on.filter((each) => each.state === before).map((each) => [each.id, { optional: true }]);
+  const named = (release.needs ?? []).flatMap((need) => {
+    const [name = "", namespace = "", ...context] = need.split("/").reverse();
+    const isMeant = ({ release: other }: Listed): boolean =>
+      other.name === name &&
+      (other.namespace ?? "") === namespace &&
+      (other.kubeContext ?? "") === context.toReversed().join("/");
+    const meant = all.filter(isMeant);
+    if (meant.length === 0) return [[identityOf(name, namespace, context.toReversed().join("/")), {}]];
+    return meant.filter((each) => each.call && each.id !== id).map((each) => [each.id, {}]);
+  });
+  return { releases: Object.fromEntries([...earlier, ...named]) };
+}
+
+async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrecy: Secrecy): Promise<HelmfileProject> {
+  const { root } = stack.target;
+  const { environment, failFast } = settings;
+  const flags = projectFlags(stack, settings, helmfile, secrecy);
+  const states = parseStates(await helmfile.run([...flags, "build"]));
+  const repositories = repositoriesOf(states, root, (state) => releaseLocator(root, state)());
+  const written = listReleases(root, states, environment);
+  // A setting that is refused below may be what makes helmfile fail here.
+  const output = await helmfile.run([...flags, "template", "--skip-deps"]).catch((error: unknown) => {
+    throwIfAny(
+      written.filter(({ release }) => release.installed !== false && !release.condition).flatMap(unsupportedIn),
+    );
+    throw error;
+  });
+  const listed = withCalls(written, parseCalls(output), locator(stack.data, stack.at)(["helmfile"]));
+  const on = listed.filter((each): each is Listed & Found => each.call !== undefined);
+
+  const gatherer = new Gatherer();
+  gatherer.add(on.flatMap(unsupportedIn));
+  gatherer.add(
+    checkIdentities(
+      on.map(({ id }) => id),
+      (id) => on.find((each) => each.id === id)?.at ?? stack.at,
+    ),
+  );
+  const releases: DeclaredRelease[] = [];
+  for (const found of on) {
+    await gatherer.attemptAsync(async () => {
+      const { id, at, release } = found;
+      const source = await chartFor(found, { root, states, repositories, cacheFolder: helmfile.cacheFolder });
+      const data = fromPlain({ ...configFor(found, root), chart: source.chart, failFast }) as DataMap;
+      const syncHooks = await syncHooksFor(found, { helmfile, secrecy, root, environment });
+      releases.push({
+        kind: "release",
+        id,
+        labels: release.labels ?? {},
+        needs: needsOf(found, listed, on),
+        settings: validate(releaseSchema, data, at),
+        data,
+        ownSets: new Map(),
+        repositories: source.repositories,
+        locate: () => at,
+        finish: (built) => ({
+          ...built,
+          ...plannedFor(found),
+          ...valuesFor(found, secrecy),
+          patches: patchesFor(found, secrecy),
+          ...(syncHooks.length > 0 && { syncHooks }),
+        }),
+      });
+    });
+  }
+  gatherer.throwIfAny();
+  const off = listed.filter(({ id }) => !on.some((each) => each.id === id));
+  return {
+    releases,
+    disabled: off.map(({ id }) => id),
+    uninstalled: off.filter(({ release }) => release.installed === false).map(({ id }) => id),
+  };
+}
+
+export async function readHelmfile(stack: Stack, settings: Settings): Promise<HelmfileProject> {
+  const { root } = stack.target;
+  const secrecy = new Secrecy(root);
+  const helmfile = new Helmfile(root, locator(stack.data, stack.at)(["helmfile"]), secrecy);
+  try {
+    return await read(stack, settings, helmfile, secrecy);
+  } finally {
+    helmfile.close();
+  }
+}

@@ -1,0 +1,88 @@
+// helmfile does not say which of the values that it renders were made from a secret. Where one may have been, a value
+// counts as secret if it holds a known secret, or has a word that none of the project's plain files has.
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { globSync } from "tinyglobby";
+import { rememberSecret } from "../../../core/redact.ts";
+import { isMadeFrom, saysSecret } from "../../../core/secret-names.ts";
+import { documentsIn } from "../../../releases/build/printed.ts";
+import { scalarsOf } from "../../../releases/build/received.ts";
+import { mayBeEncrypted } from "../../../sources/open.ts";
+
+const WORD = /[\p{L}\p{N}]+/gu;
+/** A reference of vals, helmfile's library for secret stores. */
+export const REFERENCE = /\b(?:secret)?ref\+\w+:\/\/[^\s"']*/g;
+/** The template functions whose result comes from a store or a program. */
+const FETCHES = /\{\{[^}]*\b(fetchSecretValue|expandSecretRefs|exec|envExec)\b/;
+const VARIABLE = /\b(?:env|requiredEnv)\s+"(\w+)"/g;
+
+export const hasReference = (text: string): boolean => text.search(REFERENCE) >= 0;
+
+export class Secrecy {
+  private readonly known = new Set<string>();
+  private readonly decrypted = new Set<string>();
+  private readonly templates: readonly string[];
+  private readonly variables: readonly string[];
+  private readonly extra: string[] = [];
+  private words?: ReadonlySet<string>;
+  private readonly fetches: boolean;
+
+  constructor(private readonly root: string) {
+    this.templates = [...this.read("**/*.{gotmpl,hcl}").values()];
+    this.fetches = this.templates.some((text) => FETCHES.test(text));
+    const named = this.templates.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name));
+    this.variables = named.flatMap((name) => process.env[name] || []);
+    for (const name of named.filter(saysSecret)) this.add(process.env[name] ?? "");
+  }
+
+  private read(pattern: string): Map<string, string> {
+    const files = globSync(pattern, { cwd: this.root, ignore: ["**/node_modules/**", "**/crds/**"] });
+    return new Map(files.map((file) => [file, readFileSync(join(this.root, file), "utf8")]));
+  }
+
+  add(secret: string): void {
+    if (secret === "" || /^(true|false|null)$/.test(secret)) return;
+    this.known.add(secret);
+    rememberSecret(secret);
+  }
+
+  addDecrypted(text: string): void {
+    this.decrypted.add(text);
+    for (const { scalar } of documentsIn(text).flatMap((document) => scalarsOf(document))) this.add(scalar.text);
+  }
+
+  /** Adds text that is no secret, and is in no file. */
+  addPublic(text: string): void {
+    this.extra.push(text);
+  }
+
+  isDecrypted = (text: string): boolean => this.decrypted.has(text);
+
+  /** Whether a template can have had a secret to work with, without a reference of its release's own. */
+  get isInReach(): boolean {
+    return this.known.size > 0 || this.fetches;
+  }
+
+  /** Whether `text` holds the value of a variable that a template reads. */
+  isFromEnvironment = (text: string): boolean => this.variables.some((value) => isMadeFrom(text, value));
+
+  private publicWords(): ReadonlySet<string> {
+    const files = this.read("**/*.{yaml,yml,json,tpl,txt}");
+    const all = [...this.templates, ...files.values()];
+    const references = all.flatMap((text) => text.match(REFERENCE) ?? []).join(" ");
+    const isPlain = ([file, text]: [string, string]): boolean =>
+      !mayBeEncrypted(text) && !references.includes(basename(file)) && !/secret|\.dec\b/i.test(basename(file));
+    const texts = [...this.templates, ...[...files].filter(isPlain).map(([, text]) => text), ...this.extra];
+    const variables = this.variables.filter((value) => !this.known.has(value));
+    return new Set([...texts, ...variables].flatMap((text) => text.replace(REFERENCE, "").match(WORD) ?? []));
+  }
+
+  /** `hasReferences` says that the text's release takes values from a store. */
+  isSecret(text: string, hasReferences = false): boolean {
+    if (!hasReferences && !this.isInReach) return false;
+    if ([...this.known].some((secret) => isMadeFrom(text, secret))) return true;
+    this.words ??= this.publicWords();
+    // Templates count and calculate, and so small a number hides nothing.
+    return (text.match(WORD) ?? []).some((word) => !/^\d{1,3}$/.test(word) && !this.words?.has(word));
+  }
+}

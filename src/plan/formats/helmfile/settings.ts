@@ -1,0 +1,88 @@
+// A helmfile release's settings, in the words of a stack. What has no counterpart is refused by name.
+import { relative, resolve } from "node:path";
+import type { Problem } from "../../../core/errors.ts";
+import type { BuiltRelease } from "../../../releases/build/declare.ts";
+import type { ReleaseConfig } from "../../../releases/build/schema.ts";
+import { unsupportedEvents } from "./hooks.ts";
+import { settingOf } from "./state.ts";
+import type { Found } from "./values.ts";
+
+const namesIn = (text: string): string[] => text.trim().split(/\s+/);
+
+const HONOURED = namesIn(`chart chartPath directory version verify keyring devel insecureSkipTLSVerify plainHttp
+  forceGoGetter name namespace kubeContext labels syncReleaseLabels needs hooks installed condition values secrets set
+  setString env valuesPathPrefix missingFileHandler missingFileHandlerConfig jsonPatches strategicMergePatches
+  postRenderer postRendererArgs wait waitForJobs timeout atomic rollbackOnFailure cleanupOnFail historyMax createNamespace
+  skipCRDs takeOwnership cascade skipSchemaValidation trackTimeout`);
+/** helmfile has resolved these into others. */
+const RESOLVED = namesIn("inherit valuesTemplate setTemplate verifyTemplate waitTemplate installedTemplate");
+/** These steer only helmfile's other commands or its own way of working, or ask for what specwave always does. */
+const WITHOUT_EFFECT = namesIn(`description unitTests diffArgs suppressDiff suppressOutputLineRegex disableValidation
+  disableValidationOnInstall disableOpenAPIValidation disableAutoDetectedKubeVersionForDiff apiVersions kubeVersion
+  skipDeps skipRefresh waitRetries forceConflicts deleteWait deleteTimeout trackMode trackLogs kubedogQPS kubedogBurst
+  trackFailOnError`);
+const KNOWN = new Set([...HONOURED, ...RESOLVED, ...WITHOUT_EFFECT]);
+
+/** Helm's own limit on a wait, which helmfile leaves in place. */
+const HELM_TIMEOUT_SECONDS = 300;
+
+const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+
+export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Problem[] {
+  const fields = Object.keys({ ...state.helmDefaults, ...release }).filter(
+    (field) => !KNOWN.has(field) && isSet(settingOf(state, release, field)),
+  );
+  const asked = [
+    ...fields.map((field) => (field in release ? field : `helmDefaults.${field}`)),
+    ...unsupportedEvents(release.hooks).map((event) => `a hook on ${event}`),
+  ];
+  return asked.map((what) => ({
+    at,
+    message: `release ${release.name}: ${what} is not supported`,
+    hint: "take it out, or leave this release to helmfile",
+  }));
+}
+
+/** Under Helm 4 helmfile's `postRenderer` names a plugin, unless it is a script's path. */
+function postRendererOf({ state, release }: Found, root: string): string[] | undefined {
+  const [command, args] = ["postRenderer", "postRendererArgs"].map((field) => settingOf(state, release, field));
+  if (!command) return undefined;
+  const text = String(command);
+  return [
+    text.includes("/") ? `./${relative(root, resolve(state.folder, text))}` : text,
+    ...((args ?? []) as string[]),
+  ];
+}
+
+export function configFor(found: Found, root: string): ReleaseConfig {
+  const setting = (field: string): unknown => settingOf(found.state, found.release, field);
+  const isAtomic = Boolean(setting("atomic") || setting("rollbackOnFailure"));
+  const isTracked = setting("trackMode") === "kubedog";
+  const cascade = String(setting("cascade") || "background");
+  return {
+    wait: Boolean(setting("wait") || isAtomic || isTracked),
+    waitForJobs: Boolean(setting("waitForJobs") || isTracked),
+    timeout: `${(isTracked && setting("trackTimeout")) || setting("timeout") || HELM_TIMEOUT_SECONDS}s`,
+    autoRollback: isAtomic,
+    namespace: { create: setting("createNamespace") !== false },
+    installCRDs: !setting("skipCRDs"),
+    forceAdoption: Boolean(setting("takeOwnership")),
+    deletePropagation: `${cascade.charAt(0).toUpperCase()}${cascade.slice(1)}` as ReleaseConfig["deletePropagation"],
+    postRenderer: postRendererOf(found, root),
+    // Plain Helm leaves alone what was added by hand, and knows nothing of nelm.
+    removeManualChanges: false,
+    werfAnnotations: false,
+  };
+}
+
+/** What no stack can write. */
+export function plannedFor({ state, release }: Found): Partial<BuiltRelease> {
+  const setting = (field: string): unknown => settingOf(state, release, field);
+  return {
+    labels: release.labels ?? {},
+    historyLimit: Number(setting("historyMax") ?? 10),
+    ...(!setting("syncReleaseLabels") && { localLabels: true }),
+    ...(Boolean(setting("cleanupOnFail")) && { cleanupOnFail: true }),
+    ...(Boolean(setting("skipSchemaValidation")) && { skipSchemaValidation: true }),
+  };
+}

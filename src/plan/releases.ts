@@ -1,0 +1,109 @@
+// Builds a stack's releases, with what needs more than the release itself: git, the lock, the chart's files and `--set`.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import validVersion from "semver/functions/valid.js";
+import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
+import { readBytes } from "../core/files.ts";
+import { chartDigest } from "../helm/chart-digest.ts";
+import { unpackChart } from "../helm/charts/archive.ts";
+import { isArchive } from "../helm/charts/folder.ts";
+import type { LocalChart, PlannedChart } from "../model/release.ts";
+import { buildRelease } from "../releases/build/build.ts";
+import type { BuiltRelease, DeclaredRelease } from "../releases/build/declare.ts";
+import { checkEngine } from "../releases/build/engine.ts";
+import { withSets } from "../releases/build/helm-sets.ts";
+import { SECRET_VALUES, withSecretValues } from "../releases/build/secret-values.ts";
+import { SourceCache } from "../sources/cache.ts";
+import { fetchGitChart, tryGitChart } from "./git-chart.ts";
+import { findEntry, LOCKFILE, type LockEntry, refuseUnlocked, tryReadLock, wantedOf } from "./lockfile.ts";
+import type { Override } from "./overrides.ts";
+import type { Stack } from "./stack.ts";
+
+export class ReleaseBuilder {
+  private readonly root: string;
+  private readonly cache = new SourceCache();
+  private readonly digests = new Map<string, string>();
+  private readonly lock: readonly LockEntry[] | undefined;
+
+  constructor(
+    private readonly stack: Stack,
+    private readonly overrides: readonly Override[],
+  ) {
+    this.root = stack.target.root;
+    this.lock = tryReadLock(this.root);
+  }
+
+  private readonly digestOf = (path: string, at: Origin): string => {
+    const digest = this.digests.get(path) ?? chartDigest(this.root, path, at);
+    this.digests.set(path, digest);
+    return digest;
+  };
+
+  /** A chart in git is fetched into the project, and from then on is a local one. */
+  private async withLocalChart(release: DeclaredRelease, at: Origin): Promise<DeclaredRelease> {
+    const inGit = tryGitChart(release.settings.chart, at);
+    if (!inGit) return release;
+    const wanted = { chart: inGit.url };
+    const entry = this.lock && (findEntry(this.lock, wanted) ?? refuseUnlocked(wanted, at));
+    const { path } = await fetchGitChart(this.root, inGit, this.cache, entry?.version);
+    if (entry && entry.digest !== `sha256:${this.digestOf(path, at)}`)
+      throw new SpecwaveError({
+        at,
+        message: `the chart ${inGit.url} is not the one that ${LOCKFILE} has`,
+        hint: "run `specwave lock`",
+      });
+    return { ...release, settings: { ...release.settings, chart: { name: `./${path}` } } };
+  }
+
+  /** An exact version needs no entry, but is held to one that it has. */
+  private locked(chart: PlannedChart, at: Origin): PlannedChart {
+    if (!this.lock || chart.source === "local") return chart;
+    const entry = findEntry(this.lock, wantedOf(chart));
+    if (!entry)
+      return validVersion(chart.version) || chart.name.includes("@sha256:")
+        ? chart
+        : refuseUnlocked(wantedOf(chart), at);
+    return {
+      ...chart,
+      version: entry.version,
+      locked: { sha256: entry.digest.slice("sha256:".length), wanted: chart.version },
+    };
+  }
+
+  private async trySecretValues({ path }: LocalChart): Promise<Buffer | undefined> {
+    const place = resolve(this.root, path);
+    if (isArchive(this.root, path)) return (await unpackChart(readBytes(place), path)).get(SECRET_VALUES);
+    return existsSync(join(place, SECRET_VALUES)) ? readBytes(join(place, SECRET_VALUES)) : undefined;
+  }
+
+  private async withChartSecrets(built: BuiltRelease): Promise<BuiltRelease> {
+    const { chart, values, werfAnnotations } = built;
+    if (chart.source !== "local" || werfAnnotations === false) return built;
+    const bytes = await this.cache.once(`secret values ${chart.path}`, () => this.trySecretValues(chart));
+    if (!bytes) return built;
+    return {
+      ...built,
+      values: withSecretValues(values, bytes, this.root, join(chart.path, SECRET_VALUES)),
+      hasSecretValues: true,
+    };
+  }
+
+  async build(declared: DeclaredRelease): Promise<BuiltRelease> {
+    const { root, cache, digestOf } = this;
+    const at = declared.locate(["chart", "name"]);
+    const release = await this.withLocalChart(declared, at);
+    const plain = await buildRelease(release, { root, cache, digestOf, secretKeys: this.stack.secretKeys });
+    const built = release.finish?.(plain) ?? plain;
+    const sets = this.overrides.filter(({ id }) => id === release.id).map(({ path, value }) => [path, value] as const);
+    const overridden = { ...built, ...withSets(built, sets, { file: "--set" }), chart: this.locked(built.chart, at) };
+    if (sets.length > 0)
+      throwIfAny(
+        checkEngine(
+          overridden,
+          (field) => release.data.has(field),
+          () => ({ file: "--set" }),
+        ),
+      );
+    return this.withChartSecrets(overridden);
+  }
+}

@@ -1,0 +1,135 @@
+// Counts a workload's errors by nelm's rules, so that a deploy which cannot succeed ends without waiting.
+import type { Json } from "../../../core/secret.ts";
+import { eventsOf, type KubeEvent } from "../../../kube/events.ts";
+import { type KubeObject, listAt, valueAt } from "../../../kube/manifest.ts";
+import { containerStatuses, type Family, podSpecOf } from "../../../kube/pods.ts";
+import type { NelmAnnotations } from "../../nelm/annotations.ts";
+
+const CANNOT_PULL = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
+/** The kubelet tries a pull again after this long, and the pod's status need not show that it did. */
+const PULL_RETRY_MS = 10_000;
+
+export interface Counting {
+  readonly nelm: NelmAnnotations;
+  /** When the object was applied, by the cluster's clock. What went wrong before that is not this revision's. */
+  readonly sinceMs: number;
+  /** The chart was not written for nelm, so a Job may use its retries, and a pod may be slow to get ready. */
+  readonly isLenient: boolean;
+}
+
+export function budgetOf(live: KubeObject, nelm: NelmAnnotations): number {
+  if (live.kind === "Job" || valueAt(live, "spec", "template", "spec", "restartPolicy") === "Never") return 0;
+  const usual = /^(Deployment|StatefulSet|DaemonSet)$/.test(live.kind) ? 1 : 0;
+  return (nelm.number("failures-allowed-per-replica") ?? usual) * Number(valueAt(live, "spec", "replicas") ?? 1);
+}
+
+/** How long a container's readiness probe may fail after it starts, in seconds: until the probe has failed in full. */
+function graceOf(container: Json | undefined): number {
+  const defaults = { initialDelaySeconds: 0, periodSeconds: 10, timeoutSeconds: 1, failureThreshold: 3 };
+  const spans = ["startupProbe", "readinessProbe"].map((name) => {
+    const probe = valueAt(container, name);
+    const { initialDelaySeconds, periodSeconds, timeoutSeconds, failureThreshold } = {
+      ...defaults,
+      ...(probe as object),
+    };
+    return probe ? initialDelaySeconds + periodSeconds * (failureThreshold - 0.5) + 2 * timeoutSeconds : 0;
+  });
+  return spans.reduce((sum, span) => sum + span, 0);
+}
+
+const timeOf = (text: Json | undefined): number => Date.parse(String(text));
+
+/** Keeps, for each pod, container and event, the most errors that it was seen with. */
+export class ErrorCount {
+  private readonly firstSeen = new Map<string, number>();
+  private readonly errors = new Map<string, { count: number; cause: string }>();
+
+  constructor(private readonly counting: Counting) {}
+
+  get total(): number {
+    return [...this.errors.values()].reduce((sum, { count }) => sum + count, 0);
+  }
+
+  get causes(): string[] {
+    return [...new Set([...this.errors.values()].map(({ cause }) => cause))];
+  }
+
+  take(live: KubeObject, { pods, owners }: Family, events: readonly KubeEvent[], nowMs: number): void {
+    const { sinceMs, isLenient } = this.counting;
+    const failed = pods.filter((pod) => valueAt(pod, "status", "phase") === "Failed");
+    // A Job that has used up its retries is about to say so itself.
+    const isLeftToJob =
+      live.kind === "Job" && (isLenient || failed.length > Number(valueAt(live, "spec", "backoffLimit")));
+    for (const pod of pods) {
+      const isNew = timeOf(pod.metadata.creationTimestamp) >= sinceMs;
+      if (failed.includes(pod)) {
+        if (!isLeftToJob) this.note(`${pod.metadata.uid}`, isNew ? 1 : 0, "a pod has failed");
+        continue;
+      }
+      for (const container of containerStatuses(pod)) {
+        this.takePull(pod, container, isNew, nowMs);
+        if (!isLeftToJob) this.takeCrashes(pod, container, isNew, eventsOf(events, [pod]));
+      }
+    }
+    for (const event of eventsOf(events, owners)) {
+      const { reason } = event;
+      if (reason.includes("Failed") && !/^(FailedDelete|RecreatingFailedPod)$/.test(reason))
+        this.takeEvent(event, sinceMs, reason);
+    }
+  }
+
+  private note(key: string, count: number, cause: string): void {
+    if (count > (this.errors.get(key)?.count ?? 0)) this.errors.set(key, { count, cause });
+  }
+
+  /** How far a number has grown since it was first seen. */
+  private growth(key: string, value: number): number {
+    if (!this.firstSeen.has(key)) this.firstSeen.set(key, value);
+    return value - (this.firstSeen.get(key) ?? value);
+  }
+
+  private takeEvent({ uid, count, firstMs, lastMs }: KubeEvent, fromMs: number, cause: string): void {
+    if (lastMs >= fromMs) this.note(uid, firstMs >= fromMs ? count : this.growth(uid, count) + 1, cause);
+  }
+
+  private takePull(pod: KubeObject, container: Json, isNew: boolean, nowMs: number): void {
+    const reason = String(valueAt(container, "state", "waiting", "reason"));
+    if (!CANNOT_PULL.test(reason)) return;
+    const key = `${pod.metadata.uid} ${valueAt(container, "name")} pull`;
+    // A back-off follows a failed pull, and each of the two is an error.
+    const seen = reason === "ErrImagePull" ? 1 : 2;
+    const retries = Math.floor(this.growth(key, nowMs) / PULL_RETRY_MS);
+    this.note(key, (isNew ? seen : 0) + retries, `an image cannot be pulled (${reason})`);
+  }
+
+  private takeCrashes(pod: KubeObject, container: Json, isNew: boolean, events: readonly KubeEvent[]): void {
+    const { nelm, sinceMs, isLenient } = this.counting;
+    const name = valueAt(container, "name");
+    const key = `${pod.metadata.uid} ${name}`;
+    const restarts = Number(valueAt(container, "restartCount") ?? 0);
+    const since = (count: number): number => (isNew ? count : this.growth(key, restarts));
+    const probed = (probe: RegExp): KubeEvent[] =>
+      events.filter(
+        (each) => each.reason === "Unhealthy" && (each.container ?? name) === name && probe.test(each.message),
+      );
+
+    const isInit = listAt(pod, "status", "initContainerStatuses").includes(container);
+    if (valueAt(container, "state", "waiting", "reason") === "CrashLoopBackOff")
+      this.note(key, since(Math.max(1, restarts)), `the container ${name} keeps crashing`);
+    else if (isInit && valueAt(container, "state", "terminated", "exitCode"))
+      this.note(key, since(restarts + 1), `the init container ${name} has failed`);
+    else if (probed(/^(Liveness|Startup) probe/).length > 0)
+      this.note(key, since(restarts), `a probe has restarted the container ${name}`);
+
+    if (isLenient || valueAt(container, "ready")) return;
+    const spec = listAt(podSpecOf(pod), "containers").find((each) => valueAt(each, "name") === name);
+    const grace = nelm.seconds(`ignore-readiness-probe-fails-for-${name}`) ?? graceOf(spec);
+    const started = timeOf(valueAt(container, "state", "running", "startedAt") ?? pod.metadata.creationTimestamp);
+    for (const event of probed(/^Readiness probe/))
+      this.takeEvent(
+        event,
+        Math.max(started, sinceMs) + grace * 1000,
+        `the container ${name} fails its readiness probe`,
+      );
+  }
+}

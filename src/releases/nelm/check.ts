@@ -1,0 +1,194 @@
+// Each of nelm's annotations has nelm's effect, or is refused here. No message quotes a value, which may be secret.
+
+import { type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { tryParseDuration } from "../../core/fields.ts";
+import { redact } from "../../core/redact.ts";
+import { nearest } from "../../core/suggest.ts";
+import { type KubeObject, type ManifestObject, objectKey } from "../../kube/manifest.ts";
+import type { PlannedRelease } from "../../model/release.ts";
+import { listOf, NELM_ANNOTATION, NelmAnnotations, type NelmPolicy, propertiesOf } from "./annotations.ts";
+import { hookOrder } from "./hooks.ts";
+import { findCycle, matchesOf, type Order, tryOrder } from "./order.ts";
+
+/** Says what a value must be, if it is not that. */
+type Check = (value: string) => string | undefined | Promise<string | undefined>;
+
+const anything: Check = () => undefined;
+const matching =
+  (pattern: RegExp, what: string): Check =>
+  (value) =>
+    pattern.test(value) ? undefined : what;
+const oneOf = (...words: string[]): Check => matching(new RegExp(`^(${words.join("|")})$`), words.join(" or "));
+const someOf =
+  (...words: string[]): Check =>
+  (value) =>
+    listOf(value).every((word) => words.includes(word)) ? undefined : `a list of ${words.join(", ")}`;
+const count = matching(/^\+?\d{1,9}$/, "a whole number from 0 up");
+const flag = matching(/^([01tf]|true|false)$/i, "true or false");
+const duration: Check = (value) => (tryParseDuration(value) === undefined ? "a duration, such as 90s" : undefined);
+const address = matching(/^[^:]+:[^:]+(:[^:]*)?:[^:]+$/, "apiVersion:Kind[:namespace]:name");
+
+async function pattern(value: string): Promise<string | undefined> {
+  const { RE2JS } = await import("re2js");
+  try {
+    RE2JS.compile(value);
+    return undefined;
+  } catch {
+    return "a regular expression as Go writes them";
+  }
+}
+
+function dependency(value: string): string | undefined {
+  const pairs = propertiesOf(value);
+  const isState = ([key]: string[]): boolean => key === "state";
+  const isSound = (pair: string[]): boolean =>
+    /^(state=(ready|present)|(name|kind|version)=[^=]+|(namespace|group)=[^=]*)$/.test(pair.join("="));
+  if (pairs.every(isSound) && pairs.some(isState) && !pairs.every(isState)) return undefined;
+  return "state=ready or state=present, and one or more of name=, namespace=, kind=, group= and version=";
+}
+
+/** By name, where `*` stands for an id or a container. */
+const CHECKS: Readonly<Record<string, Check>> = {
+  "werf.io/weight": matching(/^[-+]?\d{1,9}$/, "a whole number"),
+  "werf.io/deploy-dependency-*": dependency,
+  "*.dependency.werf.io": address,
+  "*.external-dependency.werf.io": address,
+  "*.external-dependency.werf.io/resource": matching(/^[^/]+\/[^/]+$/, "kind[.version.group]/name"),
+  "*.external-dependency.werf.io/namespace": matching(/^[a-z\d-]+$/, "a namespace's name"),
+  "werf.io/delete-policy": someOf("before-creation", "before-creation-if-immutable", "succeeded", "failed"),
+  "werf.io/resource-policy": someOf("keep", "skip-delete", "skip-create", "skip-update", "skip-recreate"),
+  "werf.io/track-termination-mode": oneOf("WaitUntilResourceReady", "NonBlocking"),
+  "werf.io/fail-mode": oneOf("FailWholeDeployProcessImmediately", "IgnoreAndContinueDeployProcess"),
+  "werf.io/failures-allowed-per-replica": count,
+  "werf.io/no-activity-timeout": duration,
+  "werf.io/ignore-readiness-probe-fails-for-*": duration,
+  "werf.io/skip-logs": flag,
+  "werf.io/skip-logs-for-containers": anything,
+  "werf.io/show-logs-only-for-containers": anything,
+  "werf.io/show-logs-only-for-number-of-replicas": count,
+  "werf.io/log-regex": pattern,
+  "werf.io/log-regex-skip": pattern,
+  "werf.io/log-regex-for-*": pattern,
+  "werf.io/log-regex-skip-for-*": pattern,
+  "werf.io/show-service-messages": flag,
+  // The preview hides the whole object for a value that it cannot read.
+  "werf.io/sensitive": anything,
+  "werf.io/sensitive-paths": anything,
+  // werf writes these two, and nothing reads them.
+  "werf.io/version": anything,
+  "werf.io/release-channel": anything,
+};
+
+/** What to do in place of each annotation that has no effect here. */
+const UNSUPPORTED: Readonly<Record<string, string>> = {
+  "werf.io/deploy-on": "use helm.sh/hook, or .Release.IsInstall in the template",
+  "werf.io/ownership": "use werf.io/resource-policy: keep, and forceAdoption on the release",
+  "werf.io/delete-propagation": "set deletePropagation on the release",
+  "werf.io/delete-dependency-*": "put the two objects in two releases, one of which needs the other",
+  "werf.io/replicas-on-creation": "set replicas in the chart; an autoscaler's number is kept from then on",
+  "werf.io/show-logs-until": "take it out",
+};
+
+const TURN_OFF = "to deploy the chart as plain Helm would, set werfAnnotations: false on the release";
+
+function entryFor<Entry>(table: Readonly<Record<string, Entry>>, key: string): Entry | undefined {
+  const found = Object.keys(table).find((name) => {
+    const [start = "", end] = name.split("*");
+    return end === undefined ? name === key : key.startsWith(start) && key.endsWith(end) && key.length >= name.length;
+  });
+  return found === undefined ? undefined : table[found];
+}
+
+type Fault = readonly [text: string, remedy?: string];
+
+async function faultOf(key: string, value: string, role: ManifestObject["role"]): Promise<Fault | undefined> {
+  if (key === "werf.io/ownership" && value === (role === "object" ? "release" : "anyone")) return undefined;
+  const [check, remedy] = [entryFor(CHECKS, key), entryFor(UNSUPPORTED, key)];
+  if (remedy) return [`${key} is not supported`, remedy];
+  if (!check) {
+    const meant = key.endsWith(".werf.io/name") ? key.replace(/name$/, "namespace") : nearest(key, Object.keys(CHECKS));
+    return [`${key} is no annotation of nelm's`, meant && `did you mean "${meant}"?`];
+  }
+  const expected = await check(value);
+  return expected === undefined ? undefined : [`${key} must be ${expected}`];
+}
+
+/** What is sound alone, but cannot be done for this object. */
+function misfitsOf({ body, role }: ManifestObject, holdsData: boolean): Fault[] {
+  const nelm = new NelmAnnotations(body, {});
+  const having = (name: string, words: RegExp): string[] =>
+    nelm.list(name).flatMap((word) => (words.test(word) ? `werf.io/${name}: ${word}` : []));
+  const misfits = (found: readonly string[], where: string): Fault[] =>
+    found.map((each) => [`${each} is not supported ${where}`]);
+  if (role === "crd") {
+    const asked = [...having("delete-policy", /./), ...having("resource-policy", /^skip-(create|update)$/)];
+    return misfits(asked, "in crds/");
+  }
+  const ofData = misfits(
+    holdsData ? having("delete-policy", /^(succeeded|failed)$/) : [],
+    "on an object that holds data",
+  );
+  if (role === "hook") {
+    const asked = [...having("delete-policy", /immutable/), ...having("resource-policy", /^skip-(?!delete)/)];
+    return [...ofData, ...misfits(asked, "on a hook")];
+  }
+  const guards = nelm.deletes("before-creation") ? having("resource-policy", /^(?!skip-create)/) : [];
+  return [...ofData, ...misfits(guards, "beside werf.io/delete-policy: before-creation")];
+}
+
+/** Only a chart that the build reads has this file decrypted. Helm would deploy any other with empty passwords. */
+export function refuseSecretValues(release: PlannedRelease, files: ReadonlyMap<string, unknown>): void {
+  if (!files.has("secret-values.yaml") || release.hasSecretValues || release.werfAnnotations === false) return;
+  throw new SpecwaveError({
+    message: "the chart has nelm's secret-values.yaml, which is decrypted only for a chart in the project or in git",
+    hint: "put the chart in the project; or give those values yourself, and set werfAnnotations: false on the release",
+  });
+}
+
+export interface Checked {
+  readonly objects: readonly ManifestObject[];
+  readonly namespace: string;
+  holdsData(object: KubeObject): boolean;
+}
+
+/** Throws what cannot be honoured. It gives notes on dependencies that name nothing, which nelm too lets pass. */
+export async function checkAnnotations(
+  { objects, namespace, holdsData }: Checked,
+  policy: NelmPolicy,
+): Promise<string[]> {
+  if (policy.werfAnnotations === false) return [];
+  const keyOf = (object: KubeObject): string => redact(objectKey(object, namespace));
+  const problems: Problem[] = [];
+  for (const object of objects) {
+    const { body, role } = object;
+    const own = Object.entries(body.metadata.annotations ?? {}).filter(([key]) => NELM_ANNOTATION.test(key));
+    const faults = await Promise.all(own.map(([key, value]) => faultOf(key, String(value ?? ""), role)));
+    for (const [text, remedy] of [
+      ...faults.filter((each) => each !== undefined),
+      ...misfitsOf(object, holdsData(body)),
+    ])
+      problems.push({ message: `${keyOf(body)}: ${redact(text)}`, notes: remedy ? [remedy] : [], hint: TURN_OFF });
+  }
+  throwIfAny(problems);
+
+  const inRole = (wanted: string): KubeObject[] => objects.flatMap(({ body, role }) => (role === wanted ? body : []));
+  const orders: (Order | undefined)[] = [
+    tryOrder(inRole("object"), namespace, policy),
+    hookOrder(inRole("hook"), namespace, policy),
+  ];
+  const cycles = orders.map((order) => (order ? findCycle(order) : [])).filter((cycle) => cycle.length > 0);
+  throwIfAny(
+    cycles.map((cycle) => ({
+      message: `these objects wait for each other: ${cycle.map(keyOf).join(" -> ")}`,
+      hint: "change werf.io/weight or werf.io/deploy-dependency-* of one; a pod also waits for the objects that it names",
+    })),
+  );
+  const all = objects.map(({ body }) => body);
+  return all.flatMap((object) =>
+    new NelmAnnotations(object, policy).dependencies
+      .filter((each) => matchesOf(each, all, namespace).length === 0)
+      .map(({ annotation }) =>
+        redact(`${keyOf(object)}: ${annotation} names no object of the release, so nothing is awaited`),
+      ),
+  );
+}

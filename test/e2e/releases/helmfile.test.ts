@@ -1,0 +1,252 @@
+// Projects that the real helmfile renders and deploys, read as they are.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { load, loadAll } from "js-yaml";
+import { buildPlan } from "../../../src/plan/build.ts";
+import { loadStack } from "../../../src/plan/load.ts";
+import { findTarget } from "../../../src/plan/target.ts";
+import { chartFiles, configMap, workload } from "../../support/charts.ts";
+import { newNamespace } from "../../support/cluster.ts";
+import { readCases } from "../../support/jsonl.ts";
+import { isolatedEnv, specwave, tempProject, writeFiles } from "../../support/project.ts";
+import { PULUMI, pulumiPath } from "../../support/pulumi.ts";
+import { RELEASE_TOOLS, runTool, useCluster } from "../../support/releases.ts";
+import { ageKey, sops } from "../../support/sources.ts";
+import { requires } from "../../support/tools.ts";
+
+const CASES = readCases("helmfile/cases.jsonl");
+const CHART = chartFiles({ values: configMap("values.json: {{ toJson .Values | quote }}") });
+const stackFor = (helmfile = {}) => ({ "stacks/dev.yml": JSON.stringify({ helmfile }) });
+const planIn = async (root) => buildPlan(await loadStack(findTarget({}, root)));
+
+describe("a helmfile project", {
+  ...requires(PULUMI, "helmfile", "sops", "age-keygen", ...RELEASE_TOOLS),
+  concurrency: 2,
+}, () => {
+  const cluster = useCluster();
+  const helmfile = (cwd, ...args) =>
+    runTool("helmfile", ["--quiet", ...args], {
+      cwd,
+      env: { ...isolatedEnv(), KUBECONFIG: cluster.kubeconfig, HELMFILE_UPGRADE_NOTICE_DISABLED: "1" },
+    });
+
+  async function run(root, args, { code = 0, ...env } = {}) {
+    const all = { PATH: pulumiPath(), KUBECONFIG: cluster.kubeconfig, SPECWAVE_LOG_FORMAT: "console", ...env };
+    const result = await specwave(root, args, { env: all });
+    assert.equal(result.code, code, result.stdout + result.stderr);
+    return { ...result, text: result.stdout + result.stderr };
+  }
+
+  async function assertSameObjects(root, environment) {
+    const sorted = (text) =>
+      loadAll(text)
+        .filter(Boolean)
+        .map((each) => JSON.stringify(each))
+        .sort();
+    const { stdout } = await run(root, ["manifests", "--show-secrets"]);
+    assert.deepEqual(sorted(stdout), sorted(await helmfile(root, "-e", environment, "template")));
+  }
+
+  const revisionsIn = async (namespace) =>
+    (await cluster.api.call("GET", `/api/v1/namespaces/${namespace}/secrets?labelSelector=owner%3Dhelm`)).items.map(
+      ({ metadata }) => metadata.name,
+    );
+
+  for (const { name, files, environment } of CASES) {
+    test(`${name}: renders as helmfile does, and what \`helmfile sync\` deployed is adopted with no revision`, async () => {
+      const root = tempProject({ ...files, ...stackFor({ environment }) });
+      await assertSameObjects(root, environment);
+      await helmfile(root, "-e", environment, "sync");
+      const { results } = JSON.parse((await run(root, ["up", "--yes", "--json"])).stdout);
+      assert.deepEqual([...new Set(results.map(({ action }) => action))], ["adopt"]);
+      const namespaces = new Set(results.map(({ unit }) => unit.split("@")[1]));
+      const revisions = (await Promise.all([...namespaces].map(revisionsIn))).flat();
+      assert.deepEqual(
+        revisions.map((each) => each.slice(-3)),
+        results.map(() => ".v1"),
+      );
+    });
+  }
+
+  test("needs, labels, the order of files and helmfile's defaults reach the plan", async () => {
+    const unitsOf = async (name) => {
+      const { files, environment } = CASES.find((each) => each.name === name);
+      const { units } = await planIn(tempProject({ ...files, ...stackFor({ environment }) }));
+      return Object.fromEntries(units.map((unit) => [unit.id, unit]));
+    };
+    const needsOf = ({ needs }) => needs.map(({ unit, type }) => `${unit} ${type}`);
+    assert.deepEqual(needsOf((await unitsOf("needs"))["front@apps"]), [
+      "release:back@apps required",
+      "release:cache@data required",
+    ]);
+    assert.deepEqual(Object.values(await unitsOf("nested-helmfiles")).map(needsOf), [
+      [],
+      ["release:dns@nest optional"],
+      ["release:wanted@nest optional"],
+    ]);
+    const { labels, wait, timeoutSeconds } = (await unitsOf("labels"))["two@tagged"];
+    assert.deepEqual([labels.note, labels.owner, wait, timeoutSeconds], ["has spaces, too", "platform", false, 300]);
+    const shop = (await unitsOf("plain-values-order"))["shop@retail"];
+    assert.deepEqual(
+      [shop.wait, shop.waitForJobs, shop.autoRollback, shop.historyLimit, shop.timeoutSeconds],
+      [undefined, false, true, 3, 120],
+    );
+    const { secrets } = (await unitsOf("vals-refs"))["vault@refs"].values;
+    assert.deepEqual(secrets.map((path) => path.join(".")).sort(), [
+      "config.fromFile",
+      "config.inline",
+      "config.viaSet",
+    ]);
+  });
+
+  test("a file's scalars are typed by Helm and inline ones by helmfile, in a folder of state files too", async () => {
+    const scalars = "day: 2020-01-01\nanswer: no\nmode: 0755\nratio: 1.10\n";
+    const set =
+      "[{ name: a, value: '+5' }, { name: b, value: 'x\\y{z}' }, { name: c, value: '007' }, { name: d, values: ['1', 'p,q'] }, { name: e, value: 'NULL' }]";
+    const root = tempProject({
+      ...CHART,
+      ...stackFor(),
+      "helmfile.d/10-a.yaml": `releases:\n- name: a\n  chart: ../chart\n  values: [../v.yaml, { inline: { day: 2020-01-01, answer: no } }]\n  set: ${set}\n`,
+      "helmfile.d/20-b.yaml":
+        "releases: [{ name: b, chart: ../chart, values: [../v.yaml.gotmpl], set: [{ name: f, file: ../v.yaml }] }]\n",
+      "v.yaml": `${scalars}---\nsecond: document\n`,
+      "v.yaml.gotmpl": scalars,
+    });
+    await assertSameObjects(root, "default");
+    assert.deepEqual(
+      (await planIn(root)).units.map(({ needs }) => needs.length),
+      [0, 1],
+    );
+  });
+
+  test("sops secrets, references, passwords and what is made from them reach the cluster, and nothing else", async () => {
+    const [{ identity, recipient }, namespace] = [await ageKey(), newNamespace()];
+    const encrypt = (text) => sops(["encrypt", "--age", recipient], "yaml", text);
+    const root = tempProject({
+      ...CHART,
+      ...stackFor({ environment: "prod" }),
+      "env.yaml": await encrypt("password: canary-of-env\n"),
+      "release.yaml": await encrypt("own: canary-of-release\n"),
+      "store.yaml": "token: canary-of-store\n",
+      "values.yaml.gotmpl": `url: "db://app:{{ .Values.password }}@db"
+hash: {{ .Values.password | sha256sum }}
+token: ref+file://store.yaml#/token
+variable: {{ requiredEnv "API_TOKEN" | b64enc }}
+host: {{ .Environment.Name }}.example.com
+`,
+      "helmfile.yaml.gotmpl": `environments: { prod: { secrets: [env.yaml] } }
+---
+repositories: [{ name: shop, url: "http://127.0.0.1:1", username: me, password: {{ requiredEnv "REPO" }} }]
+releases:
+  - { name: app, namespace: ${namespace}, chart: ./chart, values: [values.yaml.gotmpl], secrets: [release.yaml] }
+{{ if env "BREAK" }}{{ fail .Values.password }}{{ end }}`,
+    });
+    const env = { SOPS_AGE_KEY: identity, API_TOKEN: "canary-of-variable", REPO: "canary-of-repository" };
+    const printed = [
+      (await run(root, ["up", "--build", "--yes", "--log-level=debug"], env)).text,
+      (await run(root, ["manifests"], env)).text,
+      (await run(root, ["diff"], { ...env, BREAK: "1", code: 1 })).text,
+    ];
+    assert.match(printed[2], /helmfile failed: .*helmfile.yaml.gotmpl.*error calling fail: \[secret\]/);
+    const { data } = await cluster.api.call("GET", `/api/v1/namespaces/${namespace}/configmaps/app`);
+    const { url, own, token, hash, variable } = JSON.parse(data["values.json"]);
+    assert.deepEqual([url, own, token], ["db://app:canary-of-env@db", "canary-of-release", "canary-of-store"]);
+    const stored = readdirSync(join(root, ".specwave"), { recursive: true, withFileTypes: true }).filter((each) =>
+      each.isFile(),
+    );
+    const all = [
+      ...printed,
+      ...stored.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")),
+    ].join("\n");
+    for (const text of ["canary", hash, variable]) assert.ok(!all.includes(text), text);
+    assert.match(printed[1], /"host":"prod.example.com"|\[secret\]/);
+    assert.match((await run(root, ["diff"], { ...env, SOPS_AGE_KEY: "", code: 1 })).text, /cannot decrypt env.yaml/);
+  });
+
+  test("hooks run around a change only, patches are applied, and nothing is waited for unasked", async () => {
+    const namespace = newNamespace();
+    const project = (greeting, last = "true") => ({
+      "deploy/helmfile.yaml": `releases:
+  - name: app
+    namespace: ${namespace}
+    chart: ../chart
+    values: [{ greeting: ${greeting} }]
+    hooks:
+      - events: [presync, postsync]
+        command: sh
+        args: [-c, 'echo "{{ .Event.Name }} {{ .Release.Name }} $(kubectl get cm -n {{ .Release.Namespace }} -o name)" >>log']
+      - { events: [postsync], command: "${last}" }
+    strategicMergePatches: [patch.yaml.gotmpl]
+    jsonPatches: [{ target: { version: v1, kind: ConfigMap, name: app }, patch: [{ op: add, path: /data/json, value: "no" }] }]
+  - { name: stray, namespace: ${namespace}, chart: ../chart, installed: false }
+`,
+    });
+    const root = tempProject({
+      ...CHART,
+      ...chartFiles({ web: workload("web", { tag: "hang" }) }),
+      ...stackFor({ file: "deploy/helmfile.yaml" }),
+      ...project("one"),
+      "deploy/patch.yaml.gotmpl":
+        "{ apiVersion: v1, kind: ConfigMap, metadata: { name: app }, data: { merged: {{ .Release.Name }} } }\n",
+    });
+    const log = () => readFileSync(join(root, "deploy/log"), "utf8").trim().split("\n");
+    assert.match((await run(root, ["up", "--yes"])).text, /runs its presync hook: sh -c/);
+    const { data } = await cluster.api.call("GET", `/api/v1/namespaces/${namespace}/configmaps/app`);
+    assert.deepEqual([data.merged, data.json], ["app", "no"]);
+    await runTool("helm", ["install", "stray", join(tempProject(CHART), "chart"), "-n", namespace]);
+    assert.match(
+      (await run(root, ["up", "--yes"])).text,
+      /release stray@\S+ has installed: false, but stays installed/,
+    );
+    assert.deepEqual(log(), ["presync app ", "postsync app configmap/app"]);
+    writeFiles(root, project("two", "false"));
+    assert.match(
+      (await run(root, ["up", "--yes"], { code: 1 })).text,
+      /its postsync hook failed with exit code 1: false/,
+    );
+    writeFiles(root, project("two"));
+    await run(root, ["up", "--yes"]);
+    assert.equal(log().filter((line) => line.startsWith("postsync")).length, 3);
+  });
+
+  test("what cannot be honoured is refused by name, with its line", async () => {
+    const root = tempProject({
+      ...CHART,
+      ...stackFor(),
+      "plain/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n",
+      "helmfile.yaml": `helmDefaults: { reuseValues: true }
+releases:
+  - { name: a, chart: ./chart, force: true, reuseValues: false, hooks: [{ events: [preuninstall], command: "true" }] }
+  - { name: b, chart: ./plain }
+  - { name: c, chart: ./chart, force: true, installed: false }
+`,
+    });
+    const { problems } = await planIn(root).catch((error) => error);
+    assert.deepEqual(
+      problems.map(({ at, message }) => `${at.line} ${message.replace(/ (is|or) .*/, "")}`),
+      [
+        "3 release a: force",
+        "3 release a: a hook on preuninstall",
+        "4 release b: helmDefaults.reuseValues",
+        "4 release b: ./plain",
+      ],
+    );
+    writeFiles(root, stackFor({ environment: "nope" }));
+    await assert.rejects(planIn(root), /helmfile finds no release for this environment/);
+  });
+
+  test("init writes a stack for each environment, and a missing helmfile is a clear error, in doctor too", async () => {
+    const root = tempProject(CASES.find(({ name }) => name === "environments").files);
+    await run(root, ["init", "--yes"]);
+    assert.deepEqual(readdirSync(join(root, "stacks")), ["index.ts", "prod.yml", "stg.yml"]);
+    assert.deepEqual(load(readFileSync(join(root, "stacks/prod.yml"), "utf8")), { helmfile: { environment: "prod" } });
+    const bare = { PATH: tempProject(), code: 1 };
+    assert.match(
+      (await run(root, ["graph", "-s", "prod"], bare)).text,
+      /stacks\/prod.yml:2:1: cannot run helmfile: it is not on PATH/,
+    );
+    assert.match((await run(root, ["doctor", "-s", "prod"], bare)).text, /helmfile +not on PATH/);
+  });
+});
