@@ -32,6 +32,8 @@ export const command: CommandSpec<Options> = {
   async run(options, [name = ""]) {
     const { logs } = await import("../../operations/logs.ts");
     const onLine = (source: string, line: string): void => print(printable(`[${source}] ${line}`));
+    // After `| head`, nobody is left to follow for.
+    process.stdout.once("error", () => process.exit());
     await withProgress(options, (common) => logs({ ...options, ...common, name, onLine }));
     return 0;
   },

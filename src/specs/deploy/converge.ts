@@ -141,10 +141,15 @@ export function deleteFiles(service: string, paths: readonly string[]): Script {
     ${folders.length > 0 && sh`rmdir -- ${folders} 2>/dev/null || true`}`;
 }
 
-/** Stops units, then deletes files. No other service looks at claims between that and `afterFiles`. */
+/**
+ * Stops units, then deletes files. No other service looks at claims between that and `afterFiles`.
+ * After a rename that was given up halfway, another service may have taken a unit over.
+ */
 export function withdraw(service: string, claims: readonly Claim[], afterFiles: Script = sh`true`): Script {
-  const units = [...claimed("unit", claims), ...claimed("job", claims)];
-  return sh`${units.map(stopUnit)}
+  const units = claims.filter((claim) => /^(unit|job):/.test(claim));
+  const stop = (claim: Claim): Script =>
+    sh`if ! ${isClaimedByAnother(service, claim)}; then ${stopUnit(claim.replace(/^\w+:/, ""))}; fi`;
+  return sh`${units.map(stop)}
     ${exclusively("files", sh`${[deleteFiles(service, claimed("file", claims)), afterFiles]}`)}
     ${units.length > 0 && sh`systemctl daemon-reload`}`;
 }

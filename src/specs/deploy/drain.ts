@@ -51,7 +51,9 @@ export async function drain(keeper: RecordKeeper, deployment: Deployment, isServ
   const { host, record } = keeper;
   if (!deployment.drain && !deployment.undrain) return;
   await keeper.amend({ drained: { undrain: deployment.undrain ?? record?.drained?.undrain } });
-  if (!deployment.drain || (record?.drained?.onPurpose && !isServing)) return;
+  // A command on the host itself may need the very program that is about to come for the first time.
+  const isNeedless = record?.drained?.onPurpose ?? (record?.good === undefined && deployment.drain?.host === undefined);
+  if (!deployment.drain || (isNeedless && !isServing)) return;
   try {
     await runStep(host, "drain", deployment.drain, deployment);
   } catch (error) {

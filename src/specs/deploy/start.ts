@@ -7,7 +7,7 @@ import type { Step } from "./actions.ts";
 import { change, filesToWrite, type HostTarget, installsPackages, staleClaims } from "./converge.ts";
 import { environmentOf, isEnvFile, type Process, processesOf } from "./deployment.ts";
 import { stateOfUnit } from "./inspect.ts";
-import { awaitHealth, checkWithTries, SETTLE_SECONDS, type Verdict, watch } from "./probe.ts";
+import { awaitHealth, checkOnce, checkWithTries, SETTLE_SECONDS, type Verdict, watch } from "./probe.ts";
 import { lockService } from "./service-host.ts";
 
 /** A process, and the verdict that found it healthy. */
@@ -77,9 +77,11 @@ async function startAndProbe(target: HostTarget, step: Step, stableSeconds?: num
   const { process, action } = step;
   const { unit, probe } = process;
   const isNew = unit !== undefined && (await act(target, step, unit));
-  if (action === "stop" || (!probe && !isNew)) return undefined;
+  // With no probe, a drained host must at least have its process running before it is put back in service.
+  const isInDoubt = !probe && !isNew && unit !== undefined && target.found.record?.drained !== undefined;
+  if (action === "stop" || !(probe || isNew || isInDoubt)) return undefined;
   const healthy = await host.step("probe", async () => {
-    const verdict = await awaitHealth(host, process, isNew);
+    const verdict = await (isInDoubt ? checkOnce(host, process) : awaitHealth(host, process, isNew));
     if (verdict.fault) throw await failure(target, unit, verdict.fault, verdict.output);
     return verdict;
   });

@@ -19,7 +19,7 @@ import {
 import { digestOf, environmentOf, NOTHING, unitsOf } from "./deployment.ts";
 import { drain, undrain } from "./drain.ts";
 import { entryFor, originalOf, type RevisionStamp } from "./entries.ts";
-import { acceptedDropIns, handMadeDropIns, hasAnything, inspect } from "./inspect.ts";
+import { acceptedDropIns, handMadeDropIns, hasAnything, hasPermissions, inspect } from "./inspect.ts";
 import {
   claimed,
   claimsOf,
@@ -72,7 +72,7 @@ export class HostUpdate {
   /** Everything short of touching the running process. */
   async prepare(): Promise<void> {
     const { target } = this;
-    const { host, found } = target;
+    const { host, deployment, found } = target;
     const news = await findNews(target);
     const hasPackages = installsPackages(target);
     this.#steps = stepsOf(target, hasPackages ? [CALLS_FOR_RESTART] : news);
@@ -82,8 +82,11 @@ export class HostUpdate {
     }
     await host.step("record", () => this.#begin());
     await createAccount(target);
-    // A renamed service's new files disturb nothing, so the old unit serves until they are there.
-    if (hasPackages || !host.isRenaming) await this.#drain(hasPackages);
+    // A renamed service's new files disturb nothing, so the old unit serves until they are there. A new owner of its data would.
+    const takesData = deployment.directories?.some(
+      (each) => !hasPermissions(each, found.directories.get(each.path) ?? each),
+    );
+    if (hasPackages || takesData || !host.isRenaming) await this.#drain(hasPackages);
     this.#versions = await installPackages(target);
     await installArtifact(target);
     // A name that another package provides never shows as installed, so what counts is whether a version moved.

@@ -206,4 +206,14 @@ describe("the steps around a restart", needsHost, () => {
     await later.rollback(1);
     assert.deepEqual([(await environmentOf(host, "before")).V, await exists(host, "/etc/later")], ["1", false]);
   });
+
+  test("a unit that the new name runs is spared when a rename that was given up halfway loses the old name", async () => {
+    const [first, second] = [new FromSpec("first", hosts), new FromSpec("second", hosts)];
+    await first.ship();
+    const deploy = { probe: { command: "[ {{ inventory_hostname }} = web1 ]" } };
+    await assert.rejects(second.ship({ renamed_from: "first", deploy }), /updated: web1/);
+    await second.ship({}, { adopt: true });
+    await first.down();
+    assert.deepEqual([(await second.status()).state, await pidsOf(hosts, "first")], ["deployed", [0, 0]]);
+  });
 });
