@@ -35,7 +35,7 @@ export function removalsOf(service: PlannedService, state: ServiceState): string
   const instances = hostsOf(state).flatMap(({ name, instances = [] }) => {
     const wanted = service.hosts.find((host) => host.name === name)?.instances ?? [];
     const dropped = hosts.includes(name) ? [] : instances.filter((each) => !wanted.some((kept) => kept.name === each));
-    return dropped.map((instance) => `instance ${instance} on host ${name}`);
+    return dropped.map((instance) => `host ${name} (instance ${instance} only)`);
   });
   return [...hosts.map((host) => `host ${host}`), ...instances];
 }

@@ -146,7 +146,7 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
     assert.deepEqual([(await pids())[0], (await environmentOf(host, "pool@b")).V], [restored, "b2"]);
 
     const fewer = spec({ a: { v: 1 } }, "2");
-    assert.deepEqual((await pool.diff(fewer)).removals, ["instance b on host web1"]);
+    assert.deepEqual((await pool.diff(fewer)).removals, ["host web1 (instance b only)"]);
     await pool.ship(fewer);
     assert.deepEqual([await pids(), await host.run("ls /etc/pool")], [[restored, 0], "a\nshared\n"]);
     await pool.rollback();
