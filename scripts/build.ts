@@ -14,6 +14,7 @@ const LIBRARIES = {
   ansible: "src/ansible/index.ts",
   gotemplate: "src/gotemplate/index.ts",
   pulumi: "src/components/index.ts",
+  testing: "src/testing/index.ts",
 };
 const PROGRAMS = { cli: "src/cli/main.ts", provider: "src/pulumi/provider/main.ts" };
 

@@ -1,6 +1,16 @@
 export { type Origin, type Problem, SpecwaveError } from "./core/errors.ts";
 export type { Secret } from "./core/secret.ts";
+export type { Chart, ChartValue } from "./model/chart-values.ts";
+export type {
+  ChartConfig,
+  NeedsConfig,
+  ReleaseConfig,
+  RepositoryConfig,
+  ServiceSpec,
+  ServicesConfig,
+  StackConfig,
+  TaskConfig,
+} from "./model/config.ts";
+export type { Duration, SetValue } from "./model/fields.ts";
 export { defineService, defineStack, secret } from "./plan/define.ts";
-export type { StackConfig, TaskConfig } from "./plan/schema.ts";
-export type { ReleaseConfig, RepositoryConfig, SetValue } from "./releases/build/schema.ts";
-export type { ServiceSpec, ServicesConfig } from "./specs/build/schema.ts";
+export type { ConfigReader, StackContext, StackFunction, StackInput } from "./plan/stack-types.ts";

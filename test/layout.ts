@@ -5,6 +5,7 @@ const DEPLOYERS = ["releases/deploy", "specs/deploy", "tasks/deploy"];
 
 export const LAYOUT = {
   index: ["plan", ...BUILDERS],
+  testing: ["plan", "graph", "releases/preview", "helm"],
   cli: ["operations", "check", "plan", "graph", "ansible", "kube"],
   operations: ["pulumi/engine", "lifecycle", "plan", "graph", "ansible", "kube"],
   "pulumi/engine": ["pulumi/provider", "pulumi/internals", "components", "lifecycle", "plan"],

@@ -3,7 +3,7 @@ import { openKeyring } from "../ansible/vault/keyring.ts";
 import type { PasswordOptions } from "../ansible/vault/passwords.ts";
 import { SpecwaveError } from "../core/errors.ts";
 import { type OpenStack, openStack } from "../plan/build.ts";
-import { loadStack } from "../plan/load.ts";
+import { type LoadOptions, loadStack } from "../plan/load.ts";
 import type { Target } from "../plan/target.ts";
 import type { OpenServices } from "../specs/build/open.ts";
 
@@ -14,11 +14,15 @@ export interface OfflineOptions extends PasswordOptions {
 export type StackOpener = (target: Target) => Promise<OpenStack>;
 
 /** Opens a project's stacks to look at them, with one set of vault passwords for all. */
-export async function offlineOpener(root: string, options: OfflineOptions): Promise<StackOpener> {
+export async function offlineOpener(
+  root: string,
+  options: OfflineOptions,
+  loading?: LoadOptions,
+): Promise<StackOpener> {
   const cwd = process.cwd();
   const keyring = await openKeyring(loadConfig(root), { ...options, cwd });
   return async (target) =>
-    openStack(await loadStack(target), { keyring, extraVars: options.extraVars, cwd, offline: true });
+    openStack(await loadStack(target, loading), { keyring, extraVars: options.extraVars, cwd, offline: true });
 }
 
 export function requireServices({ services, stack }: OpenStack): OpenServices {

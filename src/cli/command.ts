@@ -68,6 +68,7 @@ export const COMMAND_NAMES = [
   "vars",
   "ports",
   "lint",
+  "types",
   "graph",
   "template",
   "inventory",

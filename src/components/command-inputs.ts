@@ -1,11 +1,14 @@
 // A task as the inputs of @pulumi/command's `local.Command`. It loads no Pulumi, so that `diff` can compare them.
+
 import { relative, resolve } from "node:path";
 import { shellQuote } from "../core/exec.ts";
 import { type MarkedText, secretText } from "../core/secret.ts";
+import type { PlannedUnit } from "../model/plan.ts";
 import { MASKING_VARIABLE } from "../model/resource.ts";
 import type { Connection } from "../model/service.ts";
 import { sshCommand, sshEnvironment } from "../model/ssh.ts";
 import type { PlannedTask } from "../model/task.ts";
+import type { UnitKey } from "../model/unit.ts";
 import type { Folders } from "./unit.ts";
 
 export interface CommandInputs {
@@ -17,10 +20,15 @@ export interface CommandInputs {
   readonly logging: "none" | "stdoutAndStderr";
 }
 
+/** The tasks whose output the program reads. Keeping it passes it in a variable, which a long output would not fit. */
+export const keepOutputOf = new Set<UnitKey>();
+
 export const isMarked = ({ secrets }: MarkedText): boolean => secrets.length > 0;
 
-const hasSecrets = ({ environment, host }: PlannedTask): boolean =>
-  Object.values(environment).some(isMarked) || host?.connection.becomePassword !== undefined;
+const hasSecrets = ({ environment, host, program }: PlannedTask & Pick<PlannedUnit, "program">): boolean =>
+  Object.values(environment).some(isMarked) ||
+  program?.hidden !== undefined ||
+  host?.connection.becomePassword !== undefined;
 
 /** The shell reads the password itself: were sudo not to ask for it, it would be run as a command. */
 const SUDO_WITH_PASSWORD = `IFS= read -r p; printf '%s\\n' "$p" | sudo -S -p '' -v && sudo -n sh -s; exit $?`;

@@ -2,7 +2,8 @@ import { Command } from "@pulumi/command/local/command.js";
 import * as pulumi from "@pulumi/pulumi";
 import { WAITING } from "../model/resource.ts";
 import type { PlannedTask } from "../model/task.ts";
-import { type CommandInputs, commandInputs, isMarked } from "./command-inputs.ts";
+import type { UnitKey } from "../model/unit.ts";
+import { type CommandInputs, commandInputs, isMarked, keepOutputOf } from "./command-inputs.ts";
 import type { Folders, Reader } from "./unit.ts";
 
 function toVariables({ environment }: CommandInputs): Record<string, pulumi.Input<string>> {
@@ -12,8 +13,12 @@ function toVariables({ environment }: CommandInputs): Record<string, pulumi.Inpu
   );
 }
 
+/** An update replaces the command's output with its own. */
+const PRINT_AGAIN = 'printf "%s\\n" "$PULUMI_COMMAND_STDOUT"';
+
 /** Runs a task, and runs it again whenever `trigger` changes. */
 export function registerCommand(
+  key: UnitKey,
   name: string,
   read: Reader<PlannedTask>,
   trigger: pulumi.Output<string>,
@@ -26,13 +31,13 @@ export function registerCommand(
     // A new task that waits for a held unit must not run yet.
     create: trigger.apply((now) => (now === WAITING ? pulumi.output("true") : input(({ create }) => create))),
     // Only the trigger runs it again: a new ssh key or a moved program is no reason to.
-    update: "true",
+    update: trigger.apply(() => (keepOutputOf.has(key) ? PRINT_AGAIN : "true")),
     triggers: [trigger],
     dir: input(({ dir }) => dir),
     environment: input(toVariables) as pulumi.Output<Record<string, string>>,
     stdin: input(({ stdin }) => stdin && pulumi.secret(stdin)),
     logging: input(({ logging }) => logging),
-    addPreviousOutputInEnv: false,
+    addPreviousOutputInEnv: trigger.apply(() => keepOutputOf.has(key)),
   };
   return new Command(name, args, { ...options, additionalSecretOutputs: ["stdout", "stderr"] });
 }

@@ -1,7 +1,15 @@
 // The entry `specwave/pulumi`.
 
-export type { DeepInput } from "./inputs.ts";
-export { Platform } from "./platform.ts";
+export { Cluster, type ClusterArgs } from "./cluster.ts";
+export { Platform, type PlatformOptions } from "./platform.ts";
 export { Release, type ReleaseArgs } from "./release.ts";
 export { Service, type ServiceArgs } from "./service.ts";
 export { Task, type TaskArgs } from "./task.ts";
+export type {
+  DeepInput,
+  KubernetesObject,
+  ReleaseResults,
+  ServiceResults,
+  TaskResults,
+  UnitReference,
+} from "./types.ts";

@@ -3,10 +3,11 @@ import type { ChartArgs } from "@pulumi/kubernetes/helm/v4/chart.js";
 import * as pulumi from "@pulumi/pulumi";
 import { codeOf, SpecwaveError } from "../core/errors.ts";
 import { parseIdentity } from "../graph/identity.ts";
+import type { GivenCluster } from "../model/from-program.ts";
 import { type KubeChoice, kubeChoiceOf, kubeSettingsIn } from "../model/kube.ts";
 import type { PlannedRelease } from "../model/release.ts";
-import { resourceName } from "../model/resource.ts";
 import { packLocalChart } from "../plan/local-chart.ts";
+import { unknownValue } from "../pulumi/internals.ts";
 import { ChartObjects, urnOf } from "./chart-objects.ts";
 import type { PassedOptions } from "./options.ts";
 import { tryGetProgramInput } from "./program-input.ts";
@@ -87,20 +88,25 @@ function chartArgs(read: Reader<PlannedRelease>, folders: Folders): ChartArgs {
 /** Gives what a dependent of the release waits for. */
 export async function registerChart(
   head: UnitHead,
+  name: string,
   read: Reader<PlannedRelease>,
   folders: Folders,
   unit: pulumi.Resource,
-  { retainOnDelete }: PassedOptions,
-  given?: KubeChoice,
+  {
+    retainOnDelete,
+    kube: given,
+    cluster,
+  }: PassedOptions & { readonly kube?: KubeChoice; readonly cluster?: GivenCluster },
 ): Promise<Pick<RegisteredUnit, "resources">> {
   const kube = given ?? (await tryGetProgramInput())?.kube ?? kubeChoiceOf(kubeSettingsIn(process.env));
-  refuseConnectionFlags(head, kube);
+  if (!cluster) refuseConnectionFlags(head, kube);
   const { Chart, NamespacePatch, Provider, getVersion } = await loadKubernetes();
-  const name = resourceName(head.id);
   const identity = parseIdentity(head.id);
-  const context = identity.context ?? kube.context;
+  const context = cluster ? cluster.context : (identity.context ?? kube.context);
+  const kubeconfig = cluster && pulumi.secret(cluster.kubeconfig ?? unknownValue(pulumi));
   // The chart and its provider hold nothing themselves. Were they protected, they would outlast a `forget`.
-  const provider = context ? new Provider(name, { context }, { parent: unit, protect: false }) : undefined;
+  const provider =
+    context || cluster ? new Provider(name, { context, kubeconfig }, { parent: unit, protect: false }) : undefined;
   const options = { parent: unit, provider };
   const after = [unit];
   if (identity.namespace !== undefined && head.namespace?.create !== false) {

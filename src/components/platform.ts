@@ -1,25 +1,29 @@
 import { resolve } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { SpecwaveError } from "../core/errors.ts";
-import type { KubeChoice } from "../model/kube.ts";
+import { type Origin, SpecwaveError } from "../core/errors.ts";
+import { didYouMean } from "../core/suggest.ts";
+import { normalizeIdentity } from "../graph/identity.ts";
+import type { StackConfig } from "../model/config.ts";
 import type { Plan } from "../model/plan.ts";
 import { findProgramRoot } from "../model/program.ts";
 import { PLATFORM_TYPE } from "../model/resource.ts";
-import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
-import type { StackConfig } from "../plan/schema.ts";
-import { buildConfig, buildStackFile } from "./build.ts";
-import { DeferredComponent } from "./deferred.ts";
-import { refuseKubernetesProvider } from "./options.ts";
-import { tryGetProgramInput, type Unselected } from "./program-input.ts";
+import { describeKey, type UnitKey } from "../model/unit.ts";
+import type { StackFunction } from "../plan/stack-types.ts";
+import { loadProgramStack, open } from "./build.ts";
+import { callSiteOf } from "./call-site.ts";
+import { asRunError, DeferredComponent } from "./deferred.ts";
+import { type PlanInPlace, type Registrations, registerPlan } from "./plan.ts";
+import { list, tryGetProgramInput } from "./program-input.ts";
+import { publicArguments } from "./public-args.ts";
 import { requireDeployed } from "./removals.ts";
-import { declareUnits, type Folders, programFolders, type RegisteredUnit, registerUnit } from "./unit.ts";
+import { link, type Registration, releaseResults, serviceResults, taskResults } from "./results.ts";
+import type { ReleaseResults, ServiceResults, TaskResults } from "./types.ts";
+import { programFolders } from "./unit.ts";
 
-interface PlanInPlace {
-  readonly plan: Plan;
-  readonly folders: Folders;
-  readonly unselected?: Unselected;
-  /** It is set for a program that runs inside the CLI, which has no input to ask for. */
-  readonly kube?: KubeChoice;
+/** A Platform's resource options, and its stack's inputs. */
+export interface PlatformOptions extends pulumi.ComponentResourceOptions {
+  /** What the stack's function reads as `inputs`. Only the units that read one wait for it. */
+  readonly inputs?: Readonly<Record<string, pulumi.Input<unknown>>> | undefined;
 }
 
 async function readSavedPlan(planDir: string, root: string): Promise<Plan> {
@@ -28,63 +32,88 @@ async function readSavedPlan(planDir: string, root: string): Promise<Plan> {
   throw new SpecwaveError(`SPECWAVE_PLAN names a plan of the stack ${plan.stack}, not of ${pulumi.getStack()}`);
 }
 
-async function findPlan(stack: StackConfig | undefined): Promise<PlanInPlace> {
+async function findPlan(written: unknown, inputs: PlatformOptions["inputs"] = {}, at: Origin): Promise<PlanInPlace> {
   const input = await tryGetProgramInput();
   const root = findProgramRoot(process.cwd());
   const saved = input ? input.planDir : process.env.SPECWAVE_PLAN && resolve(root, process.env.SPECWAVE_PLAN);
-  const place = { folders: { ...programFolders(), plan: saved || undefined }, unselected: input };
-  if (input?.plan && (saved || !stack)) return { ...place, plan: input.plan };
+  const place = { folders: { ...programFolders(), plan: saved || undefined }, unselected: input, at };
+  if (input?.plan && (saved || !written)) return { ...place, plan: input.plan };
   if (saved) return { ...place, plan: await readSavedPlan(saved, root) };
-  return { ...place, plan: await (stack ? buildConfig(stack) : buildStackFile()) };
-}
-
-/** Pulumi ignores the inputs of what it does not target, so an empty body will do for any kind of unit. */
-const EMPTY_BODY = { run: "", environment: {} };
-
-function unitsToRegister({ units }: Plan, { leftOut, retained }: Unselected): Unit[] {
-  const planned = new Set(units.map(keyOf));
-  return [
-    ...units.filter((unit) => !leftOut.includes(keyOf(unit))),
-    ...retained.filter((unit) => !planned.has(keyOf(unit))).map((unit) => ({ ...unit, ...EMPTY_BODY, standIn: true })),
-  ];
-}
-
-/** Each unit waits for its own needs and for nothing else. */
-async function registerPlan(
-  { plan, folders, unselected, kube }: PlanInPlace,
-  options: Parameters<typeof registerUnit>[4],
-): Promise<RegisteredUnit[]> {
-  refuseKubernetesProvider(options.parent, plan.units);
-  const heldBack = await declareUnits(plan.units.map(keyOf), plan.unmatched);
-  const registered = new Map<UnitKey, RegisteredUnit>();
-  for (const unit of unitsToRegister(plan, unselected ?? { leftOut: [], retained: heldBack })) {
-    const needs = unit.needs.flatMap((need) => registered.get(need.unit) ?? []);
-    registered.set(keyOf(unit), await registerUnit(unit, JSON.stringify(unit), needs, folders, options, kube));
-  }
-  return [...registered.values()];
+  const stack = await loadProgramStack(written, at);
+  if (stack.inputs)
+    return {
+      ...place,
+      ...(await (await import("./platform-inputs.ts")).planWithInputs({ ...stack, inputs: stack.inputs }, inputs)),
+    };
+  const opened = await open(stack);
+  return { ...place, plan: await (await import("../plan/build.ts")).planOfUnits(opened, opened.units) };
 }
 
 /**
  * A whole stack inside a Pulumi program. Nothing is registered unless all of it builds.
  * @example new Platform("platform"); // stacks/<the Pulumi stack's name>.ts or .yml
- * @example new Platform("platform", defineStack({ releases: { … } }), { dependsOn: [cluster] });
+ * @example new Platform("platform", undefined, { inputs: { dbHost: database.address } });
  */
 export class Platform extends DeferredComponent {
-  readonly #stack: StackConfig | undefined;
+  readonly #find: () => Promise<PlanInPlace>;
+  #units: Promise<Registrations> | undefined;
 
-  constructor(name: string, stack?: StackConfig, options: pulumi.ComponentResourceOptions = {}) {
-    super(PLATFORM_TYPE, name, options);
-    this.#stack = stack;
+  constructor(name: string, stack?: StackConfig | StackFunction, { inputs, ...options }: PlatformOptions = {}) {
+    const { at } = callSiteOf(new.target);
+    const args = typeof stack === "object" ? publicArguments(stack) : {};
+    super(PLATFORM_TYPE, name, args, options, { at, refuses: ["ignoreChanges"] });
+    this.#find = () => findPlan(stack, inputs, at);
+  }
+
+  /** One of its releases, by its identity in the stack. */
+  release(identity: string): ReleaseResults {
+    const id = normalizeIdentity(identity);
+    const [reference, registration] = this.#refer(`release:${id}`, this.release);
+    return Object.assign(releaseResults(reference, id, registration), reference);
+  }
+
+  /** One of its services, by name. */
+  service(name: string): ServiceResults {
+    const [reference, registration] = this.#refer(`service:${name}`, this.service);
+    return Object.assign(serviceResults(reference, registration), reference);
+  }
+
+  /** One of its tasks, by name. */
+  task(name: string): TaskResults {
+    const [reference, registration] = this.#refer(`task:${name}`, this.task);
+    return Object.assign(taskResults(reference, reference.unit, registration), reference);
+  }
+
+  #refer(unit: UnitKey, caller: object): [{ readonly unit: UnitKey }, Registration] {
+    const { at } = callSiteOf(caller);
+    const found = this.#register().then((units) => {
+      if (units.has(unit)) return units.get(unit);
+      const others = [...units.keys()].map(describeKey);
+      throw new SpecwaveError({
+        at,
+        message: `the Platform has no ${describeKey(unit)}`,
+        hint: didYouMean(describeKey(unit), others),
+      });
+    });
+    // A misspelt name ends the program, whether or not anything waits for the unit.
+    void found.catch(asRunError);
+    const registration = (): typeof found => found;
+    return [link({ unit }, registration), registration];
+  }
+
+  #register(): Promise<Registrations> {
+    this.#units ??= (async () => {
+      await this.checkOptions();
+      const found = await this.#find();
+      await list({ units: [...found.plan.units, ...(found.late ?? [])], groups: found.plan.groups });
+      return registerPlan(found, { ...this.passed, parent: this });
+    })();
+    return this.#units;
   }
 
   protected async addChildren(): Promise<void> {
-    const units = await registerPlan(await findPlan(this.#stack), { ...this.passed, parent: this });
+    const units = await Promise.all((await this.#register()).values());
     // This is not awaited, since what depends on the component must not fail with it.
-    void requireDeployed(units);
+    void requireDeployed(units.flatMap((unit) => unit ?? []));
   }
-}
-
-/** What `new Platform("platform")` registers, for a plan that is at hand: the program of a project that has none. */
-export async function runPlatform(plan: PlanInPlace): Promise<void> {
-  await requireDeployed(await registerPlan(plan, { parent: new pulumi.ComponentResource(PLATFORM_TYPE, "platform") }));
 }

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeChoice } from "../model/kube.ts";
 import type { Plan } from "../model/plan.ts";
-import { INPUT_FUNCTION, INPUT_VARIABLE } from "../model/resource.ts";
-import type { UnitKey } from "../model/unit.ts";
+import { INPUT_FUNCTION, INPUT_VARIABLE, LIST_FUNCTION } from "../model/resource.ts";
+import type { Unit, UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
 import type { StandIn } from "./unit.ts";
 
@@ -14,6 +14,11 @@ export interface Unselected {
   readonly retained: readonly StandIn[];
 }
 
+/** Some of a program's units, and the hosts of their groups. */
+export interface Listing extends Pick<Plan, "groups"> {
+  readonly units: readonly (Unit & { readonly realId?: string })[];
+}
+
 /** What the CLI tells the program that it runs. */
 export interface ProgramInput extends Unselected {
   /** Built once, so that what was previewed is what is applied. */
@@ -22,6 +27,8 @@ export interface ProgramInput extends Unselected {
   readonly planDir?: string;
   readonly build: BuildOptions;
   readonly kube: KubeChoice;
+  /** The run only asks which units there are. */
+  readonly wantsListing?: boolean;
 }
 
 let input: Promise<ProgramInput | undefined> | undefined;
@@ -38,4 +45,11 @@ async function fetchInput(): Promise<ProgramInput | undefined> {
 export function tryGetProgramInput(): Promise<ProgramInput | undefined> {
   input ??= fetchInput();
   return input;
+}
+
+/** Tells the CLI of some units, if it has asked. */
+export async function list(listing: Listing): Promise<void> {
+  if (!(await tryGetProgramInput())?.wantsListing) return;
+  const units = listing.units.map(({ kind, id, realId, labels, needs }) => ({ kind, id, realId, labels, needs }));
+  await pulumi.runtime.invoke(LIST_FUNCTION, { listing: JSON.stringify({ units, groups: listing.groups }) });
 }

@@ -1,21 +1,35 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { TaskConfig } from "../plan/schema.ts";
-import type { ServicesConfig } from "../specs/build/schema.ts";
-import { type Fields, UnitComponent, type WithOutputs } from "./unit-component.ts";
+import type { ServicesConfig, TaskConfig } from "../model/config.ts";
+import { callSiteOf } from "./call-site.ts";
+import { taskResults } from "./results.ts";
+import type { HostArgs, TaskResults, UnitArgs, WithOutputs } from "./types.ts";
+import { type Fields, UnitComponent } from "./unit-component.ts";
 
-/** A task's fields. With `host`, `inventory` says where that host is found. */
-export type TaskArgs = WithOutputs<TaskConfig & Partial<Pick<ServicesConfig, "inventory" | "ssh">>>;
+/** A task's fields. With `host`, `inventory` or `hosts` says where that host is found. */
+export interface TaskArgs
+  extends UnitArgs,
+    HostArgs,
+    WithOutputs<Omit<TaskConfig, "needs"> & Pick<ServicesConfig, "inventory" | "ssh">> {}
 
 /**
  * A command that runs again when it, its `triggers` or a unit that it needs changes.
- * @example new Task("migrate", { run: "./migrate.sh", needs: { releases: { "postgres@data": {} } } });
+ * @example new Task("migrate", { run: "./migrate.sh", needs: [database] });
  */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the constructor defines each of the results.
 export class Task extends UnitComponent {
   constructor(name: string, args: TaskArgs, options: pulumi.ComponentResourceOptions = {}) {
-    super("Task", { kind: "task", id: name }, args, options);
-  }
-
-  protected asStack(name: string, { inventory, ssh, ...task }: Fields): object {
-    return { services: inventory && { inventory, ssh }, tasks: { [name]: task } };
+    function asStack({ inventory, hosts, ssh, ...task }: Fields, written: (fields: Fields) => Fields): object {
+      const services = inventory || hosts ? written({ inventory, hosts, ssh }) : undefined;
+      return { services, tasks: { [name]: written(task) } };
+    }
+    super(
+      "Task",
+      { kind: "task", id: name, realId: name, site: callSiteOf(new.target), asStack },
+      { ...args },
+      options,
+    );
+    taskResults(this, this.unit, this.register);
   }
 }
+
+export interface Task extends Omit<TaskResults, "unit"> {}

@@ -1,109 +1,155 @@
-import type * as pulumi from "@pulumi/pulumi";
-import { fromPlain, neverRendered } from "../core/data.ts";
+import * as pulumi from "@pulumi/pulumi";
+import { isPlainObject } from "../core/data.ts";
 import { SpecwaveError, throwIfAny } from "../core/errors.ts";
-import { displayPath } from "../core/files.ts";
-import { validate } from "../core/validate.ts";
-import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
-import { labelsSchema, needsSchema } from "../graph/schema.ts";
-import { describeKey, keyOf, type Need, type UnitKey } from "../model/unit.ts";
-import { buildConfig } from "./build.ts";
-import { asRunError, DeferredComponent } from "./deferred.ts";
-import { type DeepInput, isKnownNow, whenKnown } from "./inputs.ts";
+import type { FromProgram } from "../model/from-program.ts";
+import { parseUrn } from "../model/resource.ts";
+import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
+import { Given, leavesOf, Unknown } from "../plan/inputs/values.ts";
+import { Batch } from "./batch.ts";
+import { buildAlone } from "./build.ts";
+import type { CallSite } from "./call-site.ts";
+import { tryFindCluster } from "./cluster.ts";
+import { DeferredComponent } from "./deferred.ts";
+import { keepDeployed, toArguments } from "./ignore-changes.ts";
+import { dependencyOn, isKnownNow, pendingIn, settleArguments } from "./inputs.ts";
 import { refuseKubernetesProvider } from "./options.ts";
-import { tryGetProgramInput } from "./program-input.ts";
+import { list, tryGetProgramInput } from "./program-input.ts";
+import { publicArguments } from "./public-args.ts";
 import { requireDeployed } from "./removals.ts";
-import { declareUnits, programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
+import { link } from "./results.ts";
+import { addSibling, declareSiblings, linkSibling, type Sibling, siblingPorts } from "./siblings.ts";
+import type { Fixed, UnitReference } from "./types.ts";
+import { contentOf, programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
 
-/** These shape the graph, so a preview must know them. */
-const FIXED = ["labels", "needs", "protect", "engine", "group", "host", "inventory"] as const;
-type Fixed = (typeof FIXED)[number];
-
-export type WithOutputs<T> = { [Key in keyof T]: Key extends Fixed ? T[Key] : DeepInput<T[Key]> };
+const FIXED: readonly Fixed[] = ["labels", "needs", "protect", "engine", "enabled", "group", "host", "inventory"];
 
 export type Fields = Readonly<Record<string, unknown>>;
 
-/** The units that the program has made so far, among which `needs` are looked up. */
-const siblings = new Map<UnitKey, UnitComponent>();
-
-let declared = { count: 0, done: Promise.resolve<unknown>(undefined) };
-
-/** Units that are made together are declared in one call. */
-function declareSiblings(): Promise<unknown> {
-  if (declared.count < siblings.size) declared = { count: siblings.size, done: declareUnits([...siblings.keys()]) };
-  return declared.done;
+/** @internal */
+export interface Standalone extends UnitHead {
+  /** The release's identity or the service's name. `id` is the Pulumi name. */
+  readonly realId: string;
+  readonly site: CallSite;
+  /** A stack that has this unit alone. `written` marks the map that holds the unit's fields. */
+  asStack(fields: Fields, written: (fields: Fields) => Fields): object;
 }
 
-/** The file and line of the `new` that made a component. */
-function callSite(component: object): { file: string; line?: number } {
-  const trace: { stack?: string } = {};
-  Error.captureStackTrace(trace, component.constructor);
-  const [, file, line] = /^\s+at (?:.*? \()?(?:file:\/\/)?(\/.+?):(\d+):\d+\)?$/m.exec(trace.stack ?? "") ?? [];
-  return file === undefined
-    ? { file: "the Pulumi program" }
-    : { file: displayPath(programFolders().root, file), line: Number(line) };
+/** The fields of the unit itself: those that shape the graph, and the others. */
+function splitArguments({ needs, cluster, release, service, ...fields }: Fields): [fixed: Fields, open: Fields] {
+  const part = (isFixed: boolean): Fields =>
+    Object.fromEntries(Object.entries(fields).filter(([field]) => FIXED.some((each) => each === field) === isFixed));
+  return [part(true), part(false)];
 }
 
-/** One unit in someone's own program. It is built as a stack of one, once its values are known. */
-export abstract class UnitComponent extends DeferredComponent {
-  readonly #head: UnitHead;
-  readonly #args: Fields;
-  readonly #at = callSite(this);
+/** The keys that `aliases` may have stored a unit under. */
+async function formerKeys({ kind }: UnitHead, aliases: pulumi.ResourceOptions["aliases"] = []): Promise<UnitKey[]> {
+  const settled = (await settleArguments(aliases)) as unknown[];
+  const names = leavesOf(settled).flatMap(({ leaf, path }) => {
+    if (typeof leaf !== "string" && !(leaf instanceof Given)) return [];
+    const text = String(leaf instanceof Given ? leaf.value : leaf);
+    return path.length === 1 ? parseUrn(text).name : path[1] === "name" ? text : [];
+  });
+  return names.map((id) => keyOf({ kind, id }));
+}
+
+/** One unit in someone's own program. It is built as a stack of one. */
+export abstract class UnitComponent extends DeferredComponent implements UnitReference {
+  /** Its kind and its name in the graph, such as `release:api@app`. */
+  readonly unit: UnitKey;
+  readonly #head: Standalone;
+  readonly #sibling: Sibling;
+  readonly #options: pulumi.ComponentResourceOptions;
+  readonly #batch = Batch.current();
   #registered: Promise<RegisteredUnit> | undefined;
 
-  constructor(type: string, head: UnitHead, args: Fields, options: pulumi.ComponentResourceOptions) {
-    super(`specwave:index:${type}`, head.id, options);
+  /** @internal */
+  constructor(type: string, head: Standalone, args: Fields, options: pulumi.ComponentResourceOptions) {
+    const { cluster: _, needs, ...plain } = args;
+    const shown = { ...plain, needs: Array.isArray(needs) ? needs.map((each) => each?.unit) : needs };
+    super(`specwave:index:${type}`, head.id, publicArguments(shown), options, head.site);
+    this.unit = keyOf(head);
     this.#head = head;
-    this.#args = args;
-    siblings.set(keyOf(head), this);
+    this.#options = options;
+    this.#sibling = { ...head, args, at: head.site.at, register: this.register };
+    addSibling(this.#sibling);
+    link(this, this.register);
   }
 
-  protected abstract asStack(id: string, fields: Fields): object;
+  /** @internal */
+  protected readonly register = (): Promise<RegisteredUnit> => {
+    this.#registered ??= this.#registerOnce().catch((error: unknown) => this.#batch.fail(error));
+    return this.#registered;
+  };
 
   protected async addChildren(): Promise<void> {
     // This is not awaited, since what depends on the component must not fail with it.
-    void requireDeployed([await this.#register()]);
+    void requireDeployed([await this.register()]);
   }
 
-  #declare(): DeclaredUnit {
-    const { kind, id } = this.#head;
-    const late = FIXED.filter((field) => !isKnownNow(this.#args[field]));
+  #refuseLateFields(): void {
+    const { kind, id, args, at } = this.#sibling;
+    const late: string[] = FIXED.filter((field) => !isKnownNow(args[field]));
+    if (args.hosts !== undefined && !isPlainObject(args.hosts)) late.push("hosts");
+    if (isPlainObject(args.namespace) && args.engine === "kubernetes" && !isKnownNow(args.namespace.create))
+      late.push("namespace.create");
     const problem = (field: string): string =>
-      `${kind} ${id}: \`${field}\` cannot hold an Output, as it shapes the graph`;
-    throwIfAny(late.map((field) => ({ at: this.#at, message: problem(field) })));
-    const labels = validate(labelsSchema, fromPlain(this.#args.labels ?? {}), this.#at);
-    const needs = validate(needsSchema, fromPlain(this.#args.needs ?? {}), this.#at);
-    return { kind, id, labels, needs, locate: () => this.#at };
+      `${kind} ${id}: \`${field}\` cannot be an Output, as it shapes the graph`;
+    throwIfAny(late.map((field) => ({ at, message: problem(field) })));
+    if (args.cluster !== undefined && !tryFindCluster(args.cluster))
+      throw new SpecwaveError({ at, message: `${kind} ${id}: \`cluster\` must be a \`new Cluster(…)\`` });
   }
 
-  #findNeeds(): readonly Need[] {
-    const key = keyOf(this.#head);
-    const { units, problems } = linkUnits([...siblings.values()].map((sibling) => sibling.#declare()));
-    throwIfAny(problems.get(key) ?? []);
-    return units.find((unit) => keyOf(unit) === key)?.needs ?? [];
-  }
+  async #registerOnce(): Promise<RegisteredUnit> {
+    await this.checkOptions();
+    const [head, { at, args }] = [this.#head, this.#sibling];
+    this.#refuseLateFields();
+    const { labels, needs, registrations } = linkSibling(this.#sibling);
+    const otherPorts = siblingPorts();
+    const cluster = tryFindCluster(args.cluster);
+    if (!cluster) refuseKubernetesProvider(this, [head], at);
+    await declareSiblings(at);
 
-  async #build(fields: Fields, needs: readonly Need[]): Promise<string> {
-    const { units } = await buildConfig(this.asStack(this.#head.id, fields), this.#at);
-    if (units[0]) return JSON.stringify({ ...units[0], needs });
-    throw new SpecwaveError({
-      at: this.#at,
-      message: `the group of ${describeKey(keyOf(this.#head))} matches no host`,
-    });
-  }
+    const [fixed, open] = splitArguments(args);
+    const { ignoreChanges: paths = [], aliases } = this.#options;
+    const [settled, given, former] = await Promise.all([
+      settleArguments(open),
+      cluster?.given(),
+      formerKeys(head, aliases),
+    ]);
+    const build = async () => {
+      const kept = await keepDeployed(settled, { paths, units: [this.unit, ...former], at });
+      const unknown = leavesOf(kept.args).flatMap(({ leaf }) => (leaf instanceof Unknown ? leaf.names : []));
+      return {
+        kept,
+        unknown,
+        built: await buildAlone(head, { ...(kept.args as Fields), ...fixed }, unknown, otherPorts),
+      };
+    };
+    const { kept, unknown, built } = await this.#batch.withOthers(build());
+    await list({ units: [{ ...head, labels, needs }], groups: built.groups ?? {} });
 
-  #register(): Promise<RegisteredUnit> {
-    this.#registered ??= (async () => {
-      const needs = this.#findNeeds();
-      refuseKubernetesProvider(this, [this.#head]);
-      await declareSiblings();
-      const leftOut = (await tryGetProgramInput())?.leftOut ?? [];
-      const needed = needs.flatMap(({ unit }) => (leftOut.includes(unit) ? [] : (siblings.get(unit) ?? [])));
-      const registered = await Promise.all(needed.map((sibling) => sibling.#register()));
-      const { needs: _, ...fields } = this.#args;
-      const adapt = this.#head.kind === "service" ? neverRendered : (leaf: unknown) => leaf;
-      const planned = whenKnown(fields, adapt, (known) => this.#build(known as Fields, needs).catch(asRunError));
-      return registerUnit(this.#head, planned, registered, programFolders(), { ...this.passed, parent: this });
-    })();
-    return this.#registered;
+    const leftOut = (await tryGetProgramInput())?.leftOut ?? [];
+    const needed = [...registrations].flatMap(([unit, register]) => (leftOut.includes(unit) ? [] : register()));
+    const registered = await Promise.all(needed);
+    const name = head.id === head.realId ? undefined : head.id;
+    const program: FromProgram = {
+      name,
+      cluster: given,
+      args: toArguments(kept.args),
+      mustNotChange: kept.mustNotChange,
+    };
+    const graph: Unit = { kind: head.kind, id: head.realId, labels, needs };
+    const missing = given && given.kubeconfig === undefined ? ["cluster", ...unknown] : unknown;
+    const content = contentOf({ ...head, ...graph }, built, program, missing);
+    const waitsFor = dependencyOn([...pendingIn(open), ...pendingIn(cluster?.inputs)]);
+    const { dependsOn } = pulumi.mergeOptions(this.passed, { dependsOn: cluster?.dependsOn });
+    const options = { ...this.passed, dependsOn, parent: this };
+    return registerUnit(
+      head,
+      { ...content, waitsFor },
+      registered.flatMap((each) => each ?? []),
+      programFolders(),
+      options,
+    );
   }
 }

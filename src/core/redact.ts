@@ -1,3 +1,4 @@
+import { formatProblem, type Problem } from "./errors.ts";
 import { literally } from "./regexp.ts";
 import { MASK, type MarkedText } from "./secret.ts";
 import { printableLines } from "./terminal.ts";
@@ -44,3 +45,7 @@ export function redact(text: string): string {
   // The characters beside a middle hold the value's first and last bytes.
   return mask(mask(text, known), embedded, "[A-Za-z\\d+/]{0,3}", "(?:[A-Za-z\\d+/]{1,4}=*)?");
 }
+
+/** Problems as text that is safe to print. */
+export const describeProblems = (problems: readonly Problem[]): string =>
+  redact(problems.map(formatProblem).join("\n"));

@@ -35,7 +35,7 @@ export interface GraphSelection<U extends Unit = Unit> {
 }
 
 /** The unit that a user means by `name`. A release's bare name will do where no other unit has it. */
-export function findUnit<U extends Pick<Unit, "kind" | "id">>(
+export function findUnit<U extends Pick<Unit, "kind" | "id"> & { readonly realId?: string }>(
   units: readonly U[],
   name: string,
   absent = "this stack has no unit",
@@ -43,7 +43,9 @@ export function findUnit<U extends Pick<Unit, "kind" | "id">>(
   const [, kind, id = ""] = /^(?:(release|service|task):)?(.*)$/s.exec(name) ?? [];
   const candidates = units.filter((unit) => kind === undefined || unit.kind === kind);
   const exact = candidates.filter((unit) => unit.id === (unit.kind === "release" ? normalizeIdentity(id) : id));
-  const found = exact.length > 0 ? exact : candidates.filter((unit) => parseIdentity(unit.id).name === id);
+  const isMeant = (unit: U): boolean =>
+    unit.realId === id || [unit.id, unit.realId ?? unit.id].some((each) => parseIdentity(each).name === id);
+  const found = exact.length > 0 ? exact : candidates.filter(isMeant);
   if (found.length === 1 && found[0]) return found[0];
   if (found.length > 1) {
     throw new SpecwaveError({

@@ -160,6 +160,7 @@ export const contextNames = (settings: KubeSettings): string[] => [...readKubeco
 
 /** `wanted` is the context in a release's identity. */
 export function resolveContext(settings: KubeSettings, wanted?: string): KubeContext {
+  if (settings.OFFLINE) throw new NotConfigured(settings.OFFLINE);
   const { config, files } = readKubeconfigs(settings);
   const name = wanted ?? settings.KUBE_CONTEXT ?? config.current;
   const context = pick(config.context, "context", name);

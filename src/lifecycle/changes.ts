@@ -45,6 +45,8 @@ export function differenceOf(
     applied && applied[entry.name] !== entry.before ? { ...entry, byHand: true } : entry,
   );
   const reasons = [unfinished ?? [], applied ? "it was changed by hand" : [], pendingWork].flat();
+  // The stamp on what is deployed holds the unit's name.
+  if (deployed.metadata.id !== desired.metadata.id) reasons.push(`it was called ${deployed.metadata.id}`);
   if (deployed.digest !== desired.digest && entries.length + reasons.length === 0) {
     const names = changedSettings(deployed.settings, desired.settings).join(", ");
     reasons.push(deployed.digest === "" ? "it was rolled back" : OTHER_SETTINGS + (names && `: ${names}`));

@@ -52,6 +52,11 @@ export function findActor(root: string): HandlerContext["actor"] {
 /** The stamp that a unit leaves on what it deploys. */
 export const ownerOf = ({ project, stack, unit }: UnitAddress): string => `${project}/${stack}/${unit}`;
 
+const fingerprintOf = (key: string, secret: string): string =>
+  createHmac("sha256", key).update(secret).digest("hex").slice(0, 32);
+
+export const standInOf = (key: string, secret: string): string => `[secret ${fingerprintOf(key, secret).slice(0, 8)}]`;
+
 export function createContext(
   run: RunSettings,
   address: UnitAddress,
@@ -60,7 +65,6 @@ export function createContext(
 ): HandlerContext {
   const { unit } = address;
   const { root, planDir, kube, vaultIds, signal, options } = run;
-  const fingerprint = (secret: string): string => createHmac("sha256", key).update(secret).digest("hex").slice(0, 32);
   return {
     root,
     planDir,
@@ -75,8 +79,8 @@ export function createContext(
     get actor() {
       return findActor(root);
     },
-    fingerprint,
-    standIn: (secret) => (options.reveal ? secret : `[secret ${fingerprint(secret).slice(0, 8)}]`),
+    fingerprint: (secret) => fingerprintOf(key, secret),
+    standIn: (secret) => (options.reveal ? secret : standInOf(key, secret)),
     note: (message) => run.note(unit, message),
     event: (event) => run.event(unit, event),
   };

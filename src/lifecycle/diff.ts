@@ -1,4 +1,5 @@
 // Finds the changes of many units at once.
+
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { type Problem, problemsOf, SpecwaveError, throwIfAny } from "../core/errors.ts";
@@ -7,6 +8,7 @@ import type { UnitChange } from "../model/change.ts";
 import type { PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import type { UnitAddress } from "./context.ts";
+import { UNKNOWN_MARK } from "./draft.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { nameProblems } from "./problems.ts";
 import type { DeployedUnit, DesiredUnit, PreparedUnit } from "./record.ts";
@@ -42,7 +44,8 @@ export interface Diff {
 /** A task runs again when a unit that it needs changes, so the digests of its needs count among its triggers. */
 export function withNeedDigests(unit: PlannedUnit, digests: readonly (readonly [UnitKey, string])[]): PlannedUnit {
   if (unit.kind !== "task") return unit;
-  const needs = digests.toSorted().map(([need, digest]) => plainText(`${describeKey(need)} at ${digest.slice(0, 8)}`));
+  const short = (digest: string): string => (digest === UNKNOWN_MARK ? digest : digest.slice(0, 8));
+  const needs = digests.toSorted().map(([need, digest]) => plainText(`${describeKey(need)} at ${short(digest)}`));
   return { ...unit, triggers: [...unit.triggers, ...needs] };
 }
 

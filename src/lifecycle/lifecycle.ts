@@ -2,6 +2,7 @@
 
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { UnitChange } from "../model/change.ts";
+import { type GivenCluster, kubeSettingsOf } from "../model/from-program.ts";
 import { type HandlerContext, type HandlerOptions, PartialFailure } from "../model/handler.ts";
 import type { PlannedUnit, UnmatchedGroup } from "../model/plan.ts";
 import { keyOf, type UnitKey } from "../model/unit.ts";
@@ -19,6 +20,7 @@ import {
 import { olderCommit, tryReadHead } from "./commits.ts";
 import { createContext, type RunSettings, type UnitAddress } from "./context.ts";
 import { handlerFor as findHandler } from "./handlers.ts";
+import { maskHidden } from "./hidden.ts";
 import { activeHolds, heldHostsOf } from "./holds.ts";
 import { changedSinceDiff, type Observation, observationOf } from "./live.ts";
 import { Ownership } from "./ownership.ts";
@@ -63,7 +65,7 @@ export class Lifecycle {
     readonly settings: RunSettings,
     readonly handlerFor: typeof findHandler = findHandler,
   ) {
-    this.preparer = new Preparer(handlerFor, (address, key) => this.context(address, key));
+    this.preparer = new Preparer(handlerFor, (address, key, cluster) => this.context(address, key, {}, cluster));
     this.ownership = new Ownership(settings.root);
   }
 
@@ -74,9 +76,20 @@ export class Lifecycle {
     for (const [id, group] of Object.entries(unmatched)) this.unmatched.set(keyOf({ kind: "service", id }), group);
   }
 
-  context(address: UnitAddress, key: string, options: Partial<HandlerOptions> = {}): HandlerContext {
-    const settings = { ...this.settings, options: { ...this.settings.options, ...options } };
+  /** `cluster` is the unit's own, if a program gave it one. */
+  context(
+    address: UnitAddress,
+    key: string,
+    options: Partial<HandlerOptions> = {},
+    cluster?: GivenCluster,
+  ): HandlerContext {
+    const kube = cluster ? kubeSettingsOf(cluster) : this.settings.kube;
+    const settings = { ...this.settings, kube, options: { ...this.settings.options, ...options } };
     return createContext(settings, address, key, this.staying);
+  }
+
+  keyOf(address: UnitAddress, old: DesiredUnit | undefined): string {
+    return this.preparer.keyOf(address, old);
   }
 
   prepare(address: UnitAddress, unit: PlannedUnit, old: DesiredUnit | undefined): Promise<PreparedUnit> {
@@ -87,7 +100,11 @@ export class Lifecycle {
   /** Work that an earlier run left. The answer may take a trip to the unit's hosts. */
   pendingWork(address: UnitAddress, unit: PlannedUnit, { state, key }: DeployedUnit): Promise<readonly string[]> {
     return this.answers.once(["pendingWork", unit, state], async () =>
-      (await this.handlerFor(metadataOf(unit))).pendingWork(unit, state, this.context(address, key)),
+      (await this.handlerFor(metadataOf(unit))).pendingWork(
+        unit,
+        state,
+        this.context(address, key, {}, unit.program?.cluster),
+      ),
     );
   }
 
@@ -99,10 +116,10 @@ export class Lifecycle {
     fresh = false,
   ): Promise<Observation> {
     if (unit) rememberSecretsIn(unit);
-    const context = this.context(address, deployed.key, {
-      refresh: true,
-      fresh: fresh || this.touched.has(address.unit),
-    });
+    const options = { refresh: true, fresh: fresh || this.touched.has(address.unit) };
+    // What is deployed bears the name that the unit had then, which an alias may have changed.
+    const stamped = { ...address, unit: keyOf(deployed.metadata) };
+    const context = this.context(stamped, deployed.key, options, unit ? unit.program?.cluster : deployed.cluster);
     const handler = await this.handlerFor(deployed.metadata);
     return observationOf(
       deployed,
@@ -131,7 +148,7 @@ export class Lifecycle {
     const masked = handler.maskLike(
       deployed.snapshot,
       prepared.snapshot,
-      this.context(address, prepared.key),
+      this.context(address, prepared.key, {}, prepared.cluster),
       deployed.state,
     );
     return { ...difference, entries: difference.entries.map((entry) => ({ ...entry, before: masked[entry.name] })) };
@@ -151,8 +168,9 @@ export class Lifecycle {
     const snapshots = { before: deployed?.snapshot ?? prepared.existing?.snapshot ?? {}, after: prepared.snapshot };
     // A change that waits for a hold is not tried, so the API server's refusal of it must not stop the run.
     const isHeld = activeHolds(stored, prepared.digest).some(({ hosts }) => !hosts);
-    const context = this.context(address, prepared.key, isHeld ? { stateOnly: true } : {});
-    return withEffects(change, await handler.effects?.(prepared.unit, deployed?.state, snapshots, context));
+    const context = this.context(address, prepared.key, isHeld ? { stateOnly: true } : {}, prepared.cluster);
+    const effects = await handler.effects?.(prepared.unit, deployed?.state, snapshots, context);
+    return maskHidden(withEffects(change, effects), prepared, stored);
   }
 
   /** What removing a record would do. Ask once every unit that stays has been prepared. */
@@ -165,7 +183,8 @@ export class Lifecycle {
     }
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
     const handler = await this.handlerFor(deployed.metadata);
-    return removalOf(unit, deployed, handler.kept?.(deployed.applied ?? deployed.snapshot, deployed.state) ?? []);
+    const kept = handler.kept?.(deployed.applied ?? deployed.snapshot, deployed.state) ?? [];
+    return maskHidden(removalOf(unit, deployed, kept), deployed);
   }
 
   /** Why a unit may not take over what is deployed, if it may not. */
@@ -189,7 +208,7 @@ export class Lifecycle {
       refuse(changedSinceDiff(seen.deployed.snapshot, now.deployed.snapshot, snapshot));
     } else if (existing) {
       const handler = await this.handlerFor(prepared.metadata);
-      const now = await handler.findExisting(unit, this.context(address, key, { fresh: true }));
+      const now = await handler.findExisting(unit, this.context(address, key, { fresh: true }, prepared.cluster));
       refuse(changedSinceDiff(existing.snapshot, now?.snapshot ?? {}, snapshot));
     }
   }
@@ -227,7 +246,8 @@ export class Lifecycle {
 
     const old = stored && (await this.observe(address, stored, unit)).deployed;
     const refresh = Boolean(old?.unfinished ?? old?.applied);
-    const context = this.context(address, prepared.key, { ...options, refresh, heldHosts: heldHostsOf(holds) });
+    const heldHosts = heldHostsOf(holds);
+    const context = this.context(address, prepared.key, { ...options, refresh, heldHosts }, prepared.cluster);
     this.touched.add(address.unit);
     try {
       return { ...record, state: await (await this.handlerFor(prepared.metadata)).apply(unit, old?.state, context) };
@@ -236,7 +256,12 @@ export class Lifecycle {
       // The old snapshot stays, so that the next diff shows the change again.
       const snapshot = old?.applied ?? old?.snapshot ?? existing?.snapshot ?? {};
       const left = { snapshot, state: error.state, digest: "", unfinished: "the last apply failed" } as const;
-      throw new UnfinishedApply(error.problems, { ...record, ...left, attempted: prepared.digest });
+      throw new UnfinishedApply(error.problems, {
+        ...record,
+        ...left,
+        args: stored?.args ?? record.args,
+        attempted: prepared.digest,
+      });
     }
   }
 
@@ -245,9 +270,7 @@ export class Lifecycle {
     const handedOver = this.successions.handedOver(address.unit);
     if ((await this.findRemoval(address, deployed)).action === "rename" && !handedOver) return;
     refuse(await this.ownership.findProblem(nameOf(deployed), deployed.repository, "remove"));
-    await (await this.handlerFor(deployed.metadata)).remove(
-      deployed.state,
-      this.context(address, deployed.key, { handedOver }),
-    );
+    const context = this.context(address, deployed.key, { handedOver }, deployed.cluster);
+    await (await this.handlerFor(deployed.metadata)).remove(deployed.state, context);
   }
 }

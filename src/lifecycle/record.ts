@@ -1,6 +1,7 @@
+import type { FromProgram } from "../model/from-program.ts";
 import type { Existing, Snapshot } from "../model/handler.ts";
 import type { Hold } from "../model/hold.ts";
-import type { PlannedUnit } from "../model/plan.ts";
+import type { DraftUnit, PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type Unit } from "../model/unit.ts";
 import type { DeployedCommit } from "./commits.ts";
 import type { Repository } from "./repository.ts";
@@ -13,10 +14,12 @@ export interface UnitMetadata extends Unit {
   readonly engine?: "helm" | "kubernetes";
   /** A service's host pattern, as it was when the service was last applied. */
   readonly group?: string;
+  /** The release's identity or the service's name, where a program gave the unit another `id`. */
+  readonly realId?: string;
 }
 
 /** A unit as the stack wants it. */
-export interface DesiredUnit {
+export interface DesiredUnit extends Pick<FromProgram, "cluster" | "args" | "hidden"> {
   readonly metadata: UnitMetadata;
   /** The key of this unit's digests. It is a secret of the state, so any secrets provider protects it. */
   readonly key: string;
@@ -54,11 +57,18 @@ export interface DeployedUnit extends DesiredUnit {
   readonly holds?: readonly Hold[];
 }
 
+const namesOf = (id: string, { name = id }: FromProgram = {}): Pick<UnitMetadata, "id" | "realId"> =>
+  name === id ? { id } : { id: name, realId: id };
+
 export function metadataOf(unit: PlannedUnit): UnitMetadata {
-  const { kind, id, labels, needs } = unit;
+  const { kind, id, labels, needs, program } = unit;
   const engine = unit.kind === "release" ? unit.engine : undefined;
   const group = unit.kind === "service" ? unit.group : undefined;
-  return { kind, id, labels, needs, protect: unit.kind !== "task" && unit.protect, engine, group };
+  return { kind, ...namesOf(id, program), labels, needs, protect: unit.kind !== "task" && unit.protect, engine, group };
+}
+
+export function draftMetadata({ kind, id, labels, needs, protect = false, engine, program }: DraftUnit): UnitMetadata {
+  return { kind, ...namesOf(id, program), labels, needs, protect, engine };
 }
 
 /** A unit's labels, needs and protection as lines for a diff. */

@@ -3,7 +3,7 @@
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { UnitChange } from "../model/change.ts";
 import { describeHold, type Hold } from "../model/hold.ts";
-import type { UnmatchedGroup } from "../model/plan.ts";
+import type { PlannedUnit, UnmatchedGroup } from "../model/plan.ts";
 import { type DeployedUnit, type DesiredUnit, nameOf, type PreparedUnit, type UnitMetadata } from "./record.ts";
 import { compareSnapshots } from "./snapshot.ts";
 
@@ -21,11 +21,20 @@ export function engineChange(metadata: UnitMetadata, old: DesiredUnit | undefine
 
 /** An alias gives a record a new name, but what is deployed would keep the old one. */
 export function aliasRename(deployed: DeployedUnit, desired: DesiredUnit): Problem | undefined {
-  const [from, to] = [deployed.metadata.id, desired.metadata.id];
+  const [from, to] = [deployed, desired].map(({ metadata }) => metadata.realId ?? metadata.id);
   if (from === to) return undefined;
   return {
     message: `it is deployed as ${from}, and \`aliases\` cannot rename it`,
     hint: `leave the alias out, so that ${to} is deployed and ${from} is then removed`,
+  };
+}
+
+/** An earlier specwave stored no arguments, so `ignoreChanges` has no deployed value to keep. */
+export function unkeptValue({ program }: PlannedUnit, digest: string, old?: DesiredUnit): Problem | undefined {
+  if (!program?.mustNotChange || old?.digest === digest) return undefined;
+  return {
+    message: "its record does not hold the values that `ignoreChanges` would keep",
+    hint: "run `pulumi up` once with the arguments that are deployed, and then make this change",
   };
 }
 

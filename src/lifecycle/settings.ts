@@ -15,6 +15,7 @@ const SHOWN_ELSEWHERE = [
   "stores",
   "valueFiles",
   "integers",
+  "program",
 ];
 
 /** The fields of a planned unit that a stack spells differently. */

@@ -40,6 +40,8 @@ export interface HandlerOptions {
   readonly deferRemovals?: boolean;
   /** `--show-sensitive-diffs` was given, so nothing is masked. Such a snapshot is printed, and never stored. */
   readonly reveal?: boolean;
+  /** Nothing comes of this but a preview, and the unit may hold placeholders. No host may be reached. */
+  readonly draft?: boolean;
 }
 
 export interface HandlerContext {
@@ -128,6 +130,18 @@ export interface RollbackPreview extends Partial<Effects> {
   readonly secrets: readonly string[];
 }
 
+/** One object of a release. `namespace` is the release's own unless it is set. */
+export interface ObjectName {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export interface LiveObject {
+  readonly object: unknown;
+  readonly isSecret: boolean;
+}
+
 export interface Revision {
   readonly number: number;
   readonly time: string;
@@ -189,6 +203,17 @@ export interface UnitHandler<Planned, State> {
     snapshots: { readonly before: Snapshot; readonly after: Snapshot },
     context: HandlerContext,
   ): Promise<Effects>;
+  /** Whether an error of `renderSnapshot`, on a unit with placeholders, is about a value that is known. */
+  failsWhateverIsUnknown?(unit: Planned, error: unknown): boolean;
+  /** The namespace that a release goes into, if this machine can tell. It connects nowhere. */
+  namespaceOf?(unit: Planned, context: HandlerContext): string | undefined;
+  /** Reads one of the unit's objects for a program. It gives nothing where a preview cannot reach it. */
+  readObject?(
+    state: State,
+    name: ObjectName,
+    applied: Snapshot,
+    context: HandlerContext,
+  ): Promise<LiveObject | undefined>;
   /** Names the entries whose objects stay when the whole unit is removed. */
   kept?(snapshot: Snapshot, state: State): readonly string[];
   /** Names the hosts that a unit is on, or has sent files to. */

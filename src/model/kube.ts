@@ -1,4 +1,4 @@
-/** The `--kube-*` flags of a run, each under its variable's name without the prefix, such as `KUBE_CONTEXT`. */
+/** The `--kube-*` flags of a run, each under its variable's name without the prefix, such as `KUBE_CONTEXT`. No flag sets `OFFLINE`, which says why no cluster may be asked. */
 export type KubeSettings = Readonly<Record<string, string | undefined>>;
 
 /** The settings that the `SPECWAVE_*` and `NELMWAVE_*` variables give. The first kind wins. */

@@ -1,8 +1,22 @@
+import type { FromProgram } from "./from-program.ts";
 import type { PlannedRelease } from "./release.ts";
 import type { PlannedService } from "./service.ts";
 import type { PlannedTask } from "./task.ts";
+import type { Unit } from "./unit.ts";
 
-export type PlannedUnit = PlannedRelease | PlannedService | PlannedTask;
+export type PlannedUnit = (PlannedRelease | PlannedService | PlannedTask) & { readonly program?: FromProgram };
+
+/** A unit of a program that has values which are not known until other resources are deployed. */
+export interface DraftUnit extends Unit {
+  readonly protect?: boolean;
+  readonly engine?: PlannedRelease["engine"];
+  /** The names of those values. */
+  readonly unknown: readonly string[];
+  /** The unit with placeholders for them, and again with other ones. Each is unset if it does not build. */
+  readonly unit?: PlannedUnit;
+  readonly twin?: PlannedUnit;
+  readonly program: FromProgram;
+}
 
 /** The `group` of a service that matches no host. */
 export interface UnmatchedGroup {
@@ -27,6 +41,8 @@ export interface Plan {
   readonly unmatched?: Readonly<Record<string, UnmatchedGroup>>;
   /** The releases that a helmfile marks `installed: false`. */
   readonly uninstalled?: readonly string[];
+  /** The ports of each service that has any, as they are on its first host. An older saved plan lacks it. */
+  readonly ports?: Readonly<Record<string, Readonly<Record<string, number>>>>;
   /** Each group's hosts, ancestors included, so that `--limit` needs no inventory. */
   readonly groups: Readonly<Record<string, readonly string[]>>;
 }

@@ -19,6 +19,12 @@ export const INPUT_VARIABLE = "SPECWAVE_RUN_TOKEN";
 
 /** The function through which a program tells the provider all the units that it has. */
 export const DECLARE_FUNCTION = "specwave:index:declareUnits";
+/** The function through which a program tells the CLI its units' labels and needs, for a selection. */
+export const LIST_FUNCTION = "specwave:index:listUnits";
+/** The function through which a program reads a live object of a release. */
+export const OBJECT_FUNCTION = "specwave:index:getObject";
+/** The function through which a program gets the arguments that a unit was deployed with, for `ignoreChanges`. */
+export const ARGUMENTS_FUNCTION = "specwave:index:getDeployedArguments";
 /** The function through which a program asks which unit has failed in this run, if one has. */
 export const FAILURE_FUNCTION = "specwave:index:getFailure";
 

@@ -44,13 +44,13 @@ export function findDeployed(state: StackState, name: string): StoredUnit & { re
 
 export async function openHandler(
   run: Run,
-  { metadata, key }: DeployedUnit,
+  { metadata, key, cluster }: DeployedUnit,
   options?: Partial<HandlerOptions>,
 ): Promise<{ handler: AnyHandler; context: HandlerContext }> {
   const { lifecycle } = run;
   return {
     handler: await lifecycle.handlerFor(metadata),
-    context: lifecycle.context(run.address(keyOf(metadata)), key, options),
+    context: lifecycle.context(run.address(keyOf(metadata)), key, options, cluster),
   };
 }
 

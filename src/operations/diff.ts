@@ -61,7 +61,7 @@ async function askLifecycleOrPulumi(
   log.debug(
     reason ? `asking \`pulumi preview\` too, as ${reason}` : "the program is the stock one, so it runs in this process",
   );
-  const { leftOut } = findUnselected(plan, state, selection.selected);
+  const { leftOut } = findUnselected(plan?.units ?? [], state, selection.selected);
   // Pulumi checks one resource at a time, so even before its preview the plan's units are rendered here, side by side.
   const units = reason ? selection.units.filter(({ kind }) => kind !== "task") : selection.units;
   const leaving = reason ? [] : selection.leaving;
@@ -141,7 +141,7 @@ export async function toReport(
 export function diff(request: PlanRequest): Promise<DiffReport> {
   return withPlan(request, async (run, start) => {
     if (start.state.pending.length > 0) log.warn("another run is under way, or was killed");
-    const found = await findChanges(run, start, select(start.plan, start.state, request), request);
+    const found = await findChanges(run, start, select(start, request), request);
     const { report, refusals } = await toReport(run, start, found, request);
     return refusals.length > 0 ? { ...report, refusals: refusals.map((each) => redact(formatProblem(each))) } : report;
   });

@@ -1,4 +1,5 @@
 import { SpecwaveError } from "../core/errors.ts";
+import { maskHidden } from "../lifecycle/hidden.ts";
 import { type DeployedUnit, nameOf } from "../lifecycle/record.ts";
 import type { Revision } from "../model/handler.ts";
 import type { UnitKey } from "../model/unit.ts";
@@ -25,7 +26,7 @@ export function requireRevisions(deployed: DeployedUnit): void {
 export async function readRevisions(run: Run, deployed: DeployedUnit): Promise<readonly Revision[]> {
   requireRevisions(deployed);
   const { handler, context } = await openHandler(run, deployed);
-  return handler.history(deployed.state, context);
+  return maskHidden(await handler.history(deployed.state, context), deployed);
 }
 
 export function history(request: StateRequest & { readonly name: string }): Promise<History> {

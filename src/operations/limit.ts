@@ -4,9 +4,7 @@ import { didYouMean } from "../core/suggest.ts";
 import type { Plan } from "../model/plan.ts";
 
 /** The hosts that `--limit` means. A pattern that matches none is a slip, and would leave every host pending. */
-export function resolveLimit(pattern: string, plan: Pick<Plan, "groups"> | undefined): string[] {
-  // Without a stack file there is no inventory to look in.
-  if (!plan) return pattern.split(",").map((name) => name.trim());
+export function resolveLimit(pattern: string, plan: Pick<Plan, "groups">): string[] {
   const groups = new Map(Object.entries(plan.groups));
   const hosts = [...new Set([...groups.values()].flat())];
   const matched = matchPattern({ hosts, groups, has: (host) => hosts.includes(host) }, pattern);

@@ -8,6 +8,7 @@ import type { BuildOptions } from "../plan/build.ts";
 import type { SaveOptions } from "../plan/saved.ts";
 import { findTarget, type Target, tryFindRoot } from "../plan/target.ts";
 import { openWorkspace, type Workspace } from "../pulumi/engine/workspace.ts";
+import { withPulumiConfig } from "./stack-config.ts";
 import { requirePulumi, type StackChoice, tryOpenBareProgram } from "./workspace.ts";
 
 /** The flags that say where a run's plan comes from. */
@@ -24,18 +25,17 @@ export interface PlanSource {
   readonly workspace: Workspace;
   /** Set for a saved plan. */
   readonly planDir?: string;
-  /** Nothing in a Pulumi project that has no stack file. */
+  /** It gives nothing where only the program can build the plan. */
   load(): Promise<Plan | undefined>;
 }
 
 const textOrNothing = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 
 async function builtOnTheSpot(target: Target, choice: PlanChoice): Promise<PlanSource> {
-  const stack = await (await import("../plan/load.ts")).loadStack(target);
-  return {
-    workspace: openWorkspace(target.root, choice.stack ?? target.name, textOrNothing(stack.data.get("project"))),
-    load: async () => (await import("../plan/build.ts")).buildPlan(stack, choice.build),
-  };
+  const stack = await (await import("../plan/load.ts")).loadStack(target, withPulumiConfig(target, choice.stack));
+  const workspace = openWorkspace(target.root, choice.stack ?? target.name, textOrNothing(stack.data.get("project")));
+  if (stack.inputs && !workspace.inlineFolder) return { workspace, load: async () => undefined };
+  return { workspace, load: async () => (await import("../plan/build.ts")).buildPlan(stack, choice.build) };
 }
 
 function refuseOtherPlan(planDir: string, what: string, built: string, asked: string | undefined): void {
@@ -88,7 +88,12 @@ export async function findPlanSource(choice: PlanChoice): Promise<PlanSource> {
   const { DEFAULT_PLAN_FOLDER, writePlan } = await import("../plan/saved.ts");
   const planDir = named === undefined ? join(target.root, DEFAULT_PLAN_FOLDER) : resolve(named);
   if (!rebuild) return saved(planDir, target.root, { ...choice, file: choice.file && target.file });
-  const plan = await writePlan(target, planDir, { ...build, downloadCharts, recipients });
+  const plan = await writePlan(target, planDir, {
+    ...build,
+    ...withPulumiConfig(target, choice.stack),
+    downloadCharts,
+    recipients,
+  });
   return {
     workspace: openWorkspace(target.root, choice.stack ?? target.name, plan.project),
     planDir,

@@ -1,6 +1,6 @@
 // Restarts a unit under the stack's lock, so that no rollout takes other hosts out of service meanwhile.
-import { formatProblem, problemsOf, SpecwaveError } from "../core/errors.ts";
-import { redact } from "../core/redact.ts";
+import { problemsOf, SpecwaveError } from "../core/errors.ts";
+import { describeProblems } from "../core/redact.ts";
 import { type DeployedUnit, nameOf } from "../lifecycle/record.ts";
 import type { RunResult, UnitResult } from "../model/run.ts";
 import { editRecords, recoverState } from "../pulumi/engine/edit.ts";
@@ -29,7 +29,7 @@ async function attempt(
     const { handler, context } = await openHandler(run, deployed, { limit });
     return { outcome: "done", detail: await handler.restart?.(deployed.state, context) };
   } catch (error) {
-    return { outcome: "failed", detail: redact(problemsOf(error).map(formatProblem).join("\n")) };
+    return { outcome: "failed", detail: describeProblems(problemsOf(error)) };
   }
 }
 

@@ -10,7 +10,7 @@ export function revealChanges(run: Run, { changes, prepared: units }: Diff): Pro
       const prepared = units.get(change.unit);
       if (!prepared || prepared.metadata.engine === "kubernetes") return change;
       const handler = await run.lifecycle.handlerFor(prepared.metadata);
-      const context = run.lifecycle.context(run.address(change.unit), prepared.key, { reveal: true });
+      const context = run.lifecycle.context(run.address(change.unit), prepared.key, { reveal: true }, prepared.cluster);
       const wanted = await handler.renderSnapshot(prepared.unit, undefined, context);
       const live = (await handler.findExisting(prepared.unit, context))?.snapshot;
       const clear = new Map(compareSnapshots(live ?? {}, wanted).map((entry) => [entry.name, entry]));

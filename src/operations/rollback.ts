@@ -1,9 +1,10 @@
 // Deploys an earlier revision under the stack's lock. It renders nothing and needs no chart.
 
 import { isDeepStrictEqual } from "node:util";
-import { formatProblem, problemsOf, SpecwaveError } from "../core/errors.ts";
-import { redact } from "../core/redact.ts";
+import { problemsOf, SpecwaveError } from "../core/errors.ts";
+import { describeProblems } from "../core/redact.ts";
 import { changeInWords, withEffects } from "../lifecycle/changes.ts";
+import { maskHidden } from "../lifecycle/hidden.ts";
 import { activeHolds } from "../lifecycle/holds.ts";
 import { type DeployedUnit, type DesiredUnit, nameOf } from "../lifecycle/record.ts";
 import { compareSnapshots } from "../lifecycle/snapshot.ts";
@@ -54,7 +55,7 @@ async function previewOf(
   return {
     stack: run.workspace.stack,
     revision,
-    changes: [change],
+    changes: [maskHidden(change, deployed)],
     unchanged: [],
     notChecked: notChecked.map((text) => ({ unit, text })),
   };
@@ -94,7 +95,7 @@ const tryFindLatest = async (run: Run, deployed: DeployedUnit): Promise<Revision
   (await readRevisions(run, deployed).catch(() => [])).at(-1);
 
 function failedAttempt(deployed: DeployedUnit, error: unknown): Attempt {
-  const detail = redact(problemsOf(error).map(formatProblem).join("\n"));
+  const detail = describeProblems(problemsOf(error));
   if (!(error instanceof PartialFailure)) return { outcome: "failed", detail, record: deployed };
   const record: DeployedUnit = { ...deployed, state: error.state, digest: "", unfinished: "the last apply failed" };
   return { outcome: "failed", detail, record };

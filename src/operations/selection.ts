@@ -1,14 +1,14 @@
 import { announceSelection, type CutEdge, requireNeeds, type SelectionRequest, selectUnits } from "../graph/select.ts";
-import type { Plan, PlannedUnit } from "../model/plan.ts";
+import type { PlannedUnit } from "../model/plan.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
-import type { StackState } from "../pulumi/engine/state.ts";
 import { isWhole } from "../pulumi/engine/targets.ts";
+import type { Start } from "./start.ts";
 
 /** What a run of `diff` or `up` may touch. */
 export interface Selection {
   /** The selected units of the plan. */
   readonly units: readonly PlannedUnit[];
-  /** The selected units that are deployed, and are not in the plan. */
+  /** The selected units that are not in the plan: they have left it, or they are a program's own. */
   readonly leaving: readonly UnitKey[];
   /** The keys of both. It is unset when the run takes the whole stack. */
   readonly selected?: readonly UnitKey[];
@@ -20,12 +20,12 @@ export interface UnitChoice extends Pick<SelectionRequest, "names" | "selector" 
 }
 
 /** A selection also reaches the units that have left the stack, by the labels that they were deployed with. */
-export function select(plan: Plan | undefined, state: StackState, choice: UnitChoice): Selection {
+export function select({ plan, listed = [], state }: Start, choice: UnitChoice): Selection {
   const planned = plan?.units ?? [];
   const keys = new Set(planned.map(keyOf));
-  const others = [...state.units].flatMap(([key, { deployed }]) =>
-    keys.has(key) ? [] : [{ ...deployed.metadata, needs: [] }],
-  );
+  const deployed = [...state.units.values()].map(({ deployed }) => ({ ...deployed.metadata, needs: [] }));
+  const byKey = new Map([...deployed, ...listed].map((unit) => [keyOf(unit), unit]));
+  const others = [...byKey].flatMap(([key, unit]) => (keys.has(key) ? [] : [unit]));
   const found = selectUnits<Unit>([...planned, ...others], choice);
   const selected = found.units.map(keyOf);
   const leaving = selected.filter((key) => !keys.has(key));

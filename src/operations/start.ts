@@ -1,6 +1,9 @@
 // Gets what `diff` and `up` start from: the plan and the state.
+
 import type { Plan } from "../model/plan.ts";
+import type { Unit } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
+import { listUnits } from "../pulumi/engine/listing.ts";
 import { createStack, EMPTY_STATE, type StackState, tryReadState } from "../pulumi/engine/state.ts";
 import { findPlanSource, type PlanChoice } from "./plan-source.ts";
 import { lockSeconds, type Run, type RunOptions, withRun } from "./run.ts";
@@ -13,10 +16,19 @@ export interface PlanRequest extends PlanChoice, UnitChoice, Omit<RunOptions, "l
 }
 
 export interface Start {
-  /** It is unset in a Pulumi project that has no stack file. */
+  /** It is unset where only the program can build it: there is no stack file, or the stack reads inputs. */
   readonly plan: Plan | undefined;
+  /** The units of the user's own program. They are asked for only when a selection needs them. */
+  readonly listed?: readonly Unit[];
   readonly build: BuildOptions;
   readonly state: StackState;
+}
+
+async function findLimit(
+  { limit }: PlanRequest,
+  known: Pick<Plan, "groups"> | undefined,
+): Promise<string[] | undefined> {
+  return limit === undefined ? undefined : (await import("./limit.ts")).resolveLimit(limit, known ?? { groups: {} });
 }
 
 /** Builds or reads the plan while Pulumi reads the state. A stack that does not build leaves no trace in the backend. */
@@ -30,13 +42,22 @@ export async function withPlan<Result>(
   // The plan's problems come first.
   reading.catch(() => {});
   const plan = await load();
-  const limit =
-    request.limit === undefined ? undefined : (await import("./limit.ts")).resolveLimit(request.limit, plan);
+  const isOwn = workspace.inlineFolder === undefined;
+  const early = isOwn ? undefined : await findLimit(request, plan);
   const first = (await reading) ?? (await createStack(workspace));
+  const scope = { plan, build: request.build };
+  const isPartial = Boolean(request.names?.length) || request.selector !== undefined || request.limit !== undefined;
+  const listing =
+    isOwn && isPartial
+      ? await withRun(workspace, { ...request, planDir, limit: undefined }, (run) =>
+          listUnits(run, { ...scope, state: first }),
+        )
+      : undefined;
+  const limit = early ?? (await findLimit(request, listing));
   return withRun(workspace, { ...request, planDir, limit }, async (run, isFirstTry) => {
     const state = isFirstTry ? first : ((await tryReadState(workspace)) ?? EMPTY_STATE);
     if (plan?.uninstalled && !request.stateOnly)
       await (await import("./uninstalled.ts")).warnOfUninstalled(run, plan, state);
-    return work(run, { plan, build: request.build, state });
+    return work(run, { ...scope, listed: listing?.units, state });
   });
 }

@@ -1,7 +1,8 @@
 import pLimit from "p-limit";
-import { formatProblem, problemsOf } from "../core/errors.ts";
-import { redact } from "../core/redact.ts";
+import { problemsOf } from "../core/errors.ts";
+import { describeProblems, redact } from "../core/redact.ts";
 import { findUnit, type SelectionRequest, selectUnits } from "../graph/select.ts";
+import { maskHidden } from "../lifecycle/hidden.ts";
 import type { UnitStatus } from "../model/handler.ts";
 import { describeHold, type Hold } from "../model/hold.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
@@ -49,10 +50,10 @@ function withLastRun(status: UnitStatus, { deployed }: StoredUnit, isInProgress:
 
 async function rowOf(run: Run, unit: UnitKey, stored: StoredUnit, isInProgress: boolean): Promise<StatusRow> {
   try {
-    const status = withLastRun(await lookAt(run, stored), stored, isInProgress);
+    const status = withLastRun(maskHidden(await lookAt(run, stored), stored.deployed), stored, isInProgress);
     return { unit, ...status, detail: status.detail && redact(status.detail) };
   } catch (error) {
-    return { unit, state: "unknown", detail: redact(problemsOf(error).map(formatProblem).join("\n")) };
+    return { unit, state: "unknown", detail: describeProblems(problemsOf(error)) };
   }
 }
 

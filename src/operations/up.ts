@@ -1,4 +1,5 @@
 // Shows the changes, gets consent, and has Pulumi apply exactly what was shown.
+import { canonicalJson } from "../core/data.ts";
 import type { Problem } from "../core/errors.ts";
 import type { DiffReport } from "../model/change.ts";
 import { type RunResult, succeeded, type UnitResult } from "../model/run.ts";
@@ -19,7 +20,12 @@ export interface UpRequest extends PlanRequest {
 }
 
 const isWhollyRecorded = ({ prepared }: Application, state: StackState): boolean =>
-  [...prepared.values()].every((unit) => !unit || isRecorded(unit.metadata, state));
+  [...prepared].every(([key, unit]) => {
+    // New credentials, and arguments that deploy the same, are no change, but later runs need them.
+    const { cluster, args } = state.units.get(key)?.desired ?? {};
+    const isSame = canonicalJson([cluster, args]) === canonicalJson([unit?.cluster, unit?.args]);
+    return !unit || (isSame && isRecorded(unit.metadata, state));
+  });
 
 /** A host that has left a service loses it in a second pass, and only when all else has succeeded. */
 async function applyWithRemovalsLast(run: Run, scope: ProgramRun, found: Application): Promise<RunResult> {
@@ -65,7 +71,7 @@ async function apply(run: Run, start: Start, { selected, leaving }: Selection, f
 export function up(request: UpRequest): Promise<RunResult> {
   return withPlan(request, async (run, found) => {
     const start = { ...found, state: await recoverState(run, found.state) };
-    const selection = select(start.plan, start.state, { ...request, strict: true });
+    const selection = select(start, { ...request, strict: true });
     const diff = await findChanges(run, start, selection, request);
     const { report, refusals } = await toReport(run, start, diff, request);
     await request.review(report, refusals);

@@ -17,11 +17,17 @@ export function requirePulumi(): void {
   throw new SpecwaveError({ message: "pulumi is not on PATH", hint: "install it; `specwave doctor` says how" });
 }
 
-/** A Pulumi project that uses the components and has no stack file. Without `-s`, the stack that Pulumi has selected. */
-export async function tryOpenBareProgram({ stack, file }: StackChoice): Promise<Workspace | undefined> {
+/** Whether the working folder is in a Pulumi project that has no stack file. */
+export function isBareProgram(): boolean {
   const [root, program] = [tryFindRoot(process.cwd()), findProgramRoot(process.cwd())];
   const hasStacks = root !== undefined && root.length >= program.length && listTargets(root).length > 0;
-  if (file !== undefined || hasStacks || !tryFindProjectFile(program)) return undefined;
+  return !hasStacks && tryFindProjectFile(program) !== undefined;
+}
+
+/** Opens such a project. Without `-s`, it takes the stack that Pulumi has selected. */
+export async function tryOpenBareProgram({ stack, file }: StackChoice): Promise<Workspace | undefined> {
+  if (file !== undefined || !isBareProgram()) return undefined;
+  const program = findProgramRoot(process.cwd());
   const workspace = openWorkspace(program, stack ?? "", undefined);
   if (workspace.inlineFolder) return undefined;
   return openWorkspace(program, stack ?? (await pulumi(workspace, ["stack", "--show-name"])).trim(), undefined);

@@ -117,23 +117,45 @@ export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promi
 
 /** Renders the whole stack. A plan is never partial: what it lacks, Pulumi would remove. */
 export async function buildPlan(stack: Stack, options: BuildOptions = {}): Promise<Plan> {
+  refusePlaceholders(stack);
   const open = await openStack(stack, options);
-  const gatherer = new Gatherer();
-  gatherer.add(open.unmet);
   if (options.extraVars?.length && !open.services && open.units.some(({ kind }) => kind === "release")) {
     const message = "--extra-vars sets the variables of services, and this stack has none";
-    gatherer.add([{ message, hint: "to give a release a value, pass --set UNIT:PATH=VALUE" }]);
+    throw new SpecwaveError({ message, hint: "to give a release a value, pass --set UNIT:PATH=VALUE" });
   }
-  const units = await gatherer.attemptAsync(() => buildUnits(open, open.units));
+  return planOfUnits(open, open.units);
+}
+
+function refusePlaceholders({ inputs, lacksSecrets, at }: Stack): void {
+  if (lacksSecrets) throw new SpecwaveError({ at, message: "this stack's config has secrets, which were not opened" });
+  if (!inputs) return;
+  throw new SpecwaveError({
+    at,
+    message: `this stack reads ${inputs.names.map((name) => `inputs.${name}`).join(", ")}, which only a Pulumi program can give`,
+    hint: 'pass them as `new Platform("platform", undefined, { inputs: { … } })`; such a stack has no saved plan',
+  });
+}
+
+/** A plan that has only these units of the stack. */
+export async function planOfUnits(open: OpenStack, wanted: readonly Unit[]): Promise<Plan> {
+  const gatherer = new Gatherer();
+  gatherer.add(open.unmet);
+  const units = (await gatherer.attemptAsync(() => buildUnits(open, wanted))) ?? [];
   gatherer.throwIfAny();
-  const { absent = [], unmatched = {}, groups = {} } = open.services ?? {};
+  const { absent = [], unmatched = {}, groups = {}, portsOf } = open.services ?? {};
+  const listening = units.flatMap(({ kind, id }) =>
+    kind === "service" && portsOf ? [[id, portsOf(id)] as const] : [],
+  );
+  const ports = Object.fromEntries(listening.filter(([, each]) => Object.keys(each).length > 0));
+  const uninstalled = open.uninstalled.length > 0 && { uninstalled: open.uninstalled };
   return {
     project: open.project,
-    stack: stack.target.name,
-    units: units ?? [],
+    stack: open.stack.target.name,
+    units,
     absent,
     unmatched,
     groups,
-    ...(open.uninstalled.length > 0 && { uninstalled: open.uninstalled }),
+    ports,
+    ...uninstalled,
   };
 }

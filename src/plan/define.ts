@@ -1,17 +1,27 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { secret as mark, type Secret } from "../core/secret.ts";
-import type { ServiceSpec } from "../specs/build/schema.ts";
-import type { StackConfig } from "./schema.ts";
+import type { ServiceSpec, StackConfig } from "../model/config.ts";
+import type { Exact, StackContext, StackFunction, StackObject, StackResult } from "./stack-types.ts";
 
 /** Holds the stack trace of the call that defined a value, from which errors get their file and line. */
 export const CALL_SITE = Symbol.for("specwave.callSite");
 
-function remember<T extends object>(value: T, caller: (value: T) => T): T {
-  const trace: { stack?: string } = {};
-  Error.captureStackTrace(trace, caller);
-  // Anything but an object is left for the schema to refuse.
+/** Gives a copy of `value` that knows where it was written. Anything but an object is left for the schema to refuse. */
+export function writtenAt<T>(value: T, trace: string | undefined): T {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  return Object.defineProperty({ ...value }, CALL_SITE, { value: trace.stack });
+  return Object.defineProperty({ ...value }, CALL_SITE, { value: trace });
+}
+
+/** The stack trace from where `caller` was called. */
+export function traceFrom(caller: object): string | undefined {
+  const trace: { stack?: string } = {};
+  const { prepareStackTrace } = Error;
+  // Pulumi replaces Node's formatter with one that cannot see the source maps of tsx.
+  if (process.sourceMapsEnabled) Reflect.set(Error, "prepareStackTrace", undefined);
+  Error.captureStackTrace(trace, caller as () => void);
+  const { stack } = trace;
+  Error.prepareStackTrace = prepareStackTrace;
+  return stack;
 }
 
 /**
@@ -21,18 +31,30 @@ function remember<T extends object>(value: T, caller: (value: T) => T): T {
  *   releases: { "api@app": { chart: { name: "./charts/api" }, sets: { replicaCount: 3 } } },
  *   services: { inventory: "inventories/production", specs: "specs/*.yml" },
  * });
+ * @example
+ * export default defineStack(({ config, inputs }) => ({
+ *   releases: { "api@app": { chart, sets: { "db.host": inputs.dbHost, "image.tag": config.require("tag") } } },
+ * }));
  */
-export function defineStack(config: StackConfig): StackConfig {
-  return remember(config, defineStack);
+export function defineStack<const Given = StackConfig, const Returned = never>(
+  stack: StackObject<Given> | ((context: StackContext) => StackResult<Returned>),
+): [Returned] extends [never] ? StackConfig : StackFunction {
+  const trace = traceFrom(defineStack);
+  if (typeof stack !== "function") return writtenAt(stack, trace) as never;
+  const written = (context: StackContext): unknown => writtenAt(stack(context), trace);
+  return Object.defineProperty(written, CALL_SITE, { value: trace }) as never;
 }
 
 /**
  * One binary under systemd on a group of hosts. List it in a stack's `services.specs`. Any string may hold Jinja.
  * @example
- * const uploader = defineService({ name: "uploader", group: "applications", ports: { http: 8080 } });
+ * const web = defineService({ name: "web", group: "applications", ports: { http: 8080 } });
+ * defineService({ name: "lb", group: "edge", environments: { UPSTREAM: web.ports.http } });
  */
-export function defineService(spec: ServiceSpec): ServiceSpec {
-  return remember(spec, defineService);
+export function defineService<const Spec extends ServiceSpec = ServiceSpec>(
+  spec: [Spec] extends [Exact<Spec, ServiceSpec>] ? Spec & ServiceSpec : ServiceSpec,
+): Spec {
+  return writtenAt(spec, traceFrom(defineService)) as Spec;
 }
 
 function refuseAsText(): never {

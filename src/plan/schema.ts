@@ -11,7 +11,7 @@ import {
   setValueSchema,
 } from "../releases/build/schema.ts";
 import { OWN_KEYS } from "../specs/build/fields.ts";
-import { type ServicesConfig, servicesSchema } from "../specs/build/schema.ts";
+import { servicesSchema } from "../specs/build/schema.ts";
 
 const taskName = z
   .string()
@@ -89,12 +89,3 @@ export const manifestSchema = z
     Repository: optional(repositoryFieldsSchema, "The defaults of every repository."),
   })
   .register(z.globalRegistry, OWN_KEYS);
-
-/** A command that is a node of the graph. */
-export type TaskConfig = z.input<typeof taskSchema>;
-
-/** Everything that one environment runs. */
-export interface StackConfig extends Omit<z.input<typeof stackSchema>, "services"> {
-  /** systemd services on the hosts of an Ansible inventory. */
-  services?: ServicesConfig;
-}

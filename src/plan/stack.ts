@@ -13,6 +13,16 @@ export interface Stack {
   readonly modulesFrom?: string;
   /** The keys in `data` that a template took from a source whose keys are secret. */
   readonly secretKeys?: readonly string[];
+  /** It is set for a stack that reads inputs. `data` then has placeholders, so only a program can deploy it. */
+  readonly inputs?: {
+    readonly names: readonly string[];
+    /** What the stack's function gave, with its references to them. */
+    readonly written: unknown;
+    /** Reads the stack again, with something else in their place. */
+    reread(filled: unknown): Stack;
+  };
+  /** Its config's secrets have placeholders. */
+  readonly lacksSecrets?: boolean;
 }
 
 /** Finds where a field of `data` was written, or the nearest one around it. */

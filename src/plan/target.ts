@@ -19,7 +19,7 @@ export interface Target {
 export const MANIFESTS = ["nelmwave.yml.tpl", "nelmwave.yaml.tpl", "nelmwave.yml", "nelmwave.yaml"];
 const SCRIPT = /\.[cm]?[jt]s$/;
 const YAML = /\.ya?ml$/;
-const NOT_A_STACK = /^([._]|index\.|Pulumi\.)|\.(d|test)\.[cm]?ts$/;
+const NOT_A_STACK = /^([._]|index\.|Pulumi\.)|\.(d|test|gen)\.[cm]?ts$/;
 const TAKES_MANIFEST = /^[^#/\n]*\bmanifest["']?: *["']?(?:\.\/)?([\w.-]+)/m;
 const STACK_NAME = /^(\w[\w.-]*\/){0,2}\w[\w.-]{0,99}$/;
 

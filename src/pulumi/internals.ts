@@ -78,6 +78,7 @@ export const MESSAGES = {
   wrongPassphrase: /incorrect passphrase/,
   noPassphrase: /passphrase must be set/,
   noAccessToken: /ACCESS_TOKEN must be set/,
+  noPlugin: /no resource plugin .pulumi-resource-specwave|pulumi-resource-specwave|install resource specwave/,
   noLanguageHost: /pulumi-language-nodejs/,
   untargetedNeed: /depends on '(urn:.+?)' which (?:was )+not specified in --target/,
   /** Pulumi's closing words, which add nothing to the errors before them. */
@@ -89,3 +90,17 @@ export const MESSAGES = {
 
 /** In an update, an output stays unknown only when its resource was skipped, or failed with no state. The SDK says so in no other way. */
 export const isKnown = (output: object): Promise<boolean> => (output as { isKnown: Promise<boolean> }).isKnown;
+
+/** Waits for an Output, even for one that stays unknown. `apply` would never call back for that, and nor would a preview. */
+export async function settle(output: object): Promise<{ value: unknown; isKnown: boolean; isSecret: boolean }> {
+  const inner = output as { promise(): Promise<unknown>; isSecret: Promise<boolean> };
+  const [value, known, isSecret] = await Promise.all([inner.promise(), isKnown(output), inner.isSecret]);
+  return { value, isKnown: known, isSecret };
+}
+
+/** An Output that is given this value is unknown. */
+export const unknownValue = (sdk: object): never => (sdk as { unknown: never }).unknown;
+
+/** The config keys whose values are secret. `pulumi.Config` would hand those over as plain text. */
+export const isConfigSecret = (runtime: object, key: string): boolean =>
+  (runtime as { isConfigSecret(key: string): boolean }).isConfigSecret(key);

@@ -6,7 +6,7 @@ import { listTargets } from "../../src/plan/target.ts";
 import { ROOT, specwave, tempProject } from "../support/project.ts";
 
 const examples = readdirSync(join(ROOT, "examples"), { withFileTypes: true })
-  .filter((entry) => entry.isDirectory() && entry.name !== "charts")
+  .filter((entry) => entry.isDirectory() && !["charts", "pulumi"].includes(entry.name))
   .map(({ name }) => `examples/${name}`);
 
 for (const folder of [".", ...examples]) {
@@ -27,3 +27,14 @@ for (const folder of [".", ...examples]) {
     }
   });
 }
+
+// test/e2e/deploy/example.test.ts deploys this one.
+test("the types of examples/pulumi are those of its chart", async () => {
+  const { code, stderr } = await specwave(join(ROOT, "examples", "pulumi"), [
+    "types",
+    "--check",
+    "--out",
+    "specwave.gen.ts",
+  ]);
+  assert.equal(code, 0, stderr);
+});

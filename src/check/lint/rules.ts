@@ -5,6 +5,7 @@ export const RULES = [
   "file-clash",
   "group-conflict",
   "unknown-group",
+  "unknown-value",
   "undefined",
   "environment-line",
   "exposed-secret",

@@ -15,6 +15,7 @@ import { PortRegister } from "./port-clashes.ts";
 import { repeatedVariables } from "./repeated-keys.ts";
 import type { Finding, Observation } from "./rules.ts";
 import { unknownGroups } from "./unknown-groups.ts";
+import { unknownValues } from "./unknown-values.ts";
 
 const MOST_NAMED = 3;
 const MOST_NOTES = 10;
@@ -58,9 +59,15 @@ async function observe({ problems, unmet, services }: OpenStack, allEstates: All
   return found.flat();
 }
 
-async function observeStack(target: Target, open: StackOpener, allEstates: AllEstates): Promise<Observation[]> {
+async function observeStack(
+  target: Target,
+  open: StackOpener,
+  allEstates: AllEstates,
+  pull: boolean,
+): Promise<Observation[]> {
   try {
-    return await observe(await open(target), allEstates);
+    const stack = await open(target);
+    return [...(await observe(stack, allEstates)), ...(await unknownValues(stack, pull))];
   } catch (error) {
     if (error instanceof VaultPasswordError || !(error instanceof SpecwaveError)) throw error;
     return error.problems.map((problem) => ({ at: { file: target.file }, ...problem, rule: "broken" }));
@@ -92,12 +99,16 @@ const byPlace = ({ at: a }: Finding, { at: b }: Finding): number =>
   compareText(a?.file ?? "", b?.file ?? "") || (a?.line ?? 0) - (b?.line ?? 0);
 
 /** The findings in these stacks, each once, in the order of their files and lines. */
-export async function lintStacks(targets: readonly Target[], open: StackOpener): Promise<Finding[]> {
+export async function lintStacks(
+  targets: readonly Target[],
+  open: StackOpener,
+  pullCharts = false,
+): Promise<Finding[]> {
   const gathered = new Map<string, Gathered>();
   let estates: Promise<ServiceCatalog[]> | undefined;
   for (const target of targets) {
     const allEstates = (): Promise<ServiceCatalog[]> => (estates ??= estatesOf(target.root, open));
-    for (const each of await observeStack(target, open, allEstates)) {
+    for (const each of await observeStack(target, open, allEstates, pullCharts)) {
       const key = `${placeOf(each.at)} ${each.message}`;
       const entry = gathered.get(key) ?? {
         first: each,

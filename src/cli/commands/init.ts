@@ -10,6 +10,11 @@ interface Options {
 
 function nextSteps({ stacks, notes }: Initialized): string {
   const stack = stacks.find((name) => !name.startsWith("prod")) ?? stacks[0];
+  if (stack === undefined)
+    return [
+      ...notes,
+      'Import the components from "specwave/pulumi", and check the set-up with `npx specwave doctor`.',
+    ].join("\n");
   const steps = [
     [`doctor -s ${stack}`, "checks the programs, the cluster and the passwords"],
     [`graph -s ${stack}`, "shows the units and their order"],

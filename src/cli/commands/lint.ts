@@ -4,6 +4,7 @@ import { JSON_OPTION, RENDER_OPTIONS, type RenderOptions, STACK_OPTIONS, type St
 
 export interface LintFlags extends StackOptions, RenderOptions {
   readonly skip?: string;
+  readonly pullCharts?: boolean;
   readonly json?: boolean;
 }
 
@@ -12,6 +13,7 @@ export const command: CommandSpec<LintFlags> = {
   options: [
     ...STACK_OPTIONS,
     { flags: "--skip <rules>", description: `rules to leave out, of: ${RULES.join(", ")}`, joinedBy: "," },
+    { flags: "--pull-charts", description: "also check the values of charts that must be downloaded" },
     JSON_OPTION,
     ...RENDER_OPTIONS,
   ],

@@ -3,6 +3,7 @@ import { displayPath } from "../../core/files.ts";
 import { countOf } from "../../core/prose.ts";
 import { print } from "../../core/terminal.ts";
 import { keyOf } from "../../model/unit.ts";
+import { withPulumiConfig } from "../../operations/stack-config.ts";
 import { DEFAULT_PLAN_FOLDER, writePlan } from "../../plan/saved.ts";
 import { findTarget } from "../../plan/target.ts";
 import type { BuildFlags } from "../commands/build.ts";
@@ -12,6 +13,7 @@ export async function runBuild(options: BuildFlags): Promise<number> {
   const folder = options.output === undefined ? join(target.root, DEFAULT_PLAN_FOLDER) : resolve(options.output);
   const { downloadCharts, recipient: recipients, extraVars } = options;
   const { stack, units, absent } = await writePlan(target, folder, {
+    ...withPulumiConfig(target, options.stack),
     downloadCharts,
     recipients,
     extraVars,

@@ -19,7 +19,7 @@ export async function runLint(options: LintFlags): Promise<number> {
   const listed = (options.stack ?? options.file) === undefined ? listTargets(findRoot(process.cwd())) : [];
   const [first = findTarget(options), ...others] = listed;
   const targets = [first, ...others];
-  const all = await lintStacks(targets, await offlineOpener(first.root, options));
+  const all = await lintStacks(targets, await offlineOpener(first.root, options), options.pullCharts);
   const findings = all.filter(({ rule }) => !skipped.includes(rule));
   const stacks = targets.map(({ name }) => name);
   print(options.json ? JSON.stringify({ stacks, findings }, null, 2) : formatFindings(findings, stacks));

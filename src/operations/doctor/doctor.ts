@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import type { KubeSettings } from "../../model/kube.ts";
 import type { Plan, PlannedUnit } from "../../model/plan.ts";
-import { type BuildOptions, buildPlan } from "../../plan/build.ts";
+import { findProgramRoot } from "../../model/program.ts";
+import { type BuildOptions, openStack, planOfUnits } from "../../plan/build.ts";
 import { loadStack } from "../../plan/load.ts";
 import { findTarget, listTargets, type Target, tryFindRoot } from "../../plan/target.ts";
-import type { StackChoice } from "../workspace.ts";
+import { withPulumiConfig } from "../stack-config.ts";
+import { isBareProgram, type StackChoice } from "../workspace.ts";
 import { type Finding, fromError, lacking, ok } from "./finding.ts";
 import { checkLanguageHost, checkProgram, PROGRAMS } from "./programs.ts";
+import { checkOwnProgram, checkPlugin } from "./project.ts";
 import { checkCluster, checkHosts } from "./reach.ts";
 
 export interface DoctorRequest extends BuildOptions, StackChoice {
@@ -23,9 +26,12 @@ async function checkStack(
   const subject = `stack ${target.name}`;
   let hasHelmfile = false;
   try {
-    const stack = await loadStack(target);
+    const stack = await loadStack(target, withPulumiConfig(target));
     hasHelmfile = stack.data.has("helmfile");
-    const plan = await buildPlan(stack, options);
+    const open = await openStack(stack, options);
+    const plan = await planOfUnits(open, open.units);
+    // A host's address may be one of the placeholders.
+    if (stack.inputs) return { hasHelmfile, finding: ok(subject, "builds, with placeholders for its inputs") };
     return { plan, hasHelmfile, finding: ok(subject, "builds, and every vault and sops secret that it reads opens") };
   } catch (error) {
     return {
@@ -58,13 +64,17 @@ function checkPassphrase(): Finding {
 /** Checks what the chosen stack needs, or every stack. Outside a project there are none, and every program counts as needed. */
 export async function doctor(options: DoctorRequest): Promise<Finding[]> {
   const root = tryFindRoot(process.cwd());
-  const targets = options.stack || options.file ? [findTarget(options)] : root ? listTargets(root) : [];
+  const program = findProgramRoot(process.cwd());
+  const isBare = !options.file && isBareProgram();
+  const targets = isBare ? [] : options.stack || options.file ? [findTarget(options)] : root ? listTargets(root) : [];
+  const own = isBare ? await checkOwnProgram(options) : undefined;
   const stacks: Awaited<ReturnType<typeof checkStack>>[] = [];
   // One at a time, as each may ask for a password.
   for (const target of targets) stacks.push(await checkStack(target, options));
   const units = stacks.flatMap(({ plan }) => plan?.units ?? []);
-  const unknown = stacks.length === 0 || stacks.some(({ plan }) => !plan);
-  const uses = (kind: PlannedUnit["kind"]): boolean => unknown || units.some((unit) => unit.kind === kind);
+  const unknown = own ? !own.units : stacks.length === 0 || stacks.some(({ plan }) => !plan);
+  const uses = (kind: PlannedUnit["kind"]): boolean =>
+    unknown || (own?.units ?? units).some((unit) => unit.kind === kind);
   const contexts = new Set(units.flatMap((unit) => (unit.kind === "release" ? [unit.context] : [])));
   const hosts = new Map(
     units.flatMap((unit) => (unit.kind === "service" ? unit.hosts : [])).map((host) => [host.name, host]),
@@ -72,13 +82,15 @@ export async function doctor(options: DoctorRequest): Promise<Finding[]> {
 
   const findings = await Promise.all([
     checkProgram(PROGRAMS.pulumi, true),
-    checkLanguageHost(),
+    checkLanguageHost(isBare),
+    checkPlugin(program, isBare),
     checkProgram(PROGRAMS.helm, uses("release")),
     stacks.some(({ hasHelmfile }) => hasHelmfile) ? checkProgram(PROGRAMS.helmfile, true) : [],
     checkProgram(PROGRAMS.ssh, uses("service")),
     units.some((unit) => unit.kind === "service" && unit.roles) ? checkProgram(PROGRAMS.ansible, true) : [],
     checkProgram(PROGRAMS.git, false),
     checkPassphrase(),
+    own?.finding ?? [],
     ...stacks.map(({ finding }) => finding),
     ...[...contexts].map((context) => checkCluster(options.kube, context)),
     options.hosts && targets[0] ? checkHosts([...hosts.values()], targets[0].root) : [],

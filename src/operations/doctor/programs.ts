@@ -60,7 +60,7 @@ export async function checkProgram({ name, args, oldest, fix }: Program, needed:
 }
 
 /** Some distributions of Pulumi leave out the program that runs Node.js projects. */
-export function checkLanguageHost(): Finding[] {
+export function checkLanguageHost(isNeeded: boolean): Finding[] {
   const pulumi = tryFindProgram("pulumi");
   const name = "pulumi-language-nodejs";
   if (!pulumi || tryFindProgram(name) || tryFindProgram(name, dirname(realpathSync(pulumi)))) return [];
@@ -69,7 +69,7 @@ export function checkLanguageHost(): Finding[] {
       "pulumi",
       `${name} is missing; bare \`pulumi up\` and programs of your own need it`,
       PROGRAMS.pulumi.fix,
-      false,
+      isNeeded,
     ),
   ];
 }

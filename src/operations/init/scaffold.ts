@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { dump } from "js-yaml";
 import { globSync } from "tinyglobby";
 import { packageRoot, readTemplate } from "../../core/install.ts";
 import { listTargets } from "../../plan/target.ts";
 import { HELMFILE_NOTE, helmfileStacks } from "./helmfile.ts";
+import { pluginPath } from "./plugin.ts";
 import { type Survey, survey } from "./survey.ts";
 import { type CiChoice, ciFiles } from "./workflows.ts";
-import { installedAt } from "./write.ts";
 
 /** Text by path, relative to the project. */
 export type Files = Readonly<Record<string, string>>;
@@ -128,14 +128,7 @@ function pulumiFiles(root: string): Files {
     main: "stacks/index.ts",
     stackConfigDir: "stacks",
     runtime: { name: "nodejs", options: { typescript: false, nodeargs: "--import tsx" } },
-    plugins: {
-      providers: [
-        {
-          name: "specwave",
-          path: relative(root, join(installedAt(root) ?? join(root, "node_modules", "specwave"), "bin")),
-        },
-      ],
-    },
+    plugins: { providers: [{ name: "specwave", path: pluginPath(root) }] },
   };
   return { "Pulumi.yaml": dump(project), "stacks/index.ts": PROGRAM };
 }

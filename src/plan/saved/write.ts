@@ -7,14 +7,14 @@ import { sha256 } from "../../core/hash.ts";
 import { log } from "../../core/log.ts";
 import type { Plan, PlannedUnit } from "../../model/plan.ts";
 import { type BuildOptions, buildPlan } from "../build.ts";
-import { loadStack } from "../load.ts";
+import { type LoadOptions, loadStack } from "../load.ts";
 import type { Target } from "../target.ts";
 import { copyBlobs } from "./blobs.ts";
 import { PLAN_ENTRIES, PLAN_FORMAT, PLANFILE, SEALED_FILE, type SealedContent } from "./format.ts";
 import { splitPlan } from "./references.ts";
 import { describeSeal, type SealOptions, seal, sealKind } from "./seal.ts";
 
-export interface SaveOptions extends BuildOptions, SealOptions {
+export interface SaveOptions extends BuildOptions, SealOptions, LoadOptions {
   /** Puts every chart in the plan, after which applying it needs no repository. */
   readonly downloadCharts?: boolean;
 }
@@ -53,12 +53,12 @@ async function withCharts(plan: Plan, root: string, planDir: string, all = false
 
 async function buildAndHash(
   target: Target,
-  options: BuildOptions,
+  options: SaveOptions,
 ): Promise<{ plan: Plan; sources: Record<string, string> }> {
   const sources = new Map<string, string>();
   const stop = watchReads((path, bytes) => sources.set(relative(target.root, path), sha256(bytes)));
   try {
-    const plan = await buildPlan(await loadStack(target), options);
+    const plan = await buildPlan(await loadStack(target, options), options);
     // What was fetched to a temporary folder is gone by now.
     const lasting = [...sources].filter(([path]) => existsSync(join(target.root, path)));
     return { plan, sources: Object.fromEntries(lasting) };

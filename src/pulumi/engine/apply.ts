@@ -6,7 +6,7 @@ import type { UnitChange } from "../../model/change.ts";
 import { kubeChoiceOf } from "../../model/kube.ts";
 import { parseUrn } from "../../model/resource.ts";
 import type { RunResult, UnitResult } from "../../model/run.ts";
-import type { UnitKey } from "../../model/unit.ts";
+import type { Unit, UnitKey } from "../../model/unit.ts";
 import type { ProviderEvent } from "../provider/resources.ts";
 import type { Engine, EngineRequest } from "./engine.ts";
 import { execute } from "./execute.ts";
@@ -18,13 +18,15 @@ import { findTargets, findUnselected } from "./targets.ts";
 /** What a preview or an update works on. */
 export interface ProgramRun extends Pick<ProgramInput, "plan" | "build"> {
   readonly state: StackState;
+  /** The units of the user's own program, where a selection has needed them. */
+  readonly listed?: readonly Unit[];
   /** It is unset when the run takes the whole stack. */
   readonly selected?: readonly UnitKey[];
 }
 
 /** The request for a run of the program. Its `args` are flags, with no operation yet. */
 export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramRun): EngineRequest {
-  const { plan, build, state, selected } = scope;
+  const { plan, listed = [], build, state, selected } = scope;
   const { options, planDir } = lifecycle.settings;
   // Our own provider looks at the real thing as it compares. Pulumi's Kubernetes provider does so only in a refresh.
   const hasObjects = [...state.units].some(
@@ -39,7 +41,7 @@ export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramR
       planDir,
       build,
       kube: kubeChoiceOf(lifecycle.settings.kube),
-      ...findUnselected(plan, state, selected),
+      ...findUnselected([...(plan?.units ?? []), ...listed], state, selected),
     },
   };
 }
@@ -48,7 +50,7 @@ export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramR
 function isLast({ metadata, unit }: Step, { prepared }: EngineDiff): boolean {
   const desired = unit && prepared.get(unit)?.metadata;
   const isOwn = parseUrn(metadata.urn).unit !== undefined;
-  return desired?.kind === "task" ? !isOwn : isOwn && desired?.engine !== "kubernetes";
+  return unit?.startsWith("task:") ? !isOwn : isOwn && desired?.engine !== "kubernetes";
 }
 
 export interface Application extends EngineDiff {

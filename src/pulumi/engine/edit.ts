@@ -38,11 +38,11 @@ export async function editRecords(
   );
   const owners = new Map(children);
 
-  async function read(urn: string, outputs: Properties): Promise<Properties | undefined> {
+  async function read(urn: string, outputs: Properties, inputs: Properties): Promise<Properties | undefined> {
     const { unit } = parseUrn(urn);
     if (unit === undefined) return (await isDropped.get(owners.get(urn) ?? "")?.promise) ? undefined : outputs;
     try {
-      const record = await edit(unit, readRecord(outputs));
+      const record = await edit(unit, readRecord(outputs, inputs));
       isDropped.get(urn)?.resolve(record === undefined);
       return record && toOutputs(record);
     } finally {

@@ -1,14 +1,16 @@
 // Runs Pulumi's engine once, with the provider served from this process.
-import type { ProgramInput } from "../../components/program-input.ts";
+
+import type { Listing, ProgramInput } from "../../components/program-input.ts";
 import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import type { Interruption } from "../../core/interruption.ts";
 import type { Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
-import { FAILURE_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
+import { ARGUMENTS_FUNCTION, FAILURE_FUNCTION, LIST_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
 import type { Listener } from "../../model/run.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { attachProviders } from "../internals.ts";
 import { type ProviderEvent, type ProviderOptions, Resources } from "../provider/resources.ts";
+import { deployedArguments } from "../provider/results.ts";
 import type { ServerHooks } from "../provider/server.ts";
 import { pulumiError } from "./cli.ts";
 import { keepLastGood } from "./local-state.ts";
@@ -42,6 +44,8 @@ export interface EngineRequest {
   readonly provider?: Partial<ProviderOptions>;
   /** Answers every read of a refresh, in the place of specwave's provider and of the providers of `packages`. */
   readonly reader?: { readonly packages: readonly string[]; readonly read: Resources["read"] };
+  /** Makes the program tell of its units. */
+  readonly onListing?: (listing: Listing) => void;
   readonly onStep?: (step: Step) => void;
 }
 
@@ -55,6 +59,16 @@ export interface EngineReport {
 
 /** A step mostly waits, for a pod or a probe, so Pulumi's default of a few for each core would hold units back. */
 const UNBOUNDED = 256;
+
+/** What a component said in a program of the user's own. It starts with its place, and needs no word of Pulumi's before it. */
+function tryOwnError(messages: readonly string[]): SpecwaveError | undefined {
+  const isOwn =
+    messages.length > 0 &&
+    messages.every((message) => /^([\w./@-]+\.\w+(:\d+)*|(release|service|task) \S+): /.test(message));
+  return isOwn
+    ? new SpecwaveError(messages.map((message) => ({ message: message.replaceAll("\n  ", "\n") })))
+    : undefined;
+}
 
 export async function runEngine(engine: Engine, request: EngineRequest): Promise<EngineReport> {
   const { workspace, lifecycle, interruption } = engine;
@@ -77,6 +91,8 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
   ]);
   const program = await openProgram(workspace, request.input);
   const invoke: ServerHooks["invoke"] = (name, values) => {
+    if (name === ARGUMENTS_FUNCTION) return deployedArguments(state.resources, values);
+    if (name === LIST_FUNCTION) request.onListing?.(JSON.parse(String(values.listing)));
     // Only the engine's events show that another provider has failed beneath a unit.
     const unit = name === FAILURE_FUNCTION && stepLog.problems.find((problem) => problem.unit)?.unit;
     return unit ? { unit } : program.invoke?.(name, values);
@@ -103,7 +119,7 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
   );
   const isExplained = ok || interruption.signal.aborted || (failures.size > 0 && others.length === 0);
   const error = isExplained ? undefined : pulumiError(workspace, [...stepLog.printed, ...others, output].join("\n"));
-  return { steps: stepLog.steps, failures, error: program.errors?.[0] ?? error };
+  return { steps: stepLog.steps, failures, error: program.errors?.[0] ?? (error && (tryOwnError(others) ?? error)) };
 }
 
 /** Throws unless the whole run succeeded. */

@@ -1,6 +1,5 @@
 // Runs `pulumi up` or `destroy`, and says how each change ended.
-import { formatProblem } from "../../core/errors.ts";
-import { redact } from "../../core/redact.ts";
+import { describeProblems } from "../../core/redact.ts";
 import { changeInWords } from "../../lifecycle/changes.ts";
 import type { ApprovedChange } from "../../lifecycle/refusals.ts";
 import type { Action, UnitChange } from "../../model/change.ts";
@@ -79,7 +78,7 @@ function conclude(
   const { unit, action } = change;
   const failure = report.failures.get(unit);
   if (failure) {
-    const detail = redact(failure.map(formatProblem).join("\n"));
+    const detail = describeProblems(failure);
     return { unit, action, outcome: "failed", seconds: progress.end(change, "failed"), detail };
   }
   // A removal waits for everything else in the run.

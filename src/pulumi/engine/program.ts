@@ -23,7 +23,7 @@ const NO_PROGRAM: Program = { args: [], env: {}, close() {} };
 async function inlineProgram(root: string, folder: string, input: ProgramInput): Promise<Program> {
   // The SDK makes its own gRPC clients, which read nothing but the environment.
   Object.assign(process.env, withoutGrpcProxy());
-  const { runPlatform } = await import("../../components/platform.ts");
+  const { runPlatform } = await import("../../components/plan.ts");
   const { plan, planDir, kube, ...unselected } = input;
   const folders = { root, program: folder, plan: planDir };
   const errors: SpecwaveError[] = [];

@@ -1,7 +1,7 @@
 // Removes units for `down`. Pulumi knows no optional edge, so it would refuse to destroy what a staying unit refers to.
 import pLimit from "p-limit";
-import { formatProblem, problemsOf, throwIfAny } from "../../core/errors.ts";
-import { redact } from "../../core/redact.ts";
+import { problemsOf, throwIfAny } from "../../core/errors.ts";
+import { describeProblems } from "../../core/redact.ts";
 import type { DeployedUnit } from "../../lifecycle/record.ts";
 import type { UnitChange } from "../../model/change.ts";
 import { type RunResult, succeeded, type UnitResult } from "../../model/run.ts";
@@ -46,7 +46,7 @@ async function removeByEdit(engine: Engine, state: StackState, units: readonly U
     const removal = isRetained ? Promise.resolve() : lifecycle.remove({ ...workspace, unit }, deployed);
     const detail = await removal.then(
       () => undefined,
-      (error) => redact(problemsOf(error).map(formatProblem).join("\n")),
+      (error) => describeProblems(problemsOf(error)),
     );
     const seconds = Math.round(performance.now() - start) / 1000;
     emit({ unit, step: "remove", outcome: detail ? "failed" : "ok", seconds });

@@ -57,7 +57,10 @@ function toState({ resources = [], pending_operations: operations = [] }: Deploy
     families.set(resource.urn, beneath);
     if (!unit) beneath.push(resource);
     else {
-      const [deployed, desired] = [readRecord(resource.outputs ?? {}), tryReadRecord(resource.inputs ?? {})];
+      const [deployed, desired] = [
+        readRecord(resource.outputs ?? {}, resource.inputs),
+        tryReadRecord(resource.inputs ?? {}),
+      ];
       units.set(unit, { resource, deployed, desired, beneath });
     }
   }

@@ -1,9 +1,8 @@
 // Turns a selection into Pulumi's targets. Pulumi deletes what a program leaves out, so the program is never shortened.
 import type { Unselected } from "../../components/program-input.ts";
 import type { UnitMetadata } from "../../lifecycle/record.ts";
-import type { Plan } from "../../model/plan.ts";
 import { PLATFORM_TYPE, parseUrn, resourceName, UNIT_TYPES } from "../../model/resource.ts";
-import { keyOf, type UnitKey, type UnitKind } from "../../model/unit.ts";
+import { keyOf, type Unit, type UnitKey, type UnitKind } from "../../model/unit.ts";
 import type { StackState, StoredUnit } from "./state.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -53,11 +52,11 @@ export function isWhole(stored: StoredUnit | undefined): boolean {
 const canStandIn = ({ resource, deployed }: StoredUnit): boolean =>
   parseUrn(resource.parent ?? "").type === PLATFORM_TYPE && deployed.metadata.engine !== "kubernetes";
 
-export function findUnselected(plan: Plan | undefined, state: StackState, selected?: readonly UnitKey[]): Unselected {
+export function findUnselected(units: readonly Unit[], state: StackState, selected?: readonly UnitKey[]): Unselected {
   if (!selected) return { leftOut: [], retained: [] };
   const chosen = new Set(selected);
   return {
-    leftOut: (plan?.units ?? []).map(keyOf).filter((key) => !chosen.has(key) && !isWhole(state.units.get(key))),
+    leftOut: units.map(keyOf).filter((key) => !chosen.has(key) && !isWhole(state.units.get(key))),
     retained: [...state.units].flatMap(([key, stored]) =>
       chosen.has(key) || !canStandIn(stored) ? [] : stored.deployed.metadata,
     ),

@@ -13,14 +13,15 @@ import { closeHandlers } from "../../lifecycle/handlers.ts";
 import { type Declaration, Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { kubeSettingsIn } from "../../model/kube.ts";
 import { findProgramRoot } from "../../model/program.ts";
-import { DECLARE_FUNCTION } from "../../model/resource.ts";
+import { ARGUMENTS_FUNCTION, DECLARE_FUNCTION } from "../../model/resource.ts";
 import { describeKey, type UnitKey } from "../../model/unit.ts";
 import { fromSdk, loadGrpc } from "../internals.ts";
 import { Previewed } from "./previewed.ts";
 import type { Properties } from "./record.ts";
 import { type ProviderEvent, Resources } from "./resources.ts";
+import { deployedArguments, refusalOf } from "./results.ts";
 import { serveProvider } from "./server.ts";
-import { findHeldBack, readStoredUnits, type StoredSummary } from "./stored.ts";
+import { exportWithSecrets, findHeldBack, readStoredUnits, type StoredSummary } from "./stored.ts";
 import { wordsFor } from "./words.ts";
 
 const { EngineClient } = fromSdk<typeof EngineGrpc>("./proto/engine_grpc_pb");
@@ -65,14 +66,22 @@ const lifecycle = new Lifecycle({
 });
 
 function onEvent(event: ProviderEvent): void {
-  for (const { text, isWarning } of wordsFor(event, lifecycle))
-    tell(event.unit, text, isWarning ? LogSeverity.WARNING : LogSeverity.INFO);
+  const messages = wordsFor(event, lifecycle, resources.previewed?.isPreview ?? true);
+  for (const { text } of messages.filter(({ isWarning }) => isWarning)) tell(event.unit, text, LogSeverity.WARNING);
+  // The engine takes messages in any order, so those that read as one go as one.
+  const infos = messages.flatMap(({ text, isWarning }) => (isWarning ? [] : text));
+  if (infos.length > 0) tell(event.unit, infos.join(`\n${describeKey(event.unit)}: `), LogSeverity.INFO);
 }
 
+let exported: ReturnType<typeof exportWithSecrets> | undefined;
 let stored: Promise<StoredSummary[]> | undefined;
 
 /** Answers a program that declares its units with what must stop the run, and which other units must stay. */
 async function invoke(name: string, args: Properties): Promise<Properties | undefined> {
+  if (name === ARGUMENTS_FUNCTION) {
+    exported ??= exportWithSecrets(root, String(args.stack));
+    return exported.then((resources) => deployedArguments(resources, args), refusalOf);
+  }
   if (name !== DECLARE_FUNCTION) return undefined;
   const declaration = args as unknown as Declaration & { readonly stack: string; readonly isPreview: boolean };
   lifecycle.declare(declaration);
@@ -88,7 +97,7 @@ async function invoke(name: string, args: Properties): Promise<Properties | unde
   };
 }
 
-const resources = new Resources(lifecycle, { onEvent, passesOverHeld: true });
+const resources = new Resources(lifecycle, { onEvent, passesOverHeld: true, isPrinted: true });
 const serving = serveProvider(resources, { invoke, cancel: () => interruption.abort() });
 serving.then(({ port }) => process.stdout.write(`${port}\n`));
 

@@ -25,7 +25,7 @@ export class Previewed {
 
   constructor(
     root: string,
-    private readonly isPreview: boolean,
+    readonly isPreview: boolean,
   ) {
     this.file = join(root, ".specwave", "previews", String(process.ppid));
     if (isPreview) this.startFile();

@@ -1,23 +1,27 @@
 // Translates Pulumi's resource operations into calls of the lifecycle.
 
-import { SpecwaveError } from "../../core/errors.ts";
+import { type Problem, SpecwaveError } from "../../core/errors.ts";
 import { changeInWords, needsApply } from "../../lifecycle/changes.ts";
 import type { UnitAddress } from "../../lifecycle/context.ts";
-import { withNeedDigests } from "../../lifecycle/diff.ts";
+import { changeOfDraft } from "../../lifecycle/draft.ts";
+import { maskHidden } from "../../lifecycle/hidden.ts";
 import { activeHolds, Waiting } from "../../lifecycle/holds.ts";
 import type { Declaration, Lifecycle } from "../../lifecycle/lifecycle.ts";
 import type { Observation } from "../../lifecycle/live.ts";
-import type { DeployedUnit, PreparedUnit } from "../../lifecycle/record.ts";
+import { type DeployedUnit, type DesiredUnit, draftMetadata, type PreparedUnit } from "../../lifecycle/record.ts";
 import { type ApprovedChange, refuse, unapproved } from "../../lifecycle/refusals.ts";
 import { compareSnapshots } from "../../lifecycle/snapshot.ts";
 import type { EntryChange, UnitChange } from "../../model/change.ts";
 import type { Hold } from "../../model/hold.ts";
-import type { PlannedUnit } from "../../model/plan.ts";
-import { DECLARE_FUNCTION, FAILURE_FUNCTION, parseUrn, unwrapSecret, WAITING } from "../../model/resource.ts";
+import type { DraftUnit, PlannedUnit } from "../../model/plan.ts";
+import { DECLARE_FUNCTION, FAILURE_FUNCTION, OBJECT_FUNCTION, parseUrn, WAITING } from "../../model/resource.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { UNKNOWN } from "../internals.ts";
+import { readUnit } from "./given.ts";
 import type { Previewed } from "./previewed.ts";
+import { pinOf, printedInputs, unknownInputs } from "./printed.ts";
 import { type Properties, readRecord, SNAPSHOT_PROPERTY, toInputs, toOutputs, tryReadRecord } from "./record.ts";
+import { namesOf, readObject } from "./results.ts";
 
 /** The property paths that a preview prints. */
 export type ShownPaths = ReadonlyMap<string, "add" | "delete" | "update">;
@@ -29,7 +33,8 @@ export type ProviderEvent = { readonly unit: UnitKey } & (
   | {
       readonly type: "change";
       readonly change: UnitChange;
-      readonly prepared: PreparedUnit;
+      /** It is unset for a draft. */
+      readonly prepared?: PreparedUnit;
       readonly stored?: DeployedUnit;
     }
   | { readonly type: "applied"; readonly deployed: DeployedUnit }
@@ -41,6 +46,8 @@ export interface ProviderOptions {
   readonly approved?: readonly ApprovedChange[];
   /** The provider itself passes over the changes that wait for a hold. The CLI leaves those out of its targets instead. */
   readonly passesOverHeld?: boolean;
+  /** Pulumi prints the inputs itself, and may hold them to a saved plan. */
+  readonly isPrinted?: boolean;
   /** Hosts that have left a service keep it for now. */
   readonly deferRemovals?: boolean;
   onEvent(event: ProviderEvent): void;
@@ -63,18 +70,11 @@ export const isInRecord = ({ name, before }: EntryChange, stored: DeployedUnit |
 
 const snapshotProperty = (unit: UnitKey): string => SNAPSHOT_PROPERTY[unit.split(":")[0] as PlannedUnit["kind"]];
 
-/** The unit that the program passed. It gives nothing while the unit's values are not known. */
-function tryReadUnit(inputs: Properties): PlannedUnit | undefined {
-  const payload = unwrapSecret(inputs.unit);
-  const after = Object.entries((unwrapSecret(inputs.after) ?? {}) as Properties);
-  const digests = after.map(([need, digest]) => [need as UnitKey, String(unwrapSecret(digest))] as const);
-  const isKnown = typeof payload === "string" && ![payload, ...digests.map(([, digest]) => digest)].includes(UNKNOWN);
-  return isKnown ? withNeedDigests(JSON.parse(payload), digests) : undefined;
-}
-
 /** Pulumi's resource operations on plain properties. `check` comes before `diff` and `apply`, in the same process. */
 export class Resources {
   private readonly checked = new Map<string, PreparedUnit>();
+  private readonly drafts = new Map<string, DraftUnit>();
+  private readonly urns = new Map<UnitKey, string>();
   /** The resources whose records stay as they are. */
   private readonly passedOver = new Set<string>();
   private readonly waiting = new Waiting();
@@ -87,7 +87,8 @@ export class Resources {
     private readonly options: ProviderOptions,
   ) {}
 
-  invoke(name: string, args: Properties): Properties {
+  async invoke(name: string, args: Properties): Promise<Properties> {
+    if (name === OBJECT_FUNCTION) return readObject(this.lifecycle, args);
     if (name === DECLARE_FUNCTION) this.lifecycle.declare(args as unknown as Declaration);
     return name === FAILURE_FUNCTION && this.firstFailure ? { unit: this.firstFailure } : {};
   }
@@ -103,17 +104,47 @@ export class Resources {
       return oldInputs;
     }
     const address = addressOf(urn);
-    const unit = tryReadUnit(inputs);
+    refuse(this.findTwin(address.unit, urn));
+    const given = readUnit(inputs);
     const old = tryReadRecord(oldInputs);
-    const prepared = unit && (await this.lifecycle.prepare(address, unit, old));
-    this.options.onEvent({ type: "prepared", unit: address.unit, prepared });
-    this.checked.delete(urn);
-    if (!prepared) return { [snapshotProperty(address.unit)]: UNKNOWN, __digest: UNKNOWN };
+    const { isPrinted, onEvent } = this.options;
+    const pin = isPrinted && { __pinned: given.written ? pinOf(given.written) : UNKNOWN };
+    for (const known of [this.checked, this.drafts]) known.delete(urn);
+    if (given.draft) return { ...(await this.checkDraft(urn, given.draft, old)), ...pin };
+    const prepared = await this.lifecycle.prepare(address, given.unit, old);
+    onEvent({ type: "prepared", unit: address.unit, prepared });
     // Pulumi creates whatever is registered, so a new unit that waits gets a record that stands for nothing.
     if (!old && (await this.announce(address, prepared, undefined))?.waits)
       return { __digest: WAITING, revision: WAITING };
     this.checked.set(urn, prepared);
-    return toInputs(prepared, old);
+    if (!isPrinted) return toInputs(prepared, old);
+    return { ...printedInputs(prepared, old, this.previewed?.isPreview ?? false), ...pin };
+  }
+
+  /** The state, the holds and the CLI know a unit by its name alone, whatever its parent is. */
+  private findTwin(unit: UnitKey, urn: string): Problem | undefined {
+    const first = this.urns.get(unit) ?? urn;
+    this.urns.set(unit, first);
+    if (first === urn) return undefined;
+    return {
+      message: "the program has two units of this name",
+      hint: "give each a Pulumi name of its own, and its real name in `release` or `service`",
+    };
+  }
+
+  private async checkDraft(urn: string, draft: DraftUnit, old: DesiredUnit | undefined): Promise<Properties> {
+    this.drafts.set(urn, draft);
+    this.options.onEvent({ type: "prepared", unit: addressOf(urn).unit, prepared: undefined });
+    if (!old) await this.announceDraft(addressOf(urn), draft, undefined);
+    return unknownInputs(draft.kind, draft.program.cluster !== undefined);
+  }
+
+  private async announceDraft(address: UnitAddress, draft: DraftUnit, stored: DeployedUnit | undefined): Promise<void> {
+    if (this.options.approved || this.previewed?.isPreview === false) return;
+    const found = await changeOfDraft(this.lifecycle, address, draft, stored);
+    const { passesOverHeld, onEvent } = this.options;
+    const change = passesOverHeld ? this.waiting.decide(draftMetadata(draft), found, activeHolds(stored)) : found;
+    if (change) onEvent({ type: "change", unit: address.unit, change, stored });
   }
 
   /** Tells of a unit's change, and gives it. Changes that were approved have been shown already. */
@@ -143,7 +174,10 @@ export class Resources {
     const address = addressOf(urn);
     const property = snapshotProperty(address.unit);
     const [desired, prepared, stored] = [tryReadRecord(inputs), this.checked.get(urn), tryReadRecord(outputs)];
-    if (!desired || !stored) return new Map([[property, stored ? "update" : "add"]]);
+    const draft = this.drafts.get(urn);
+    if (draft && stored) await this.announceDraft(address, draft, stored);
+    // Pulumi would print all of the old lines as removed, so a draft's are told in words.
+    if (!desired || !stored) return new Map([stored ? ["revision", "update"] : [property, "add"]]);
     const pathsOf = (entries: readonly EntryChange[]): Map<string, "add" | "delete" | "update"> =>
       new Map(entries.map((entry) => [`${property}["${entry.name.replaceAll('"', '\\"')}"]`, shownAs(entry)]));
     // Pulumi also compares a resource's old and new state when it shows a refresh.
@@ -153,7 +187,8 @@ export class Resources {
       this.passedOver.add(urn);
       return new Map();
     }
-    const paths = pathsOf(difference.entries.filter((entry) => isInRecord(entry, stored)));
+    const printed = difference.entries.filter((entry) => isInRecord(entry, stored));
+    const paths = pathsOf(maskHidden(printed, prepared, stored));
     if (paths.size === 0 && needsApply(difference)) paths.set("revision", "update");
     if (difference.graph) paths.set("graph", "update");
     return paths;
@@ -163,8 +198,9 @@ export class Resources {
   async apply(urn: string, outputs: Properties, inputs: Properties, preview: boolean): Promise<Properties> {
     // Pulumi updates a resource whose last step failed, even when it has no difference.
     if (this.passedOver.has(urn)) return outputs;
-    if (preview || inputs.__digest === WAITING) return inputs;
+    if (inputs.__digest === WAITING) return inputs;
     const address = addressOf(urn);
+    if (preview) return { ...inputs, ...(await namesOf(this.lifecycle, address, this.checked.get(urn))) };
     const { approved, deferRemovals, onEvent } = this.options;
     const prepared = this.checked.get(urn);
     if (!prepared) throw new SpecwaveError("its values are not known, as something that it needs has failed");
@@ -184,14 +220,14 @@ export class Resources {
   }
 
   /** Giving nothing drops the resource from the state. */
-  async read(urn: string, outputs: Properties): Promise<Properties | undefined> {
+  async read(urn: string, outputs: Properties, inputs: Properties): Promise<Properties | undefined> {
     if (outputs.__digest === WAITING) return outputs;
-    return toOutputs((await this.lifecycle.readLive(addressOf(urn), readRecord(outputs))).deployed);
+    return toOutputs((await this.lifecycle.readLive(addressOf(urn), readRecord(outputs, inputs))).deployed);
   }
 
-  async delete(urn: string, outputs: Properties): Promise<void> {
+  async delete(urn: string, outputs: Properties, inputs: Properties): Promise<void> {
     if (outputs.__digest === WAITING) return;
-    const [address, deployed] = [addressOf(urn), readRecord(outputs)];
+    const [address, deployed] = [addressOf(urn), readRecord(outputs, inputs)];
     const { approved } = this.options;
     this.refuseIfInterrupted();
     if (approved) refuse(unapproved(await this.lifecycle.findRemoval(address, deployed), approved));

@@ -1,8 +1,8 @@
 // Serves Pulumi's provider protocol.
 import type * as Proto from "@pulumi/pulumi/proto/provider_pb.js";
 import type { Struct } from "google-protobuf/google/protobuf/struct_pb.js";
-import { formatProblem, problemsOf } from "../../core/errors.ts";
-import { redact } from "../../core/redact.ts";
+import { problemsOf } from "../../core/errors.ts";
+import { describeProblems } from "../../core/redact.ts";
 import { VERSION } from "../../core/version.ts";
 import { UnfinishedApply } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
@@ -29,7 +29,7 @@ const write = (properties: Properties): Struct => structs.Struct.fromJavaScript(
 
 /** An error that also has Pulumi record what was done before it. */
 function toStatus(unit: UnitKey, error: unknown): object {
-  const details = redact(nameProblems(unit, problemsOf(error)).map(formatProblem).join("\n"));
+  const details = describeProblems(nameProblems(unit, problemsOf(error)));
   const metadata = new grpc.Metadata();
   if (error instanceof UnfinishedApply) {
     const partial = new proto.ErrorResourceInitFailed()
@@ -89,13 +89,13 @@ function resourceMethods(resources: Resources): object {
       return new proto.UpdateResponse().setProperties(write(outputs));
     }),
     read: step(async (request: Proto.ReadRequest, urn) => {
-      const outputs = await resources.read(urn, read(request.getProperties()));
+      const outputs = await resources.read(urn, read(request.getProperties()), read(request.getInputs()));
       const response = new proto.ReadResponse();
       if (!outputs) return response;
       return response.setId(request.getId()).setProperties(write(outputs)).setInputs(request.getInputs());
     }),
     delete: step(async (request: Proto.DeleteRequest, urn) => {
-      await resources.delete(urn, read(request.getProperties()));
+      await resources.delete(urn, read(request.getProperties()), read(request.getOldInputs()));
       return new Empty();
     }),
   };
@@ -121,7 +121,7 @@ export function serveProvider(resources: Resources, hooks: ServerHooks): Promise
     }),
     invoke: method(async (request: Proto.InvokeRequest) => {
       const [name, args] = [request.getTok(), read(request.getArgs())];
-      const result = (await hooks.invoke?.(name, args)) ?? resources.invoke(name, args);
+      const result = (await hooks.invoke?.(name, args)) ?? (await resources.invoke(name, args));
       return new proto.InvokeResponse().setReturn(write(result));
     }),
   });

@@ -1,27 +1,40 @@
 // What the plugin learns of the whole state under bare `pulumi`, which hands a provider one resource at a time.
+import { SpecwaveError } from "../../core/errors.ts";
 import { exec } from "../../core/exec.ts";
 import { activeHolds, neededBy } from "../../lifecycle/holds.ts";
 import type { DeployedUnit, UnitMetadata } from "../../lifecycle/record.ts";
 import { PLATFORM_TYPE, parseUrn } from "../../model/resource.ts";
 import { keyOf, type UnitKey } from "../../model/unit.ts";
+import type { Properties } from "./record.ts";
 
 export interface StoredSummary extends Pick<DeployedUnit, "metadata" | "holds" | "commit"> {
   /** Whether `Platform` can register the unit without its content. */
   readonly canStandIn: boolean;
 }
 
-interface Exported {
-  readonly deployment?: { readonly resources?: { parent?: string; outputs?: { __unit?: unknown } }[] };
+export interface ExportedResource {
+  readonly urn: string;
+  readonly parent?: string;
+  readonly inputs?: Properties;
+  readonly outputs?: Properties;
 }
+
+async function exportStack(root: string, stack: string, ...flags: string[]): Promise<readonly ExportedResource[]> {
+  const args = ["stack", "export", ...flags, "--non-interactive", "--stack", stack];
+  const { code, stdout, stderr } = await exec("pulumi", args, { cwd: root, env: { PULUMI_SKIP_UPDATE_CHECK: "true" } });
+  if (code === 0) return JSON.parse(stdout).deployment?.resources ?? [];
+  throw new SpecwaveError({
+    message: `the stack's state cannot be read: ${stderr.trim()}`,
+    hint: "if Pulumi asks for a passphrase, set PULUMI_CONFIG_PASSPHRASE",
+  });
+}
+
+export const exportWithSecrets = (root: string, stack: string): Promise<readonly ExportedResource[]> =>
+  exportStack(root, stack, "--show-secrets");
 
 /** It decrypts nothing. If Pulumi cannot be asked it gives nothing, and each unit is still guarded by its own record. */
 export async function readStoredUnits(root: string, stack: string): Promise<StoredSummary[]> {
-  const args = ["stack", "export", "--non-interactive", "--stack", stack];
-  const result = await exec("pulumi", args, { cwd: root, env: { PULUMI_SKIP_UPDATE_CHECK: "true" } }).catch(
-    () => undefined,
-  );
-  const { deployment }: Exported = result?.code === 0 ? JSON.parse(result.stdout) : {};
-  return (deployment?.resources ?? []).flatMap(({ parent = "", outputs }) => {
+  return (await exportStack(root, stack).catch(() => [])).flatMap(({ parent = "", outputs }) => {
     if (typeof outputs?.__unit !== "string") return [];
     const { facts: metadata, holds, commit } = JSON.parse(outputs.__unit);
     return {

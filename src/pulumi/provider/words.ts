@@ -1,9 +1,13 @@
 // Says in words, under bare `pulumi`, what Pulumi's own diff cannot show. To Pulumi, for one, an adoption is a creation.
+
 import { formatProblem } from "../../core/errors.ts";
 import { diffLines } from "../../core/line-diff.ts";
+import { maskHidden } from "../../lifecycle/hidden.ts";
 import type { Lifecycle } from "../../lifecycle/lifecycle.ts";
+import type { DeployedUnit } from "../../lifecycle/record.ts";
 import type { EntryChange } from "../../model/change.ts";
 import { describeHold } from "../../model/hold.ts";
+import { printsNewEntries } from "./printed.ts";
 import { isInRecord, type ProviderEvent } from "./resources.ts";
 
 export interface Message {
@@ -20,7 +24,12 @@ const linesOf = (entries: readonly EntryChange[]): string =>
     .flatMap((entry) => [entry.byHand ? `${entry.name} (changed by hand)` : entry.name, ...diffLines(entry, 1).flat()])
     .join("\n");
 
-export function wordsFor(event: ProviderEvent, lifecycle: Lifecycle): Message[] {
+const maskedRecord = (stored: DeployedUnit): DeployedUnit => ({
+  ...stored,
+  snapshot: Object.fromEntries(maskHidden(Object.entries(stored.snapshot), stored)),
+});
+
+export function wordsFor(event: ProviderEvent, lifecycle: Lifecycle, isPreview: boolean): Message[] {
   if (event.type === "observed") {
     const { notChecked, notes } = event.observation;
     const holds = event.holds.map((hold) => `it is ${describeHold(hold)}`);
@@ -30,9 +39,17 @@ export function wordsFor(event: ProviderEvent, lifecycle: Lifecycle): Message[] 
   const { action, entries, reasons, removals, deletions, notes, summary, notChecked, waits } = event.change;
   if (waits)
     return warnings(`its change waits, as ${waits}`, entries.length > 0 && `it would change so:\n${linesOf(entries)}`);
-  const unprinted = action === "update" ? entries.filter((entry) => !isInRecord(entry, event.stored)) : [];
+  const { prepared, stored } = event;
+  function isPrinted(entry: EntryChange): boolean {
+    if (!prepared) return false;
+    if (action === "adopt") return true;
+    // An update has had its preview, and does without a new file's lines.
+    if (entry.before === undefined && !entry.byHand) return printsNewEntries(prepared.metadata.kind) || !isPreview;
+    return isInRecord(entry, stored && maskedRecord(stored));
+  }
+  const unprinted = entries.filter((entry) => !isPrinted(entry));
   const adoption = entries.length === 0 ? "is adopted as it is" : `changes so:\n${linesOf(entries)}`;
-  const refusal = action === "adopt" && lifecycle.adoptionProblem(event.prepared);
+  const refusal = action === "adopt" && prepared && lifecycle.adoptionProblem(prepared);
   return [
     ...warnings(
       deletions?.map((name) => `it DELETES ${name}, with its data`),

@@ -2,19 +2,9 @@ import * as z from "zod/mini";
 import { described, optional, withDefault } from "../../core/described.ts";
 import { duration, markableText, scalarText } from "../../core/fields.ts";
 import { tryParseFieldPath } from "../../core/json-path.ts";
-import type { Secret } from "../../core/secret.ts";
 import { isLabelKey, LABEL_RULE } from "../../graph/labels.ts";
 import { labelsSchema, needsSchema } from "../../graph/schema.ts";
-
-/** JSON, any part of which may be wrapped in `secret()`. */
-export type SetValue =
-  | null
-  | boolean
-  | number
-  | string
-  | Secret<SetValue>
-  | readonly SetValue[]
-  | { readonly [key: string]: SetValue | undefined };
+import type { SetValue } from "../../model/fields.ts";
 
 export const setValueSchema = z.unknown() as z.ZodMiniType<SetValue, SetValue>;
 
@@ -221,8 +211,4 @@ export const repositoryFieldsSchema = z.strictObject({
 
 export const repositorySchema = z.union([repositoryURL, repositoryFieldsSchema]);
 
-/** A release, as a stack writes it. */
-export type ReleaseConfig = z.input<typeof releaseSchema>;
-/** A chart repository or OCI registry: its URL, or its settings. */
-export type RepositoryConfig = z.input<typeof repositorySchema>;
 export type ReleaseSettings = z.output<typeof releaseSchema>;

@@ -11,6 +11,7 @@ import { readLive, status } from "./inspect.ts";
 import { physicalId } from "./places.ts";
 import { maskLike } from "./remask.ts";
 import { forget, remove } from "./remove.ts";
+import { failsWhateverIsUnknown, namespaceOf, readObject } from "./results.ts";
 import { previewRollback, rollback } from "./rollback.ts";
 import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from "./state.ts";
 
@@ -34,6 +35,9 @@ export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
   maskLike,
   findExisting,
   effects,
+  failsWhateverIsUnknown,
+  namespaceOf,
+  readObject,
   kept: keptEntries,
   pendingWork,
   apply,

@@ -1,16 +1,9 @@
 import * as z from "zod/mini";
 import { UnsafeText, VaultText } from "../../core/data.ts";
 import { isSecret, type Secret } from "../../core/secret.ts";
+import type { Jinja } from "../../model/fields.ts";
 
 // The kinds of value that a spec's fields take. What Jinja renders to is checked later, host by host.
-
-/** Text that holds Jinja, where a field is otherwise not text. */
-export type Jinja = `${string}{{${string}` | `${string}{%${string}`;
-
-/** Keys that start with `x-` are the user's own. */
-export interface OwnKeys {
-  readonly [key: `x-${string}`]: unknown;
-}
 
 /** Keys under `x-` are the user's own: a home for YAML anchors. */
 export const OWN_KEYS = { patternProperties: { "^x-": {} } };

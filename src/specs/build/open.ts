@@ -1,5 +1,6 @@
 import { unknownNames } from "../../ansible/inventory/patterns.ts";
 import { VaultPasswordError } from "../../ansible/vault/errors.ts";
+import { mapAt } from "../../core/data.ts";
 import { type Origin, type Problem, problemsOf, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import type { DeclaredUnit } from "../../graph/edges.ts";
@@ -10,6 +11,7 @@ import { type CatalogOptions, loadCatalog, type ServiceCatalog } from "./catalog
 import { readConnection } from "./connection.ts";
 import { declareService } from "./declare.ts";
 import { HOST_NAME, refusal } from "./names.ts";
+import { SpecReader } from "./reader.ts";
 import { locate, type Spec } from "./spec.ts";
 
 export interface ServicesOptions extends CatalogOptions {
@@ -27,6 +29,8 @@ export interface OpenServices {
   readonly catalog: ServiceCatalog;
   /** Renders one service, or throws all that is wrong with it. */
   build(name: string, options?: Pick<BuildOptions, "rendererOf" | "only">): Omit<PlannedService, "needs">;
+  /** A service's ports on its first host, without those that do not render to a number in clear. */
+  portsOf(name: string): Record<string, number>;
   /** How to reach a host that was named at `at`. */
   connectionOf(host: string, at: Origin): Connection;
 }
@@ -63,6 +67,14 @@ function unmatchedGroup(catalog: ServiceCatalog, spec: Spec): UnmatchedGroup {
   return { group, unknown: unknownNames(catalog.inventory, group).length > 0 };
 }
 
+function readPorts(catalog: ServiceCatalog, spec: Spec | undefined): Record<string, number> {
+  const names = spec ? [...mapAt(spec.data, "ports").keys()].map(String) : [];
+  if (!spec || names.length === 0) return {};
+  const reader = new SpecReader(spec, catalog.scopeOf(spec, catalog.hostsOf(spec)[0]));
+  const ports = names.map((name) => [name, reader.whole(["ports", name], 0, 65_535)]);
+  return Object.fromEntries(ports.filter(([, port]) => port !== undefined));
+}
+
 function connections(catalog: ServiceCatalog, offline: boolean): (host: string) => Connection {
   const known = new Map<string, Connection>();
   return (host) => {
@@ -96,6 +108,7 @@ export async function openServices(options: ServicesOptions): Promise<OpenServic
       const service = buildService(catalog, entry.spec, { hosts, connectionOf, ...buildOptions });
       return Object.assign(service, { labels: entry.unit.labels });
     },
+    portsOf: (name) => readPorts(catalog, entries.get(name)?.spec),
     connectionOf(host, at) {
       if (!HOST_NAME.pattern.test(host))
         throw new SpecwaveError({ at, message: refusal(host, HOST_NAME), hint: HOST_NAME.hint });

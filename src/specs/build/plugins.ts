@@ -4,7 +4,7 @@ import type { Engine } from "../../ansible/engine.ts";
 import { type DataMap, isPlainObject, originAt } from "../../core/data.ts";
 import { messageOf, type Origin, SpecwaveError } from "../../core/errors.ts";
 import { readBytes } from "../../core/files.ts";
-import type { Plugin } from "./schema.ts";
+import type { Plugin } from "../../model/fields.ts";
 import type { Settings } from "./settings.ts";
 
 export type ModuleImporter = (path: string) => Promise<Record<string, unknown>>;

@@ -1,16 +1,14 @@
 import * as z from "zod/mini";
 import { described, optional } from "../../core/described.ts";
-import { OWN_KEYS, type OwnKeys, paths } from "./fields.ts";
+import type { Plugin } from "../../model/fields.ts";
+import { OWN_KEYS, paths } from "./fields.ts";
 import { hostsSchema } from "./inline-hosts.ts";
-import { type ServiceDefaults, type ServiceSpec, serviceSchema } from "./service-schema.ts";
+import { serviceSchema } from "./service-schema.ts";
 
-export { type ServiceDefaults, type ServiceSpec, serviceSchema, specFileSchema } from "./service-schema.ts";
+export { serviceSchema, specFileSchema } from "./service-schema.ts";
 
 const ANSIBLE_RELEASES = ["2.16", "2.20"] as const;
 const UNSAFE_LOOKUPS = ["pipe", "lines", "password"] as const;
-
-/** A filter, test or lookup of your own. It gets and returns plain JavaScript values. */
-export type Plugin = (...args: never[]) => unknown;
 
 const plugins = z.union([
   z.string(),
@@ -106,11 +104,3 @@ export const servicesSchema = z
     ),
   })
   .register(z.globalRegistry, OWN_KEYS);
-
-/** A stack's services. Paths are relative to the project root. */
-export interface ServicesConfig extends Omit<z.input<typeof servicesSchema>, "specs" | "defaults">, OwnKeys {
-  /** Globs of spec files, and specs written in place. @example ["specs/*.yml", uploader] */
-  readonly specs?: string | readonly (string | ServiceSpec)[];
-  /** Every spec starts from these fields. Its fragments and its own override them. */
-  readonly defaults?: Omit<ServiceDefaults, "name">;
-}

@@ -8,7 +8,6 @@ import {
   limit,
   names,
   OWN_KEYS,
-  type OwnKeys,
   scalar,
   seconds,
   share,
@@ -310,12 +309,3 @@ export const serviceSchema = z
 export const specFileSchema = z
   .strictObject({ service: described(serviceSchema, "The spec.") })
   .register(z.globalRegistry, OWN_KEYS);
-
-/** The fields that a spec starts from. */
-export interface ServiceDefaults extends z.input<typeof serviceSchema>, OwnKeys {}
-
-/** One binary under systemd on a group of hosts. Any string may hold Jinja. */
-export interface ServiceSpec extends ServiceDefaults {
-  /** The name of the unit, of the package and of the folder in /etc. */
-  readonly name: string;
-}

@@ -59,8 +59,8 @@ ${name ? `new Release("${name}@${project.namespace}", { chart: { name: "./chart"
     assert.match(renamed.text, /it is deployed as keep@NS, and `aliases` cannot rename it/);
     edit("keep", "{ providers: { kubernetes: cluster() } }");
     await project.fails("diff -s dev", /Helm cannot deploy through the Kubernetes provider/);
-    edit("keep", '{ ignoreChanges: ["sets"] }');
-    await project.fails("diff -s dev", /the option `ignoreChanges` is not supported/);
+    edit("keep", '{ replaceOnChanges: ["sets"] }');
+    await project.fails("diff -s dev", /the option `replaceOnChanges` is not supported/);
 
     edit();
     assert.match((await project.ok("up -s dev --yes --prune")).stdout, /it keeps running, as `retainOnDelete` asks/);

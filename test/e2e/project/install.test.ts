@@ -6,6 +6,7 @@ import { CLUSTER_TOOLS } from "../../../scripts/rig/cluster.ts";
 import { startHost } from "../../../scripts/rig/host.ts";
 import { exec } from "../../../src/core/exec.ts";
 import { useCluster } from "../../support/cluster.ts";
+import { checkTypes } from "../../support/compiler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { isolatedEnv, ROOT, tempProject, writeFiles } from "../../support/project.ts";
 import { pulumiPath } from "../../support/pulumi.ts";
@@ -63,6 +64,39 @@ describe("the package", { ...needsHost, ...requires("pulumi", "helm", "git", ...
     const tops = new Set(packedFiles.map(({ path }) => path.split("/")[0]));
     assert.deepEqual([...tops].sort(), ["LICENSE", "README.md", "bin", "dist", "package.json", "schemas", "templates"]);
   });
+
+  /** The options that `pulumi new typescript` writes, which do not skip the libraries' declarations. */
+  const PULUMI_DEFAULT = {
+    target: "es2020",
+    module: "commonjs",
+    moduleResolution: "node",
+    experimentalDecorators: true,
+  };
+  for (const [type, options] of [
+    ["commonjs", PULUMI_DEFAULT],
+    ["module", { target: "es2022", module: "nodenext", skipLibCheck: true, exactOptionalPropertyTypes: true }],
+  ]) {
+    test(`has types that catch mistakes, and hover text, in a ${type} project`, async () => {
+      const project = tempProject({
+        "package.json": JSON.stringify({ type }),
+        "hosts.ini": "[web]\na log_level=info\n",
+      });
+      cpSync(join(ROOT, "test", "cases", "types"), project, { recursive: true });
+      cpSync(join(ROOT, "examples", "charts"), join(project, "charts"), { recursive: true });
+      await run(project, ["cp", "-al", join(installed, "node_modules"), "."]);
+      await run(project, [
+        "npx",
+        "specwave",
+        "types",
+        "--chart=charts/app",
+        "-i",
+        "hosts.ini",
+        "--out=specwave.gen.ts",
+      ]);
+      const { unexpected, compiled, withoutHover } = checkTypes(project, { ...options, strict: true });
+      assert.deepEqual({ unexpected, compiled, withoutHover }, { unexpected: [], compiled: [], withoutHover: [] });
+    });
+  }
 
   for (const [type, stack] of [
     ["commonjs", "stg"],

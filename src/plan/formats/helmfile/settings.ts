@@ -1,8 +1,8 @@
 // A helmfile release's settings, in the words of a stack. What has no counterpart is refused by name.
 import { relative, resolve } from "node:path";
 import type { Problem } from "../../../core/errors.ts";
+import type { ReleaseConfig } from "../../../model/config.ts";
 import type { BuiltRelease } from "../../../releases/build/declare.ts";
-import type { ReleaseConfig } from "../../../releases/build/schema.ts";
 import { unsupportedEvents } from "./hooks.ts";
 import { settingOf } from "./state.ts";
 import type { Found } from "./values.ts";

@@ -15,7 +15,7 @@ interface Variable {
 /** A script may compute a variable's name. A value of this length is then unlikely to be met by chance. */
 const DISTINCTIVE = 8;
 const MARKABLE =
-  /^((defaults|releases\t[^\t]*)\t(sets|values\t\d+\tvalues)|tasks\t[^\t]*\t(environment|triggers)|services\t(vars|[^\t]*\t[^\t]*)\t[^\t]*)(\t|$)/;
+  /^((defaults|releases\t[^\t]*)\t(sets|values\t\d+\tvalues)|tasks\t[^\t]*\t(environment|triggers)|services\t(vars|(?!hosts)[^\t]*\t[^\t]*)\t[^\t]*|services\thosts\t[^\t]*\t(privateKey|becomePassword|vars))(\t|$)/;
 
 function variablesOf(code: string): Variable[] {
   const words = new Set(code.match(/\w+/g));

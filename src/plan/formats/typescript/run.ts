@@ -7,12 +7,14 @@ import { build, type Message, type Plugin, transform } from "esbuild";
 import { messageOf, type Problem, SpecwaveError } from "../../../core/errors.ts";
 import { displayPath, readText } from "../../../core/files.ts";
 import { packageRoot } from "../../../core/install.ts";
-import { framesOf } from "./to-data.ts";
+import { placeOfError } from "./to-data.ts";
 
 export interface ScriptOptions {
   readonly root: string;
   /** The project whose `node_modules` to use, when `root` is a copy of it at another revision. */
   readonly modulesFrom?: string;
+  /** JavaScript that takes the place of some of the user's files, by their paths. */
+  readonly standIns?: Readonly<Record<string, string>>;
 }
 
 const external = (path: string): { path: string; external: true } => ({
@@ -26,7 +28,7 @@ const packages = ({ root, modulesFrom = root }: ScriptOptions): Plugin => ({
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
       if (pluginData || isBuiltin(path)) return undefined;
-      const [own, entry = "index"] = /^specwave(?:\/(ansible|gotemplate|pulumi))?$/.exec(path) ?? [];
+      const [own, entry = "index"] = /^specwave(?:\/(ansible|gotemplate|testing|pulumi))?$/.exec(path) ?? [];
       const from = resolve(modulesFrom, relative(root, resolveDir));
       const found = own
         ? join(packageRoot(), "dist", `${entry}.js`)
@@ -65,6 +67,18 @@ const ownFiles = ({ root }: ScriptOptions): Plugin => ({
   },
 });
 
+const standInFiles = ({ standIns = {} }: ScriptOptions): Plugin => ({
+  name: "stand-ins",
+  setup(bundler) {
+    const bare = (path: string): string => path.replace(/\.[cm]?[jt]s$/, "");
+    bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
+      const found = Object.keys(standIns).find((each) => bare(each) === bare(resolve(resolveDir, path)));
+      return found ? { path: found, namespace: "stand-in" } : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "stand-in" }, ({ path }) => ({ contents: standIns[path] }));
+  },
+});
+
 const isFailure = (error: unknown): error is { errors: Message[] } => error instanceof Error && "errors" in error;
 
 function compileProblems({ text, location, detail }: Message, root: string): readonly Problem[] {
@@ -91,20 +105,13 @@ async function compile(file: string, outfile: string, options: ScriptOptions): P
     banner: {
       js: `import { createRequire as _cr } from "node:module"; const require = _cr(${JSON.stringify(entry)});`,
     },
-    plugins: [packages(options), ownFiles(options)],
+    plugins: [...(options.standIns ? [standInFiles(options)] : []), packages(options), ownFiles(options)],
     logLevel: "silent",
   }).catch((error: unknown) => {
     throw isFailure(error)
       ? new SpecwaveError(error.errors.flatMap((each) => compileProblems(each, options.root)))
       : error;
   });
-}
-
-function runProblem(error: unknown, root: string, file: string): Problem {
-  const frames = framesOf(error instanceof Error ? (error.stack ?? "") : "");
-  const frame = frames.find(({ path }) => path.startsWith(root + sep) && !path.includes(`${sep}node_modules${sep}`));
-  const at = frame ? { file: displayPath(root, frame.path), line: frame.line, column: frame.column } : { file };
-  return { at, message: `this script failed: ${messageOf(error)}` };
 }
 
 export interface Script {
@@ -122,7 +129,10 @@ export async function runScript(file: string, options: ScriptOptions): Promise<S
     await compile(file, outfile, options);
     process.setSourceMapsEnabled(true);
     const exports = await import(pathToFileURL(outfile).href).catch((error: unknown) => {
-      throw new SpecwaveError(runProblem(error, options.root, file));
+      throw new SpecwaveError({
+        at: placeOfError(error, { ...options, file }),
+        message: `this script failed: ${messageOf(error)}`,
+      });
     });
     return { exports, code: readFileSync(outfile, "utf8") };
   } finally {

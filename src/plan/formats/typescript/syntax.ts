@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import type { Node } from "@babel/types";
+import type { CallExpression, Node } from "@babel/types";
 import type { EntryOrigin } from "../../../core/data.ts";
 import type { Origin } from "../../../core/errors.ts";
 
@@ -12,12 +12,16 @@ export class Expression {
     private readonly node: Node,
   ) {}
 
-  /** The argument of the call at `line`, else the script's default export. */
+  /** The argument of the call at `line`, or the second of a `new` there, else the script's default export. */
   static tryFind(path: string, file: string, line?: number): Expression | undefined {
     const nodes = tryParse(path);
     const calls = nodes.filter((node) => node.type === "CallExpression" && node.callee.loc?.end.line === line);
+    const made = nodes.filter((node) => node.type === "NewExpression").find(({ loc }) => loc?.start.line === line);
     const node =
-      calls.find((call) => call.type === "CallExpression" && call.arguments.length === 1) ??
+      calls.find(
+        (call) => call.type === "CallExpression" && call.arguments.length === 1 && (!made || isDefinition(call)),
+      ) ??
+      made?.arguments[1] ??
       nodes.find((each) => each.type === "ExportDefaultDeclaration")?.declaration;
     return node && new Expression(file, nodes, node);
   }
@@ -42,7 +46,7 @@ export class Expression {
     return { file: this.file, line: loc?.start.line, column: loc ? loc.start.column + 1 + skip : undefined };
   }
 
-  /** Looks through casts, `define…()` calls and constants. */
+  /** Looks through casts, `define…()` calls, functions and constants. */
   private resolve(start: Node): Node {
     const seen = new Set<Node>();
     for (let node: Node | null | undefined = start; node && !seen.has(node); node = this.behind(node)) seen.add(node);
@@ -52,6 +56,8 @@ export class Expression {
   private behind(node: Node): Node | null | undefined {
     if (node.type === "TSAsExpression" || node.type === "TSSatisfiesExpression") return node.expression;
     if (node.type === "CallExpression" && node.arguments[0]?.type !== "StringLiteral") return node.arguments[0];
+    if (node.type === "ArrowFunctionExpression" || node.type === "FunctionExpression") return node.body;
+    if (node.type === "BlockStatement") return node.body.find((each) => each.type === "ReturnStatement")?.argument;
     if (node.type !== "Identifier") return undefined;
     const declarations = this.nodes.filter((each) => each.type === "VariableDeclarator");
     const named = declarations.filter(({ id }) => id.type === "Identifier" && id.name === node.name);
@@ -78,6 +84,9 @@ export class Expression {
 }
 
 const MAX_SPREADS = 16;
+
+const isDefinition = ({ callee }: CallExpression): boolean =>
+  callee.type === "Identifier" && /^define/.test(callee.name);
 
 function nameOf(key: Node, computed: boolean): string | undefined {
   if (key.type === "Identifier") return computed ? undefined : key.name;

@@ -1,7 +1,7 @@
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Data, fromPlain, isPlainObject, neverRendered, setOrigins } from "../../../core/data.ts";
-import { SpecwaveError } from "../../../core/errors.ts";
+import { type Origin, SpecwaveError } from "../../../core/errors.ts";
 import { displayPath } from "../../../core/files.ts";
 import { isSecret } from "../../../core/secret.ts";
 import { mapStrings, toSecret } from "../../../core/yaml/tags.ts";
@@ -28,7 +28,14 @@ export function framesOf(trace: string): { path: string; line: number; column: n
   );
 }
 
-/** The expression that `defineStack` or `defineService` was called with. */
+/** The innermost line of the user's own that an error passed through. */
+export function placeOfError(error: unknown, { root, file }: { root: string; file: string }): Origin {
+  const frames = framesOf(error instanceof Error ? (error.stack ?? "") : "");
+  const frame = frames.find(({ path }) => path.startsWith(root + sep) && !path.includes(`${sep}node_modules${sep}`));
+  return frame ? { file: displayPath(root, frame.path), line: frame.line, column: frame.column } : { file };
+}
+
+/** The expression that `defineStack` or `defineService` was called with, or that a component was made with. */
 function definitionOf(value: object, root: string): Expression | undefined {
   const [frame] = framesOf(String(Reflect.get(value, CALL_SITE)));
   return frame && Expression.tryFind(frame.path, displayPath(root, frame.path), frame.line);

@@ -1,0 +1,88 @@
+// Builds a unit of a stack that holds given and unknown values.
+import { formatProblem, Gatherer, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { rememberSecret } from "../../core/redact.ts";
+import type { DraftUnit, PlannedUnit } from "../../model/plan.ts";
+import { describeKey, keyOf, type UnitKey } from "../../model/unit.ts";
+import { buildUnits, type OpenStack } from "../build.ts";
+import { DRAFT, type Filled, fill, type Placeholders, TWIN } from "./fill.ts";
+
+export interface BuiltUnit extends Pick<DraftUnit, "unit" | "twin"> {
+  readonly hidden: readonly string[];
+  /** They are unset where the unit does not build. */
+  readonly ports?: Readonly<Record<string, number>>;
+  readonly groups?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** The errors of a schema about what an unknown value would have given. */
+const ABSENCE = /\bis missing$|has no group$/;
+
+export class PartlyKnownStack {
+  private readonly opened = new Map<Placeholders, { filled: Filled; open: Promise<OpenStack> }>();
+
+  constructor(
+    private readonly written: unknown,
+    private readonly openFilled: (stack: unknown) => Promise<OpenStack>,
+  ) {}
+
+  /** Each way to fill the stack is opened once, for all of its units. */
+  with(placeholders: Placeholders): { filled: Filled; open: Promise<OpenStack> } {
+    const known = this.opened.get(placeholders);
+    if (known) return known;
+    const filled = fill(this.written, placeholders);
+    for (const { text } of filled.hidden) rememberSecret(text);
+    const entry = { filled, open: this.openFilled(filled.stack) };
+    this.opened.set(placeholders, entry);
+    return entry;
+  }
+
+  private async buildWith(placeholders: Placeholders, key: UnitKey): Promise<BuiltUnit & { unit: PlannedUnit }> {
+    const { filled, open: opening } = this.with(placeholders);
+    const open = await opening;
+    const declared = open.units.filter((unit) => keyOf(unit) === key);
+    const [unit] = await buildUnits(open, declared);
+    if (!unit)
+      throw new SpecwaveError({ at: open.stack.at, message: `the group of ${describeKey(key)} matches no host` });
+    const text = JSON.stringify(unit);
+    const hidden = filled.hidden
+      .map((each) => each.text)
+      .filter((each) => text.includes(JSON.stringify(each).slice(1, -1)));
+    const ports = unit.kind === "service" ? open.services?.portsOf(unit.id) : undefined;
+    return { unit, hidden, ports, groups: open.services?.groups };
+  }
+
+  /** Checks the fields that are known against their schemas, where the unit cannot be built without the others. */
+  private async check(key: UnitKey): Promise<void> {
+    const gatherer = new Gatherer();
+    const open = await gatherer.attemptAsync(() => this.with(DRAFT).open);
+    const specs = open?.services?.catalog.specs.filter(({ name }) => key === `service:${name}`);
+    gatherer.add(specs?.flatMap(({ problems }) => problems) ?? []);
+    throwIfAny(gatherer.toError().problems.filter(({ message }) => !ABSENCE.test(message)));
+  }
+
+  /** `unknown` names the values that this unit reads and that are not known. With none, the result is the unit itself. */
+  async build(key: UnitKey, unknown: readonly string[]): Promise<BuiltUnit> {
+    if (unknown.length === 0) return this.buildWith(DRAFT, key);
+    const { filled } = this.with(DRAFT);
+    const opaque = { hidden: filled.hidden.map(({ text }) => text) };
+    if (filled.unfit.some((name) => unknown.includes(name))) return this.check(key).then(() => opaque);
+
+    const attempt = (placeholders: Placeholders): Promise<BuiltUnit | SpecwaveError> =>
+      this.buildWith(placeholders, key).catch((error: unknown) => {
+        if (error instanceof SpecwaveError) return error;
+        throw error;
+      });
+    const [draft, twin] = [await attempt(DRAFT), await attempt(TWIN)];
+    if (!(draft instanceof SpecwaveError))
+      return { ...draft, twin: twin instanceof SpecwaveError ? undefined : twin.unit };
+    // A problem that stays the same with other placeholders, and with none, owes nothing to the unknown values.
+    const others = [twin, await attempt(NONE)];
+    const isInAll = (problem: Problem): boolean =>
+      others.every(
+        (other) => other instanceof SpecwaveError && other.problems.map(formatProblem).includes(formatProblem(problem)),
+      );
+    throwIfAny(draft.problems.filter(isInAll));
+    return opaque;
+  }
+}
+
+const NONE: Placeholders = [];
