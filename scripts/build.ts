@@ -12,6 +12,7 @@ import { toCommonJs } from "./commonjs.ts";
 const LIBRARIES = {
   index: "src/index.ts",
   ansible: "src/ansible/index.ts",
+  playbooks: "src/playbooks/index.ts",
   gotemplate: "src/gotemplate/index.ts",
   pulumi: "src/components/index.ts",
   testing: "src/testing/index.ts",

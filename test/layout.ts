@@ -6,7 +6,7 @@ const DEPLOYERS = ["releases/deploy", "specs/deploy", "tasks/deploy"];
 export const LAYOUT = {
   index: ["plan", ...BUILDERS],
   testing: ["plan", "graph", "releases/preview", "helm"],
-  cli: ["operations", "check", "plan", "graph", "ansible", "kube"],
+  cli: ["operations", "playbooks", "check", "plan", "graph", "ansible", "kube"],
   operations: ["pulumi/engine", "lifecycle", "plan", "graph", "ansible", "kube"],
   "pulumi/engine": ["pulumi/provider", "pulumi/internals", "components", "lifecycle", "plan"],
   "pulumi/provider": ["pulumi/internals", "lifecycle"],
@@ -23,6 +23,7 @@ export const LAYOUT = {
   "specs/deploy": ["hosts"],
   "tasks/build": ["specs/build"],
   "tasks/deploy": [],
+  playbooks: ["ansible", "jinja", "hosts"],
   sources: ["gotemplate"],
   graph: [],
   helm: ["kube"],

@@ -9,6 +9,7 @@ import { SpecwaveError } from "../../src/core/errors.ts";
 import { type ExecResult, exec, shellQuote } from "../../src/core/exec.ts";
 import { packageRoot } from "../../src/core/install.ts";
 import type { Connection } from "../../src/model/service.ts";
+import { ensureDebianPackages, ensureDebianRoot } from "../tools/debian-root.ts";
 import { findTool, HOST_EXTRAS, isOnTestHost, toolPath, tryFindTool } from "../tools/find.ts";
 
 export interface HostOptions {
@@ -20,6 +21,11 @@ export interface HostOptions {
   readonly port?: number;
   /** Folders of this machine to show, read-only, at the same path. The root file system but for /tmp is there anyway. */
   readonly share?: readonly string[];
+  /**
+   * Makes it a small Debian with no Python, in place of a copy of this machine. These real packages are in a repository
+   * on it, and their units can start. The first use downloads them.
+   */
+  readonly debianPackages?: readonly string[];
 }
 
 /** A throwaway host with real systemd and sshd. It has a network of its own, and all it writes goes to a tmpfs. */
@@ -68,10 +74,15 @@ export async function startHost(options: HostOptions = {}): Promise<TestHost> {
   const obstacle = address.startsWith("127.") ? await whyNoHost() : "a test host listens on loopback only";
   if (obstacle) throw new SpecwaveError(obstacle);
 
+  const { debianPackages: packages } = options;
+  const debian = {
+    DEBIAN: packages ? await ensureDebianRoot() : "",
+    PACKAGES: packages ? await ensureDebianPackages(packages) : "",
+  };
   const port = await claimPort(address, options.port);
   const dir = mkdtempSync(join(tmpdir(), "specwave-host-"));
   const access = await createAccess(dir, address, port);
-  const { enter, stop } = await boot(dir, [name, `${address}:${port}`, ...share]);
+  const { enter, stop } = await boot(dir, [name, `${address}:${port}`, ...share], debian);
 
   const tryRun: TestHost["tryRun"] = (command, input) =>
     exec(findTool("nsenter"), [...enter, "env", "-i", `PATH=${HOST_PATH}`, "HOME=/root", "sh", "-c", command], {
@@ -87,6 +98,7 @@ export async function startHost(options: HostOptions = {}): Promise<TestHost> {
 
   try {
     await run("systemctl start sshd.socket");
+    if (packages) await run("apt-get -qq update");
   } catch (error) {
     await stop();
     throw error;
@@ -151,10 +163,14 @@ async function createAccess(dir: string, address: string, port: number): Promise
 }
 
 /** Gives nsenter's arguments once systemd answers. */
-async function boot(dir: string, args: readonly string[]): Promise<{ enter: string[]; stop: () => Promise<void> }> {
+async function boot(
+  dir: string,
+  args: readonly string[],
+  debian: Readonly<Record<string, string>>,
+): Promise<{ enter: string[]; stop: () => Promise<void> }> {
   const script = join(packageRoot(), "scripts", "rig", "host-boot.sh");
   const cgroup = join(tryFindCgroupRoot() ?? "", basename(dir));
-  const env = { PATH: toolPath(), EXTRAS: existsSync(HOST_EXTRAS) ? realpathSync(HOST_EXTRAS) : "" };
+  const env = { ...debian, PATH: toolPath(), EXTRAS: existsSync(HOST_EXTRAS) ? realpathSync(HOST_EXTRAS) : "" };
   const watcher = spawn("bash", [script, "watch", dir, cgroup, ...args], { detached: true, env });
   const ended = once(watcher, "close");
   let [output, errors] = ["", ""];

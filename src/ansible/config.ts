@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { type Origin, type Problem, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { causeOf, displayPath, readBytes } from "../core/files.ts";
 import { tryBoolean } from "./boolean.ts";
@@ -64,6 +64,13 @@ export class AnsibleConfig {
   getPaths(section: string, key: string, ...variables: string[]): string[] | undefined {
     const base = this.baseOf(section, key, variables);
     return this.getList(section, key, ...variables)?.map((path) => this.resolvePath(path, base));
+  }
+
+  /** Folders with colons between them, as `roles_path` has. */
+  getSearchPath(section: string, key: string, ...variables: string[]): string[] | undefined {
+    const base = this.baseOf(section, key, variables);
+    const paths = this.get(section, key, ...variables)?.split(delimiter);
+    return paths?.filter(Boolean).map((path) => this.resolvePath(path.trim(), base));
   }
 
   /** Expands `~` and `$NAME`, as Ansible does in every path. */

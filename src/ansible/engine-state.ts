@@ -92,6 +92,18 @@ export class EngineState {
     return layers;
   }
 
+  /** A task has changed this host's variables. It is for an engine whose cache is off. */
+  forgetHost(host: string): void {
+    this.layersByHost.delete(host);
+    this.underPlay.delete(host);
+    for (const hostvars of this.hostvarsByMode.values()) hostvars.forget(host);
+  }
+
+  /** A task may have written one of the files that were read. */
+  forgetFiles(): void {
+    this.files.clear();
+  }
+
   /** The hosts of a play come in turn, so the latest play is the one to keep. */
   layersOfPlay(own: readonly DataMap[], hosts: readonly string[]): Layers {
     const { latestPlay } = this;

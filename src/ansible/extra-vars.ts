@@ -37,12 +37,11 @@ function parsePairs(text: string): DataMap {
   const at = { file: FLAG };
   const pairs: DataMap = new Map();
   for (const written of splitWords(text)) {
-    const word = written.replace(/\\(?:U\w{8}|u\w{4}|x\w{2}|[\\'"abfnrtv])/g, (each) => tryUnescape(each) ?? each);
-    const equals = word.search(/(?<=[^\\])=/);
+    const pair = tryReadPair(written);
     // The word is not quoted: it may be half of a password.
-    if (equals < 0)
+    if (!pair)
       throw new SpecwaveError({ at, message: 'a word has no "="', hint: `${FORMS}; quote a value with spaces` });
-    pairs.set(word.slice(0, equals).trim(), unquote(word.slice(equals + 1).trim()));
+    pairs.set(...pair);
   }
   setOrigins(pairs, (name) => (pairs.has(name) ? { key: at, value: at } : undefined));
   return pairs;
@@ -50,6 +49,13 @@ function parsePairs(text: string): DataMap {
 
 /** Splits at spaces, but not inside quotes or a template's tags. */
 function splitWords(text: string): string[] {
+  const pieces = trySplitArguments(text);
+  if (pieces) return pieces.filter((piece) => !/^[ \n]*$/.test(piece));
+  throw new SpecwaveError({ at: { file: FLAG }, message: "a quote or a template tag is never closed", hint: FORMS });
+}
+
+/** Gives the words and each blank between them, or `undefined` if a quote or a tag is never closed. */
+export function trySplitArguments(text: string): string[] | undefined {
   const words = [""];
   let quote: string | undefined;
   let depth = 0;
@@ -57,11 +63,15 @@ function splitWords(text: string): string[] {
     if (piece === '"' || piece === "'") quote = quote === piece ? undefined : (quote ?? piece);
     else if (piece.length === 2 && piece.startsWith("{")) depth++;
     else if (piece.length === 2 && piece.endsWith("}")) depth = Math.max(0, depth - 1);
-    if ((piece === " " || piece === "\n") && !quote && depth === 0) words.push("");
+    if ((piece === " " || piece === "\n") && !quote && depth === 0) words.push(piece, "");
     else words[words.length - 1] += piece;
   }
-  if (quote || depth > 0) {
-    throw new SpecwaveError({ at: { file: FLAG }, message: "a quote or a template tag is never closed", hint: FORMS });
-  }
-  return words.filter(Boolean);
+  return quote || depth > 0 ? undefined : words.filter(Boolean);
+}
+
+/** The name and the value of a word such as `a="b c"`. */
+export function tryReadPair(written: string): [name: string, value: string] | undefined {
+  const word = written.replace(/\\(?:U\w{8}|u\w{4}|x\w{2}|[\\'"abfnrtv])/g, (each) => tryUnescape(each) ?? each);
+  const equals = word.search(/(?<=[^\\])=/);
+  return equals < 0 ? undefined : [word.slice(0, equals).trim(), unquote(word.slice(equals + 1).trim())];
 }

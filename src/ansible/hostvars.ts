@@ -102,6 +102,11 @@ export class HostVars extends Directory {
     return entry;
   }
 
+  /** The host's variables have changed, so what was rendered from them is stale. */
+  forget(host: string): void {
+    this.opened.delete(host);
+  }
+
   override explainMissing(key: Value): Explanation {
     return {
       message: `the inventory has no host ${repr(key)}`,

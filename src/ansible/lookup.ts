@@ -15,6 +15,8 @@ export interface TemplateSettings {
 export interface LookupContext extends Context {
   /** Where relative files are looked for, the nearest first. */
   readonly searchPath: readonly string[];
+  /** Where `first_found` looks in each of those, when it is a task's loop. */
+  readonly subfolder?: string;
   /** Whether the user allowed this lookup, which runs a command or writes a file. */
   allows(lookup: string): boolean;
   /** Rendered, as a template would see it. `undefined` when there is no such variable. */

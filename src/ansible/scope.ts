@@ -20,6 +20,7 @@ import { type Evaluated, isOmitted, toEvaluated } from "./evaluated.ts";
 import { currentFile, whileRendering } from "./render/file-variables.ts";
 import { Render } from "./render/render.ts";
 import { serialized } from "./render/results.ts";
+import { withSettings } from "./render/templates.ts";
 import { renderError } from "./report.ts";
 import type { Mode } from "./variables/eager.ts";
 import { Entry } from "./variables/entry.ts";
@@ -50,6 +51,9 @@ export interface RenderOptions {
   readonly trace?: boolean;
 }
 
+/** The settings of the template module, by the names that a `#jinja2:` header gives them. */
+export type SyntaxSettings = Readonly<Record<string, string | boolean>>;
+
 export interface Rendered extends MarkedText {
   readonly reads?: readonly OutputRead[];
 }
@@ -70,19 +74,22 @@ export class Scope {
   constructor(
     readonly project: EngineState,
     private readonly options: ScopeOptions,
+    /** A playbook's task has its own order of precedence, and so gives all the layers itself. */
+    layers: LayerPair = layersFor(project, options),
   ) {
-    const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
-    const play = project.layersOfPlay(layers, options.playHosts ?? (host === undefined ? [] : [host]));
-    this.layers = { hostName: host, host: project.layersUnderPlay(options.host), play };
+    this.layers = layers;
     this.lazy = new Variables(project, this.layers, { mode: "lazy" });
   }
 
   /** As Ansible's template module renders it. A relative path starts from the engine's `baseDir`. */
-  renderFile(path: string, options: RenderOptions = {}): Rendered {
-    const absolute = resolveFrom(this.project.baseDir, path);
+  renderFile(path: string, options: RenderOptions & { readonly syntax?: SyntaxSettings } = {}): Rendered {
+    const { project } = this;
+    const absolute = resolveFrom(project.baseDir, path);
     return this.run(options, (variables) => {
-      const file = this.project.readFile(absolute, options.at);
-      return rendered(whileRendering(absolute, () => new Render(variables).print(file.text, file)));
+      const file = project.readFile(absolute, options.at);
+      const syntax =
+        options.syntax && withSettings(project.syntax.file, Object.entries(options.syntax), project.release);
+      return rendered(whileRendering(absolute, () => new Render(variables).print(file.text, file, syntax)));
     });
   }
 
@@ -94,9 +101,24 @@ export class Scope {
 
   /** Renders data, to any depth, as if it were the value of a variable called `name`. */
   evaluate(data: Data, { at, name = "the value" }: { readonly at?: Origin; readonly name?: string } = {}): Evaluated {
+    return this.evaluateUnlessOmitted(data, name, at) ?? toEvaluated(null);
+  }
+
+  /** Evaluates an expression without braces, as in `when`. A backslash in it is an escape, as it is in a file. */
+  expression(text: string, at: Origin = { file: "<expression>" }): Evaluated {
+    const place: Place = { origin: () => at };
+    const { file } = this.project.syntax;
+    return this.run({ at }, (variables) => toEvaluated(new Render(variables).evaluate(`{{ ${text} }}`, place, file)));
+  }
+
+  /** As `evaluate`, but `undefined` for what comes out as `omit`. */
+  evaluateUnlessOmitted(data: Data, name: string, at: Origin | undefined): Evaluated | undefined {
     const holder: DataMap = new Map([[name, data]]);
     setOrigins(holder, () => at && { key: at, value: at });
-    return this.run({ at }, (variables) => toEvaluated(peek(viewOf(data, new Entry(variables, holder, name, {})))));
+    return this.run({ at }, (variables) => {
+      const value = peek(viewOf(data, new Entry(variables, holder, name, {})));
+      return isOmitted(value) ? undefined : toEvaluated(value);
+    });
   }
 
   /** A variable or a part of one, rendered to any depth. `undefined` if there is no such entry. */
@@ -178,6 +200,12 @@ export class Scope {
     const probed = attempt(() => this.variables("probe").firstUndefinedIn(name), false);
     return "result" in probed && probed.result !== undefined;
   }
+}
+
+function layersFor(project: EngineState, options: ScopeOptions): LayerPair {
+  const { host = project.options.inventory ? undefined : "localhost", layers = [] } = options;
+  const play = project.layersOfPlay(layers, options.playHosts ?? (host === undefined ? [] : [host]));
+  return { hostName: host, host: project.layersUnderPlay(options.host), play };
 }
 
 function attempt<Result>(job: () => Result, traced: boolean): { result: Result } | { error: unknown } {

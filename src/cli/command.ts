@@ -11,6 +11,8 @@ export interface OptionSpec {
   readonly repeatable?: boolean;
   /** Each use adds to one text, after this separator. */
   readonly joinedBy?: string;
+  /** Each use adds one, as in `-vv`. */
+  readonly counted?: boolean;
   /** The value is a whole number, at least this. */
   readonly minimum?: number;
   readonly complete?: Completion;
@@ -62,6 +64,7 @@ export const COMMAND_NAMES = [
   "unlock",
   "repair",
   "manifests",
+  "play",
   "render",
   "render-check",
   "explain",

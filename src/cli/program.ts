@@ -38,6 +38,7 @@ function createOption(spec: OptionSpec): Option {
   if (spec.choices) option.choices(spec.choices);
   if (spec.default !== undefined) option.default(parseValue(spec, spec.flags, spec.default));
   if (spec.repeatable) option.argParser((text: string, earlier: string[] = []) => [...earlier, text]);
+  else if (spec.counted) option.argParser((_, earlier: number = 0) => earlier + 1);
   else if (spec.joinedBy)
     option.argParser((text, earlier?: string) => [earlier ?? [], text].flat().join(spec.joinedBy));
   else if (option.required) option.argParser((text) => parseValue(spec, `--${option.name()}`, text));

@@ -13,7 +13,7 @@ import { listFolder } from "./folders.ts";
 const SCHEMA_PREFIX = "s1_";
 
 /** A host reports its own facts, so it must not be able to say how it is reached or which groups it is in. */
-const RESERVED = new RegExp(
+export const RESERVED_FACT = new RegExp(
   [
     "^ansible_(?:become|connection|network_os|host|port|user|password|private_key_file|timeout|pipelining|executable)$",
     "^ansible_(?:become|shell|ssh(?!_host_key_)|local|paramiko|psrp|winrm|sudo|su)(?!.*_(?:gw)?bridge$)_",
@@ -57,7 +57,7 @@ export class FactCache {
       entries.map(([name, value]) => [name.replace(/^ansible_(?!local$)/, ""), value]),
     );
     const inject = this.config.getBoolean("defaults", "inject_facts_as_vars", "ANSIBLE_INJECT_FACT_VARS") ?? true;
-    const variables: DataMap = new Map(inject ? entries.filter(([name]) => !RESERVED.test(name)) : []);
+    const variables: DataMap = new Map(inject ? entries.filter(([name]) => !RESERVED_FACT.test(name)) : []);
     variables.set("ansible_facts", namespaced);
     setOrigins(variables, (name) => originOf(facts, name));
     setOrigins(namespaced, (name) => originOf(facts, `ansible_${String(name)}`) ?? originOf(facts, name));

@@ -45,7 +45,8 @@ export class VarsFolder {
     return [];
   }
 
-  private filesIn(folder: string): string[] {
+  /** The files of variables in a folder, and in those beneath it. */
+  filesIn(folder: string): string[] {
     return listFolder(this.config.root, folder).flatMap((name) => {
       if (name.startsWith(".") || name.endsWith("~")) return [];
       const path = join(folder, name);

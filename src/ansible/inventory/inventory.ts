@@ -6,7 +6,7 @@ import type { AnsibleConfig } from "../config.ts";
 import { combineVariables } from "../data-file.ts";
 import type { FactCache } from "./facts.ts";
 import { LOCALHOST, matchPattern } from "./patterns.ts";
-import type { Precedence } from "./precedence.ts";
+import { Precedence, type VarsRoot } from "./precedence.ts";
 import { type Group, type Host, type HostTree, reachable, singleVariable, type VariableLayer } from "./tree.ts";
 
 interface Parts {
@@ -44,6 +44,22 @@ export class Inventory {
 
   withExtraVars(extraVars: DataMap): Inventory {
     return extraVars.size === 0 && !this.extraVars ? this : new Inventory(this.parts, extraVars);
+  }
+
+  /** The inventory as a playbook in another folder sees it, with the `group_vars` and `host_vars` of that folder. */
+  withPlaybookRoot(root: VarsRoot): Inventory {
+    const { tree, config, precedence } = this.parts;
+    const roots = [...precedence.roots.filter(({ place }) => place !== "playbook"), root];
+    return new Inventory({ ...this.parts, precedence: new Precedence(tree.all, roots, config) }, this.extraVars);
+  }
+
+  /** Adds hosts or groups, as `add_host` does. This inventory is stale afterwards: use the one that is returned. */
+  edited(edit: (tree: HostTree) => void): Inventory {
+    const { tree } = this.parts;
+    tree.source = {};
+    edit(tree);
+    tree.finish();
+    return new Inventory(this.parts, this.extraVars);
   }
 
   has(host: string): boolean {

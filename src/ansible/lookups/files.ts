@@ -69,7 +69,7 @@ const firstFound: Lookup = (context, terms, keywords) => {
   const { names, options } = candidatesOf(terms, new Options(keywords));
   const isOld = context.release === "2.16";
   for (const name of names) {
-    const path = tryFindFile(context, isOld ? "files" : "", name);
+    const path = tryFindFile(context, context.subfolder ?? (isOld ? "files" : ""), name);
     if (path !== undefined) return [isOld ? path : resolve(path)];
   }
   return options.boolean("skip", false)

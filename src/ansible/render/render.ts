@@ -148,7 +148,7 @@ export class Render extends Environment implements LookupContext {
 
   load(name: string, from: Source): Source | undefined {
     if (name.split("/").includes("..") || name.includes("\0")) return undefined;
-    const folders = [this.baseDir, ...(currentFile.path === undefined ? [] : [dirname(currentFile.path)])];
+    const folders = [...this.searchPath, ...(currentFile.path === undefined ? [] : [dirname(currentFile.path)])];
     currentFile.reads++;
     const path = folders.flatMap((folder) => [join(folder, "templates", name), join(folder, name)]).find(isFile);
     if (path === undefined) return undefined;
@@ -162,7 +162,11 @@ export class Render extends Environment implements LookupContext {
   }
 
   get searchPath(): readonly string[] {
-    return [this.baseDir];
+    return [...(this.variables.search?.folders ?? []), this.baseDir];
+  }
+
+  get subfolder(): string | undefined {
+    return this.variables.search?.subfolder;
   }
 
   allows(lookup: string): boolean {

@@ -33,11 +33,15 @@ export function noteSerialized(text: Value): void {
   serialized.texts.add(text);
 }
 
-function withFinalNewlines(printed: Printed, { template, finalNewlines }: Prepared, release: AnsibleVersion): Printed {
+function withFinalNewlines(
+  printed: Printed,
+  { template, finalNewlines, outerNewline }: Prepared,
+  release: AnsibleVersion,
+): Printed {
   if (finalNewlines === 0) return printed;
   const missing = finalNewlines - countFinalNewlines(printed.text);
   if (missing <= 0) return printed;
-  const newline = release === "2.16" ? template.syntax.newline_sequence : "\n";
+  const newline = release === "2.16" ? template.syntax.newline_sequence : outerNewline;
   return { text: printed.text + newline.repeat(missing), secrets: printed.secrets, traced: printed.traced };
 }
 

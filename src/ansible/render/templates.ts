@@ -18,6 +18,8 @@ export interface Prepared {
   readonly template: Template;
   /** How many `\n` the text ends in. Ansible puts back those that rendering took away. */
   readonly finalNewlines: number;
+  /** The `newline_sequence` without the header. 2.20 puts those back in this form. */
+  readonly outerNewline: string;
   readonly hasTags: boolean;
   /** The name, if the text is just `{{ name }}`. */
   readonly loneVariable: string | undefined;
@@ -113,6 +115,7 @@ export function prepare(text: string, base: Syntax, release: AnsibleVersion, pla
   const prepared = {
     template: compileTemplate(body, syntax, release, place, skipsHeader ? 1 : 0),
     finalNewlines: countFinalNewlines(body),
+    outerNewline: base.newline_sequence,
     loneVariable: syntax.variable_start_string === "{{" ? /^\{\{\s*(\w+)\s*\}\}\n?$/.exec(text)?.[1] : undefined,
     hasTags: (skipsHeader && release === "2.20") || starts.some((start) => body.includes(start)),
   };

@@ -68,4 +68,13 @@ export interface LayerPair {
   readonly host: Layers;
   /** These win. */
   readonly play: Layers;
+  readonly search?: Search;
+}
+
+/** Where a task's lookups and includes look for a file. */
+export interface Search {
+  /** The nearest first. The engine's `baseDir` comes after them. */
+  readonly folders: readonly string[];
+  /** Where `with_first_found` looks in each, which depends on the task's module. */
+  readonly subfolder?: string;
 }

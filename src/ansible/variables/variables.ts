@@ -15,7 +15,7 @@ import { VariablesDict } from "../hostvars.ts";
 import { fileVariable } from "../render/file-variables.ts";
 import { firstUndefined, type Mode, Tolerated } from "./eager.ts";
 import { Entry, PLAIN, type Treatment } from "./entry.ts";
-import type { Definition, LayerPair } from "./layers.ts";
+import type { Definition, LayerPair, Search } from "./layers.ts";
 import { factHint } from "./magic.ts";
 import { type Name, nameOf } from "./name.ts";
 import { logRead } from "./reads.ts";
@@ -64,6 +64,10 @@ export class Variables {
     this.shared =
       isPlain && project.isCaching ? project.cache[this.peer === undefined ? "scopes" : "peers"] : undefined;
     this.rendered = new RenderedValues(this, this.shared);
+  }
+
+  get search(): Search | undefined {
+    return this.layers.search;
   }
 
   withOverrides(values: ReadonlyMap<string, Value>): Variables {

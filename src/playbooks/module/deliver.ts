@@ -1,0 +1,35 @@
+// What `copy` and `template` share: putting one file at its destination.
+import { posix } from "node:path";
+import type { Result } from "./define.ts";
+import { describeFile } from "./file-stat.ts";
+import type { HostFile, ModuleHost, WriteOptions } from "./host.ts";
+
+export interface Delivery extends WriteOptions {
+  readonly dest: string;
+  readonly force: boolean;
+  readonly directory_mode?: string | number;
+}
+
+/** `name` is the file's name where `dest` is a folder. */
+export async function deliver(
+  host: ModuleHost,
+  content: Buffer | HostFile,
+  name: string | undefined,
+  options: Delivery,
+): Promise<Result> {
+  const { follow, owner, group, directory_mode } = options;
+  let { dest } = options;
+  const look = (): ReturnType<ModuleHost["look"]> => host.look(dest, { follow, read: "sha1" });
+  let found = await look();
+  const isFolder =
+    found.stat?.type === "directory" ||
+    (found.stat?.type === "link" && (await host.stat(dest, { follow: true }))?.type === "directory");
+  if (name !== undefined && (isFolder || dest.endsWith("/"))) {
+    if (!isFolder) await host.makeFolder(dest, { owner, group, mode: directory_mode });
+    dest = posix.join(dest, name);
+    found = await look();
+  }
+  if (found.stat && !options.force) return { dest, ...describeFile(found.stat) };
+  const { sha1, stat, backup } = await host.write(dest, content, options, found);
+  return { dest, checksum: sha1, backup_file: backup, ...describeFile(stat) };
+}

@@ -1,0 +1,133 @@
+// What `command`, `shell` and their kin share.
+import { randomInt } from "node:crypto";
+import { posix } from "node:path";
+import type { output } from "zod/mini";
+import { shellQuote } from "../../core/exec.ts";
+import { type Script, sh } from "../../hosts/script.ts";
+import { clockAt } from "../../jinja/time/calendar.ts";
+import { strftime } from "../../jinja/time/strftime.ts";
+import { FREE_FORM, fail, type ModuleContext, type Result } from "./define.ts";
+import type { ModuleHost } from "./host.ts";
+import * as p from "./parameters.ts";
+import { type CommandOptions, type CommandResult, orFail } from "./shell.ts";
+
+export const COMMAND_PARAMETERS = p.object({
+  [FREE_FORM]: p.maybeText,
+  cmd: p.maybeText,
+  chdir: p.maybePath,
+  creates: p.maybePath,
+  removes: p.maybePath,
+  stdin: p.maybeText,
+  stdin_add_newline: p.on,
+  strip_empty_ends: p.on,
+});
+
+export const JOBS = "~/.ansible_async";
+
+export interface Invocation extends Pick<CommandOptions, "env"> {
+  readonly command: readonly string[];
+}
+
+/** The text travels in the environment, which unlike a command line no other user can read. */
+export function throughShell(shell: string, text: string): Invocation {
+  if (!/^(a|ba|da|k|mk|z)?sh$/.test(posix.basename(shell))) return { command: [shell, "-c", text] };
+  return {
+    command: [shell, "-c", 'eval "$SPECWAVE_COMMAND"'],
+    env: { SPECWAVE_COMMAND: `unset SPECWAVE_COMMAND; ${text}` },
+  };
+}
+
+/** Whether anything matches a path that may have wildcards. */
+export async function anyMatches(host: ModuleHost, glob: string, cwd?: string): Promise<boolean> {
+  const code = glob.replace(/\[!?[\w.-]+\]|[*?]|[^*?[]+|\[/g, (part) =>
+    /^([*?]|\[.+\])$/s.test(part) ? part : shellQuote(part),
+  );
+  const test = sh`${cwd !== undefined && sh`cd -- ${cwd}`}
+    for each in ${{ code }}; do if [ -e "$each" ] || [ -h "$each" ]; then exit 0; fi; done; exit 1`;
+  return (await host.script(test)).rc === 0;
+}
+
+const stamp = (time: number): string => strftime("%Y-%m-%d %H:%M:%S.%f", clockAt(time, false), undefined);
+
+export function commandResult(
+  { rc, stdout, stderr }: Omit<CommandResult, "bytes">,
+  started: number,
+  ended: number,
+  strips = true,
+): Result {
+  const tidy = (text: string): string => (strips ? text.replace(/(?<![\r\n])[\r\n]+$/, "") : text);
+  const delta = `${Math.floor((ended - started) / 3_600_000)}:${new Date(ended - started).toISOString().slice(14, 23)}000`;
+  const msg = rc === 0 ? "" : "non-zero return code";
+  return {
+    changed: true,
+    rc,
+    stdout: tidy(stdout),
+    stderr: tidy(stderr),
+    start: stamp(started),
+    end: stamp(ended),
+    delta,
+    msg,
+  };
+}
+
+/** A job writes its streams and then its exit code into a folder, where `async_status` finds them. */
+async function startJob(host: ModuleHost, script: Script): Promise<Result> {
+  const id = `j${randomInt(2 ** 47)}`;
+  const folder = `${await host.expand(JOBS)}/${id}`;
+  const start = sh`(umask 077; mkdir -p ${folder}); date +%s%3N >${folder}/start
+    ( trap '' HUP; set +e
+      ( ${script}
+      ) >${folder}/stdout 2>${folder}/stderr
+      echo "$? $(date +%s%3N)" >${folder}/draft; mv ${folder}/draft ${folder}/end ) >/dev/null 2>&1 &`;
+  const { code, stderr } = await host.link.run(start, true);
+  orFail({ rc: code, stdout: "", stderr: stderr.toString(), bytes: stderr }, "cannot start the job");
+  return { changed: true, started: true, finished: false, ansible_job_id: id, results_file: folder };
+}
+
+export async function runCommand(
+  { args, host, check, task }: ModuleContext<output<typeof COMMAND_PARAMETERS>>,
+  cmd: unknown,
+  { command, env }: Invocation,
+): Promise<Result> {
+  const { chdir, creates, removes } = args;
+  const idle = {
+    cmd,
+    rc: 0,
+    stdout: "",
+    stderr: "",
+    start: null,
+    end: null,
+    delta: null,
+    changed: false,
+    failed: false,
+  };
+  if (chdir !== undefined && (await host.stat(chdir, { follow: true }))?.type !== "directory") {
+    fail(`Unable to change directory before execution: ${chdir} is no folder`, { ...idle, rc: null });
+  }
+  const reason =
+    (creates && (await anyMatches(host, creates, chdir)) && { path: creates, is: "exists" }) ||
+    (removes && !(await anyMatches(host, removes, chdir)) && { path: removes, is: "does not exist" });
+  if (reason) {
+    const msg = `${check ? "Would" : "Did"} not run command since '${reason.path}' ${reason.is}`;
+    return { ...idle, msg, stdout: `skipped, since ${reason.path} ${reason.is}` };
+  }
+  if (check)
+    return {
+      ...idle,
+      msg: "Command would have run if not in check mode",
+      ...(creates || removes ? { changed: true } : { skipped: true }),
+    };
+  const stdin = args.stdin ? args.stdin + (args.stdin_add_newline ? "\n" : "") : undefined;
+  const options = { stdin, env, cwd: chdir, asLoggedIn: true, seconds: task.asyncSeconds };
+  if (task.asyncSeconds) return startJob(host, host.scriptFor(command, options));
+  const started = Date.now();
+  const result = await host.run(command, options);
+  const refusal =
+    /^[^\n]*sh: (?:line )?\d+: (?:exec: )?(.*): (not found|No such file or directory|Permission denied)\n/.exec(
+      result.stderr,
+    );
+  if (result.rc >= 126 && refusal?.[1] === command[0]) {
+    fail(`cannot run ${command[0]}: ${refusal?.[2]}`, { cmd, rc: result.rc === 127 ? 2 : 13, stdout: "", stderr: "" });
+  }
+  return { cmd, ...commandResult(result, started, Date.now(), args.strip_empty_ends) };
+}

@@ -1,0 +1,29 @@
+import { sh, TIMED_OUT } from "../../hosts/script.ts";
+import { defineModule, fail } from "../module/define.ts";
+import * as p from "../module/parameters.ts";
+import { commandResult, JOBS } from "../module/processes.ts";
+
+export default defineModule({
+  args: p.object({ jid: p.text, mode: p.fallback(p.choice(["status", "cleanup"]), "status") }),
+  async run({ args: { jid, mode }, host, task }) {
+    const own = task.jobResult(jid);
+    if (own) return mode === "status" ? { changed: false, ...own } : { ansible_job_id: jid, erased: jid };
+    const folder = `${await host.expand(JOBS)}/${jid}`;
+    const job = { ansible_job_id: jid, results_file: folder, started: true };
+    const start = /^j\d+$/.test(jid) ? await host.read(`${folder}/start`) : undefined;
+    if (start === undefined) fail("could not find job", { ...job, finished: true });
+    if (mode === "cleanup") {
+      await host.script(sh`rm -rf -- ${folder}`);
+      return { ansible_job_id: jid, erased: folder };
+    }
+    const end = await host.read(`${folder}/end`);
+    if (end === undefined) return { ...job, finished: false, stdout: "", stderr: "" };
+    const [rc = 0, ended = 0] = end.split(" ").map(Number);
+    if (rc === TIMED_OUT) fail("async task did not complete within the requested time", { ...job, finished: true });
+    const streams = {
+      stdout: (await host.read(`${folder}/stdout`)) ?? "",
+      stderr: (await host.read(`${folder}/stderr`)) ?? "",
+    };
+    return { ...job, finished: true, ...commandResult({ rc, ...streams }, Number(start), ended) };
+  },
+});

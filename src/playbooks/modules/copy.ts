@@ -1,0 +1,105 @@
+import { lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import type { output } from "zod/mini";
+import { isFolder } from "../../core/files.ts";
+import { sh } from "../../hosts/script.ts";
+import { dumpJson } from "../../jinja/filters/json.ts";
+import { fromData } from "../../jinja/values/convert.ts";
+import { needed, onlyOneOf, textOf } from "../module/arguments.ts";
+import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
+import { deliver } from "../module/deliver.ts";
+import { type ModuleHost, sha1Of } from "../module/host.ts";
+import * as p from "../module/parameters.ts";
+
+const schema = p.object({
+  dest: p.path,
+  src: p.maybeText,
+  content: p.optional(p.data),
+  remote_src: p.off,
+  force: p.on,
+  follow: p.off,
+  local_follow: p.on,
+  decrypt: p.on,
+  checksum: p.maybeText,
+  directory_mode: p.mode,
+  ...p.WRITE_PARAMETERS,
+});
+type Context = ModuleContext<output<typeof schema>>;
+
+async function copyLink(host: ModuleHost, target: string, path: string): Promise<void> {
+  if ((await host.script(sh`readlink -n -- ${path}`)).stdout !== target)
+    await host.alter(`link ${path}`, sh`ln -s -f -T -- ${target} ${path}`);
+}
+
+function localFile({ args, host, task }: Context, source: string, dest: string): Promise<Result> {
+  const mode = args.mode === "preserve" ? statSync(source).mode & 0o7777 : args.mode;
+  const bytes = task.readFile(source, args);
+  if (args.checksum && args.checksum !== sha1Of(bytes))
+    fail("Copied file does not match the expected checksum. Transfer failed.");
+  return deliver(host, bytes, basename(source), { ...args, dest, mode });
+}
+
+/** A folder that is there already keeps its mode. */
+async function makeFolder({ args, host }: Context, path: string, mode = args.directory_mode): Promise<void> {
+  const found = await host.look(path, { follow: true });
+  if (!found.stat) await host.makeFolder(path, { owner: args.owner, group: args.group, mode }, found);
+}
+
+async function localFolder(context: Context, source: string, dest: string): Promise<void> {
+  await makeFolder(context, dest);
+  for (const name of readdirSync(source).sort()) {
+    const [from, to] = [join(source, name), posix.join(dest, name)];
+    const isLink =
+      lstatSync(from).isSymbolicLink() && (!context.args.local_follow || !statSync(from, { throwIfNoEntry: false }));
+    if (isLink) await copyLink(context.host, readlinkSync(from), to);
+    else if (isFolder(from)) await localFolder(context, from, to);
+    else await localFile(context, from, to);
+  }
+}
+
+async function remote(context: Context, src: string): Promise<Result> {
+  const { args, host } = context;
+  const { stat, sha1, path } = await host.look(src, { follow: true, read: "sha1" });
+  if (!stat) fail(`Source ${src} not found`);
+  if (sha1)
+    return {
+      src,
+      ...(await deliver(host, { path, sha1 }, posix.basename(src), {
+        ...args,
+        mode: args.mode === "preserve" ? stat.mode : args.mode,
+      })),
+    };
+  const dest = src.endsWith("/") ? args.dest : posix.join(args.dest, posix.basename(src));
+  await makeFolder(context, dest, args.directory_mode ?? stat.mode);
+  for (const [name, entry] of await host.list(path)) {
+    const [from, to] = [posix.join(path, name), posix.join(dest, name)];
+    const found =
+      entry.type === "directory" ? undefined : await host.look(from, { follow: args.local_follow, read: "sha1" });
+    if (!found) await makeFolder(context, to, args.directory_mode ?? entry.mode);
+    else if (found.sha1) {
+      const mode = args.mode === undefined || args.mode === "preserve" ? found.stat?.mode : args.mode;
+      await deliver(host, { path: found.path, sha1: found.sha1 }, undefined, { ...args, dest: to, mode });
+    } else if (entry.type === "link") await copyLink(host, (await host.script(sh`readlink -n -- ${from}`)).stdout, to);
+  }
+  return { src, dest: args.dest };
+}
+
+export default defineModule({
+  args: schema,
+  async run(context) {
+    const { args, host, task } = context;
+    const { content, dest } = args;
+    onlyOneOf(args, "src", "content");
+    if (content !== undefined) {
+      if (dest.endsWith("/")) fail("can not use content with a dir as dest");
+      const text = content instanceof Map || Array.isArray(content) ? dumpJson(fromData(content)) : textOf(content);
+      return deliver(host, Buffer.from(content instanceof Uint8Array ? content : Buffer.from(text)), undefined, args);
+    }
+    const src = needed(args.src || undefined, "src or content");
+    if (args.remote_src) return remote(context, await host.expand(src));
+    const source = task.findFile("files", src);
+    if (!isFolder(source)) return localFile(context, source, dest);
+    await localFolder(context, source, src.endsWith("/") ? dest : posix.join(dest, basename(source)));
+    return { src: source, dest };
+  },
+});

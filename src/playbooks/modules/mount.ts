@@ -1,0 +1,110 @@
+import type { output } from "zod/mini";
+import { sh } from "../../hosts/script.ts";
+import { flagsFor } from "../module/accounts.ts";
+import { needed } from "../module/arguments.ts";
+import { defineModule, fail, type ModuleContext } from "../module/define.ts";
+import { openText, splitLines } from "../module/edit.ts";
+import * as p from "../module/parameters.ts";
+
+const schema = p.object({
+  path: p.path,
+  state: p.choice(["mounted", "present", "unmounted", "absent", "absent_from_fstab", "remounted", "ephemeral"]),
+  src: p.maybePath,
+  fstype: p.maybeText,
+  opts: p.maybeText,
+  opts_no_log: p.off,
+  dump: p.fallback(p.text, "0"),
+  passno: p.fallback(p.text, "0"),
+  fstab: p.fallback(p.text, "/etc/fstab"),
+  boot: p.on,
+  backup: p.off,
+});
+type Context = ModuleContext<output<typeof schema>>;
+
+const escaped = (field: string): string =>
+  field.replace(/[\\\s&]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`);
+
+/** Says whether fstab changed, and gives what puts it back. */
+async function editTable(
+  { args, host }: Context,
+  isWanted: boolean,
+): Promise<{ changed: boolean; undo(): Promise<unknown> }> {
+  const file = await openText(host, args.fstab);
+  const opts = (args.opts ?? "defaults").split(",");
+  const options = args.boot || opts.includes("noauto") ? opts : [...opts, "noauto"];
+  const fields = isWanted
+    ? [needed(args.src, "src"), args.path, needed(args.fstype, "fstype"), options.join(), args.dump, args.passno].map(
+        escaped,
+      )
+    : [];
+  const fieldsOf = (line: string): string[] =>
+    [...line.replace(/\s#.*/s, "").trim().split(/\s+/), "0", "0"].slice(0, 6);
+  // Swap has no mount point of its own, so its device tells one entry from another.
+  const isIt = (line: string): boolean => {
+    const [src, path] = fieldsOf(line);
+    return (
+      !line.trim().startsWith("#") &&
+      path === escaped(args.path) &&
+      (args.path !== "none" || args.src === undefined || src === escaped(args.src))
+    );
+  };
+  const entry = isWanted ? `${fields.join(" ")}\n` : "";
+  const lines = splitLines(file.text ?? "");
+  const edited = lines.map((line) => (isIt(line) && fieldsOf(line).join() !== fields.join() ? entry : line)).join("");
+  const text = lines.some(isIt) || !isWanted ? edited : edited.replace(/(?<=[^\n])$/, "\n") + entry;
+  const changed = text !== (file.text ?? "") && (await file.save(text, { backup: args.backup, parents: true })).changed;
+  return { changed, undo: () => host.write(args.fstab, file.text ?? "", { follow: true }) };
+}
+
+export default defineModule({
+  args: schema,
+  aliases: { name: "path" },
+  async run(context) {
+    const { args, host, task } = context;
+    const { path, state, src, fstype, opts } = args;
+    if (args.opts_no_log && opts) task.hide(opts);
+    const real = (await host.script(sh`readlink -m -- ${path}`)).stdout.replace(/\n$/, "");
+    const mounted = ((await host.read("/proc/self/mounts")) ?? "")
+      .split("\n")
+      .map((line) => line.split(" "))
+      .findLast(([, point]) => point === escaped(real).replaceAll("\\046", "&"));
+    const table = flagsFor({ "-T": args.fstab !== "/etc/fstab" && args.fstab });
+    const remount = (options?: string): Promise<unknown> =>
+      host.change(["mount", "-o", ["remount", options ?? []].flat().join(), ...table, "--", path]);
+    if (state === "present" || state === "absent_from_fstab" || state === "absent")
+      await editTable(context, state === "present");
+    if ((state === "unmounted" || state === "absent") && mounted) await host.change(["umount", "--", path]);
+    // rmdir leaves a folder that holds anything.
+    if (state === "absent" && host.changed && (await host.stat(path))) await host.change(["rmdir", "--", path]);
+    if (state === "remounted") await remount(opts);
+    if (state === "ephemeral") {
+      if (mounted && mounted[0] !== escaped(needed(src, "src")) && !/\bbind\b/.test(opts ?? ""))
+        fail(`${path} is mounted already, from another source`);
+      await host.makeFolder(path);
+      await (mounted
+        ? remount(opts)
+        : host.change([
+            "mount",
+            "-t",
+            needed(fstype, "fstype"),
+            ...flagsFor({ "-o": opts }),
+            "--",
+            needed(src, "src"),
+            path,
+          ]));
+    }
+    if (state === "mounted") {
+      if (!(await host.stat(path))) await host.makeFolder(path);
+      const { changed, undo } = await editTable(context, true);
+      try {
+        if (!mounted) await host.change(["mount", ...table, "--", path]);
+        else if (changed) await remount();
+      } catch (error) {
+        // An entry that cannot be mounted could keep the host from starting.
+        if (changed) await undo();
+        throw error;
+      }
+    }
+    return { name: path, src, fstype, opts, fstab: args.fstab };
+  },
+});

@@ -1,0 +1,135 @@
+import { basename, posix } from "node:path";
+import type { output } from "zod/mini";
+import { sh } from "../../hosts/script.ts";
+import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
+import type { ModuleHost } from "../module/host.ts";
+import { download } from "../module/http.ts";
+import * as p from "../module/parameters.ts";
+import { linesOf } from "../module/shell.ts";
+
+const schema = p.object({
+  src: p.text,
+  dest: p.path,
+  remote_src: p.maybeFlag,
+  copy: p.maybeFlag,
+  creates: p.maybePath,
+  list_files: p.off,
+  keep_newer: p.off,
+  exclude: p.noItems,
+  include: p.noItems,
+  extra_opts: p.noItems,
+  validate_certs: p.on,
+  decrypt: p.on,
+  ...p.FILE_PARAMETERS,
+});
+type Args = output<typeof schema>;
+
+/** What an archive holds, whether the destination differs from that, and the command that unpacks it. */
+interface Survey {
+  readonly files: string[];
+  readonly differs: boolean;
+  readonly unpack: string[];
+}
+
+async function surveyTar(host: ModuleHost, file: string, args: Args): Promise<Survey> {
+  const tar = (...action: string[]): string[] => [
+    ...["tar", ...action, "-C", args.dest, ...args.extra_opts, ...args.exclude.map((each) => `--exclude=${each}`)],
+    ...["--force-local", "-f", file, "--", ...args.include],
+  ];
+  const files = linesOf(await host.output(tar("--list", "--show-transformed-names", "--quoting-style=literal"))).map(
+    (name) => name.replace(/^\/+/, ""),
+  );
+  const { stdout, stderr } = await host.run(tar("--diff"));
+  const isRoot = (await host.link.identity()).uid === 0;
+  const kinds = [
+    ...[
+      "Size differs",
+      "Contents differ",
+      "Symlink differs",
+      "File type differs",
+      "No such file or directory",
+      "Not linked to",
+    ],
+    ...(args.keep_newer ? [] : ["Mod time differs"]),
+    ...(isRoot && !args.owner ? ["Uid differs"] : []),
+    ...(isRoot && !args.group ? ["Gid differs"] : []),
+    ...(args.mode === undefined ? ["Mode differs"] : []),
+  ];
+  const differs = linesOf(stdout + stderr).some(
+    (line) => kinds.some((kind) => line.includes(`: ${kind}`)) && !/^(tar: )?: /.test(line),
+  );
+  return { files, differs, unpack: tar("--extract", ...(args.keep_newer ? ["--keep-newer-files"] : [])) };
+}
+
+/** It is unpacked aside, since unzip cannot compare. */
+async function surveyZip(host: ModuleHost, file: string, args: Args, aside: string): Promise<Survey> {
+  const unzip = (dest: string, ...flags: string[]): string[] => [
+    ...["unzip", "-q", "-o", ...flags, ...args.extra_opts, file, ...args.include],
+    ...(args.exclude.length > 0 ? ["-x", ...args.exclude] : []),
+    ...["-d", dest],
+  ];
+  await host.output(unzip(aside));
+  const entries = await host.list(aside);
+  let differs = false;
+  for (const [name, stat] of entries) {
+    const found = await host.look(posix.join(args.dest, name), { read: "sha1" });
+    if (args.keep_newer && found.stat && found.stat.mtime >= stat.mtime) continue;
+    differs =
+      found.stat?.type !== stat.type ||
+      (stat.type === "file" && args.mode === undefined && found.stat.mode !== stat.mode);
+    differs ||= found.sha1 !== (await host.look(`${aside}/${name}`, { read: "sha1" })).sha1;
+    if (differs) break;
+  }
+  const files = [...entries].map(([name, { type }]) => (type === "directory" ? `${name}/` : name));
+  return { files, differs, unpack: unzip(args.dest, ...(args.keep_newer ? ["-u"] : [])) };
+}
+
+async function unpack({ args, host, check }: ModuleContext<Args>, file: string, work: string): Promise<Result> {
+  const { rc, bytes } = await host.script(sh`head -c 2 -- ${file}`);
+  if (rc !== 0) fail(`Source '${args.src}' does not exist, or cannot be read`);
+  const isZip = bytes.toString() === "PK";
+  if (!(await host.which(isZip ? "unzip" : "tar"))) fail(`the host needs ${isZip ? "unzip" : "tar"} for this archive`);
+  const { files, differs, unpack } = isZip
+    ? await surveyZip(host, file, args, `${work}/unpacked`)
+    : await surveyTar(host, file, args);
+  if (differs) await host.change(unpack);
+  if (
+    !(check && differs) &&
+    [args.mode, args.owner, args.group, args.attributes, args.setype].some((each) => each !== undefined)
+  ) {
+    const names = new Set(
+      files.flatMap((name) => [name.split("/")[0] ?? "", name]).map((name) => posix.normalize(name).replace(/\/$/, "")),
+    );
+    for (const name of names) {
+      const { stat, path } = await host.look(posix.join(args.dest, name));
+      if (stat && !name.startsWith("..")) await host.setAttributes(path, args, stat);
+    }
+  }
+  return {
+    src: args.src,
+    dest: args.dest,
+    handler: isZip ? "ZipArchive" : "TarArchive",
+    files: args.list_files ? files : undefined,
+  };
+}
+
+export default defineModule({
+  args: schema,
+  async run(context) {
+    const { args, host, task } = context;
+    const { src, dest, creates } = args;
+    if (creates && (await host.stat(creates, { follow: true })))
+      return { skipped: true, msg: `skipped, since ${creates} exists` };
+    if ((await host.stat(dest, { follow: true }))?.type !== "directory") fail(`dest '${dest}' must be an existing dir`);
+    const isRemote = args.remote_src ?? args.copy === false;
+    return host.inTemporaryFolder(async (work) => {
+      if (isRemote && !src.includes("://")) return unpack(context, await host.expand(src), work);
+      const file = `${work}/archive-${basename(src)
+        .replace(/[^\w.-]/g, "_")
+        .slice(-100)}`;
+      if (isRemote) await download(host, { url: src, validate_certs: args.validate_certs }, file);
+      else await host.upload(file, task.readFile(task.findFile("files", src), args));
+      return unpack(context, file, work);
+    });
+  },
+});

@@ -1,0 +1,310 @@
+// One task on one host: its loop, its condition, its tries and its result.
+import { setTimeout as sleep } from "node:timers/promises";
+import { toJson } from "../../ansible/dump.ts";
+import { type Data, type DataMap, fromPlain } from "../../core/data.ts";
+import { messageOf, SpecwaveError } from "../../core/errors.ts";
+import { RenderError } from "../../jinja/errors.ts";
+import { linesOf } from "../../jinja/filters/text.ts";
+import { oneOrMore } from "../load/keywords.ts";
+import { asList, type Play, type Task } from "../load/model.ts";
+import { textOf } from "../module/arguments.ts";
+import { Lacking, type Result } from "../module/define.ts";
+import type { Diff } from "../module/shell.ts";
+import { type Call, type Effect, prepareCall } from "./call.ts";
+import type { Evaluator } from "./evaluate.ts";
+import { controlOf, itemsOf, loopVariables } from "./loops.ts";
+import type { Heading, Report, Status } from "./options.ts";
+import { sealed, TaskSecrets } from "./secrets.ts";
+import type { RunState } from "./state.ts";
+
+/** How a task ended on a host. */
+export interface Outcome {
+  readonly status: Status;
+  readonly result: Result;
+  readonly isIgnored: boolean;
+  /** It failed for what specwave lacks, so no `rescue` may hide that. */
+  readonly isLacking: boolean;
+  readonly notifies: readonly string[];
+  /** Gives another host the result and the facts, as `run_once` does. */
+  shareWith(host: string): void;
+  /** The result as a variable. */
+  stored(): Data;
+}
+
+/** Does the work of a task whose condition holds. An include has its own. */
+export type Prepare = (call: Call) => () => Promise<Result>;
+
+const CENSORED = {
+  censored: "the output has been hidden due to the fact that 'no_log: true' was specified for this result",
+};
+const SKIPPED = { changed: false, skipped: true, skip_reason: "Conditional result was False" };
+
+const statusOf = ({ unreachable, failed, skipped, changed }: Result): Status =>
+  unreachable ? "unreachable" : failed ? "failed" : skipped ? "skipped" : changed ? "changed" : "ok";
+
+/** Adds what Ansible adds to any module's result. */
+function completed(result: Result): Result {
+  for (const stream of ["stdout", "stderr"]) {
+    const text = result[stream];
+    if (typeof text === "string") result[`${stream}_lines`] ??= linesOf(text);
+  }
+  if (!result.skipped && !result.unreachable) result.failed ??= typeof result.rc === "number" && result.rc !== 0;
+  return result;
+}
+
+export class HostTask {
+  readonly #secrets = new TaskSecrets();
+  readonly #shared: Effect[] = [];
+  readonly #notifies = new Set<string>();
+  #started = performance.now();
+  #isLacking = false;
+  /** These are read for each item, and the last reading stands for the whole loop. */
+  #isHidden = false;
+  #isIgnored = false;
+  #delegate: string | undefined;
+  #diffs: Diff[] = [];
+  #isUnpredicted = false;
+
+  constructor(
+    private readonly run: RunState,
+    private readonly play: Play,
+    private readonly task: Task,
+    private readonly host: string,
+    private readonly heading: Heading,
+    private readonly prepare: Prepare = prepareCall,
+  ) {}
+
+  async execute(): Promise<Outcome> {
+    const { run, play, task, host } = this;
+    const started = this.#started;
+    const evaluator = run.evaluator({ play, context: task.context, host });
+    const result = task.loop ? await this.#loop(task.loop, evaluator) : await this.#once(evaluator);
+    const status = statusOf(result);
+    const stored = (): Data => this.#secrets.stored(fromPlain(result));
+    const register = task.keywords.get("register")?.data;
+    if (register !== undefined) {
+      const layer = new Map([[register, stored()]]);
+      const effect: Effect = (to) => run.variables.set(to, "set_fact", layer, false);
+      this.#shared.push(effect);
+      effect(host);
+    }
+    const isIgnored = this.#isIgnored && !this.#isLacking && (status === "failed" || status === "unreachable");
+    const isSummary = Array.isArray(result.results) && result.results.length > 0 && task.loop !== undefined;
+    this.#started = started;
+    this.#report(result, { isIgnored, isSummary });
+    const notifies = status === "changed" ? [...this.#notifies] : [];
+    const shareWith = (other: string): void => this.#shared.forEach((effect) => void effect(other));
+    return { status, result, isIgnored, isLacking: this.#isLacking, notifies, shareWith, stored };
+  }
+
+  async #loop(loop: NonNullable<Task["loop"]>, outer: Evaluator): Promise<Result> {
+    const { task, run } = this;
+    const control = controlOf(task);
+    const results: Result[] = [];
+    try {
+      const items = this.#items(loop, outer);
+      if (!Array.isArray(items)) return items;
+      for (const index of items.keys()) {
+        const pause = index > 0 ? outer.number(control.get("pause")) : 0;
+        if (pause) await sleep(pause * 1000, undefined, { signal: run.options.signal });
+        run.options.signal.throwIfAborted();
+        const variables = loopVariables(items, index, control, outer);
+        const evaluator = outer.with(variables);
+        this.#started = performance.now();
+        const result = await this.#once(evaluator);
+        this.#report(result, { item: this.#label(evaluator, items[index] ?? null) });
+        results.push({ ...result, ...Object.fromEntries(variables) });
+        const breaks = oneOrMore(control.get("break_when"));
+        if (result.unreachable && !this.#isIgnored) break;
+        if (breaks.length > 0 && !this.#withResult(evaluator, result).firstFalse(breaks)) break;
+      }
+    } catch (error) {
+      const { changed: _, ...failure } = this.#failure(error, outer);
+      return failure;
+    }
+    if (results.length === 0) return { changed: false, skipped: true, skipped_reason: "No items in the list", results };
+    const some = (field: string): boolean => results.some((result) => result[field]);
+    const skipped = results.every((result) => result.skipped);
+    const msg = some("failed") ? "One or more items failed" : skipped ? "All items skipped" : "All items completed";
+    return {
+      results,
+      skipped,
+      changed: some("changed"),
+      msg,
+      ...(some("failed") && { failed: true }),
+      ...(some("unreachable") && { unreachable: true }),
+    };
+  }
+
+  /** A list that is undefined is no fault where the task's condition is false. */
+  #items(loop: NonNullable<Task["loop"]>, evaluator: Evaluator): Data[] | Result {
+    try {
+      return itemsOf(loop, this.task.actionName, evaluator);
+    } catch (error) {
+      if (!(error instanceof RenderError && error.kind === "undefined")) throw error;
+      const falsehood = attempt(() => evaluator.firstFalse(this.task.context.when));
+      if (!falsehood) throw error;
+      return { ...SKIPPED, false_condition: falsehood.data };
+    }
+  }
+
+  #label(evaluator: Evaluator, item: Data): string {
+    if (this.#isHidden) return "(censored due to no_log)";
+    const label = controlOf(this.task).get("label");
+    const shown = (label && attempt(() => sealed(evaluator.variables.scope.evaluate(label.data, label)))) ?? item;
+    return textOf(this.#secrets.masked(shown));
+  }
+
+  async #once(evaluator: Evaluator): Promise<Result> {
+    const { run, task, host } = this;
+    const { keywords, when } = task.context;
+    // Where `no_log` cannot be worked out, hiding is the safe reading.
+    this.#isHidden = attempt(() => evaluator.flag(keywords.get("no_log")) ?? run.hidesAll) ?? true;
+    this.#delegate = undefined;
+    try {
+      const falsehood = evaluator.firstFalse(when);
+      if (falsehood) return { ...SKIPPED, false_condition: falsehood.data };
+      this.#delegate = evaluator.text(keywords.get("delegate_to")) || undefined;
+      const check = this.#isCheck(evaluator);
+      const call: Call = {
+        run,
+        task,
+        host,
+        delegate: this.#delegate,
+        evaluator,
+        secrets: this.#secrets,
+        check,
+        effects: [],
+        diffs: this.#diffs,
+      };
+      const result = await this.#tries(call);
+      this.#isUnpredicted =
+        check && result.skipped === true && task.action.type === "module" && !task.action.module.printsResult;
+      if (result.failed || result.unreachable) this.#readIgnoring(this.#withResult(evaluator, result), result);
+      else this.#keep(result, call);
+      if (result.changed)
+        for (const name of asList(evaluator.value(keywords.get("notify"))).flat()) this.#notifies.add(String(name));
+      return result;
+    } catch (error) {
+      return this.#failure(error, evaluator);
+    }
+  }
+
+  #isCheck(evaluator: Evaluator): boolean {
+    const { options } = this.run;
+    const own = evaluator.flag(this.task.context.keywords.get("check_mode"));
+    if (options.isPreview && own === false) return this.task.keywords.get("changed_when")?.data !== false;
+    return own ?? options.check;
+  }
+
+  async #tries(call: Call): Promise<Result> {
+    const { run, task, host } = this;
+    const { evaluator } = call;
+    const perform = this.prepare(call);
+    const until = oneOrMore(task.keywords.get("until"));
+    const retries = Math.max(0, evaluator.number(task.keywords.get("retries")) ?? (until.length > 0 ? 3 : 0));
+    for (let attempts = 1; ; attempts++) {
+      call.diffs.length = 0;
+      const result = completed(await perform());
+      if (result.unreachable) return result;
+      if (retries > 0) result.attempts = attempts;
+      if (!result.skipped) this.#judge(result, evaluator);
+      if (retries === 0 || result.skipped) return result;
+      if (until.length > 0 ? !this.#withResult(evaluator, result).firstFalse(until) : !result.failed) return result;
+      if (attempts > retries) return { ...result, attempts: retries, failed: true };
+      run.observer.retrying?.(this.heading, host, retries - attempts + 1);
+      await sleep(Math.max(0, evaluator.number(task.keywords.get("delay")) ?? 5) * 1000, undefined, {
+        signal: run.options.signal,
+      });
+    }
+  }
+
+  #judge(result: Result, evaluator: Evaluator): void {
+    for (const field of ["changed", "failed"] as const) {
+      const conditions = oneOrMore(this.task.keywords.get(`${field}_when`));
+      if (conditions.length === 0) continue;
+      const isLiteral = conditions.every(({ data }) => typeof data === "boolean");
+      try {
+        result[field] = !(isLiteral ? evaluator : this.#withResult(evaluator, result)).firstFalse(conditions);
+        if (field === "failed") result.failed_when_result = result.failed;
+      } catch (error) {
+        if (!(error instanceof SpecwaveError)) throw error;
+        Object.assign(result, { failed: true, [`${field}_when_result`]: error.message, msg: error.message });
+        return;
+      }
+    }
+  }
+
+  #withResult(evaluator: Evaluator, result: Result): Evaluator {
+    const register = this.task.keywords.get("register")?.data;
+    return evaluator.with(new Map(register === undefined ? [] : [[register, this.#secrets.stored(fromPlain(result))]]));
+  }
+
+  /** Sets what a task that has passed gives its host. The next item of a loop sees it already. */
+  #keep(result: Result, { effects, evaluator, delegate }: Call): void {
+    const { run, task, play } = this;
+    if (result.ansible_facts && effects.length === 0) {
+      const facts = this.#secrets.stored(fromPlain(result.ansible_facts)) as DataMap;
+      effects.push((host) => run.variables.setFacts(host, facts, play.folder));
+    }
+    const owner =
+      delegate !== undefined && evaluator.flag(task.context.keywords.get("delegate_facts")) ? delegate : undefined;
+    for (const effect of effects) effect(owner ?? this.host);
+    if (owner === undefined) this.#shared.push(...effects);
+  }
+
+  #readIgnoring(evaluator: Evaluator, { unreachable }: Result): void {
+    const keyword = this.task.context.keywords.get(unreachable ? "ignore_unreachable" : "ignore_errors");
+    this.#isIgnored = attempt(() => evaluator.flag(keyword)) ?? false;
+  }
+
+  #failure(error: unknown, evaluator: Evaluator): Result {
+    if (this.run.options.signal.aborted) return { failed: true, changed: false, msg: "interrupted" };
+    if (!(error instanceof SpecwaveError)) throw error;
+    this.#isLacking ||= error instanceof Lacking;
+    this.#isHidden ||= attempt(() => evaluator.flag(this.task.context.keywords.get("no_log")) ?? false) ?? true;
+    this.#readIgnoring(evaluator, {});
+    const placed = error.problems.map((problem) => ({ ...problem, at: problem.at ?? this.task.at }));
+    return { failed: true, changed: false, msg: messageOf(new SpecwaveError(placed)) };
+  }
+
+  #report(result: Result, more: Partial<Report>): void {
+    const { action } = this.task;
+    const secrets = this.#secrets;
+    const printsResult = action.type === "module" && action.module.printsResult && !this.#isHidden;
+    const shown = (): DataMap => {
+      const { failed: _, results, ...fields } = result;
+      const all = more.isSummary ? fields : { ...fields, results };
+      if (printsResult && !result.failed && action.name === "debug") delete all.changed;
+      return secrets.masked(
+        fromPlain(this.#isHidden && !this.#isLacking ? { ...CENSORED, changed: result.changed } : all),
+      ) as DataMap;
+    };
+    const status = statusOf(result);
+    const diffs = this.#diffs.splice(0);
+    this.run.observer.report({
+      task: this.heading,
+      host: this.host,
+      delegate: this.#delegate && secrets.mask(this.#delegate),
+      status,
+      printsResult: printsResult && result.quiet !== true,
+      isUnpredicted: this.#isUnpredicted && !more.isSummary,
+      diffs: this.#isHidden || status !== "changed" ? [] : diffs.map((diff) => secrets.maskedDiff(diff)),
+      seconds: (performance.now() - this.#started) / 1000,
+      message: () => textOf(shown().get("msg") ?? shown().get("censored") ?? ""),
+      json: (indent) => toJson(shown(), { indent, sortKeys: true }),
+      ...more,
+    });
+    this.#isUnpredicted = false;
+  }
+}
+
+/** `undefined` if the playbook is at fault. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof SpecwaveError) return undefined;
+    throw error;
+  }
+}
