@@ -61,6 +61,11 @@ if [ -n "$DEBIAN" ]; then
   config=/etc/ssh/rig_config wants=dbus.socket paths=SYSTEMD_UNIT_PATH=/run/units:
   printf '%s\n' '[Service]' RuntimeDirectoryPreserve=yes >etc/systemd/system/ssh.service.d/rig.conf
   install -m 600 "$dir/host_key" etc/ssh/ssh_host_ed25519_key
+  # Units with a /dev of their own start from these.
+  mkdir dev/pts
+  mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
+  ln -s pts/ptmx dev/ptmx
+  ln -s /run/systemd/journal/socket dev/log
 else
   # The host starts with none of this machine's units, packages, repositories or ssh files.
   for folder in tmp var/log etc/{systemd/system,apt,yum.repos.d,ssh,sudoers.d} var/{lib,cache}/{apt,dnf} \
