@@ -52,9 +52,10 @@ export async function buildAlone(
     import("../plan/inputs/build.ts"),
   ]);
   const { at, trace } = head.site;
+  const set = (await import("../plan/overrides.ts")).flagsFor(head, (await tryGetProgramInput())?.build.set ?? []);
   const written = head.asStack(fields, (part) => writtenAt(part, trace));
   const stack = new PartlyKnownStack(written, async (filled) =>
-    open({ ...stackFromConfig(filled, targetAt(at)), at }, { otherPorts }),
+    open({ ...stackFromConfig(filled, targetAt(at)), at }, { otherPorts, set }),
   );
   return stack.build(keyOf({ kind: head.kind, id: head.realId }), unknown);
 }

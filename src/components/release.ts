@@ -13,7 +13,9 @@ import { type Fields, UnitComponent } from "./unit-component.ts";
 /** A release's fields. With a chart from `specwave types`, `Values` is the type of its values. */
 export interface ReleaseArgs<Values = unknown, Path extends string = string>
   extends UnitArgs,
-    WithOutputs<Omit<ReleaseConfig, "chart" | "values" | "sets" | "needs"> & Pick<StackConfig, "repositories">> {
+    WithOutputs<
+      Omit<ReleaseConfig, "chart" | "values" | "sets" | "needs" | "enabled"> & Pick<StackConfig, "repositories">
+    > {
   /** The chart to install. */
   readonly chart: (Inputs<ChartConfig> & HasValues<Values>) | Later<ChartConfig>;
   /** Its identity, as `name[@namespace[@context]]`. Default: the component's name. */

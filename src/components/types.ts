@@ -24,7 +24,7 @@ export type Inputs<T> = { readonly [Key in keyof T]: DeepInput<T[Key]> };
 interface InputList<Item> extends ReadonlyArray<DeepInput<Item>> {}
 
 /** These shape the graph, so a preview must know them. */
-export type Fixed = "labels" | "needs" | "protect" | "engine" | "enabled" | "group" | "host" | "inventory";
+export type Fixed = "labels" | "needs" | "protect" | "engine" | "group" | "host" | "inventory";
 
 /** The fields of `T`, of which all may hold Outputs but those that shape the graph. */
 export type WithOutputs<T> = { readonly [Key in keyof T]: Key extends Fixed ? T[Key] : DeepInput<T[Key]> };

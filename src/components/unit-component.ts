@@ -21,7 +21,7 @@ import { addSibling, declareSiblings, linkSibling, type Sibling, siblingPorts } 
 import type { Fixed, UnitReference } from "./types.ts";
 import { contentOf, programFolders, type RegisteredUnit, registerUnit, type UnitHead } from "./unit.ts";
 
-const FIXED: readonly Fixed[] = ["labels", "needs", "protect", "engine", "enabled", "group", "host", "inventory"];
+const FIXED: readonly Fixed[] = ["labels", "needs", "protect", "engine", "group", "host", "inventory"];
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -95,6 +95,12 @@ export abstract class UnitComponent extends DeferredComponent implements UnitRef
     const problem = (field: string): string =>
       `${kind} ${id}: \`${field}\` cannot be an Output, as it shapes the graph`;
     throwIfAny(late.map((field) => ({ at, message: problem(field) })));
+    if (args.enabled !== undefined)
+      throw new SpecwaveError({
+        at,
+        message: `${kind} ${id}: \`enabled\` is for a stack`,
+        hint: "make the component under an `if`",
+      });
     if (args.cluster !== undefined && !tryFindCluster(args.cluster))
       throw new SpecwaveError({ at, message: `${kind} ${id}: \`cluster\` must be a \`new Cluster(…)\`` });
   }

@@ -46,13 +46,21 @@ export async function withPlan<Result>(
   const early = isOwn ? undefined : await findLimit(request, plan);
   const first = (await reading) ?? (await createStack(workspace));
   const scope = { plan, build: request.build };
-  const isPartial = Boolean(request.names?.length) || request.selector !== undefined || request.limit !== undefined;
+  const {
+    names = [],
+    selector,
+    limit: pattern,
+    build: { set = [] },
+  } = request;
+  const namesUnits = names.length + set.length > 0 || selector !== undefined || pattern !== undefined;
   const listing =
-    isOwn && isPartial
+    isOwn && namesUnits
       ? await withRun(workspace, { ...request, planDir, limit: undefined }, (run) =>
           listUnits(run, { ...scope, state: first }),
         )
       : undefined;
+  // Each component takes the flags that fit it, so one that fits none or several is found here.
+  if (listing && set.length > 0) (await import("../plan/overrides.ts")).parseOverrides(set, listing.units);
   const limit = early ?? (await findLimit(request, listing));
   return withRun(workspace, { ...request, planDir, limit }, async (run, isFirstTry) => {
     const state = isFirstTry ? first : ((await tryReadState(workspace)) ?? EMPTY_STATE);

@@ -1,4 +1,5 @@
 // Builds a stack's releases, with what needs more than the release itself: git, the lock, the chart's files and `--set`.
+
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import validVersion from "semver/functions/valid.js";
@@ -9,6 +10,7 @@ import { unpackChart } from "../helm/charts/archive.ts";
 import { isArchive } from "../helm/charts/folder.ts";
 import type { LocalChart, PlannedChart } from "../model/release.ts";
 import { buildRelease } from "../releases/build/build.ts";
+import { planChart } from "../releases/build/chart.ts";
 import type { BuiltRelease, DeclaredRelease } from "../releases/build/declare.ts";
 import { checkEngine } from "../releases/build/engine.ts";
 import { withSets } from "../releases/build/helm-sets.ts";
@@ -19,6 +21,10 @@ import { findEntry, LOCKFILE, type LockEntry, refuseUnlocked, tryReadLock, wante
 import type { Override } from "./overrides.ts";
 import type { Stack } from "./stack.ts";
 
+export type ChartUse = Pick<DeclaredRelease, "repositories" | "locate"> & {
+  readonly settings: Pick<DeclaredRelease["settings"], "chart">;
+};
+
 export class ReleaseBuilder {
   private readonly root: string;
   private readonly cache = new SourceCache();
@@ -26,7 +32,7 @@ export class ReleaseBuilder {
   private readonly lock: readonly LockEntry[] | undefined;
 
   constructor(
-    private readonly stack: Stack,
+    private readonly stack: Pick<Stack, "secretKeys"> & { readonly target: Pick<Stack["target"], "root"> },
     private readonly overrides: readonly Override[],
   ) {
     this.root = stack.target.root;
@@ -40,7 +46,7 @@ export class ReleaseBuilder {
   };
 
   /** A chart in git is fetched into the project, and from then on is a local one. */
-  private async withLocalChart(release: DeclaredRelease, at: Origin): Promise<DeclaredRelease> {
+  private async withLocalChart<Use extends ChartUse>(release: Use, at: Origin): Promise<Use> {
     const inGit = tryGitChart(release.settings.chart, at);
     if (!inGit) return release;
     const wanted = { chart: inGit.url };
@@ -68,6 +74,17 @@ export class ReleaseBuilder {
       version: entry.version,
       locked: { sha256: entry.digest.slice("sha256:".length), wanted: chart.version },
     };
+  }
+
+  /** Where a release's chart is, with none of its values read. */
+  async chartOf(declared: ChartUse): Promise<PlannedChart> {
+    const at = declared.locate(["chart", "name"]);
+    const { settings, repositories } = await this.withLocalChart(declared, at);
+    const { name = "", version } = settings.chart ?? {};
+    return this.locked(
+      planChart({ name, version, repositories }, at, { root: this.root, digestOf: this.digestOf }),
+      at,
+    );
   }
 
   private async trySecretValues({ path }: LocalChart): Promise<Buffer | undefined> {

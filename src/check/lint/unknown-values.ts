@@ -1,16 +1,16 @@
 // Finds the top-level values that a release gives and its chart does not know, which Helm would pass over in silence.
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type DataMap, mapAt, originOf } from "../../core/data.ts";
 import { Gatherer, type Origin } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { parseYaml } from "../../core/yaml/load.ts";
-import { chartDigest } from "../../helm/chart-digest.ts";
 import { type ChartFiles, expandSubcharts } from "../../helm/charts/archive.ts";
 import { isArchive, readChartFolder } from "../../helm/charts/folder.ts";
 import { loadChart } from "../../helm/charts/load.ts";
 import type { OpenStack } from "../../plan/build.ts";
-import { planChart } from "../../releases/build/chart.ts";
+import { ReleaseBuilder } from "../../plan/releases.ts";
 import type { DeclaredRelease } from "../../releases/build/declare.ts";
 import { isPlainFile } from "../../releases/build/plain-file.ts";
 import { type ChartShape, chartShape } from "../types/chart-shape.ts";
@@ -52,18 +52,15 @@ function givenBy(root: string, { data, settings }: DeclaredRelease): { keys: Giv
 /** Without `pull`, nothing is fetched: a remote chart is left out, and a dependency that is not at hand takes any values. */
 async function tryFilesOf(
   root: string,
-  { settings, repositories, locate }: DeclaredRelease,
+  builder: ReleaseBuilder,
+  release: DeclaredRelease,
   pull: boolean,
 ): Promise<ChartFiles | undefined> {
-  const { name, version } = settings.chart ?? {};
-  const at = locate(["chart"]);
-  if (!name) return undefined;
-  const chart = planChart({ name, version, repositories }, at, {
-    root,
-    digestOf: (path) => chartDigest(root, path, at),
-  });
+  const { name } = release.settings.chart ?? {};
+  if (!name || (!pull && !existsSync(resolve(root, name)))) return undefined;
+  const chart = await builder.chartOf(release);
   if (chart.source === "local" && !pull && !isArchive(root, chart.path))
-    return expandSubcharts(readChartFolder(root, chart.path, at).files);
+    return expandSubcharts(readChartFolder(root, chart.path).files);
   return pull || chart.source === "local" ? (await loadChart(chart, { root })).files : undefined;
 }
 
@@ -75,7 +72,7 @@ export async function unknownValues({ declared, stack }: OpenStack, pull: boolea
     const { name = "", version } = release.settings.chart ?? {};
     const failures = new Gatherer();
     if (!shapes.has(`${name} ${version}`)) {
-      const files = await failures.attemptAsync(() => tryFilesOf(root, release, pull));
+      const files = await failures.attemptAsync(() => tryFilesOf(root, new ReleaseBuilder(stack, []), release, pull));
       shapes.set(`${name} ${version}`, files && failures.attempt(() => chartShape(files, name)));
     }
     found.push(...failures.toError().problems.map((problem): Observation => ({ ...problem, rule: "broken" })));

@@ -8,12 +8,11 @@ import { openKeyring } from "../../ansible/vault/keyring.ts";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { displayPath, isFolder, readText } from "../../core/files.ts";
 import { endRun } from "../../core/scratch.ts";
-import { chartDigest } from "../../helm/chart-digest.ts";
-import { loadChart } from "../../helm/charts/load.ts";
+import { type Chart, loadChart } from "../../helm/charts/load.ts";
 import type { ChartConfig } from "../../model/config.ts";
 import type { OpenStack } from "../../plan/build.ts";
+import { ReleaseBuilder } from "../../plan/releases.ts";
 import { listTargets } from "../../plan/target.ts";
-import { planChart } from "../../releases/build/chart.ts";
 import type { DeclaredRelease } from "../../releases/build/declare.ts";
 import type { Repositories } from "../../releases/build/repositories.ts";
 import { type OfflineOptions, offlineOpener } from "../offline.ts";
@@ -75,9 +74,13 @@ function usedBy({ declared }: OpenStack): Wanted[] {
   );
 }
 
-async function load(root: string, { config: { name = "", version }, repositories, at }: Wanted) {
-  const context = { root, digestOf: (path: string) => chartDigest(root, path, at) };
-  return loadChart(planChart({ name, version: version?.toString(), repositories }, at, context), { root });
+async function load(
+  root: string,
+  builder: ReleaseBuilder,
+  { config: { name, version }, repositories, at }: Wanted,
+): Promise<Chart> {
+  const settings = { chart: { name, version: version?.toString() } };
+  return loadChart(await builder.chartOf({ settings, repositories, locate: () => at }), { root });
 }
 
 function variablesOf(stacks: readonly OpenStack[], inventories: readonly Inventory[]): string[] {
@@ -126,7 +129,8 @@ async function gather(request: TypesRequest): Promise<string> {
   const unique = wanted.filter(
     (each) => wanted.find(({ config }) => identityOf(config) === identityOf(each.config)) === each,
   );
-  const loaded = await Promise.all(unique.map(async (each) => ({ ...each, chart: await load(root, each) })));
+  const builder = new ReleaseBuilder({ target: { root } }, []);
+  const loaded = await Promise.all(unique.map(async (each) => ({ ...each, chart: await load(root, builder, each) })));
 
   const keyBefore = ({ config }: Wanted): string | undefined =>
     moved.find(([, old]) => identityOf(old) === identityOf(config))?.[0];

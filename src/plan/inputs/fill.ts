@@ -16,7 +16,7 @@ const anyOf = (...fields: string[]): RegExp => new RegExp(String.raw`^(${fields.
 
 /** These keep a secret out of sight by themselves, and all that is made from it. */
 const MARKABLE = anyOf(
-  String.raw`${RELEASE}(sets|values\t\d+\tvalues|driverURL)`,
+  String.raw`${RELEASE}(sets|patches\t\d+\tpatch\t(?!kind|metadata\tname(space)?$)${NAME}|values\t\d+\tvalues|driverURL)`,
   String.raw`repositories\t${NAME}\tpassword`,
   String.raw`tasks\t${NAME}\t(environment|triggers|vars)`,
   String.raw`services\tvars\t\d+\tvalues`,

@@ -80,7 +80,7 @@ new Release("idle@NS", { cluster, chart });`;
     await program.fails("up --yes -l tier=api", /release api-eu needs release db@NS, which the selection leaves out/);
     const first = await program.ok("up --yes -l tier=api --include-needs");
     assert.deepEqual(unitEvents(first), ["db started", "db ok", "api-eu started", "api-eu ok"]);
-    await program.write(body("two")).ok("up --yes api");
+    await program.ok("up --yes api --set api:greeting=two");
     assert.equal((await program.configMap("api")).data.greeting, "two");
 
     await program.ok("rollback api@NS --yes");

@@ -62,7 +62,7 @@ export function configFor(found: Found, root: string): ReleaseConfig {
   return {
     wait: Boolean(setting("wait") || isAtomic || isTracked),
     waitForJobs: Boolean(setting("waitForJobs") || isTracked),
-    timeout: `${(isTracked && setting("trackTimeout")) || setting("timeout") || HELM_TIMEOUT_SECONDS}s`,
+    timeout: `${Number((isTracked && setting("trackTimeout")) || setting("timeout") || HELM_TIMEOUT_SECONDS)}s`,
     autoRollback: isAtomic,
     namespace: { create: setting("createNamespace") !== false },
     installCRDs: !setting("skipCRDs"),
