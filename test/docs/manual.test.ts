@@ -8,7 +8,7 @@ import { generatedFiles } from "../../scripts/reference/index.ts";
 import { COMMAND_NAMES, loadCommand } from "../../src/cli/command.ts";
 import { LOG_OPTIONS } from "../../src/cli/options.ts";
 import { parseAllYaml } from "../../src/core/yaml/load.ts";
-import { ROOT, tempProject } from "../support/project.ts";
+import { ROOT, specwave, tempProject } from "../support/project.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const pages = globSync(["*.md", "{docs,examples,bench}/**/*.md"], { cwd: ROOT });
@@ -27,7 +27,7 @@ test("the reference and the JSON Schemas are current", async () => {
   }
 });
 
-test("every TypeScript sample compiles, and a wrong field does not", () => {
+test("every TypeScript sample compiles, and a wrong field does not", async () => {
   const samples = samplesIn("ts").map(({ page, code, index }) => [
     `${page.replaceAll("/", "-")}-${index}.ts`,
     `${code}\nexport {};`,
@@ -55,9 +55,16 @@ defineStack({ tasks: { migrate: {} } });
 defineStack({ services: { inventory: "hosts", spec: [] } });
 // @ts-expect-error
 defineService({ name: "api", group: "web", limits: { memory: "1G" } });`,
+    "hosts.ini": "[web]\nweb1 log_level=info\n",
     "package.json": '{ "type": "module" }',
     "tsconfig.json": JSON.stringify({ extends: join(ROOT, "tsconfig.json"), compilerOptions, include: ["*.ts"] }),
   });
+  await specwave(dir, [
+    "types",
+    "--out=specwave.gen.ts",
+    `--chart=${ROOT}/examples/charts/app`,
+    "--inventory=hosts.ini",
+  ]);
   symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
   const { status, stdout } = spawnSync(join(ROOT, "node_modules/.bin/tsc"), { cwd: dir, encoding: "utf8" });
   assert.ok(samples.length > 0);
