@@ -4,7 +4,8 @@ import type { Secret } from "../core/secret.ts";
 import type { NeedsConfig, ServicesHosts } from "../model/config.ts";
 import type { UnitKey } from "../model/unit.ts";
 
-export type Later<T> = pulumi.Output<T> | pulumi.OutputInstance<T> | Promise<T>;
+/** `Output` itself repeats each field of `T`, and an editor shows no comment for a field that a union has twice. */
+export type Later<T> = pulumi.OutputInstance<T> | Promise<T>;
 
 /** A value in which any part may be another resource's Output, or a promise. */
 export type DeepInput<T> = Later<T> | Parts<T>;

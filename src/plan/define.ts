@@ -1,7 +1,7 @@
 import { SpecwaveError } from "../core/errors.ts";
 import { secret as mark, type Secret } from "../core/secret.ts";
 import type { ServiceSpec, StackConfig } from "../model/config.ts";
-import type { Exact, StackContext, StackFunction, StackObject, StackResult } from "./stack-types.ts";
+import type { SpecObject, StackContext, StackFunction, StackObject, StackResult } from "./stack-types.ts";
 
 /** Holds the stack trace of the call that defined a value, from which errors get their file and line. */
 export const CALL_SITE = Symbol.for("specwave.callSite");
@@ -51,10 +51,8 @@ export function defineStack<const Given = StackConfig, const Returned = never>(
  * const web = defineService({ name: "web", group: "applications", ports: { http: 8080 } });
  * defineService({ name: "lb", group: "edge", environments: { UPSTREAM: web.ports.http } });
  */
-export function defineService<const Spec extends ServiceSpec = ServiceSpec>(
-  spec: [Spec] extends [Exact<Spec, ServiceSpec>] ? Spec & ServiceSpec : ServiceSpec,
-): Spec {
-  return writtenAt(spec, traceFrom(defineService)) as Spec;
+export function defineService<const Spec extends ServiceSpec = ServiceSpec>(spec: SpecObject<Spec>): Spec {
+  return writtenAt(spec, traceFrom(defineService)) as never;
 }
 
 function refuseAsText(): never {

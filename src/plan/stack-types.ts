@@ -6,6 +6,7 @@ import type {
   NeedsConfig,
   NeedsReleases,
   ReleaseConfig,
+  ServiceSpec,
   StackConfig,
   TaskConfig,
 } from "../model/config.ts";
@@ -125,7 +126,7 @@ type KeysOf<T> = T extends Leaf | readonly unknown[] ? never : T extends object 
 type ItemOf<T> = T extends readonly (infer Item)[] ? Item : never;
 
 /** `T` with each field that `Shape` lacks made impossible. The compiler itself looks for those only in a plain argument. */
-export type Exact<T, Shape> = unknown extends Shape
+type Exact<T, Shape> = unknown extends Shape
   ? T
   : T extends Leaf
     ? T
@@ -142,3 +143,6 @@ export type StackObject<Given> = [Given] extends [never] ? Given : CheckedStack<
 export type StackResult<Given> = [Given] extends [never]
   ? Given
   : InputFields<CheckedStack<Given>> & Exact<Given, CheckedStack<Given>>;
+
+/** A spec, with the same first branch. */
+export type SpecObject<Given> = [Given] extends [never] ? Given : ServiceSpec;
