@@ -94,6 +94,25 @@ export async function familyOf(client: KubeClient, live: KubeObject): Promise<Fa
   return { pods: present.map((pod) => ({ ...pod, apiVersion: "v1", kind: "Pod" })), owners };
 }
 
+/** All of a workload's pods, of whatever template. A CronJob's are those of its Jobs. */
+export async function podsOf(client: KubeClient, live: KubeObject): Promise<KubeObject[]> {
+  const { namespace = "" } = live.metadata;
+  if (live.kind === "Pod") return [live];
+  if (live.kind === "CronJob") {
+    const { items } = await client.call<{ items: KubeObject[] }>(
+      `/apis/batch/v1/namespaces/${encodeURIComponent(namespace)}/jobs`,
+    );
+    const jobs = items
+      .filter((job) => isOwnedBy(job, [live]))
+      .map((job) => ({ ...job, apiVersion: "batch/v1", kind: "Job" }));
+    return (await Promise.all(jobs.map((job) => podsOf(client, job)))).flat();
+  }
+  if (!hasPods(live)) return [];
+  const query = { labelSelector: selectorOf(live) };
+  const { items } = await client.call<{ items: KubeObject[] }>(`${namespacePath(namespace)}/pods`, { query });
+  return items.map((pod) => ({ ...pod, apiVersion: "v1", kind: "Pod" }));
+}
+
 /** The spec of a pod, or of the pods that a workload makes. */
 export function podSpecOf(object: KubeObject): Json | undefined {
   const outer = valueAt(object, "spec", "jobTemplate", "spec") ?? valueAt(object, "spec");

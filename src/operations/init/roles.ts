@@ -17,7 +17,7 @@ function adviceOn(root: string, role: string, specs: readonly string[]): string 
   const read = (file: string): string => readFileSync(join(root, file), "utf8");
   const spec = specs.find((file) => stem(file) === name);
   if (!spec && !find("{tasks,handlers}/**/*.{yml,yaml}").some((file) => STARTS_A_UNIT.test(read(file))))
-    return `starts no service: keep it in a playbook, or list it in a spec's \`deploy.roles\``;
+    return `starts no service: run its playbook with \`specwave play\`, or list it in a spec's \`deploy.roles\``;
   const [unit] = find("templates/**/*.service{,.j2}");
   const steps = [
     spec

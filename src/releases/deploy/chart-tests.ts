@@ -3,12 +3,13 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import { helmTest } from "../../helm/commands.ts";
-import { currentLife, isPending, ownershipOf } from "../../helm/history.ts";
+import { isPending } from "../../helm/history.ts";
 import { decodeRecord } from "../../helm/storage/store.ts";
 import { hookEvents, objectsOfRelease, parseObjects } from "../../kube/manifest.ts";
 import type { HandlerContext } from "../../model/handler.ts";
+import { requireInstalled } from "./installed.ts";
 import { recordedScrubber } from "./scrub.ts";
-import { type ReleaseState, reachRecorded } from "./state.ts";
+import type { ReleaseState } from "./state.ts";
 import { runStep, type Step } from "./steps.ts";
 import { watchHelm } from "./watch/rollout.ts";
 
@@ -17,12 +18,7 @@ export async function runTests(
   only: readonly string[],
   context: HandlerContext,
 ): Promise<string[]> {
-  const connection = await reachRecorded(state, context.kube);
-  const records = currentLife(await connection.store.records());
-  const latest = records.at(-1);
-  if (!latest) throw new SpecwaveError({ message: `${state.name} is not installed`, hint: "run `specwave up`" });
-  if (ownershipOf(records, context.owner) === "another stack")
-    throw new SpecwaveError(`${state.name} now belongs to another stack`);
+  const { connection, latest } = await requireInstalled(state, context);
   // Helm writes the results into the revision's record, which would undo what the other run has written there.
   if (isPending(latest)) throw new SpecwaveError(`revision ${latest.revision} of ${state.name} is ${latest.status}`);
 

@@ -8,9 +8,11 @@ import { digestInputs, findExisting, renderSnapshot } from "./describe.ts";
 import { effects, keptEntries } from "./effects.ts";
 import { history } from "./history.ts";
 import { readLive, status } from "./inspect.ts";
+import { logs } from "./logs.ts";
 import { physicalId } from "./places.ts";
 import { maskLike } from "./remask.ts";
 import { forget, remove } from "./remove.ts";
+import { restart } from "./restart.ts";
 import { failsWhateverIsUnknown, namespaceOf, readObject } from "./results.ts";
 import { previewRollback, rollback } from "./rollback.ts";
 import { acceptState, addressOf, checkConfiguredPlace, type ReleaseState } from "./state.ts";
@@ -49,5 +51,7 @@ export const releaseHandler: UnitHandler<PlannedRelease, ReleaseState> = {
   rollback,
   test: runTests,
   forget,
+  logs,
+  restart,
   close: endRun,
 };

@@ -15,7 +15,7 @@ import { NelmAnnotations } from "../nelm/annotations.ts";
 import type { Scrubber } from "./scrub.ts";
 
 export interface Step {
-  readonly name: "install" | "upgrade" | "repair" | "rollback" | "uninstall" | "test";
+  readonly name: "install" | "upgrade" | "repair" | "rollback" | "uninstall" | "test" | "rollout";
   readonly connection: ReleaseConnection;
   readonly context: HandlerContext;
   /** Called only when there is something to mask. */

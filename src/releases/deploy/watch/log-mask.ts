@@ -33,7 +33,10 @@ function hiddenTexts(object: KubeObject): string[] {
 }
 
 /** Gives, for a pod, what masks the lines of its log. */
-export function logMasker(step: Step, objects: () => readonly KubeObject[]): (pod: KubeObject) => Promise<Scrubber> {
+export function logMasker(
+  step: Pick<Step, "connection" | "scrubber">,
+  objects: () => readonly KubeObject[],
+): (pod: KubeObject) => Promise<Scrubber> {
   return async (pod) => {
     const { namespace = "" } = pod.metadata;
     const names = new Set(referencesOf(pod).flatMap(({ kind, name }) => (kind === "Secret" ? name : [])));
