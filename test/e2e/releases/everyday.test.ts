@@ -22,9 +22,10 @@ describe("logs and restart of a release", { ...requires(...RELEASE_TOOLS), concu
     const stop = new AbortController();
     const following = app.handler.logs(
       app.state,
-      { follow: true, lines: 0, onLine },
+      { follow: true, lines: 1, onLine },
       app.context({ signal: stop.signal }),
     );
+    await eventually(() => lines.length === 2);
     assert.match(await app.handler.restart(app.state, app.context()), /^Deployment\/test-\d+\/web$/);
     await eventually(() => new Set(lines.map(([source]) => source)).size === 2).finally(() => stop.abort());
     await following;
