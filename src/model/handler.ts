@@ -248,7 +248,7 @@ export interface UnitHandler<Planned, State> {
   /** Drops ownership stamps and package holds, and stops nothing. With `host`, it gives the state that is left. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
   /** Reads what the unit's programs have logged. When it follows, it ends once the run is interrupted. */
-  logs?(state: State, query: LogQuery, context: HandlerContext): Promise<void>;
+  logs?(state: State, query: LogQuery, context: HandlerContext, applied: Snapshot): Promise<void>;
   /** Restarts what is deployed, with no new revision. It says in words what it did. */
   restart?(state: State, context: HandlerContext): Promise<string>;
   /** Closes connections when the run ends. */

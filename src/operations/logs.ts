@@ -33,6 +33,8 @@ export function logs({ limit, follow = false, since, lines, onLine, ...request }
     });
     const read = handler.logs;
     if (!read) throw new SpecwaveError(`${nameOf(deployed)} has no logs that specwave can read`);
-    await run.interruption.during(() => read(deployed.state, query, context), { isQuiet: true });
+    await run.interruption.during(() => read(deployed.state, query, context, deployed.applied ?? deployed.snapshot), {
+      isQuiet: true,
+    });
   });
 }

@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
 import { manifestOf } from "../../helm/history.ts";
-import { readLog } from "../../kube/logs.ts";
+import { type LogRequest, readLog } from "../../kube/logs.ts";
 import { type KubeObject, valueAt } from "../../kube/manifest.ts";
 import { liveObjects } from "../../kube/objects.ts";
 import { containerStatuses, podSpecOf, podsOf } from "../../kube/pods.ts";
-import type { HandlerContext, LogQuery } from "../../model/handler.ts";
+import type { HandlerContext, LogQuery, Snapshot } from "../../model/handler.ts";
 import { requireInstalled } from "./installed.ts";
 import { recordedScrubber } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
@@ -32,11 +32,20 @@ function sourcesIn(pod: KubeObject): Source[] {
 }
 
 /** When it follows, it also takes up each pod that comes and each container that restarts, from its first line. */
-export async function logs(state: ReleaseState, query: LogQuery, context: HandlerContext): Promise<void> {
+export async function logs(
+  state: ReleaseState,
+  query: LogQuery,
+  context: HandlerContext,
+  applied: Snapshot = {},
+): Promise<void> {
+  // What a diff has shown is no secret. Without that, a log would lose every word that the manifest has.
+  const shown = state.masking ? Object.values(applied) : [];
   const { follow, sinceSeconds, lines, onLine } = query;
   const { signal } = context;
   const problems: Problem[] = [];
   const readers = new Map<string, Promise<void>>();
+  /** Where to start again in each log that failed. */
+  const retries = new Map<string, Pick<LogRequest, "sinceSeconds" | "tail">>();
   const stop = new AbortController();
   signal.addEventListener("abort", () => stop.abort());
 
@@ -48,28 +57,37 @@ export async function logs(state: ReleaseState, query: LogQuery, context: Handle
       manifestOf(latest).filter((object) => podSpecOf(object)),
     );
     const pods = (await Promise.all(workloads.map((workload) => podsOf(connection.client, workload)))).flat();
-    const maskerOf = logMasker({ connection, scrubber: () => recordedScrubber(state, records) }, () =>
+    const maskerOf = logMasker({ connection, scrubber: () => recordedScrubber(state, records, shown) }, () =>
       records.flatMap(manifestOf),
     );
 
-    async function read({ pod, container }: Source): Promise<void> {
+    async function read({ id, pod, container }: Source): Promise<void> {
       const { namespace = "", name } = pod.metadata;
-      const mask = await maskerOf(pod);
       const source = redact(`${name}/${container}`);
-      const request = { namespace, pod: name, container, follow, signal: stop.signal };
+      let start = retries.get(id) ?? (isFirst ? { sinceSeconds, tail: lines } : {});
+      retries.delete(id);
       try {
+        const mask = await maskerOf(pod);
         for await (const line of readLog(connection.client, {
-          ...request,
-          ...(isFirst && { sinceSeconds, tail: lines }),
-        }))
+          namespace,
+          pod: name,
+          container,
+          follow,
+          signal: stop.signal,
+          ...start,
+        })) {
           onLine(source, mask(line));
+          start = { tail: 0 };
+        }
       } catch (error) {
         const message = `cannot read the log of ${source}: ${redact(messageOf(error))}`;
-        if (follow) context.note(message);
+        if (follow) context.note(`${message}; it is tried again`);
         else problems.push({ message });
+        retries.set(id, start);
       }
     }
-    for (const source of pods.flatMap(sourcesIn)) if (!readers.has(source.id)) readers.set(source.id, read(source));
+    for (const source of pods.flatMap(sourcesIn))
+      if (!readers.has(source.id) || retries.has(source.id)) readers.set(source.id, read(source));
   }
 
   try {

@@ -56,10 +56,14 @@ export async function scrubberOf(input: ReleaseInput): Promise<Scrubber> {
 }
 
 /** Without the values, any field of a release that had secrets may hold one, but for names that are not known to. */
-export function recordedScrubber({ hadSecrets }: ReleaseState, records: readonly ReleaseRecord[]): Scrubber {
+export function recordedScrubber(
+  { hadSecrets }: ReleaseState,
+  records: readonly ReleaseRecord[],
+  shown: readonly string[] = [],
+): Scrubber {
   const objects = records.flatMap((record) => objectsOfRelease(decodeRecord(record)));
   const suspect = objects.filter(({ body }) => hadSecrets || hasSensitiveFields(body));
   const names = objects.map(({ body }) => [body.apiVersion, body.kind, body.metadata.name, body.metadata.namespace]);
-  const isName = madeOfWordsIn(() => [redact(names.join(" "))]);
+  const isName = madeOfWordsIn(() => [redact(names.join(" ")), ...shown]);
   return scrubber(linesIn(suspect), isName);
 }

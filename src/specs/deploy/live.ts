@@ -55,7 +55,9 @@ async function look(
   const planned = wanted?.deployment;
   if (!isInLimit(known, context)) return { known, planned };
   try {
-    const reading = await readHost(await locate(new ServiceHost(wanted ?? known, service, context)), planned);
+    const host = new ServiceHost(wanted ?? known, service, context);
+    // What a host that the rename has not reached has under the former name is no change by hand.
+    const reading = await readHost(known.has ? await locate(host) : host, planned);
     const found = withoutSharedWork(known.name, reading.found, planned, context);
     return { known, planned, result: audit({ ...reading, found }, known, context, planned) };
   } catch (error) {

@@ -198,6 +198,7 @@ describe("the steps around a restart", needsHost, () => {
       before.handler.remove(before.state, before.context({ handedOver: ["web1", "web2"] })),
       /web2: it still has the service/,
     );
+    assert.deepEqual((await later.diff(renamed("ok"))).reasons, ["web2: pending"]);
     await later.ship(renamed("ok"));
     for (const each of hosts) assert.equal(await each.run(traces("before")), "");
     assert.deepEqual(await later.history(), ["1 deployed", "2 deployed", "3 failed on web1", "4 deployed"]);

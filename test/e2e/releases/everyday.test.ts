@@ -16,8 +16,8 @@ describe("logs and restart of a release", { ...requires(...RELEASE_TOOLS), concu
     await app.up({ sets: { password: secret("canary-7Hq2") } });
     const lines = [];
     const onLine = (source, line) => lines.push([source, line]);
-    await app.handler.logs(app.state, { follow: false, lines: 1, onLine }, app.context());
-    assert.match(lines.join(), /^web-\S+\/main,\S+ \[secret\]$/);
+    await app.handler.logs(app.state, { follow: false, lines: 1, onLine }, app.context(), app.view);
+    assert.match(lines.join(), /^web-\S+\/main,using \[secret\]$/);
 
     const stop = new AbortController();
     const following = app.handler.logs(
