@@ -26,7 +26,11 @@ const KNOWN = new Set([...HONOURED, ...RESOLVED, ...WITHOUT_EFFECT]);
 /** Helm's own limit on a wait, which helmfile leaves in place. */
 const HELM_TIMEOUT_SECONDS = 300;
 
-const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : Boolean(value));
+/** Flags for Helm that change only what it prints, or that specwave passes anyway. */
+const HARMLESS_FLAG = /^--(hide-notes|debug|force-conflicts|reset-values)$/;
+
+const isSet = (value: unknown): boolean =>
+  Array.isArray(value) ? value.some((item) => !HARMLESS_FLAG.test(String(item))) : Boolean(value);
 
 export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Problem[] {
   const fields = Object.keys({ ...state.helmDefaults, ...release }).filter(
