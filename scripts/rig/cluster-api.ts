@@ -43,8 +43,11 @@ export class AdminApi {
       "user-agent": "rig",
     };
     return new Promise((resolve, reject) => {
-      request(this.server + path, { method, headers, agent: this.agent }, resolve)
-        .on("error", reject)
+      const sent = request(this.server + path, { method, headers, agent: this.agent }, resolve);
+      // The server may close an idle connection just as it is used again.
+      const isStale = () => method === "GET" && sent.reusedSocket;
+      sent
+        .on("error", (error) => (isStale() ? resolve(this.open(method, path)) : reject(error)))
         .end(body === undefined ? undefined : JSON.stringify(body));
     });
   }

@@ -35,7 +35,13 @@ async function builtOnTheSpot(target: Target, choice: PlanChoice): Promise<PlanS
   const stack = await (await import("../plan/load.ts")).loadStack(target, withPulumiConfig(target, choice.stack));
   const workspace = openWorkspace(target.root, choice.stack ?? target.name, textOrNothing(stack.data.get("project")));
   if (stack.inputs && !workspace.inlineFolder) return { workspace, load: async () => undefined };
-  return { workspace, load: async () => (await import("../plan/build.ts")).buildPlan(stack, choice.build) };
+  async function load(): Promise<Plan> {
+    const { buildPlan, refuseUnusedVars } = await import("../plan/build.ts");
+    // A program of the user's own may have services that the stack's file does not.
+    if (workspace.inlineFolder !== undefined) refuseUnusedVars(stack, choice.build);
+    return buildPlan(stack, choice.build);
+  }
+  return { workspace, load };
 }
 
 function refuseOtherPlan(planDir: string, what: string, built: string, asked: string | undefined): void {

@@ -115,14 +115,20 @@ export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promi
   return built;
 }
 
+/** Someone who passes an image's tag with `-e` must not be left to think that it was deployed. */
+export function refuseUnusedVars({ data }: Stack, { extraVars = [] }: BuildOptions): void {
+  const hasReleases = ["releases", "manifest", "helmfile"].some((key) => data.has(key));
+  if (extraVars.length === 0 || data.has("services") || !hasReleases) return;
+  throw new SpecwaveError({
+    message: "--extra-vars sets the variables of services, and this stack has none",
+    hint: "to give a release a value, pass --set UNIT:PATH=VALUE",
+  });
+}
+
 /** Renders the whole stack. A plan is never partial: what it lacks, Pulumi would remove. */
 export async function buildPlan(stack: Stack, options: BuildOptions = {}): Promise<Plan> {
   refusePlaceholders(stack);
   const open = await openStack(stack, options);
-  if (options.extraVars?.length && !open.services && open.units.some(({ kind }) => kind === "release")) {
-    const message = "--extra-vars sets the variables of services, and this stack has none";
-    throw new SpecwaveError({ message, hint: "to give a release a value, pass --set UNIT:PATH=VALUE" });
-  }
   return planOfUnits(open, open.units);
 }
 

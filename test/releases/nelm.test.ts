@@ -86,9 +86,9 @@ const DEPLOYMENT = {
 };
 
 /** Gives a function that takes one look at a pod's only container, and gives the errors so far. */
-function counter({ born = 1, annotations, isLenient = false } = {}) {
+function counter({ born = 1, annotations, isLenient = false, isRetry = false } = {}) {
   const nelm = new NelmAnnotations(object("web", annotations), {});
-  const errors = new ErrorCount({ nelm, sinceMs: APPLIED, isLenient });
+  const errors = new ErrorCount({ nelm, sinceMs: APPLIED, isLenient, isRetry });
   return (container, events = [], seconds = 0) => {
     const metadata = { name: "pod", uid: "pod", creationTimestamp: after(born) };
     const spec = { containers: [{ name: "main", readinessProbe: {} }] };
@@ -133,6 +133,21 @@ test("errors are counted once each, and only since the object was applied", () =
     0,
   );
   assert.equal(counter()({ restartCount: 2 }, [event("pod", "Unhealthy", "Liveness probe failed", 6, 1)]), 2);
+});
+
+test("a pod that the same revision left gets one more start, and any other old pod one more pull", () => {
+  const retried = counter({ born: -600, isRetry: true });
+  assert.deepEqual(
+    [0, 5, 10].map((seconds) => retried(waiting("CrashLoopBackOff", 4), [], seconds)),
+    [0, 0, 4],
+  );
+  const old = counter({ born: -600 });
+  const pulls = (count, last) => [event("pod", "Failed", 'Failed to pull image "a"', count, -600, last)];
+  assert.deepEqual(
+    [old(waiting("ImagePullBackOff"), pulls(7, -30)), old(waiting("ImagePullBackOff"), pulls(7, -30), 200)],
+    [0, 0],
+  );
+  assert.equal(old(waiting("ImagePullBackOff"), pulls(8, 270), 280), 1);
 });
 
 test("a readiness probe counts only after its grace, and not for a chart that was not written for nelm", () => {

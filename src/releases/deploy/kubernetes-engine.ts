@@ -4,6 +4,7 @@ import { delegated, type NoState } from "../../model/delegated.ts";
 import type { UnitHandler } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { NELM_ANNOTATION } from "../nelm/annotations.ts";
+import { refuseSecretValues } from "../nelm/check.ts";
 
 /** This engine renders inside Pulumi's provider, so only the chart's text can tell what it asks of nelm. */
 function refuseAnnotationsIn(texts: readonly (Buffer | string)[]): void {
@@ -26,12 +27,10 @@ export const kubernetesEngineHandler: UnitHandler<PlannedRelease, NoState> = del
       return [content, values.json, namespace, installCRDs];
     },
     async renderSnapshot(release, _previous, { root, planDir }) {
-      // Pulumi's provider fetches any other chart itself.
-      if (release.chart.source === "local" && release.werfAnnotations !== false)
-        refuseAnnotationsIn([
-          ...(await loadChart(release.chart, { root, planDir })).files.values(),
-          JSON.stringify(release.values.json),
-        ]);
+      if (release.werfAnnotations === false) return {};
+      const { files } = await loadChart(release.chart, { root, planDir });
+      refuseSecretValues(release, files);
+      refuseAnnotationsIn([...files.values(), JSON.stringify(release.values.json)]);
       return {};
     },
   },

@@ -12,7 +12,7 @@ import { newNamespace } from "../../support/cluster.ts";
 import { readCases } from "../../support/jsonl.ts";
 import { isolatedEnv, specwave, tempProject, writeFiles } from "../../support/project.ts";
 import { PULUMI, pulumiPath } from "../../support/pulumi.ts";
-import { RELEASE_TOOLS, runTool, useCluster } from "../../support/releases.ts";
+import { RELEASE_TOOLS, runTool, setEnv, useCluster } from "../../support/releases.ts";
 import { ageKey, sops } from "../../support/sources.ts";
 import { requires } from "../../support/tools.ts";
 
@@ -161,7 +161,9 @@ releases:
       ...stored.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")),
     ].join("\n");
     for (const text of ["canary", hash, variable]) assert.ok(!all.includes(text), text);
-    assert.match(printed[1], /"host":"prod.example.com"|\[secret\]/);
+    const restore = setEnv(env);
+    const { secrets } = (await planIn(root).finally(restore)).units[0].values;
+    assert.deepEqual(secrets.flat().sort(), ["hash", "own", "token", "url", "variable"]);
     assert.match((await run(root, ["diff"], { ...env, SOPS_AGE_KEY: "", code: 1 })).text, /cannot decrypt env.yaml/);
   });
 

@@ -31,7 +31,7 @@ describe("nelm's annotations", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
       return lists.flatMap(({ items }) => items.map(({ metadata }) => metadata.name)).sort();
     };
     const install = app.up();
-    await app.awaits(/migrate: not applied until Deployment\S+db is ready/);
+    await app.awaits(/migrate.*: not applied until Deployment\S+db is ready/);
     assert.deepEqual([await present(), await app.revisions()], [["db"], ["1 pending-install"]]);
     await app.setPodStatus("db", READY);
     await app.awaits(/migrate: not complete/);

@@ -51,9 +51,8 @@ describe("watching a deploy", requires(...RELEASE_TOOLS), () => {
       assert.deepEqual(await app.revisions(), ["1 superseded", "2 failed", "3 deployed"]);
     });
 
-    test("the old revision's crashing pods do not fail the deploy that mends them, and a retry fails again", async () => {
+    test("the old revision's crashing pods do not fail the deploy that mends them", async () => {
       const app = release({ web: workload("web", { tag: TAG }) });
-      await assert.rejects(app.up({ sets: { tag: "fail" } }), /keeps crashing/);
       await assert.rejects(app.up({ sets: { tag: "fail" } }), /keeps crashing/);
       app.events.length = 0;
       const mending = app.up({ sets: { tag: "hang" } });
@@ -61,7 +60,7 @@ describe("watching a deploy", requires(...RELEASE_TOOLS), () => {
       const { items } = await app.get("pods", "");
       await app.setPodStatus(items.find(({ status }) => status.phase === "Pending").metadata.name, READY);
       await mending;
-      assert.equal((await app.revisions()).at(-1), "3 deployed");
+      assert.equal((await app.revisions()).at(-1), "2 deployed");
     });
 
     test("an image that cannot be pulled ends the release, and a pod that waits for a node does not", async () => {

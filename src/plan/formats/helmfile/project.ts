@@ -1,11 +1,11 @@
 // Reads a helmfile project through the real helmfile: `build` for its releases and their settings, and `template`,
 // with a stand-in for Helm, for which of them are on and what each chart is given.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import type * as z from "zod/mini";
 import { type DataMap, fromPlain, mapAt } from "../../../core/data.ts";
 import { Gatherer, type Origin, SpecwaveError, throwIfAny } from "../../../core/errors.ts";
-import { displayPath, readText } from "../../../core/files.ts";
+import { displayPath, isFolder, readText } from "../../../core/files.ts";
 import { literally } from "../../../core/regexp.ts";
 import type { JsonObject } from "../../../core/secret.ts";
 import { validate } from "../../../core/validate.ts";
@@ -203,7 +203,9 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
 
 export async function readHelmfile(stack: Stack, settings: Settings): Promise<HelmfileProject> {
   const { root } = stack.target;
-  const secrecy = new Secrecy(root);
+  const entry = resolve(root, settings.file ?? ".");
+  const isOutside = relative(root, entry).startsWith("..") && existsSync(entry);
+  const secrecy = new Secrecy(isOutside ? [root, isFolder(entry) ? entry : dirname(entry)] : [root]);
   const helmfile = new Helmfile(root, locator(stack.data, stack.at)(["helmfile"]), secrecy);
   try {
     return await read(stack, settings, helmfile, secrecy);

@@ -1,7 +1,7 @@
 // helmfile does not say which of the values that it renders were made from a secret. Where one may have been, a value
 // counts as secret if it holds a known secret, or has a word that none of the project's plain files has.
 import { readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { globSync } from "tinyglobby";
 import { rememberSecret } from "../../../core/redact.ts";
 import { isMadeFrom, saysSecret } from "../../../core/secret-names.ts";
@@ -14,7 +14,9 @@ const WORD = /[\p{L}\p{N}]+/gu;
 export const REFERENCE = /\b(?:secret)?ref\+\w+:\/\/[^\s"']*/g;
 /** The template functions whose result comes from a store or a program. */
 const FETCHES = /\{\{[^}]*\b(fetchSecretValue|expandSecretRefs|exec|envExec)\b/;
-const VARIABLE = /\b(?:env|requiredEnv)\s+"(\w+)"/g;
+const QUOTED_NAME = /(?<=["`])\w+(?=["`])/g;
+/** A template that works out a variable's name may read any. */
+const ANY_VARIABLE = /\b(env|requiredEnv)\s+[($.]/;
 
 export const hasReference = (text: string): boolean => text.search(REFERENCE) >= 0;
 
@@ -25,19 +27,25 @@ export class Secrecy {
   private readonly variables: readonly string[];
   private readonly extra: string[] = [];
   private words?: ReadonlySet<string>;
-  private readonly fetches: boolean;
+  /** Some template takes a value from a store or a program. */
+  readonly fetches: boolean;
 
-  constructor(private readonly root: string) {
-    this.templates = [...this.read("**/*.{gotmpl,hcl}").values()];
+  /** `folders` hold the project's files. */
+  constructor(private readonly folders: readonly string[]) {
+    this.templates = [...this.read("**/{*.gotmpl,*.hcl,helmfile*.yaml,_*.tpl}").values()];
     this.fetches = this.templates.some((text) => FETCHES.test(text));
-    const named = this.templates.flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name));
+    const readers = this.templates.filter((text) => /\{\{[^}]*\b(env|requiredEnv)\b|\benv\(/.test(text));
+    const quoted = new Set(readers.flatMap((text) => text.match(QUOTED_NAME) ?? []));
+    const readsAny = readers.some((text) => ANY_VARIABLE.test(text));
+    const named = Object.keys(process.env).filter((name) => readsAny || quoted.has(name));
     this.variables = named.flatMap((name) => process.env[name] || []);
     for (const name of named.filter(saysSecret)) this.add(process.env[name] ?? "");
   }
 
   private read(pattern: string): Map<string, string> {
-    const files = globSync(pattern, { cwd: this.root, ignore: ["**/node_modules/**", "**/crds/**"] });
-    return new Map(files.map((file) => [file, readFileSync(join(this.root, file), "utf8")]));
+    const ignore = ["**/{node_modules,.git,.specwave,.pulumi,crds}/**", "**/templates/_*.tpl"];
+    const files = this.folders.flatMap((cwd) => globSync(pattern, { cwd, ignore, dot: true, absolute: true }));
+    return new Map(files.map((file) => [file, readFileSync(file, "utf8")]));
   }
 
   add(secret: string): void {

@@ -38,6 +38,9 @@ export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Prob
   );
   const asked = [
     ...fields.map((field) => (field in release ? field : `helmDefaults.${field}`)),
+    ...(/^[^/]+$/.test(String(settingOf(state, release, "postRenderer") ?? ""))
+      ? ["a postRenderer that names a Helm plugin"]
+      : []),
     ...unsupportedEvents(release.hooks).map((event) => `a hook on ${event}`),
   ];
   return asked.map((what) => ({
@@ -47,15 +50,10 @@ export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Prob
   }));
 }
 
-/** Under Helm 4 helmfile's `postRenderer` names a plugin, unless it is a script's path. */
 function postRendererOf({ state, release }: Found, root: string): string[] | undefined {
   const [command, args] = ["postRenderer", "postRendererArgs"].map((field) => settingOf(state, release, field));
   if (!command) return undefined;
-  const text = String(command);
-  return [
-    text.includes("/") ? `./${relative(root, resolve(state.folder, text))}` : text,
-    ...((args ?? []) as string[]),
-  ];
+  return [`./${relative(root, resolve(state.folder, String(command)))}`, ...((args ?? []) as string[])];
 }
 
 export function configFor(found: Found, root: string): ReleaseConfig {

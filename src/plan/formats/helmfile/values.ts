@@ -133,7 +133,9 @@ export function valuesFor(found: Found, secrecy: Secrecy): Pick<BuiltRelease, "v
     if (referenced.some((each) => `${keys}\0`.startsWith(`${each}\0`))) return true;
     if (text === "" || written.has(`${keys}\0\0${text}`)) return false;
     const isReceived = path.some((key) => saysSecret(String(key))) && secrecy.isFromEnvironment(text);
-    return isReceived || secrecy.isSecret(text, sources.hasReferences);
+    // A password from a store may be a word that the project's files have too.
+    const mayBeFetched = (sources.hasReferences || secrecy.fetches) && saysSecret(String(path.at(-1)));
+    return isReceived || mayBeFetched || secrecy.isSecret(text, sources.hasReferences);
   });
   // The files as helmfile rendered them may have a secret even in a comment, so only the result is kept.
   const content =

@@ -6,13 +6,15 @@ import { containerStatuses, type Family, podSpecOf } from "../../../kube/pods.ts
 import type { NelmAnnotations } from "../../nelm/annotations.ts";
 
 const CANNOT_PULL = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
-/** The kubelet tries a pull again after this long, and the pod's status need not show that it did. */
-const PULL_RETRY_MS = 10_000;
+/** The kubelet first tries again after this long. For a pull, the pod's status need not show that it did. */
+const BACK_OFF_MS = 10_000;
 
 export interface Counting {
   readonly nelm: NelmAnnotations;
   /** When the object was applied, by the cluster's clock. What went wrong before that is not this revision's. */
   readonly sinceMs: number;
+  /** The revision before had the same objects and failed, so the pods that it left are this one's too. */
+  readonly isRetry?: boolean;
   /** The chart was not written for nelm, so a Job may use its retries, and a pod may be slow to get ready. */
   readonly isLenient: boolean;
 }
@@ -55,21 +57,26 @@ export class ErrorCount {
   }
 
   take(live: KubeObject, { pods, owners }: Family, events: readonly KubeEvent[], nowMs: number): void {
-    const { sinceMs, isLenient } = this.counting;
+    const { sinceMs, isRetry, isLenient } = this.counting;
     const failed = pods.filter((pod) => valueAt(pod, "status", "phase") === "Failed");
     // A Job that has used up its retries is about to say so itself.
     const isLeftToJob =
       live.kind === "Job" && (isLenient || failed.length > Number(valueAt(live, "spec", "backoffLimit")));
     for (const pod of pods) {
-      const isNew = timeOf(pod.metadata.creationTimestamp) >= sinceMs;
+      const isYoung = timeOf(pod.metadata.creationTimestamp) >= sinceMs;
       if (failed.includes(pod)) {
-        if (!isLeftToJob) this.note(`${pod.metadata.uid}`, isNew ? 1 : 0, "a pod has failed");
+        if (!isLeftToJob && isYoung) this.note(`${pod.metadata.uid}`, 1, "a pod has failed");
         continue;
       }
+      // The cause may have been mended before the retry, so such a pod gets the time for one more start.
+      const isNew = isYoung || (isRetry === true && this.growth(`${pod.metadata.uid} age`, nowMs) >= BACK_OFF_MS);
       for (const container of containerStatuses(pod)) {
-        this.takePull(pod, container, isNew, nowMs);
+        if (isNew) this.takePull(pod, container, nowMs);
         if (!isLeftToJob) this.takeCrashes(pod, container, isNew, eventsOf(events, [pod]));
       }
+      // The revision may bring the very login that an old pod lacks, so only a pull that fails anew counts.
+      for (const event of isNew ? [] : eventsOf(events, [pod]))
+        if (event.message.startsWith("Failed to pull")) this.takeEvent(event, sinceMs, "an image cannot be pulled");
     }
     for (const event of eventsOf(events, owners)) {
       const { reason } = event;
@@ -92,14 +99,14 @@ export class ErrorCount {
     if (lastMs >= fromMs) this.note(uid, firstMs >= fromMs ? count : this.growth(uid, count) + 1, cause);
   }
 
-  private takePull(pod: KubeObject, container: Json, isNew: boolean, nowMs: number): void {
+  private takePull(pod: KubeObject, container: Json, nowMs: number): void {
     const reason = String(valueAt(container, "state", "waiting", "reason"));
     if (!CANNOT_PULL.test(reason)) return;
     const key = `${pod.metadata.uid} ${valueAt(container, "name")} pull`;
     // A back-off follows a failed pull, and each of the two is an error.
     const seen = reason === "ErrImagePull" ? 1 : 2;
-    const retries = Math.floor(this.growth(key, nowMs) / PULL_RETRY_MS);
-    this.note(key, (isNew ? seen : 0) + retries, `an image cannot be pulled (${reason})`);
+    const retries = Math.floor(this.growth(key, nowMs) / BACK_OFF_MS);
+    this.note(key, seen + retries, `an image cannot be pulled (${reason})`);
   }
 
   private takeCrashes(pod: KubeObject, container: Json, isNew: boolean, events: readonly KubeEvent[]): void {

@@ -137,8 +137,8 @@ export class Objects {
       key: watcher.keyOf(object),
       object: applied.object,
       nelm,
-      // The pods that the failed revision left are this one's too.
-      sinceMs: revision.isRetry ? 0 : applied.sinceMs,
+      sinceMs: applied.sinceMs,
+      isRetry: revision.isRetry,
       role: revision.deployed.some((old) => isDeepStrictEqual(old, object)) ? "unchanged" : "changed",
       findDeadlock: () => this.findDeadlock(object),
     });

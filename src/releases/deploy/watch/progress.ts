@@ -4,11 +4,11 @@ import type { Step } from "../steps.ts";
 /** An object, or beneath it one of its pods, and its state. */
 export type Row = readonly [name: string, state: string];
 
-/** A wait that is over sooner is not worth a line. */
+/** A wait that is over sooner is not worth a line, and nor is a state that lasts less. */
 const QUIET_MS = 1000;
 
 export class Progress {
-  private readonly startedAt = Date.now();
+  private reportedAt = Date.now();
   private readonly rows = new Map<unknown, readonly Row[]>();
   private readonly milestones = new Set<string>();
   private reported = "";
@@ -31,11 +31,11 @@ export class Progress {
   }
 
   async report(): Promise<void> {
-    if (Date.now() - this.startedAt < QUIET_MS) return;
+    if (Date.now() - this.reportedAt < QUIET_MS) return;
     const rows = [...this.rows.values()].flat().map((row) => row.map((cell) => cell.replace(/[\t\n]/g, " ")));
     const table = rows.map((row) => row.join("\t")).join("\n");
     if (table === this.reported) return;
-    this.reported = table;
+    [this.reported, this.reportedAt] = [table, Date.now()];
     const scrub = await this.step.scrubber();
     const detail = scrub(rows.map((row) => row.join(": ").trim()).join("; "));
     if (!this.isClosed) this.step.context.event({ step: "wait", outcome: "started", detail, table: scrub(table) });

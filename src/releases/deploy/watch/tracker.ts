@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Policy } from "../../../helm/commands.ts";
 import { statusOf, Unreachable } from "../../../kube/client.ts";
-import { describeEvent, eventsOf, type KubeEvent, listEvents } from "../../../kube/events.ts";
+import { describeEvent, eventsOf, type KubeEvent } from "../../../kube/events.ts";
 import { readLines } from "../../../kube/logs.ts";
 import { type KubeObject, valueAt } from "../../../kube/manifest.ts";
 import { pathOf, tryObject, unlessForbidden } from "../../../kube/objects.ts";
@@ -34,6 +34,8 @@ export interface Watch {
   /** The workloads that have been applied so far. */
   readonly workloads: readonly KubeObject[];
   readonly signal: AbortSignal;
+  /** A namespace's events, which are read once for all the trackers that ask at about the same time. */
+  events(namespace: string, onlyWarnings: boolean): Promise<readonly KubeEvent[]>;
 }
 
 export interface Target {
@@ -44,6 +46,7 @@ export interface Target {
   readonly nelm: NelmAnnotations;
   /** When it was applied, by the cluster's clock. */
   readonly sinceMs: number;
+  readonly isRetry?: boolean;
   /** Helm waits for a hook too, and times that wait. */
   readonly role: "changed" | "unchanged" | "hook" | "external";
   /** Says why it can never become ready, if that is so. */
@@ -73,8 +76,8 @@ export class Tracker {
     private readonly watch: Watch,
     private readonly target: Target,
   ) {
-    const { nelm, sinceMs } = target;
-    this.errors = new ErrorCount({ nelm, sinceMs, isLenient: watch.policy.werfAnnotations === false });
+    const { nelm, sinceMs, isRetry } = target;
+    this.errors = new ErrorCount({ nelm, sinceMs, isRetry, isLenient: watch.policy.werfAnnotations === false });
   }
 
   /** Rejects with a `StepFailure`, unless the step is aborted. */
@@ -86,7 +89,9 @@ export class Tracker {
         const isOver = await this.look(isLast).catch((error) => (isPassing(error) ? false : Promise.reject(error)));
         if (isOver || isLast) return;
         await this.checkTime();
-        await sleep(pause, undefined, { signal: this.wake.signal }).catch(() => {});
+        await sleep(this.live && isCustom(this.live) ? SETTLE_MS / 2 : pause, undefined, {
+          signal: this.wake.signal,
+        }).catch(() => {});
         signal.throwIfAborted();
       }
     } finally {
@@ -130,6 +135,8 @@ export class Tracker {
   private async read(): Promise<KubeObject | undefined> {
     const { object } = this.target;
     if (typeof object === "function") return object();
+    // The answer to its write will do for the first look.
+    if (!this.live && object.metadata.resourceVersion && !this.wake.signal.aborted) return object;
     const live = await tryObject(this.watch.step.connection, object);
     if (valueAt(object, "spec", "ttlSecondsAfterFinished") === undefined) return live;
     const last = live ?? (await this.tryLastState(object));
@@ -163,13 +170,13 @@ export class Tracker {
     const showsEvents = nelm.isOn("show-service-messages");
     const [family, events] = await Promise.all([
       familyOf(client, live).catch(unlessForbidden),
-      listEvents(client, live.metadata.namespace ?? "default", !showsEvents).catch(unlessForbidden),
+      this.watch.events(live.metadata.namespace ?? "default", !showsEvents),
     ]);
     if (!family) step.context.note("its pods are not watched: this account may not list pods or ReplicaSets");
     this.lookedCloserAt = Date.now();
     // What was last seen of pods that are gone still says why their Job failed.
     if (family && (family.pods.length > 0 || live.kind !== "Job")) this.family = family;
-    this.events = eventsOf(events ?? [], [live, ...this.family.owners, ...this.family.pods]);
+    this.events = eventsOf(events, [live, ...this.family.owners, ...this.family.pods]);
     if (this.target.role === "external") return;
     if (step.context.options.logs || this.isFleeting()) logs.follow(this.family.pods, nelm, sinceMs);
     for (const event of showsEvents ? this.events : []) {

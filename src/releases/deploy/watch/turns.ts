@@ -1,7 +1,10 @@
 // Applies the objects of a release, each when those that it waits for are there or ready.
+import { someOf } from "../../../core/prose.ts";
 import type { KubeObject } from "../../../kube/manifest.ts";
 import type { Order } from "../../nelm/order.ts";
 import type { Watcher } from "./watcher.ts";
+
+const MOST_NAMED = 2;
 
 export interface Turns {
   readonly order: Order;
@@ -25,14 +28,19 @@ export async function applyInTurn(watcher: Watcher, { order, apply, awaitReady }
   for (;;) {
     if (failures.length > 0) throw failures[0];
     watcher.signal.throwIfAborted();
+    const held = new Map<KubeObject, string[]>();
     for (const [object, needs] of waiting) {
       const blocker = needs.ready.find((each) => !ready.has(each)) ?? needs.present.find((each) => !present.has(each));
-      progress.set(object, blocker ? [[keyOf(object), `not applied until ${keyOf(blocker)} is ready`]] : []);
+      if (blocker) held.set(blocker, (held.get(blocker) ?? []).concat(keyOf(object)));
       if (blocker || asked.has(object)) continue;
       asked.add(object);
       if (watcher.annotationsOf(object).externalDependencies.length === 0) free.add(object);
       else begin(watcher.awaitExternal(object), () => free.add(object));
     }
+    progress.set(
+      order,
+      [...held].map(([blocker, keys]) => [someOf(keys, MOST_NAMED), `not applied until ${keyOf(blocker)} is ready`]),
+    );
     const next = [...waiting.keys()].find((object) => free.has(object));
     if (next) {
       await apply(next);

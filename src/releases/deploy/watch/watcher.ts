@@ -1,13 +1,17 @@
 // The waits of one step. They share a table of progress and the pods' logs, and end together.
+
 import type { Policy } from "../../../helm/commands.ts";
+import { type KubeEvent, listEvents } from "../../../kube/events.ts";
 import { tryFindKind } from "../../../kube/kinds.ts";
 import { type KubeObject, objectKey } from "../../../kube/manifest.ts";
-import { tryObject } from "../../../kube/objects.ts";
+import { tryObject, unlessForbidden } from "../../../kube/objects.ts";
 import { type ExternalDependency, NelmAnnotations } from "../../nelm/annotations.ts";
 import { type Step, StepFailure } from "../steps.ts";
 import { PodLogs } from "./pod-logs.ts";
 import { Progress } from "./progress.ts";
 import { type Target, Tracker, type Watch } from "./tracker.ts";
+
+const EVENTS_LAST_MS = 500;
 
 export interface Wait {
   /** It rejects with a `StepFailure`, unless the object is allowed to fail. It gives whether the object got ready. */
@@ -25,6 +29,10 @@ export class Watcher implements Watch {
   readonly signal = this.stop.signal;
   private readonly running = new Set<Tracker>();
   private readonly failed = new Set<Target>();
+  private readonly eventLists = new Map<
+    string,
+    { readonly at: number; readonly list: Promise<readonly KubeEvent[]> }
+  >();
 
   /** `objects` are the revision's, as far as they are known. */
   constructor(
@@ -41,6 +49,17 @@ export class Watcher implements Watch {
 
   annotationsOf = (object: KubeObject): NelmAnnotations => new NelmAnnotations(object, this.policy);
   keyOf = (object: KubeObject): string => objectKey(object, this.step.connection.namespace);
+
+  events(namespace: string, onlyWarnings: boolean): Promise<readonly KubeEvent[]> {
+    const key = `${namespace} ${onlyWarnings}`;
+    const known = this.eventLists.get(key);
+    if (known && Date.now() - known.at < EVENTS_LAST_MS) return known.list;
+    const list = listEvents(this.step.connection.client, namespace, onlyWarnings).catch(
+      (error) => unlessForbidden(error) ?? [],
+    );
+    this.eventLists.set(key, { at: Date.now(), list });
+    return list;
+  }
 
   hasFailed(key: string): boolean {
     return [...this.failed].some((target) => target.key === key);
