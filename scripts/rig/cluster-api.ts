@@ -37,18 +37,18 @@ export class AdminApi {
   }
 
   private open(method: string, path: string, body?: unknown): Promise<IncomingMessage> {
+    const content = body === undefined ? "" : JSON.stringify(body);
     const headers = {
+      // Node leaves this out of a DELETE, whose body would then spoil the connection's next request.
+      "content-length": Buffer.byteLength(content),
       authorization: `Bearer ${this.token}`,
       "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
       "user-agent": "rig",
     };
     return new Promise((resolve, reject) => {
-      const sent = request(this.server + path, { method, headers, agent: this.agent }, resolve);
-      // The server may close an idle connection just as it is used again.
-      const isStale = () => method === "GET" && sent.reusedSocket;
-      sent
-        .on("error", (error) => (isStale() ? resolve(this.open(method, path)) : reject(error)))
-        .end(body === undefined ? undefined : JSON.stringify(body));
+      request(this.server + path, { method, headers, agent: this.agent }, resolve)
+        .on("error", reject)
+        .end(content);
     });
   }
 }
