@@ -42,7 +42,7 @@ export async function registerPlan(
   options: Parameters<typeof registerUnit>[4],
 ): Promise<Registrations> {
   refuseKubernetesProvider(options.parent, [...plan.units, ...late], at);
-  const heldBack = await declareUnits(order, at, plan.unmatched);
+  const heldBack = await declareUnits(order, plan.unmatched);
   const { leftOut, retained } = unselected ?? { leftOut: [], retained: heldBack };
   const registered = new Map<UnitKey, Promise<RegisteredUnit | undefined>>();
 

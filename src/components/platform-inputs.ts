@@ -1,11 +1,13 @@
 // A stack that reads inputs. Each unit is built once the inputs that it reads are settled.
+
 import { SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { didYouMean } from "../core/suggest.ts";
 import { PLACEHOLDERS } from "../model/from-program.ts";
-import type { Plan } from "../model/plan.ts";
+import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import { type OpenStack, planOfUnits } from "../plan/build.ts";
 import { PartlyKnownStack } from "../plan/inputs/build.ts";
+import { DRAFT, fill } from "../plan/inputs/fill.ts";
 import { findReaders } from "../plan/inputs/readers.ts";
 import { withInputs } from "../plan/inputs/references.ts";
 import type { Stack } from "../plan/stack.ts";
@@ -38,6 +40,15 @@ function fieldsOf(stack: unknown, { kind, id }: Unit): unknown {
   return kind === "service" ? undefined : Reflect.get(Object(Reflect.get(Object(stack), `${kind}s`)), id);
 }
 
+/** This should never happen, but a placeholder that was deployed would be a wrong byte in production. */
+function refusePlaceholder(unit: PlannedUnit, { at }: Stack): void {
+  if (!JSON.stringify(unit).includes(PLACEHOLDERS.text)) return;
+  throw new SpecwaveError({
+    at,
+    message: `${describeKey(keyOf(unit))} reads an input in a way that cannot be followed`,
+  });
+}
+
 export async function planWithInputs(
   stack: Stack & Required<Pick<Stack, "inputs">>,
   inputs: Readonly<Record<string, unknown>>,
@@ -55,7 +66,8 @@ export async function planWithInputs(
       })),
   );
   const openFilled = async (filled: unknown): Promise<OpenStack> => open({ ...reread(filled), at: stack.at });
-  const outline = await open(stack);
+  const withNone = withInputs(written, new Map());
+  const outline = await openFilled(fill(withNone, DRAFT, true).stack);
   throwIfAny(outline.problems);
   const readers = await findReaders(written, outline.units, openFilled);
   const readBy = (unit: Unit): string[] => names.filter((name) => readers.get(keyOf(unit))?.has(name));
@@ -65,8 +77,10 @@ export async function planWithInputs(
     outline.units.filter((unit) => !waiting.includes(unit)),
   );
 
+  for (const unit of plan.units) refusePlaceholder(unit, stack);
+
   // What is wrong whatever the inputs are must stop the run before any unit is registered.
-  const unknown = new PartlyKnownStack(withInputs(written, new Map()), openFilled);
+  const unknown = new PartlyKnownStack(withNone, openFilled);
   await Promise.all(waiting.map((unit) => unknown.build(keyOf(unit), readBy(unit))));
 
   const stacks = new Map<string, PartlyKnownStack>();
@@ -80,11 +94,7 @@ export async function planWithInputs(
     stacks.set(String(read), known);
     const missing = read.filter((name) => !settled.get(name)?.isKnown);
     const built = await known.build(keyOf(unit), missing);
-    if (missing.length === 0 && JSON.stringify(built.unit).includes(PLACEHOLDERS.text))
-      throw new SpecwaveError({
-        at: stack.at,
-        message: `${describeKey(keyOf(unit))} reads an input in a way that cannot be followed`,
-      });
+    if (missing.length === 0 && built.unit) refusePlaceholder(built.unit, stack);
     const program = { args: toArguments(fieldsOf(filled, unit)) };
     const content = contentOf(
       { ...unit, ...headOf(outline, unit) },

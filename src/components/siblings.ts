@@ -30,8 +30,8 @@ export const addSibling = (sibling: Sibling): void => void siblings.set(keyOf(si
 let declared = { count: 0, done: Promise.resolve<unknown>(undefined) };
 
 /** Units that are made together are declared in one call. */
-export function declareSiblings(at: Origin): Promise<unknown> {
-  if (declared.count < siblings.size) declared = { count: siblings.size, done: declareUnits([...siblings.keys()], at) };
+export function declareSiblings(): Promise<unknown> {
+  if (declared.count < siblings.size) declared = { count: siblings.size, done: declareUnits([...siblings.keys()]) };
   return declared.done;
 }
 

@@ -113,7 +113,7 @@ export abstract class UnitComponent extends DeferredComponent implements UnitRef
     const otherPorts = siblingPorts();
     const cluster = tryFindCluster(args.cluster);
     if (!cluster) refuseKubernetesProvider(this, [head], at);
-    await declareSiblings(at);
+    await declareSiblings();
 
     const [fixed, open] = splitArguments(args);
     const { ignoreChanges: paths = [], aliases } = this.#options;

@@ -1,14 +1,15 @@
+import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { messageOf, type Origin, SpecwaveError } from "../core/errors.ts";
+import { SpecwaveError } from "../core/errors.ts";
 import { type FromProgram, PLACEHOLDERS } from "../model/from-program.ts";
 import type { KubeChoice } from "../model/kube.ts";
 import type { DraftUnit, Plan, PlannedUnit } from "../model/plan.ts";
-import { findProgramRoot } from "../model/program.ts";
-import { DECLARE_FUNCTION, resourceName, UNIT_TYPES } from "../model/resource.ts";
+import { findProgramRoot, tryFindProjectFile } from "../model/program.ts";
+import { DECLARE_FUNCTION, INPUT_VARIABLE, resourceName, UNIT_TYPES } from "../model/resource.ts";
 import { isMember } from "../model/service.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { BuiltUnit } from "../plan/inputs/build.ts";
-import { isKnown, MESSAGES, unknownValue } from "../pulumi/internals.ts";
+import { isKnown, unknownValue } from "../pulumi/internals.ts";
 import type { PassedOptions } from "./options.ts";
 
 /** Absolute. Other providers take paths from `program`, where Pulumi runs them. */
@@ -185,6 +186,14 @@ function organization(): string {
 
 export const stackName = (): string => [organization(), pulumi.getProject(), pulumi.getStack()].join("/");
 
+/** Pulumi ends the run as soon as it finds no plugin, and does not say how to get it. The CLI and mocks need none. */
+async function warnOfMissingPlugin(): Promise<void> {
+  if (!process.env.PULUMI_CONFIG || process.env[INPUT_VARIABLE]) return;
+  const file = tryFindProjectFile(programFolders().root);
+  if (!file || /\bname["']?: *["']?specwave\b/.test(readFileSync(file, "utf8").replace(/^name:.*/m, ""))) return;
+  await pulumi.log.warn("Pulumi.yaml has no `plugins` entry for specwave; `npx specwave init` adds it");
+}
+
 /** A deployed unit that the stack no longer has, and that this run leaves as it is. */
 export type StandIn = Unit & { readonly protect: boolean };
 
@@ -192,20 +201,11 @@ export type StandIn = Unit & { readonly protect: boolean };
  * Tells the provider which units stay, so that a new release may take over the objects of one that does not.
  * Under bare `pulumi` it gives the units that have left the stack but are held, and refuses an older commit.
  */
-export async function declareUnits(
-  units: readonly UnitKey[],
-  at: Origin | undefined,
-  unmatched: Plan["unmatched"] = {},
-): Promise<StandIn[]> {
+export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["unmatched"] = {}): Promise<StandIn[]> {
   const isPreview = pulumi.runtime.isDryRun();
   const declaration = { units, unmatched, stack: stackName(), isPreview };
-  const { refusal, heldBack = "[]" } = await pulumi.runtime
-    .invoke(DECLARE_FUNCTION, declaration)
-    .catch((error: unknown) => {
-      if (!MESSAGES.noPlugin.test(messageOf(error))) throw error;
-      const hint = "run `specwave init`, which adds it to `plugins` in Pulumi.yaml";
-      throw new SpecwaveError({ at, message: "Pulumi does not know where specwave's plugin is", hint });
-    });
+  await warnOfMissingPlugin();
+  const { refusal, heldBack = "[]" } = await pulumi.runtime.invoke(DECLARE_FUNCTION, declaration);
   if (refusal && !isPreview) throw new SpecwaveError(refusal);
   if (refusal) await pulumi.log.warn(refusal);
   return JSON.parse(heldBack);

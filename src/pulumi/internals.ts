@@ -78,7 +78,6 @@ export const MESSAGES = {
   wrongPassphrase: /incorrect passphrase/,
   noPassphrase: /passphrase must be set/,
   noAccessToken: /ACCESS_TOKEN must be set/,
-  noPlugin: /no resource plugin .pulumi-resource-specwave|pulumi-resource-specwave|install resource specwave/,
   noLanguageHost: /pulumi-language-nodejs/,
   untargetedNeed: /depends on '(urn:.+?)' which (?:was )+not specified in --target/,
   /** Pulumi's closing words, which add nothing to the errors before them. */

@@ -107,6 +107,7 @@ describe("the package", { ...needsHost, ...requires("pulumi", "helm", "git", ...
       const project = tempProject({ "package.json": JSON.stringify({ ...manifest, type }) });
       await run(project, ["cp", "-al", join(installed, "node_modules"), "."]);
 
+      await run(project, ["npx", "specwave", "init", "--yes"]);
       writeFiles(project, { "use.ts": USE_OF_EXPORTS });
       await run(project, ["npx", "tsc", "--strict", "--skipLibCheck", "--module", "node16", "use.ts"]);
       assert.equal(await run(project, ["node", "use.js"]), "[ 'releases' ] [1] 3 function\n");
@@ -114,7 +115,6 @@ describe("the package", { ...needsHost, ...requires("pulumi", "helm", "git", ...
       const host = await startHost({ name: "worker1" });
       t.after(host.stop);
       const env = { KUBECONFIG: cluster.kubeconfig };
-      await run(project, ["npx", "specwave", "init", "--yes"]);
       writeFiles(project, { [`inventories/${stack}/hosts`]: `[workers]\n${host.inventoryLine}\n` });
       await run(project, ["npx", "specwave", "up", "-s", stack, "--yes"], env);
       assert.equal(await host.run("systemctl is-active worker"), "active\n");
