@@ -3,13 +3,8 @@
 import type { Data } from "../../core/data.ts";
 import { isPlainObject } from "../../core/data.ts";
 import { concatText, type Json, joinText, type MarkedText, type Path, secretText } from "../../core/secret.ts";
+import { yamlScalar } from "../../core/yaml/quote.ts";
 import { toMarkedJson } from "./sets.ts";
-
-/** JSON leaves these as they are, and YAML would refuse them or read them as line breaks. */
-const NOT_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
-
-const scalarText = (value: Json): string =>
-  JSON.stringify(value).replace(NOT_YAML, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 export function inlineValuesText(values: Data): MarkedText {
   const { json, secrets } = toMarkedJson(values);
@@ -18,12 +13,12 @@ export function inlineValuesText(values: Data): MarkedText {
   function write(node: Json, path: Path, isInSecret: boolean): MarkedText {
     const isHidden = isInSecret || hidden.has(JSON.stringify(path));
     if (!Array.isArray(node) && !isPlainObject(node))
-      return isHidden ? secretText(scalarText(node)) : concatText([scalarText(node)]);
+      return isHidden ? secretText(yamlScalar(node)) : concatText([yamlScalar(node)]);
     const indent = `\n${"  ".repeat(path.length)}`;
     const items = Array.isArray(node)
       ? node.map((item, index) => write(item, [...path, index], isHidden))
       : Object.entries(node).map(([key, item]) =>
-          concatText([`${scalarText(key)}: `, write(item, [...path, key], isHidden)]),
+          concatText([`${yamlScalar(key)}: `, write(item, [...path, key], isHidden)]),
         );
     const [open, close] = Array.isArray(node) ? ["[", "]"] : ["{", "}"];
     return concatText([open, `${indent}  `, joinText(items, `,${indent}  `), indent, close]);

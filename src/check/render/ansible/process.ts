@@ -6,6 +6,7 @@ import { SpecwaveError } from "../../../core/errors.ts";
 import { exec, tryFindProgram } from "../../../core/exec.ts";
 import { writeAtomically } from "../../../core/files.ts";
 import type { ServiceCatalog } from "../../../specs/build/catalog.ts";
+import { tryInlineInventory } from "../../../specs/build/inline-hosts.ts";
 import type { Scratch } from "../scratch.ts";
 import { type Job, outputOf, playbookOf, type Workshop } from "./playbook.ts";
 import { COPY_ACTION, FAILURE_CALLBACK, FILTERS, filterPlugin } from "./plugins.ts";
@@ -79,9 +80,12 @@ function invocation(catalog: ServiceCatalog, folder: string): Invocation {
     dumpData(new Map([...catalog.extraVars, ["ansible_connection", "local"], ["ansible_become", false]])),
     0o600,
   );
+  const inline = tryInlineInventory(catalog.config);
+  if (inline) writeAtomically(join(folder, "hosts.yml"), dumpData(inline), 0o600);
   return {
     args: [
       ...catalog.inventorySources.map((source) => `--inventory=${resolve(catalog.root, source)}`),
+      ...(inline ? [`--inventory=${join(folder, "hosts.yml")}`] : []),
       `--extra-vars=@${join(folder, "extra.yml")}`,
     ],
     env: {

@@ -1,12 +1,6 @@
 import { type Data, DataTuple, Timestamp, UnsafeText, VaultText } from "../../../core/data.ts";
 import { isSecret } from "../../../core/secret.ts";
-
-/** YAML's double quotes take JSON's escapes, but refuse a few more characters. */
-const quote = (text: string): string =>
-  JSON.stringify(text).replace(
-    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+import { yamlScalar } from "../../../core/yaml/quote.ts";
 
 const padded = (number: number, width = 2): string => String(number).padStart(width, "0");
 
@@ -21,14 +15,14 @@ function timestamp({ date, time }: Timestamp): string {
 }
 
 function flow(data: Data): string {
-  if (typeof data === "string") return quote(data);
+  if (typeof data === "string") return yamlScalar(data);
   if (typeof data === "number") return `!!float "${String(data).replace("Infinity", ".inf").replace("NaN", ".nan")}"`;
   if (data === null || typeof data !== "object") return String(data);
   if (Array.isArray(data)) return `[${data.map(flow).join(", ")}]`;
   if (data instanceof Map)
     return `{${[...data].map(([key, value]) => `? ${flow(key)} : ${flow(value)}`).join(",\n ")}}`;
-  if (data instanceof VaultText) return `!vault ${quote(data.ciphertext)}`;
-  if (data instanceof UnsafeText) return `!unsafe ${quote(data.text)}`;
+  if (data instanceof VaultText) return `!vault ${yamlScalar(data.ciphertext)}`;
+  if (data instanceof UnsafeText) return `!unsafe ${yamlScalar(data.text)}`;
   if (data instanceof Timestamp) return `!!timestamp "${timestamp(data)}"`;
   if (data instanceof DataTuple) return flow([...data.items]);
   return isSecret(data) ? flow(data.reveal()) : `!!binary "${Buffer.from(data).toString("base64")}"`;
