@@ -1,78 +1,96 @@
 // A stack's Pulumi config, for a stack that is a function.
+
 import { existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
-import { type Data, type DataMap, mapAt, toPlain } from "../core/data.ts";
-import { SpecwaveError } from "../core/errors.ts";
+import { canonicalJson, type Data, type DataMap, mapAt, originOf, toPlain, UnsafeText } from "../core/data.ts";
+import { type Origin, type Problem, SpecwaveError } from "../core/errors.ts";
 import { displayPath, readText } from "../core/files.ts";
 import { rememberSecret } from "../core/redact.ts";
 import { parseYaml } from "../core/yaml/load.ts";
 import { tryFindProjectFile } from "../model/program.ts";
 import { secret } from "./define.ts";
+import { leavesOf } from "./inputs/values.ts";
 import type { ConfigReader } from "./stack-types.ts";
 import type { Target } from "./target.ts";
 
+interface ConfigValue {
+  /** A list or a map is JSON, as Pulumi hands it to a program. */
+  readonly text: string;
+  readonly isSecret: boolean;
+  /** Why it cannot be read. */
+  readonly problem?: Problem;
+}
+
 export interface StackConfigValues {
   readonly project: string;
-  /** By `namespace:key`. A list or a map is JSON, as Pulumi hands it to a program. */
-  readonly values: ReadonlyMap<string, { readonly text: string; readonly isSecret: boolean }>;
+  /** By `namespace:key`. */
+  readonly values: ReadonlyMap<string, ConfigValue>;
   /** Only Pulumi can decrypt some of the values, or fetch them from an environment. */
   readonly isPartial?: boolean;
 }
 
-/** The file with its scalars typed, and again with each as it was written. */
-function readFile(root: string, path: string | undefined): [typed: DataMap, written: DataMap] {
-  if (path === undefined || !existsSync(path)) return [new Map(), new Map()];
+/** Pulumi reads `1.10` as 1.1 and `007` as 7, so what it would not give back as written is marked. */
+const ALTERED = /^[-+]?(\.?\d[\d_.]*(e[-+]?\d+)?|0[xob][\da-f_]+|\.(inf|nan))$|^\d{4}-\d\d?-\d\d?([Tt ]\d|$)/i;
+
+function resolvePlain(text: string): Data {
+  if (/^(|~|null|Null|NULL)$/.test(text)) return null;
+  if (/^([Tt]rue|TRUE|[Ff]alse|FALSE)$/.test(text)) return /^t/i.test(text);
+  if (/^-?[\d.]+$/.test(text) && String(Number(text)) === text) return Number(text);
+  return ALTERED.test(text) && text.split(".").length < 3 ? new UnsafeText(text) : text;
+}
+
+function readFile(root: string, path: string | undefined): DataMap {
+  if (path === undefined || !existsSync(path)) return new Map();
   const file = displayPath(root, path);
-  const text = readText(path, { label: file });
-  const asMap = (data: Data): DataMap => (data instanceof Map ? data : new Map());
-  return [
-    asMap(parseYaml(text, { file, resolvePlain: typed })),
-    asMap(parseYaml(text, { file, resolvePlain: String })),
-  ];
+  const data = parseYaml(readText(path, { label: file }), { file, resolvePlain });
+  return data instanceof Map ? data : new Map();
 }
 
-/** Inside a list or a map, Pulumi keeps numbers and booleans, and all else is text. */
-function typed(text: string): Data {
-  if (text === "true" || text === "false") return text === "true";
-  return /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) ? Number(text) : text;
-}
-
-function toValue(data: Data | undefined, written: Data | undefined): { text: string; isSecret: boolean } {
-  if (typeof written === "string") return { text: written, isSecret: false };
-  const text = JSON.stringify(toPlain(data ?? null));
-  return { text, isSecret: text.includes('{"secure":') };
+function toValue(data: Data, at: Origin | undefined): ConfigValue {
+  const plain = toPlain(data);
+  const altered = leavesOf(plain).find(({ leaf }) => leaf instanceof UnsafeText)?.leaf as UnsafeText | undefined;
+  const problem = altered && {
+    at,
+    message: `Pulumi would not read ${altered.text} as it is written`,
+    hint: "put it in quotes",
+  };
+  const isNested = data instanceof Map || Array.isArray(data);
+  const text = isNested ? canonicalJson(plain) : String(plain ?? "");
+  return { text, isSecret: isNested && text.includes('{"secure":'), problem };
 }
 
 /** Reads Pulumi.yaml and `Pulumi.<stack>.yaml`. A secret's ciphertext stands in for it, so that an edit still shows. */
 export function readConfigFiles({ root, name }: Target): StackConfigValues {
   const projectFile = tryFindProjectFile(root);
   const project = readFile(root, projectFile);
-  const folder = String(project[1].get("stackConfigDir") ?? "");
+  const folder = String(project.get("stackConfigDir") ?? "");
   const stack = readFile(root, resolve(root, folder, `Pulumi.${name}${extname(projectFile ?? "Pulumi.yaml")}`));
-  const projectName = String(project[1].get("name") ?? "specwave");
-  const values = new Map<string, { text: string; isSecret: boolean }>();
+  const projectName = String(project.get("name") ?? "specwave");
+  const values = new Map<string, ConfigValue>();
   for (const file of [project, stack]) {
-    const [data, written] = file.map((each) => mapAt(each, "config"));
-    for (const [key, value] of written ?? []) {
+    const config = mapAt(file, "config");
+    for (const [key, written] of config) {
       // Pulumi.yaml may declare a key, with its type and its default.
-      const field =
-        file === project && value instanceof Map ? ["value", "default"].find((each) => value.has(each)) : "";
-      if (field === undefined) continue;
-      const [first, second] = [data, written].map((each) =>
-        field && each ? mapAt(each, key).get(field) : each?.get(key),
-      );
-      values.set(fullKey(projectName, String(key)), toValue(first, second));
+      const value =
+        file === project && written instanceof Map ? (written.get("value") ?? written.get("default")) : written;
+      if (value !== undefined)
+        values.set(fullKey(projectName, String(key)), toValue(value, originOf(config, key)?.key));
     }
   }
-  const isPartial = stack[1].has("environment") || [...values.values()].some((each) => each.isSecret);
+  const isPartial = stack.has("environment") || [...values.values()].some((each) => each.isSecret);
   return { project: projectName, values, isPartial };
 }
 
 const fullKey = (project: string, key: string): string => (key.includes(":") ? key : `${project}:${key}`);
 
 export function configReader({ project, values }: StackConfigValues): ConfigReader {
-  function get(key: string): string | undefined {
+  function find(key: string): ConfigValue | undefined {
     const found = values.get(fullKey(project, key));
+    if (found?.problem) throw new SpecwaveError(found.problem);
+    return found;
+  }
+  function get(key: string): string | undefined {
+    const found = find(key);
     if (!found?.isSecret) return found?.text;
     throw new SpecwaveError({
       message: `the config "${key}" is a secret`,
@@ -103,7 +121,7 @@ export function configReader({ project, values }: StackConfigValues): ConfigRead
   const getBoolean = parsed("true or false", (text) => (/^(true|false)$/.test(text) ? text === "true" : undefined));
   const getObject = parsed("a list or a map", tryParseJson);
   function getSecret(key: string): ReturnType<ConfigReader["getSecret"]> {
-    const text = values.get(fullKey(project, key))?.text;
+    const text = find(key)?.text;
     if (text !== undefined) rememberSecret(text);
     return text === undefined ? undefined : secret(text);
   }

@@ -17,7 +17,7 @@ data: { url: {{ .Values.url | quote }}, count: {{ .Values.count | quote }} }
   "later.yml": "a: { last: later }",
   "Pulumi.yaml": "name: shop\nconfig:\n  region: { type: string, default: eu }\n",
   "Pulumi.dev.yaml":
-    "\ufeffconfig:\r\n  shop:tag: 1.10\r\n  shop:sizes: { a: 1 }\r\n  shop:token: { secure: v1:abc }\r\n",
+    "\ufeffconfig:\r\n  shop:tag: '1.10'\r\n  shop:loose: 1.10\r\n  shop:sizes: { a: 1 }\r\n  shop:token: { secure: v1:abc }\r\n",
 };
 const root = tempProject(FILES);
 const chart = { name: "./chart" };
@@ -136,6 +136,10 @@ describe("planOf", requires("helm"), () => {
     await assert.rejects(
       sets((_, config) => config.require("token")),
       /the config "token" is a secret/,
+    );
+    await assert.rejects(
+      sets((_, config) => config.require("loose")),
+      /Pulumi.dev.yaml:3:3: Pulumi would not read 1.10 as it is written/,
     );
     await assert.rejects(
       sets((_, config) => config.require("none")),
