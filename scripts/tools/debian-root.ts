@@ -19,6 +19,15 @@ const folderFor = (kind: string, packages: readonly string[]): string =>
 export const canBuildDebian = (): boolean =>
   existsSync("/etc/debian_version") && SOURCES.some((path) => existsSync(path));
 
+/** Hosts that start together must not replace a folder that one of them has mounted. */
+const building = new Map<string, Promise<void>>();
+
+async function ensureFolder(path: string, fill: (draft: string) => Promise<void>): Promise<string> {
+  if (!building.has(path)) building.set(path, existsSync(path) ? Promise.resolve() : replaceFolder(path, fill));
+  await building.get(path);
+  return path;
+}
+
 /** Arguments that keep apt out of this machine's own lists and cache. */
 async function privateApt(work: string, status: string): Promise<string[]> {
   const [lists, cache] = [join(work, "lists"), join(work, "cache")];
@@ -37,9 +46,8 @@ async function privateApt(work: string, status: string): Promise<string[]> {
 /** Gives the folder of the root file system, which is built the first time. */
 export async function ensureDebianRoot(): Promise<string> {
   const root = folderFor("root", BASE);
-  if (existsSync(root)) return root;
-  log.info(`building a small Debian in ${root}, for the throwaway hosts alone`);
-  await replaceFolder(root, async (draft) => {
+  return ensureFolder(root, async (draft) => {
+    log.info(`building a small Debian in ${root}, for the throwaway hosts alone`);
     const work = join(draft, "..");
     const apt = await privateApt(work, "/var/lib/dpkg/status");
     await exec("apt-get", ["download", ...apt, "mmdebstrap"], { cwd: work });
@@ -57,15 +65,13 @@ export async function ensureDebianRoot(): Promise<string> {
       rmSync(join(draft, "etc/apt", path), { recursive: true, force: true });
     }
   });
-  return root;
 }
 
 /** Gives a folder that apt can use as a repository, with these packages and all that the small Debian lacks for them. */
 export async function ensureDebianPackages(packages: readonly string[]): Promise<string> {
   const root = await ensureDebianRoot();
   const repository = folderFor("packages", [...BASE, ...packages]);
-  if (existsSync(repository)) return repository;
-  await replaceFolder(repository, async (draft) => {
+  return ensureFolder(repository, async (draft) => {
     const apt = await privateApt(join(draft, ".."), join(root, "var/lib/dpkg/status"));
     mkdirSync(join(draft, "partial"));
     await runStep("apt-get", [
@@ -81,5 +87,4 @@ export async function ensureDebianPackages(packages: readonly string[]): Promise
     if (code !== 0) throw new SpecwaveError(`dpkg-scanpackages failed: ${stderr}`);
     writeFileSync(join(draft, "Packages"), stdout);
   });
-  return repository;
 }

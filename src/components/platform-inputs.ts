@@ -32,6 +32,8 @@ function headOf({ declared, services }: OpenStack, unit: Unit): UnitHead {
   const spec = unit.kind === "service" ? services?.catalog.specs.find(({ name }) => name === unit.id) : undefined;
   const found = declared.find((each) => keyOf(each) === keyOf(unit));
   const { protect, engine, namespace } = (found && "settings" in found ? found.settings : {}) as Partial<UnitHead>;
+  if (found && "settings" in found && Reflect.get(Object(found.settings), "playbook"))
+    return { ...unit, engine: "playbook" };
   return { ...unit, protect: protect ?? spec?.data.get("protect") === true, engine, namespace };
 }
 

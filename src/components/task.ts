@@ -9,7 +9,10 @@ import { type Fields, UnitComponent } from "./unit-component.ts";
 export interface TaskArgs
   extends UnitArgs,
     HostArgs,
-    WithOutputs<Omit<TaskConfig, "needs"> & Pick<ServicesConfig, "inventory" | "ssh">> {}
+    WithOutputs<
+      { run: string } & Pick<TaskConfig, "dir" | "environment" | "triggers" | "host" | "labels"> &
+        Pick<ServicesConfig, "inventory" | "ssh">
+    > {}
 
 /**
  * A command that runs again when it, its `triggers` or a unit that it needs changes.

@@ -24,7 +24,7 @@ export const programFolders = (): Folders => ({ root: findProgramRoot(process.cw
 /** What must be known of a unit even while its values are not. */
 export interface UnitHead extends Pick<Unit, "kind" | "id"> {
   readonly protect?: boolean;
-  readonly engine?: "helm" | "kubernetes";
+  readonly engine?: "helm" | "kubernetes" | "playbook";
   /** The provider keeps its record as it is. */
   readonly standIn?: boolean;
   readonly namespace?: { readonly create?: unknown };
@@ -51,7 +51,7 @@ export function contentOf(
   const complete = (unit: PlannedUnit): PlannedUnit => ({ ...unit, needs, program });
   const [unit, twin] = [built.unit && complete(built.unit), built.twin && complete(built.twin)];
   if (unit && unknown.length === 0) return { unit, ports: built.ports };
-  const engine = kind === "release" ? (head.engine ?? "helm") : undefined;
+  const engine = kind === "release" ? (head.engine ?? "helm") : head.engine;
   const ports = Object.entries(built.ports ?? {}).map(([name, port]) => [
     name,
     String(port) === PLACEHOLDERS.number ? unknownValue(pulumi) : port,
@@ -160,7 +160,7 @@ export async function registerUnit(
     );
     return { ...unit, resources, wasReached: () => resources.then(() => isKnown(unit.digest)) };
   }
-  if (head.kind !== "task")
+  if (head.kind !== "task" || head.engine === "playbook")
     return { ...unit, resources: Promise.resolve([resource]), wasReached: () => isKnown(unit.digest) };
   const { registerCommand } = await import("./command.ts");
   const trigger = pulumi

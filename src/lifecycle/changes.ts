@@ -82,5 +82,9 @@ export function withEffects(change: UnitChange, effects: Partial<Effects> = {}):
   const entries = markKept(change.entries, kept).map((entry) =>
     recreated.includes(entry.name) ? { ...entry, recreated: true } : entry,
   );
-  return { ...change, entries, ...unlessEmpty({ deletions, notes, summary, hosts, notChecked }) };
+  return {
+    ...change,
+    entries: [...entries, ...(effects.entries ?? [])],
+    ...unlessEmpty({ deletions, notes, summary, hosts, notChecked }),
+  };
 }

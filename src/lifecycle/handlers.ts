@@ -9,6 +9,7 @@ export type AnyHandler = UnitHandler<PlannedUnit, unknown>;
 const loaded = new Set<AnyHandler>();
 
 async function load({ kind, engine }: Pick<UnitMetadata, "kind" | "engine">): Promise<AnyHandler> {
+  if (engine === "playbook") return (await import("../tasks/deploy/playbook.ts")).playbookHandler;
   if (kind === "task") return taskHandler;
   if (engine === "kubernetes") return kubernetesEngineHandler;
   if (kind === "service") return (await import("../specs/deploy/handler.ts")).serviceHandler;

@@ -10,8 +10,8 @@ import type { SettingDigests } from "./settings.ts";
 /** What the state knows of a unit besides its content. */
 export interface UnitMetadata extends Unit {
   readonly protect: boolean;
-  /** A release's engine. */
-  readonly engine?: "helm" | "kubernetes";
+  /** A release's engine, or `playbook` for a task that is one. */
+  readonly engine?: "helm" | "kubernetes" | "playbook";
   /** A service's host pattern, as it was when the service was last applied. */
   readonly group?: string;
   /** The release's identity or the service's name, where a program gave the unit another `id`. */
@@ -62,7 +62,7 @@ const namesOf = (id: string, { name = id }: FromProgram = {}): Pick<UnitMetadata
 
 export function metadataOf(unit: PlannedUnit): UnitMetadata {
   const { kind, id, labels, needs, program } = unit;
-  const engine = unit.kind === "release" ? unit.engine : undefined;
+  const engine = unit.kind === "service" ? undefined : unit.engine;
   const group = unit.kind === "service" ? unit.group : undefined;
   return { kind, ...namesOf(id, program), labels, needs, protect: unit.kind !== "task" && unit.protect, engine, group };
 }

@@ -13,6 +13,8 @@ export function refuse(problem: Problem | undefined): void {
 
 export function engineChange(metadata: UnitMetadata, old: DesiredUnit | undefined): Problem | undefined {
   if (!old || old.metadata.engine === metadata.engine) return undefined;
+  if (metadata.kind === "task")
+    return { message: "a task cannot change between a command and a playbook", hint: "give it another name" };
   return {
     message: `its engine cannot change from "${old.metadata.engine}" to "${metadata.engine}" in place`,
     hint: `set it back, or remove the release first: specwave down ${metadata.id}`,

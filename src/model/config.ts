@@ -27,7 +27,7 @@ export interface StackConfig extends OwnKeys {
   defaults?: ReleaseConfig | undefined;
   /** systemd services on the hosts of an Ansible inventory. */
   services?: ServicesConfig | undefined;
-  /** Commands that take part in the graph, by name. */
+  /** Commands and playbooks that take part in the graph, by name. */
   tasks?: Record<string, TaskConfig> | undefined;
 }
 
@@ -308,7 +308,17 @@ export interface ServicesSsh {
 /** A command or a playbook that is a node of the graph. */
 export interface TaskConfig {
   /** A shell command. It is shown in previews, so pass secrets in `environment`. */
-  run: string;
+  run?: string | undefined;
+  /** An Ansible playbook, in place of `run`. It runs on the inventory of `services`, or else of ansible.cfg. */
+  playbook?: string | undefined;
+  /** For a playbook, only the tasks with these tags. */
+  tags?: string | readonly string[] | undefined;
+  /** For a playbook, not the tasks with these tags. */
+  skipTags?: string | readonly string[] | undefined;
+  /** For a playbook, only the hosts that match this pattern. */
+  limit?: string | readonly string[] | undefined;
+  /** For a playbook, variables over all others, as with `-e`. */
+  vars?: Record<string, unknown> | undefined;
   /** Where it runs. Default: the project root; on a host, the user's home. */
   dir?: string | undefined;
   /** Variables to set. */
@@ -417,7 +427,7 @@ export interface ServiceDeploy {
   pause?: number | `${number}` | Jinja | null | undefined;
   /** A shell command that runs on each changed host before its restart. */
   before_restart?: string | Secret | null | undefined;
-  /** Ansible roles that ansible-playbook runs on each batch before its restart. */
+  /** Ansible roles that run on each batch before its restart. */
   roles?: readonly string[] | Jinja | null | undefined;
   /** Whether a failed batch gets its last good files and version back. Default: true. */
   auto_rollback?: boolean | Jinja | undefined;

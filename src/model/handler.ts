@@ -1,6 +1,8 @@
 // The contract between the lifecycle and each kind of unit.
+
 import { type Problem, SpecwaveError } from "../core/errors.ts";
 import type { LogFields } from "../core/log.ts";
+import type { EntryChange } from "./change.ts";
 import type { KubeSettings } from "./kube.ts";
 
 /** A unit as a diff compares it: masked text under a readable name, such as `Deployment/app/api`. */
@@ -112,6 +114,8 @@ export interface Effects {
   readonly notes: readonly string[];
   /** Short phrases for the unit's first line, such as `chart 1.2.0 → 1.3.0` and `restarts web1, web2`. */
   readonly summary?: readonly string[];
+  /** Changes that no snapshot holds, such as those that a playbook's check mode finds. */
+  readonly entries?: readonly EntryChange[];
   /** The names of the entries whose objects are deleted and made again. */
   readonly recreated?: readonly string[];
   /** The hosts on which it changes anything. */

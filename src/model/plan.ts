@@ -9,7 +9,7 @@ export type PlannedUnit = (PlannedRelease | PlannedService | PlannedTask) & { re
 /** A unit of a program that has values which are not known until other resources are deployed. */
 export interface DraftUnit extends Unit {
   readonly protect?: boolean;
-  readonly engine?: PlannedRelease["engine"];
+  readonly engine?: PlannedRelease["engine"] | "playbook";
   /** The names of those values. */
   readonly unknown: readonly string[];
   /** The unit with placeholders for them, and again with other ones. Each is unset if it does not build. */

@@ -1,4 +1,5 @@
 import type { MarkedText } from "../core/secret.ts";
+import type { PlannedRoles } from "./play.ts";
 import type { Unit } from "./unit.ts";
 
 /** How a host is reached. It is no part of the service: changing it restarts nothing. */
@@ -150,7 +151,7 @@ export interface PlannedService extends Unit {
   /** The name under which hosts may still have it. */
   readonly renamedFrom?: string;
   /** Ansible roles to run on each batch before its restart, and the inventory sources that they run with. */
-  readonly roles?: { readonly names: readonly string[]; readonly inventory: readonly string[] };
+  readonly roles?: PlannedRoles;
   readonly protect: boolean;
   readonly adopt: boolean;
 }

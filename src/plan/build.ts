@@ -2,6 +2,7 @@ import { Gatherer, type Problem, SpecwaveError } from "../core/errors.ts";
 import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
+import { loadCatalog } from "../specs/build/catalog.ts";
 import { type OpenServices, openServices, type ServicesOptions } from "../specs/build/open.ts";
 import { FileRegister } from "../specs/build/shared-files.ts";
 import { buildTask } from "../tasks/build.ts";
@@ -70,7 +71,8 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
   async function buildBody({ kind, id }: Unit): Promise<PlannedBody | undefined> {
     if (kind === "service") return services?.build(id);
     const task = kind === "task" && tasks.find((each) => each.id === id);
-    if (task) return buildTask(task, root, services);
+    if (task)
+      return buildTask(task, root, services, (config) => loadCatalog({ ...options, root, config, at: stack.at }));
     const release = releases.find((each) => each.id === id);
     // It is loaded on demand: a stack of services alone needs no Go templates, sops or charts.
     builder ??= import("./releases.ts").then((module) => new module.ReleaseBuilder(stack, overrides));

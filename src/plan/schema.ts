@@ -20,12 +20,22 @@ const variableName = z
   .string()
   .check(z.regex(/^[a-z_]\w*$/i, 'this cannot name a variable\nuse letters, digits and "_"'));
 
+const oneOrMore = z.union([z.string(), z.readonly(z.array(z.string()))]);
+
 export const taskSchema = z.strictObject({
   /** A shell command. Pass secrets in `environment`, since a command is shown in previews. */
-  run: described(
+  run: optional(
     z.string().check(z.minLength(1)),
     "A shell command. It is shown in previews, so pass secrets in `environment`.",
   ),
+  playbook: optional(
+    z.string().check(z.minLength(1)),
+    "An Ansible playbook, in place of `run`. It runs on the inventory of `services`, or else of ansible.cfg.",
+  ),
+  tags: optional(oneOrMore, "For a playbook, only the tasks with these tags."),
+  skipTags: optional(oneOrMore, "For a playbook, not the tasks with these tags."),
+  limit: optional(oneOrMore, "For a playbook, only the hosts that match this pattern."),
+  vars: optional(z.record(variableName, z.unknown()), "For a playbook, variables over all others, as with `-e`."),
   /** @default the project root; on a host, the user's home */
   dir: optional(z.string(), "Where it runs. Default: the project root; on a host, the user's home."),
   environment: withDefault(z.record(variableName, markableText), {}, "Variables to set."),
@@ -75,7 +85,7 @@ export const stackSchema = z
     /** systemd services on the hosts of an Ansible inventory. */
     services: optional(servicesSchema, "systemd services on the hosts of an Ansible inventory."),
     /** Commands that take part in the graph, such as a migration. */
-    tasks: optional(z.record(taskName, taskSchema), "Commands that take part in the graph, by name."),
+    tasks: optional(z.record(taskName, taskSchema), "Commands and playbooks that take part in the graph, by name."),
   })
   .register(z.globalRegistry, OWN_KEYS);
 

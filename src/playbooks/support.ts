@@ -1,4 +1,6 @@
 // What a playbook needs and specwave lacks, as far as can be told before it runs.
+import { join } from "node:path";
+import { globFiles } from "../ansible/glob.ts";
 import { holdsJinja } from "../ansible/render/templates.ts";
 import { type Data, originOf } from "../core/data.ts";
 import { formatProblem, type Problem, SpecwaveError } from "../core/errors.ts";
@@ -131,8 +133,14 @@ class Survey {
 
   #follow(task: Task, isSure: boolean): void {
     const { args, outer, at } = task;
-    if (![...args].every(([name, value]) => name === "apply" || isLiteral(value))) return;
-    const key = JSON.stringify([outer.role?.path, at.file, [...args.values()], isSure]);
+    if (![...args].every(([name, value]) => name === "apply" || isLiteral(value))) {
+      // A name that is a template may be that of any file of the role.
+      const folder = task.action.type === "include_tasks" && outer.role && join(outer.role.path, "tasks");
+      const files = folder ? globFiles("*.y*ml", folder).filter((name) => !name.startsWith("main.")) : [];
+      for (const file of files) this.#follow({ ...task, args: new Map([["file", file]]) }, false);
+      return;
+    }
+    const key = JSON.stringify([outer.role?.path ?? at.file, [...args.values()], isSure]);
     if (this.#seen.has(key)) return;
     this.#seen.add(key);
     const loader = this.#loader;

@@ -30,6 +30,9 @@ export interface PasswordOptions {
 
 const PROMPT = "prompt";
 
+/** The passwords that this process has asked for. A playbook that runs later in it need not ask again. */
+export const TYPED_IDENTITIES: VaultIdentity[] = [];
+
 /** Every password that the flags, the environment and ansible.cfg name, in Ansible's order. Prompts come at once. */
 export async function findIdentities(config: AnsibleConfig, options: PasswordOptions): Promise<VaultIdentity[]> {
   const listed = config.getList("defaults", "vault_identity_list", "ANSIBLE_VAULT_IDENTITY_LIST") ?? [];
@@ -56,7 +59,9 @@ export async function openIdentity(
   const source = id.slice(separator + 1);
   if (source === PROMPT) {
     const password = await askPassword(label, confirm);
-    return { label, source: "the prompt", read: () => password };
+    const identity = { label, source: "the prompt", read: () => password };
+    TYPED_IDENTITIES.push(identity);
+    return identity;
   }
   const path = config.resolvePath(source, cwd);
   return { label, source: displayPath(config.root, path), read: () => readPassword(path, label, config) };

@@ -42,8 +42,7 @@ async function compare(before: Built, after: Built, base: Side, tree: Side): Pro
 
 function roleDifferences({ unit: old }: Built, { unit }: Built, base: Side, tree: Side): Difference[] {
   const [before, after] = [base.open.services?.catalog, tree.open.services?.catalog];
-  if (old.kind !== "service" || unit.kind !== "service" || !before || !after) return [];
-  return compareRoles({ catalog: before, service: old }, { catalog: after, service: unit });
+  return compareRoles({ catalog: before, unit: old }, { catalog: after, unit });
 }
 
 /** Compares a unit that both sides built line by line, and says why each line changed. */

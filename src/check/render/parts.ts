@@ -120,7 +120,11 @@ function partsOfRelease({
 export function partsOfUnit(unit: PlannedUnit): Parts {
   if (unit.kind === "release") return partsOfRelease(unit);
   if (unit.kind === "task") {
-    const { kind, id, needs, labels, host, ...task } = unit;
+    const { kind, id, needs, labels, host, playbook, ...task } = unit;
+    if (playbook) {
+      const { setting, inputs, ...named } = playbook;
+      return new Map([["task", describe({ ...named, triggers: task.triggers })]]);
+    }
     return new Map([["task", describe({ ...task, host: host?.name })]]);
   }
   const { kind, id, needs, labels, group, hosts, protect, adopt, roles, renamedFrom, ...others } = unit;

@@ -87,7 +87,7 @@ export async function doctor(options: DoctorRequest): Promise<Finding[]> {
     checkProgram(PROGRAMS.helm, uses("release")),
     stacks.some(({ hasHelmfile }) => hasHelmfile) ? checkProgram(PROGRAMS.helmfile, true) : [],
     checkProgram(PROGRAMS.ssh, uses("service")),
-    units.some((unit) => unit.kind === "service" && unit.roles) ? checkProgram(PROGRAMS.ansible, true) : [],
+    units.some((unit) => unit.kind === "service" && unit.roles) ? checkProgram(PROGRAMS.ansible, false) : [],
     checkProgram(PROGRAMS.git, false),
     checkPassphrase(),
     own?.finding ?? [],

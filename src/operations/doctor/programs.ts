@@ -45,7 +45,7 @@ export const PROGRAMS = {
     name: "ansible-playbook",
     args: ["--version"],
     oldest: "2.10",
-    fix: "install ansible-core, which runs `deploy.roles`",
+    fix: "install ansible-core, which runs the `deploy.roles` that need Python",
   },
 } satisfies Record<string, Program>;
 

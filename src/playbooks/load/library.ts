@@ -1,6 +1,5 @@
 // Loads a module of the user's. It needs no compile step, and no install in the project.
 import { createRequire } from "node:module";
-import { resolve } from "node:path";
 import type { BuildFailure, BuildResult } from "esbuild";
 import { messageOf } from "../../core/errors.ts";
 import * as api from "../index.ts";
@@ -10,7 +9,7 @@ import type { Project } from "./project.ts";
 
 const requireOurs = createRequire(import.meta.url);
 
-function compile(file: string, root: string): BuildResult<{ write: false; metafile: true }> {
+function compile(file: string, root: string): BuildResult<{ write: false }> {
   const { buildSync }: typeof import("esbuild") = requireOurs("esbuild");
   try {
     return buildSync({
@@ -21,7 +20,6 @@ function compile(file: string, root: string): BuildResult<{ write: false; metafi
       format: "cjs",
       platform: "node",
       write: false,
-      metafile: true,
       logLevel: "silent",
     });
   } catch (error) {
@@ -36,22 +34,27 @@ function compile(file: string, root: string): BuildResult<{ write: false; metafi
   }
 }
 
-/** Adds the files that the module is made of to `files`. */
-export function loadOwnModule(file: string, { config, label }: Project, files: Set<string>): AnyModule {
-  const { outputFiles, metafile } = compile(file, config.root);
-  for (const input of Object.keys(metafile.inputs)) files.add(resolve(config.root, input));
+/** Runs a TypeScript or JavaScript file of the project, and gives what it exports. */
+export function loadScript(file: string, { config, label }: Project): Record<string, unknown> {
+  const { outputFiles } = compile(file, config.root);
   const requireTheirs = createRequire(file);
   const load = (name: string): unknown =>
     name === "specwave/playbooks" ? api : /^zod(\/|$)/.test(name) ? requireOurs(name) : requireTheirs(name);
-  const loaded: { exports: { default?: Partial<AnyModule> } } = { exports: {} };
-  const at = { file: label(file) };
+  const loaded = { exports: {} };
   try {
     new Function("require", "module", outputFiles[0]?.text ?? "")(load, loaded);
   } catch (error) {
-    throw new Unplayable({ at, message: `this module failed to load: ${messageOf(error).split("\n")[0]}` });
+    throw new Unplayable({
+      at: { file: label(file) },
+      message: `this failed to load: ${messageOf(error).split("\n")[0]}`,
+    });
   }
-  const module = loaded.exports.default;
+  return loaded.exports;
+}
+
+export function loadOwnModule(file: string, project: Project): AnyModule {
+  const module = loadScript(file, project).default as Partial<AnyModule> | undefined;
   if (typeof module?.run === "function" && module.args?._zod?.def.type === "object") return module as AnyModule;
   const hint = "write `export default defineModule({ args: z.object({ … }), run({ args, host }) { … } })`";
-  throw new Unplayable({ at, message: "this file exports no module", hint });
+  throw new Unplayable({ at: { file: project.label(file) }, message: "this file exports no module", hint });
 }

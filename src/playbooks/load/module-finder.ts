@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { tryStat } from "../../ansible/glob.ts";
+import { searchPathOf } from "../../ansible/search-paths.ts";
 import type { Origin } from "../../core/errors.ts";
 import { didYouMean } from "../../core/suggest.ts";
 import type { AnyModule } from "../module/define.ts";
@@ -21,8 +22,6 @@ const FOREIGN_EXTENSIONS = [".py", ".ps1", ".sh", ""];
 
 /** Says what a task's module name stands for. As in Ansible, a module in `library/` wins over a built-in one. */
 export class ModuleFinder {
-  /** The files of the modules that were loaded from a `library/`, with what they import. */
-  readonly ownFiles = new Set<string>();
   readonly #configured: readonly string[];
   readonly #inFolder = new Map<string, string | undefined>();
   readonly #loaded = new Map<string, AnyModule>();
@@ -30,11 +29,7 @@ export class ModuleFinder {
   readonly #rolesSeen = new Set<string>();
 
   constructor(private readonly project: Project) {
-    this.#configured = project.searchPath(
-      "library",
-      "ANSIBLE_LIBRARY",
-      "~/.ansible/plugins/modules:/usr/share/ansible/plugins/modules",
-    );
+    this.#configured = searchPathOf(project.config, "modules");
   }
 
   resolve(written: string, place: Place): Action {
@@ -45,7 +40,7 @@ export class ModuleFinder {
     if (written.includes("{{")) return { type: "templated" };
     const file = written.startsWith("ansible.builtin.") ? undefined : this.#findFile(short, place);
     if (file && OWN_EXTENSIONS.some((extension) => file.endsWith(extension))) {
-      const module = this.#loaded.get(file) ?? loadOwnModule(file, this.project, this.ownFiles);
+      const module = this.#loaded.get(file) ?? loadOwnModule(file, this.project);
       this.#loaded.set(file, module);
       return { type: "module", name: short, module };
     }

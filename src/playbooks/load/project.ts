@@ -1,8 +1,9 @@
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import type { AnsibleConfig } from "../../ansible/config.ts";
 import { combineVariables, readSource, readVariables } from "../../ansible/data-file.ts";
 import { tryStat } from "../../ansible/glob.ts";
 import { VarsFolder } from "../../ansible/inventory/folders.ts";
+import { searchPathOf } from "../../ansible/search-paths.ts";
 import type { Keyring } from "../../ansible/vault/keyring.ts";
 import type { DataMap } from "../../core/data.ts";
 import { type Origin, problemsOf } from "../../core/errors.ts";
@@ -25,30 +26,14 @@ export class Project {
     readonly config: AnsibleConfig,
     readonly keyring: Keyring,
   ) {
-    this.rolesPath = this.searchPath(
-      "roles_path",
-      "ANSIBLE_ROLES_PATH",
-      "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
-    );
-    this.#collectionsPath = this.searchPath(
-      "collections_path",
-      "ANSIBLE_COLLECTIONS_PATH",
-      "~/.ansible/collections:/usr/share/ansible/collections",
-    );
+    this.rolesPath = searchPathOf(config, "roles");
+    this.#collectionsPath = searchPathOf(config, "collections");
     this.hasPrivateRoleVars = config.getBoolean("defaults", "private_role_vars", "ANSIBLE_PRIVATE_ROLE_VARS") ?? false;
     this.mergesMaps = config.mergesMaps;
     this.modules = new ModuleFinder(this);
   }
 
   readonly label = (path: string): string => displayPath(this.config.root, path);
-
-  searchPath(key: string, variable: string, fallback: string): string[] {
-    const { config } = this;
-    return (
-      config.getSearchPath("defaults", key, variable) ??
-      fallback.split(delimiter).map((path) => config.resolvePath(path))
-    );
-  }
 
   findCollection(name: string, playbookDir: string): string | undefined {
     return [join(playbookDir, "collections"), ...this.#collectionsPath]

@@ -8,7 +8,7 @@ import { runCache, writeScratch } from "../../core/scratch.ts";
 import type { Script } from "../../hosts/script.ts";
 import { type Identity, type Reply, type Route, Session } from "../../hosts/session.ts";
 import { ShellError } from "../../hosts/shell.ts";
-import { sshCommand } from "../../model/ssh.ts";
+import { sshCommand, sshEnvironment } from "../../model/ssh.ts";
 import type { Link } from "../module/shell.ts";
 import type { Target } from "./target.ts";
 
@@ -16,6 +16,10 @@ import type { Target } from "./target.ts";
 const WAS_DROPPED = /exchange_identification|Connection (reset|closed) by/;
 const LOGIN_ATTEMPTS = 3;
 const askPassFile = runCache<string>();
+
+/** ssh takes the first value that it is given for a setting. */
+const withArguments = ({ command }: Route, ...words: string[]): string[] =>
+  command.toSpliced(command.indexOf("ssh") + 1, 0, ...words);
 
 /** ssh gets a password from a program, which reads it from the environment. It is never asked about a host's key. */
 function withPassword(route: Route, password: string): Route {
@@ -27,9 +31,8 @@ function withPassword(route: Route, password: string): Route {
     chmodSync(path, 0o700);
     return path;
   });
-  const [program = "", ...args] = route.command;
-  const env = { SSH_ASKPASS: file, SSH_ASKPASS_REQUIRE: "force", SPECWAVE_SSH_PASSWORD: password };
-  return { ...route, command: [program, "-o", "BatchMode=no", "-o", "NumberOfPasswordPrompts=1", ...args], env };
+  const env = { ...route.env, SSH_ASKPASS: file, SSH_ASKPASS_REQUIRE: "force", SPECWAVE_SSH_PASSWORD: password };
+  return { ...route, command: withArguments(route, "-o", "BatchMode=no", "-o", "NumberOfPasswordPrompts=1"), env };
 }
 
 /** The shells of one run. A host reached over ssh has one. Tasks on this machine share a few, however many aliases it has. */
@@ -100,13 +103,10 @@ export class TaskLink implements Link {
       });
       return socket;
     }
-    const {
-      command: [program = "", ...args],
-      cwd,
-      env,
-    } = this.#way.route;
+    const { route } = this.#way;
     const forward = ["-o", "ControlPath=none", "-o", "LogLevel=DEBUG2", "-W", `[${address}]:${port}`];
-    const child = spawn(program, [...forward, ...args], { cwd, env: { ...process.env, ...env } });
+    const [program = "", ...args] = withArguments(route, ...forward);
+    const child = spawn(program, args, { cwd: route.cwd, env: { ...process.env, ...route.env } });
     let log = "";
     const timer = setTimeout(() => child.kill(), (seconds + 10) * 1000);
     await new Promise<void>((resolve, reject) => {
@@ -130,7 +130,7 @@ export class TaskLink implements Link {
     if (seconds === undefined || this.isLocal) return;
     this.#known = {
       ...this.#way,
-      route: { ...route, command: route.command.toSpliced(1, 0, "-o", `ConnectTimeout=${seconds}`) },
+      route: { ...route, command: withArguments(route, "-o", `ConnectTimeout=${seconds}`) },
     };
   }
 
@@ -151,6 +151,7 @@ export class TaskLink implements Link {
     const { connection, folder, password } = target;
     const plain = {
       command: sshCommand(connection),
+      env: sshEnvironment(connection),
       cwd: connection.type === "local" ? folder : this.connections.root,
     };
     const route = password === undefined ? plain : withPassword(plain, password);

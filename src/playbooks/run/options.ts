@@ -3,6 +3,7 @@ import type { DataMap } from "../../core/data.ts";
 import type { Origin } from "../../core/errors.ts";
 import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import type { StepEvent } from "../../model/handler.ts";
+import type { PlaySetting } from "../../model/play.ts";
 import type { Diff } from "../module/shell.ts";
 
 /** What the command line says about logging in. A keyword or a variable beats each. */
@@ -18,6 +19,8 @@ export interface LoginOptions {
   readonly becomeUser?: string;
   readonly becomeMethod?: string;
   readonly becomePassword?: string;
+  /** Those that a stack gives for its own hosts. */
+  readonly keys?: PlaySetting["keys"];
 }
 
 export interface PlayOptions {
@@ -39,6 +42,8 @@ export interface PlayOptions {
   readonly release?: AnsibleVersion;
   readonly allowLookups: readonly string[];
   readonly plugins?: readonly (readonly [kind: "filter" | "test" | "lookup", name: string, plugin: Plugin])[];
+  /** The variables of a stack: those beneath the inventory, and those that count as a play's. */
+  readonly stack?: { readonly defaults: readonly DataMap[]; layersOf(host: string | undefined): readonly DataMap[] };
   /** Nothing may change, so a task with `check_mode: false` runs only if it says that it changes nothing. */
   readonly isPreview?: boolean;
   readonly signal: AbortSignal;

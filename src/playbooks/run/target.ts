@@ -23,7 +23,7 @@ interface Sources {
   /** Without `ansible_`, the strongest first. */
   readonly variables: readonly string[];
   readonly keyword?: string;
-  readonly flag?: keyof LoginOptions;
+  readonly flag?: Exclude<keyof LoginOptions, "keys">;
   readonly config?: readonly [section: string, key: string, ...environment: string[]];
 }
 
@@ -152,6 +152,7 @@ export function targetOf(ofTask: Evaluator, ofHost: Evaluator, login: LoginOptio
     privateKeyFile: key ?? config.getPath("defaults", "private_key_file", "ANSIBLE_PRIVATE_KEY_FILE"),
     sshArgs,
     become: false,
+    ...login.keys?.[ofHost.viewpoint.host ?? ""],
   };
   return { ...common, connection, password: secret("password") };
 }

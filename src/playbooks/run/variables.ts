@@ -175,12 +175,15 @@ export class RunVariables {
     const [shared, role] = [this.#playLayers(play), this.#roleLayers(context.role)];
     const state = host === undefined ? undefined : this.#stateOf(host);
     const inventory = host === undefined ? [] : this.#ofInventory(host, play.folder);
+    const { stack } = this.options;
     const below = [
       this.#lowest,
       ...shared.defaults,
       ...role.defaults,
+      ...(stack?.defaults ?? []),
       ...inventory,
       ...(state ? [state.factLayer] : []),
+      ...(stack?.layersOf(host) ?? []),
       ...play.vars,
     ];
     const set = state ? [state.include_vars, state.set_fact] : [];

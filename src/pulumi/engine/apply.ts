@@ -50,7 +50,9 @@ export function programRequest({ workspace, lifecycle }: Engine, scope: ProgramR
 function isLast({ metadata, unit }: Step, { prepared }: EngineDiff): boolean {
   const desired = unit && prepared.get(unit)?.metadata;
   const isOwn = parseUrn(metadata.urn).unit !== undefined;
-  return unit?.startsWith("task:") ? !isOwn : isOwn && desired?.engine !== "kubernetes";
+  return unit?.startsWith("task:") && desired?.engine !== "playbook"
+    ? !isOwn
+    : isOwn && desired?.engine !== "kubernetes";
 }
 
 export interface Application extends EngineDiff {

@@ -26,6 +26,7 @@ export function tryFindWorkBeneath(
   workspace: Workspace,
 ): string | undefined {
   const { unit } = prepared;
+  if (unit.kind === "task" && unit.playbook) return undefined;
   if (unit.kind !== "task") return stored.resource.initErrors?.length ? APPLIED_AGAIN : undefined;
   if (!hasRun(stored, prepared)) return NOT_RUN;
   const wanted = commandInputs(unit, { root: workspace.root, program: workspace.inlineFolder ?? workspace.folder });
@@ -51,7 +52,7 @@ function objectsStatus({ beneath }: StoredUnit): UnitStatus {
 /** The status of a unit whose work another provider does. It gives nothing for any other unit. */
 export function tryStatusBeneath(stored: StoredUnit): UnitStatus | undefined {
   const { kind, engine } = stored.deployed.metadata;
-  if (kind !== "task") return engine === "kubernetes" ? objectsStatus(stored) : undefined;
+  if (kind !== "task" || engine) return engine === "kubernetes" ? objectsStatus(stored) : undefined;
   return hasRun(stored, stored.deployed)
     ? { state: "deployed" }
     : { state: "failed", detail: "its command did not succeed" };

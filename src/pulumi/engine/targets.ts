@@ -20,13 +20,14 @@ function patternsOf(unit: UnitKey): string[] {
   const kind = unit.slice(0, unit.indexOf(":")) as UnitKind;
   const [type, name] = [UNIT_TYPES[kind], resourceName(unit.slice(kind.length + 1))];
   const tails = [`specwave:index:${COMPONENTS[kind]}::${name}`, `${type}::${name}`, `${type}$**::${name}`];
+  if (kind === "task") tails.push(`specwave:index:Playbook::${name}`);
   return [...tails, ...(kind === "release" ? [`${type}$**::${name}:**`] : [])].map((tail) => `urn:pulumi:**${tail}`);
 }
 
 /** A deployed unit's resources, with its component if it stands alone. */
 export function urnsOf({ resource, beneath }: StoredUnit): string[] {
   const { urn, parent = "" } = resource;
-  const isAlone = /^specwave:index:(Release|Service|Task)$/.test(parseUrn(parent).type);
+  const isAlone = /^specwave:index:(Release|Service|Task|Playbook)$/.test(parseUrn(parent).type);
   return [urn, ...beneath.map((each) => each.urn), ...(isAlone ? [parent] : [])];
 }
 
@@ -45,7 +46,7 @@ export function findTargets(
 export function isWhole(stored: StoredUnit | undefined): boolean {
   if (!stored) return false;
   const { kind, engine } = stored.deployed.metadata;
-  return (kind !== "task" && engine !== "kubernetes") || stored.beneath.length > 0;
+  return (kind !== "task" && engine !== "kubernetes") || engine === "playbook" || stored.beneath.length > 0;
 }
 
 /** Whether `Platform` can register a unit without its content. A chart's objects come only from rendering it. */

@@ -16,6 +16,7 @@ import { delegatesOf } from "./drain.ts";
 import { extraFile } from "./files.ts";
 import { type HostReader, type Installation, installationOf } from "./host.ts";
 import { HOST_NAME, ROLE_NAME, SERVICE_NAME } from "./names.ts";
+import { plannedRoles } from "./play-setting.ts";
 import { pauseSecondsOf, stableSecondsOf } from "./probe.ts";
 import { type Findings, type Renderer, SpecReader, tryWhole } from "./reader.ts";
 import type { Spec } from "./spec.ts";
@@ -63,7 +64,7 @@ function rolloutOf(reader: SpecReader, catalog: ServiceCatalog): Omit<BuiltServi
     ...(stableSeconds !== undefined && { stableSeconds }),
     ...(pauseSeconds && { pauseSeconds }),
     ...(renamedFrom && { renamedFrom }),
-    ...(roles.length > 0 && { roles: { names: roles, inventory: catalog.inventorySources } }),
+    ...(roles.length > 0 && { roles: plannedRoles(catalog, reader.spec, roles) }),
     protect: reader.flag(["protect"]) ?? false,
     adopt: reader.flag(["adopt"]) ?? false,
   };

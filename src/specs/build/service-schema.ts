@@ -84,8 +84,8 @@ const deploy = z.strictObject({
   pause: nullish(seconds, "Seconds to wait between batches. Default: 0."),
   /** A shell command that runs on each changed host before its restart. */
   before_restart: nullish(text, "A shell command that runs on each changed host before its restart."),
-  /** Ansible roles that `ansible-playbook` runs on each batch before its restart. */
-  roles: nullish(names, "Ansible roles that ansible-playbook runs on each batch before its restart."),
+  /** Ansible roles that run on each batch before its restart. */
+  roles: nullish(names, "Ansible roles that run on each batch before its restart."),
   /** Whether a failed batch gets its last good files and version back. @default true */
   auto_rollback: optional(flag, "Whether a failed batch gets its last good files and version back. Default: true."),
 });

@@ -37,6 +37,7 @@ export async function findNews(target: HostTarget): Promise<News[]> {
     strayDropIns.length > 0 ||
     found.artifact?.fault ||
     (last && last.artifact?.sha256 !== deployment.artifact?.sha256) ||
+    (last?.roleInputs && deployment.roleInputs && last.roleInputs !== deployment.roleInputs) ||
     (lastRoles !== undefined && deployment.roles.some((role) => !lastRoles.includes(role)));
   return [
     ...filesToWrite(target),

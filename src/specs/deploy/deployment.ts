@@ -2,6 +2,7 @@ import { decodeEnvValue, scanEnvFile } from "../../core/env-file.ts";
 import { sha256 } from "../../core/hash.ts";
 import { rememberSecret } from "../../core/redact.ts";
 import type { MarkedText } from "../../core/secret.ts";
+import { variableDigests } from "../../model/play.ts";
 import type { PlannedFile, PlannedHost, PlannedService } from "../../model/service.ts";
 import { isMember } from "../../model/service.ts";
 
@@ -16,13 +17,18 @@ export interface Deployment extends Omit<PlannedHost, "name" | "connection" | "s
   /** A link `current` that someone else made, as it was found. */
   readonly link?: { readonly path: string; readonly target: string };
   readonly roles: readonly string[];
+  /** A digest of the files and the variables that they may read. */
+  readonly roleInputs?: string;
 }
 
 export const NOTHING: Deployment = { packages: [], files: [], roles: [] };
 
 export function deploymentOf(service: PlannedService, host: PlannedHost): Deployment {
   const { name, connection, sources, ...rest } = host;
-  return { ...rest, roles: isMember(host) ? (service.roles?.names ?? []) : [] };
+  const { names: roles = [], inputs } = (isMember(host) && service.roles) || {};
+  return inputs
+    ? { ...rest, roles, roleInputs: digestOf([inputs.files, variableDigests(inputs)[name]]) }
+    : { ...rest, roles };
 }
 
 /** A deployment as one of its processes sees it. A `cli` has one with no unit. */

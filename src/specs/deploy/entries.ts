@@ -54,6 +54,7 @@ export function originalOf(deployment: Deployment, found: Observation): Deployme
     beforeRestart: undefined,
     probe: undefined,
     roles: [],
+    roleInputs: undefined,
   };
   rememberSecretsIn(original);
   return original;

@@ -10,6 +10,7 @@ import { logs } from "./logs.ts";
 import { pendingWork } from "./pending-work.ts";
 import { forget, remove } from "./remove.ts";
 import { restart } from "./restart.ts";
+import { watchingRoles } from "./role-edits.ts";
 import { rollback } from "./rollback.ts";
 import { previewRollback } from "./rollback-preview.ts";
 import { forgetFirstLooks } from "./second-look.ts";
@@ -18,7 +19,7 @@ import type { ServiceState } from "./state.ts";
 import { status } from "./status.ts";
 import { checkNames, removalsOf, rolloutDigest, wantedHosts } from "./wanted.ts";
 
-export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
+const handler: UnitHandler<PlannedService, ServiceState> = {
   async digestInputs(service) {
     const { serial, autoRollback, stableSeconds, pauseSeconds, delegates } = service;
     // What a service does not use is left out, so that its digest stays the same from release to release.
@@ -49,3 +50,5 @@ export const serviceHandler: UnitHandler<PlannedService, ServiceState> = {
     forgetFirstLooks();
   },
 };
+
+export const serviceHandler = watchingRoles(handler);

@@ -8,7 +8,7 @@ import type { RevisionStamp } from "./entries.ts";
 import { pause } from "./probe.ts";
 import { isHostFailure, onEach, summarize } from "./reach.ts";
 import { isLeftDrained } from "./record.ts";
-import { type Roles, runRoles } from "./roles.ts";
+import type { Roles } from "./roles.ts";
 import { stage } from "./stage.ts";
 import { tidy } from "./tidy.ts";
 import { HostUpdate } from "./update.ts";
@@ -171,6 +171,7 @@ async function updateBatch(
   const forRoles = updates.filter(({ needsRestart, target }) => needsRestart && target.deployment.roles.length > 0);
   if (problems.length === 0 && roles && forRoles.length > 0) {
     const hosts = forRoles.map(({ target }) => target.host);
+    const { runRoles } = await import("./roles.ts");
     await runRoles(roles, hosts, context).catch((error: unknown) => problems.push(...problemsOf(error)));
   }
   if (problems.length > 0) return { problems };

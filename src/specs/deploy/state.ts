@@ -44,6 +44,8 @@ export interface ServiceState extends RolloutSettings {
   readonly revision?: { readonly number: number; readonly rollout?: string };
   /** In the order of the rollout. Last come those that left the service and still have it. */
   readonly hosts: readonly HostState[];
+  /** A fingerprint of each file and variable that its roles may read. */
+  readonly roleInputs?: Readonly<Record<string, string>>;
   /** Sudo passwords by host, and private keys by `keyName`. */
   readonly secrets?: Readonly<Record<string, string>>;
 }

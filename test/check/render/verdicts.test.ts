@@ -239,3 +239,23 @@ test("a new project, way of logging in or order of hosts is reported, and no pas
     assert.match(stdout, line);
   assert.doesNotMatch(stdout, /canary/);
 });
+
+test("an edit to what a playbook reads is a difference, and one to anything else is none", async () => {
+  const root = repository(
+    {
+      "stacks/prod.yml": `${stackWith()}\ntasks: { base: { playbook: plays/base.yml }, other: { playbook: plays/other.yml } }\n`,
+      "specs/api.yml": spec(),
+      "plays/base.yml": "- { hosts: all, tasks: [include_tasks: '{{ kind }}-more.yml'] }\n",
+      "plays/other.yml": "- { hosts: all, tasks: [ping: ] }\n",
+      "plays/tasks/web-more.yml": "- ping:\n",
+      "plays/group_vars/web.yml": "kind: web\n",
+    },
+    { "plays/tasks/web-more.yml": "- debug:\n", "plays/group_vars/web.yml": "kind: db\n" },
+  );
+  const { results, verdicts } = await checkJson(root);
+  assert.deepEqual(verdicts, { api: "IDENTICAL", base: "DIFF", other: "IDENTICAL" });
+  assert.deepEqual(
+    results.flatMap(({ changes = [] }) => changes.flatMap(({ added }) => added)),
+    ["plays/tasks/web-more.yml", "kind"],
+  );
+});

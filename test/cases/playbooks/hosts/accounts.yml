@@ -34,7 +34,7 @@
         - {name: folders, file: {path: /srv/a/b, state: directory, owner: ann, mode: "0750"}}
     - name: show
       shell: |
-        getent passwd ann svc bob | cut -d: -f1,5-; getent shadow ann | cut -d: -f2,4-; id -Gn ann; id -Gn deploy; id -gn svc
+        getent passwd ann svc bob | cut -d: -f1,5-; getent shadow ann | cut -d: -f2,4- | tr '$' -; id -Gn ann; id -Gn deploy; id -gn svc
         stat -c '%a %U %G %n' /home/ann /home/ann/note /home/ann/.ssh /home/ann/.ssh/* /etc/owned /srv/a /srv/a/b /srv/homes/*
       register: state
       failed_when: false
