@@ -1,5 +1,6 @@
 import { cliReference } from "./commands.ts";
 import { specReference, stackReference } from "./fields.ts";
+import { moduleReference } from "./modules.ts";
 import { jsonSchemas } from "./schemas.ts";
 import { configTypes } from "./types.ts";
 
@@ -10,6 +11,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     "src/model/config.ts": configTypes(),
     "docs/reference/stack.md": stackReference(),
     "docs/reference/spec.md": specReference(),
+    "docs/reference/modules.md": moduleReference(),
     "docs/reference/cli.md": await cliReference(),
   };
 }

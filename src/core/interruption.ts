@@ -8,7 +8,8 @@ export class Interruption {
   /** It is aborted with the name of the signal that this process got. */
   readonly signal = this.controller.signal;
 
-  constructor() {
+  /** `leaves` says what a run that is ended at once leaves behind. */
+  constructor(private readonly leaves = "it locked") {
     setMaxListeners(0, this.signal);
   }
 
@@ -19,7 +20,9 @@ export class Interruption {
       if (this.signal.aborted && signal === "SIGHUP") return;
       if (this.signal.aborted) process.exit(1);
       if (!isQuiet)
-        log.warn("stopping: no more steps will start. Interrupting again ends the run at once, and leaves it locked");
+        log.warn(
+          `stopping: no more steps will start. Interrupting again ends the run at once, and leaves ${this.leaves}`,
+        );
       this.controller.abort(signal);
     };
     const signals = ["SIGINT", "SIGTERM", "SIGHUP"];

@@ -230,7 +230,7 @@ export class Session {
     const prompt = become.method === "sudo" ? `password-${mark}` : "Password:";
     let answered = 0;
     const answer = (): void => {
-      if (this.#stderr.text.split(prompt).length - 1 === answered) return;
+      if (this.#stderr.text.split(prompt).length - 1 <= answered) return;
       if (become.password !== undefined && answered++ === 0) this.#child.stdin.write(`${become.password}\n`);
       else
         this.close(

@@ -23,7 +23,7 @@ test("all that is lacking and sure to run is listed by file and line, and nothin
   );
   const { code, stderr } = await project.play();
   assert.equal(code, 4);
-  assert.deepEqual(stderr.match(/^error: \S+:\d+/gm), [
+  assert.deepEqual(stderr.match(/^error: [^:]+:\d+/gm), [
     "error: site.yml:5",
     "error: site.yml:6",
     "error: more.yml:1",
@@ -129,12 +129,13 @@ test("an odd name stays text in each module, and what a host prints is never ren
     - { stat: { path: "{{ found.files[0].path }}" }, register: seen, failed_when: not seen.stat.isreg }
     - { command: { argv: [printf, "%s", "{{ odd }}"], chdir: "{{ odd }}", creates: "{{ odd }}x" }, register: out, environment: { V: "{{ odd }}" } }
     - assert: { that: out.stdout == odd }
-    - { shell: "printf '{%s{ lookup(\\"pipe\\", \\"touch pwned\\") }}' ''", register: jinja }
+    - { command: cat said, register: jinja }
+    - { debug: { msg: x }, when: "{{ item }}", loop: ["{{ jinja.stdout[3:-3] }}"], ignore_errors: true }
     - set_fact: { again: "{{ jinja.stdout }}" }
     - copy: { content: "{{ again }}", dest: kept }
     - { debug: { msg: x }, when: "{{ again }}", ignore_errors: true }
     - { debug: { var: "{{ again[3:-3] }}" }, ignore_errors: true }`,
-    { "host_vars/a.json": JSON.stringify({ odd }) },
+    { "host_vars/a.json": JSON.stringify({ odd }), said: '{{ lookup("pipe", "touch pwned") }}' },
   );
   const { code, text } = await project.play("-l a");
   assert.equal(code, 0, text);
@@ -146,12 +147,16 @@ test("an odd name stays text in each module, and what a host prints is never ren
 test("bytes that are not text survive a copy of many megabytes, and an edit beside them", async () => {
   const project = playProject(`
     - copy: { src: big, dest: copied }
+    - copy: { src: text, dest: copied-text }
     - lineinfile: { path: latin, line: né }`);
+  const text = `\uFEFF${String.fromCodePoint(...Array.from({ length: 0x2100 }, (_, index) => index + 1), 0x1f600)}\r\n`;
+  writeFileSync(join(project.root, "text"), text);
   const big = Buffer.alloc(7 << 20, Buffer.from(Array.from({ length: 257 }, (_, byte) => byte)));
   writeFileSync(join(project.root, "big"), big);
   writeFileSync(join(project.root, "latin"), Buffer.from("caf\xe9 \xc3\xa9\n", "latin1"));
   assert.equal((await project.play("-l a")).code, 0);
   assert.ok(readFileSync(join(project.root, "copied")).equals(big));
+  assert.equal(project.read("copied-text"), text);
   assert.equal(readFileSync(join(project.root, "latin"), "latin1"), "caf\xe9 \xc3\xa9\nn\xc3\xa9\n");
 });
 

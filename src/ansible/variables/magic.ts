@@ -69,7 +69,7 @@ export function hostLayers(host: string, hosts: HostSource): DataMap[] {
   return [source, ...hosts.layers(host), names];
 }
 
-const FACT_HINT =
+export const FACT_HINT =
   "facts come from Ansible's JSON cache: set `fact_caching = jsonfile` and `fact_caching_connection` in ansible.cfg, " +
   "and gather them once with `ansible all -m setup`; or set it as a variable";
 

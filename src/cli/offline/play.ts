@@ -87,7 +87,7 @@ async function optionsOf(flags: PlayFlags, config: AnsibleConfig): Promise<Omit<
 
 async function play(flags: PlayFlags, files: readonly string[], onEvent: (event: RunEvent) => void): Promise<number> {
   const { config, keyring, extraVars } = await openAnsible(flags);
-  const interruption = new Interruption();
+  const interruption = new Interruption("its tasks running on their hosts");
   const options = { ...(await optionsOf(flags, config)), extraVars, signal: interruption.signal };
   const sources = options.inventorySources.length > 0 ? options.inventorySources : [","];
   const openInventory = (): Promise<Inventory> =>

@@ -64,12 +64,20 @@ export class TaskLoader {
     return this.list(written, { ...outer, files: [...outer.files, path], isSecret: encrypted }, "a file of tasks");
   }
 
-  /** The file that `include_tasks` or `import_tasks` names. */
-  findFile(name: string, { role, files, isHandler }: Context, at: Origin): string {
+  /** In a role, an import looks beside its own file first, and an include in the role's folder of tasks. */
+  findFile(name: string, { role, files, isHandler }: Context, at: Origin, isImport = false): string {
     const subfolder = isHandler ? "handlers" : "tasks";
     const beside = files.map((file) => dirname(file)).reverse();
     const { folder } = this.play;
-    const inRole = role ? [join(role.path, subfolder), ...beside.slice(0, 1), join(role.path, "tasks"), role.path] : [];
+    const inRole = role
+      ? [
+          ...beside.slice(0, isImport ? 1 : 0),
+          join(role.path, subfolder),
+          ...beside.slice(0, 1),
+          join(role.path, "tasks"),
+          role.path,
+        ]
+      : [];
     const candidates = [...inRole, ...beside, folder, join(folder, "tasks")].map((each) =>
       this.project.config.resolvePath(name, each),
     );
@@ -105,7 +113,7 @@ export class TaskLoader {
     );
     const args: DataMap = new Map(rendered);
     if (type === "import_role") return this.roles.load(roleRequest(task, args), task.context);
-    const file = this.findFile(fileOf(args, at), outer, at);
+    const file = this.findFile(fileOf(args, at), outer, at, true);
     return { kind: "block", body: this.file(file, task.context, at), rescue: [], always: [] };
   }
 

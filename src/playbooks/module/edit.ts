@@ -48,6 +48,13 @@ export async function openText(host: ModuleHost, path: string, encoding = "utf-8
   };
 }
 
+/** For `lineinfile` and `replace`. As with Ansible, a file that they change gets Unix line ends. */
+export async function openLines(host: ModuleHost, path: string, encoding?: string): Promise<Omit<TextFile, "replace">> {
+  const { text: stored, save } = await openText(host, path, encoding);
+  const text = stored?.replace(/\r\n?/g, "\n");
+  return { text, save: (edited, options) => save(edited === text && stored !== undefined ? stored : edited, options) };
+}
+
 /** Each with its line break. */
 export const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 

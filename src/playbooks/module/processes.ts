@@ -22,7 +22,8 @@ export const COMMAND_PARAMETERS = p.object({
   strip_empty_ends: p.on,
 });
 
-export const JOBS = "~/.ansible_async";
+export const jobsFolder = ({ host, task }: Pick<ModuleContext<unknown>, "host" | "task">): Promise<string> =>
+  host.expand(String(task.variable("ansible_async_dir") ?? "~/.ansible_async"));
 
 export interface Invocation extends Pick<CommandOptions, "env"> {
   readonly command: readonly string[];
@@ -47,7 +48,8 @@ export async function anyMatches(host: ModuleHost, glob: string, cwd?: string): 
   return (await host.script(test)).rc === 0;
 }
 
-const stamp = (time: number): string => strftime("%Y-%m-%d %H:%M:%S.%f", clockAt(time, false), undefined);
+const stamp = (time: number): string =>
+  strftime(`%Y-%m-%d %H:%M:%S.${String(time % 1000).padStart(3, "0")}000`, clockAt(time, false), undefined);
 
 export function commandResult(
   { rc, stdout, stderr }: Omit<CommandResult, "bytes">,
@@ -71,9 +73,9 @@ export function commandResult(
 }
 
 /** A job writes its streams and then its exit code into a folder, where `async_status` finds them. */
-async function startJob(host: ModuleHost, script: Script): Promise<Result> {
+async function startJob(host: ModuleHost, jobs: string, script: Script): Promise<Result> {
   const id = `j${randomInt(2 ** 47)}`;
-  const folder = `${await host.expand(JOBS)}/${id}`;
+  const folder = `${jobs}/${id}`;
   const start = sh`(umask 077; mkdir -p ${folder}); date +%s%3N >${folder}/start
     ( trap '' HUP; set +e
       ( ${script}
@@ -119,7 +121,7 @@ export async function runCommand(
     };
   const stdin = args.stdin ? args.stdin + (args.stdin_add_newline ? "\n" : "") : undefined;
   const options = { stdin, env, cwd: chdir, asLoggedIn: true, seconds: task.asyncSeconds };
-  if (task.asyncSeconds) return startJob(host, host.scriptFor(command, options));
+  if (task.asyncSeconds) return startJob(host, await jobsFolder({ host, task }), host.scriptFor(command, options));
   const started = Date.now();
   const result = await host.run(command, options);
   const refusal =

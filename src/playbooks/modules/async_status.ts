@@ -1,14 +1,14 @@
 import { sh, TIMED_OUT } from "../../hosts/script.ts";
 import { defineModule, fail } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
-import { commandResult, JOBS } from "../module/processes.ts";
+import { commandResult, jobsFolder } from "../module/processes.ts";
 
 export default defineModule({
   args: p.object({ jid: p.text, mode: p.fallback(p.choice(["status", "cleanup"]), "status") }),
   async run({ args: { jid, mode }, host, task }) {
     const own = task.jobResult(jid);
     if (own) return mode === "status" ? { changed: false, ...own } : { ansible_job_id: jid, erased: jid };
-    const folder = `${await host.expand(JOBS)}/${jid}`;
+    const folder = `${await jobsFolder({ host, task })}/${jid}`;
     const job = { ansible_job_id: jid, results_file: folder, started: true };
     const start = /^j\d+$/.test(jid) ? await host.read(`${folder}/start`) : undefined;
     if (start === undefined) fail("could not find job", { ...job, finished: true });

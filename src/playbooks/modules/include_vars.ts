@@ -49,7 +49,7 @@ export default defineModule({
     }
     try {
       const files = args.dir
-        ? filesIn(task.findFile("vars", args.dir))
+        ? filesIn(task.findFile(task.variable("role_path") ? "vars" : ".", args.dir))
         : [task.findFile("vars", needed(args.file ?? args[FREE_FORM], "file").trim())];
       const merge = args.hash_behaviour && args.hash_behaviour === "merge";
       const read = combineVariables(files.map(task.readVariables), merge ?? false);

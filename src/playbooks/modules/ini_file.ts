@@ -71,7 +71,7 @@ function setOption(
 function edit(lines: string[], args: Args): string {
   const { section, option, state } = args;
   const values = [...new Set(args.values ?? (args.value === undefined ? [] : [args.value]))];
-  if (state === "present" && option && values.length === 0 && !args.allow_no_value)
+  if (state === "present" && values.length === 0 && !args.allow_no_value)
     fail("value or values is required, unless allow_no_value is set");
   const wanted = values.length > 0 ? values : [undefined];
   const header = section && new RegExp(`^\\[\\s*${literally(section.trim())}\\s*\\]`);

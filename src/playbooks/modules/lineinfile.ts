@@ -2,7 +2,7 @@ import type { output } from "zod/mini";
 import { parseReplacement } from "../../jinja/regex/replacement.ts";
 import { needed, onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
-import { editMessage, openText, pattern, splitLines } from "../module/edit.ts";
+import { editMessage, openLines, pattern, splitLines } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
 const schema = p.object({
@@ -46,15 +46,17 @@ function ensureLine(lines: string[], args: Args): string {
   const matches = matcherOf(args);
   const matched = matches ? find(matches) : -1;
   if (backrefs && matched < 0) return "";
-  const index = matched >= 0 ? matched : lines.findLastIndex((each) => bare(each) === line);
+  const anchor = insertbefore ?? insertafter ?? "EOF";
+  const found = anchor === "EOF" || anchor === "BOF" ? -1 : find((each) => pattern(anchor).search(each));
+  // With `firstmatch`, the line is looked for only as far as its own place.
+  const searched = args.firstmatch && found >= 0 ? lines.slice(0, found + (insertbefore === undefined ? 2 : 1)) : lines;
+  const index = matched >= 0 ? matched : searched.findLastIndex((each) => bare(each) === line);
   const old = lines[index];
   if (old !== undefined) {
     const wanted = backrefs ? expanded(line, needed(args.regexp, "regexp"), old) : line;
     lines[index] = wanted.endsWith("\n") ? wanted : `${wanted}\n`;
     return lines[index] === old ? "" : "line replaced";
   }
-  const anchor = insertbefore ?? insertafter ?? "EOF";
-  const found = anchor === "EOF" || anchor === "BOF" ? -1 : find((each) => pattern(anchor).search(each));
   const at = anchor === "BOF" ? 0 : found < 0 ? lines.length : found + (insertbefore === undefined ? 1 : 0);
   if (at > 0 && !/[\r\n]$/.test(lines[at - 1] ?? "")) lines[at - 1] += "\n";
   lines.splice(at, 0, `${line}\n`);
@@ -68,7 +70,7 @@ export default defineModule({
     onlyOneOf(args, "insertafter", "insertbefore");
     onlyOneOf(args, "regexp", "search_string");
     if (args.backrefs && args.state === "present") needed(args.regexp, "regexp");
-    const file = await openText(host, args.path, args.encoding);
+    const file = await openLines(host, args.path, args.encoding);
     const lines = splitLines(file.text ?? "");
     if (args.state === "absent") {
       if (file.text === undefined) return { msg: "file not present" };

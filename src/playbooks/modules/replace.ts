@@ -1,5 +1,5 @@
 import { defineModule, fail } from "../module/define.ts";
-import { editMessage, openText, pattern } from "../module/edit.ts";
+import { editMessage, openLines, pattern } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
 export default defineModule({
@@ -15,7 +15,7 @@ export default defineModule({
   aliases: { dest: "path", destfile: "path", name: "path" },
   async run({ args, host }) {
     const { after, before } = args;
-    const file = await openText(host, args.path, args.encoding);
+    const file = await openLines(host, args.path, args.encoding);
     const text = file.text ?? fail(`Path ${args.path} does not exist !`, { rc: 257 });
     let [start, end] = [0, text.length];
     if (after || before) {

@@ -15,20 +15,20 @@ export default defineModule({
     const services: Record<string, Record<string, string>> = {};
     const scripts = await host.run(["service", "--status-all"]);
     for (const [, mark, name = ""] of scripts.stdout.matchAll(/^ *\[ (.) \] +(\S+)/gm)) {
-      services[name] = { name, source: "sysv", state: mark === "+" ? "running" : "stopped" };
+      services[name] = { name, state: mark === "+" ? "running" : "stopped", source: "sysv" };
     }
     const files = new Map((await rows("list-unit-files")).map(([name = "", status = ""]) => [name, status]));
     for (const [name = "", load = "", active = "", sub] of await rows("list-units")) {
       const status =
         [load, active].find((word) => /^(not-found|masked|failed)$/.test(word)) ?? files.get(name) ?? active;
-      services[name] = { name, source: "systemd", state: sub === "running" ? "running" : "stopped", status };
+      services[name] = { name, state: sub === "running" ? "running" : "stopped", status, source: "systemd" };
     }
     for (const [name, status] of files)
       services[name] ??= {
         name,
-        source: "systemd",
         state: name.endsWith("@.service") ? "unknown" : "inactive",
         status,
+        source: "systemd",
       };
     return { ansible_facts: { services } };
   },

@@ -1,13 +1,13 @@
 // Conditions, and the keywords whose values may be templates.
 import { tryBoolean } from "../../ansible/boolean.ts";
 import { holdsJinja } from "../../ansible/render/templates.ts";
-import { type Data, type DataMap, UnsafeText } from "../../core/data.ts";
+import { type Data, type DataMap, originOf, UnsafeText } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { fromData } from "../../jinja/values/convert.ts";
 import { truthy, typeName } from "../../jinja/values/value.ts";
 import type { Written } from "../load/model.ts";
 import { sealed } from "./secrets.ts";
-import { type RunVariables, type TaskVariables, type Viewpoint, writtenIn } from "./variables.ts";
+import type { RunVariables, TaskVariables, Viewpoint } from "./variables.ts";
 
 const LONE_TEMPLATE = /^\s*\{\{(?:(?!\}\}|\{\{).)*\}\}\s*$/s;
 const QUOTED = /'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"/gs;
@@ -85,13 +85,10 @@ export class Evaluator {
     const { scope } = this.variables;
     if (!data.includes("{{") && !data.includes("{%")) return scope.expression(data, at).value;
     if (LONE_TEMPLATE.test(data) || data.startsWith("{%")) {
+      const own = this.#ownText(data.replace(/[{}\s]/g, ""));
+      if (Array.isArray(own)) return !this.firstFalse(own.map((each) => ({ data: each, at })));
       const { value } = scope.evaluate(data, { at });
-      // Text is evaluated in turn only if the playbook itself holds it. What a host printed must never be.
-      const isOwnText =
-        typeof value === "string" &&
-        writtenIn(this.variables, data.replace(/[{}\s]/g, "")) === value &&
-        !this.#isSet(data);
-      return isOwnText || (typeof value === "string" && /^(True|False)$/.test(value))
+      return typeof value === "string" && (value === own || /^(True|False)$/.test(value))
         ? scope.expression(value, at).value
         : value;
     }
@@ -107,9 +104,13 @@ export class Evaluator {
     return this.with(embedded).variables.scope.expression(source, at).value;
   }
 
-  #isSet(template: string): boolean {
-    const { host } = this.viewpoint;
-    return host !== undefined && this.run.wasSetByTask(host, template.replace(/[{}\s]/g, ""));
+  /** A variable's text is a condition in turn only if a file holds it. What a host has said must never be evaluated. */
+  #ownText(name: string): Data | undefined {
+    const layer = this.variables.layers.findLast((each) => each.has(name));
+    const data = layer && originOf(layer, name) && !layer.has("ansible_facts") ? layer.get(name) : undefined;
+    return Array.isArray(data) && !(data.length > 0 && data.every((each) => typeof each === "string"))
+      ? undefined
+      : data;
   }
 }
 

@@ -47,15 +47,21 @@ export class Notifications {
     return waiting?.size ? hosts.filter((host) => waiting.delete(host)) : [];
   }
 
-  /** Of several with one name the last counts, among listeners too. */
+  /** Of several with one name, the first of the last list counts. That holds among listeners too. */
   #find(name: string): readonly Task[] {
     const { play, run } = this;
     const known = this.#matches.get(name);
     if (known?.count === play.handlers.length) return known.handlers;
-    const lastFirst = play.handlers.toReversed().map((handler) => {
-      const { name: written, at, context } = handler;
-      return { handler, own: written && attempt(() => String(run.renderStatic({ data: written, at }, play, context))) };
-    });
+    const lists = [...new Set(play.handlers.map(({ outer }) => outer))].reverse();
+    const lastFirst = lists
+      .flatMap((list) => play.handlers.filter(({ outer }) => outer === list))
+      .map((handler) => {
+        const { name: written, at, context } = handler;
+        return {
+          handler,
+          own: written && attempt(() => String(run.renderStatic({ data: written, at }, play, context))),
+        };
+      });
     const named = lastFirst.find(
       ({ handler: { context }, own }) =>
         own && [own, `${context.role?.name} : ${own}`, `${context.role?.fullName} : ${own}`].includes(name),

@@ -29,13 +29,14 @@ export function nameOf(run: RunState, play: Play): string {
 }
 
 /** The hosts that a play's pattern and `--limit` match, failed ones too. */
-export function hostsOf(run: RunState, play: Play): string[] {
+export function hostsOf(run: RunState, play: Play, { isOrdered = true } = {}): string[] {
   const { limit, isAllowed = () => true } = run.options;
   const inventory = run.variables.inventoryIn(play.folder);
   const pattern = patternOf(run, play).join(",");
   const allowed = limit === undefined ? undefined : new Set(inventory.match(limit));
   const matched = pattern.trim() === "" ? [] : inventory.match(pattern, play.keywords.get("hosts")?.at);
   const hosts = matched.filter((host) => (allowed?.has(host) ?? true) && isAllowed(host));
+  if (!isOrdered) return hosts;
   const written = play.keywords.get("order");
   const order = run.evaluator({ play, context: play.context }).text(written) ?? "inventory";
   if (order === "shuffle")
@@ -109,7 +110,11 @@ export async function runPlay(run: RunState, play: Play): Promise<void> {
   await promptForVariables(run, play);
   const evaluator = run.evaluator({ play, context });
   const [name, allHosts] = [nameOf(run, play), hostsOf(run, play)];
-  const about = { name, allHosts, mostFailing: evaluator.number(keywords.get("max_fail_percentage")) };
+  const about = {
+    name,
+    allHosts: hostsOf(run, play, { isOrdered: false }),
+    mostFailing: evaluator.number(keywords.get("max_fail_percentage")),
+  };
   const forcesHandlers = evaluator.flag(keywords.get("force_handlers")) ?? run.options.forceHandlers;
   const isLinear = LINEAR.test(strategyOf(run, play));
   const [roleCount, handlerCount] = [play.roles.length, play.handlers.length];

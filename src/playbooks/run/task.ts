@@ -1,6 +1,7 @@
 // One task on one host: its loop, its condition, its tries and its result.
 import { setTimeout as sleep } from "node:timers/promises";
 import { toJson } from "../../ansible/dump.ts";
+import { FACT_HINT } from "../../ansible/variables/magic.ts";
 import { type Data, type DataMap, fromPlain } from "../../core/data.ts";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
 import { RenderError } from "../../jinja/errors.ts";
@@ -37,6 +38,7 @@ export type Prepare = (call: Call) => () => Promise<Result>;
 const CENSORED = {
   censored: "the output has been hidden due to the fact that 'no_log: true' was specified for this result",
 };
+const GATHER_HINT = "gather facts before this task; the manual's page on playbooks lists those that specwave lacks";
 const SKIPPED = { changed: false, skipped: true, skip_reason: "Conditional result was False" };
 
 const statusOf = ({ unreachable, failed, skipped, changed }: Result): Status =>
@@ -264,7 +266,11 @@ export class HostTask {
     this.#isLacking ||= error instanceof Lacking;
     this.#isHidden ||= attempt(() => evaluator.flag(this.task.context.keywords.get("no_log")) ?? false) ?? true;
     this.#readIgnoring(evaluator, {});
-    const placed = error.problems.map((problem) => ({ ...problem, at: problem.at ?? this.task.at }));
+    const placed = error.problems.map((problem) => ({
+      ...problem,
+      at: problem.at ?? this.task.at,
+      hint: problem.hint === FACT_HINT ? GATHER_HINT : problem.hint,
+    }));
     return { failed: true, changed: false, msg: messageOf(new SpecwaveError(placed)) };
   }
 
@@ -287,7 +293,7 @@ export class HostTask {
       host: this.host,
       delegate: this.#delegate && secrets.mask(this.#delegate),
       status,
-      printsResult: printsResult && result.quiet !== true,
+      printsResult: printsResult && this.task.args.get("quiet") !== true,
       isUnpredicted: this.#isUnpredicted && !more.isSummary,
       diffs: this.#isHidden || status !== "changed" ? [] : diffs.map((diff) => secrets.maskedDiff(diff)),
       seconds: (performance.now() - this.#started) / 1000,

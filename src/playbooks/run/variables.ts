@@ -20,7 +20,7 @@ import { mapStrings } from "../../core/yaml/tags.ts";
 import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import { RenderError } from "../../jinja/errors.ts";
 import { oneOrMore } from "../load/keywords.ts";
-import { asList, type Context, type Play, type Role, type Written } from "../load/model.ts";
+import { asList, type Context, type Keywords, type Play, type Role, type Written } from "../load/model.ts";
 import type { Project } from "../load/project.ts";
 import { ancestorsOf, dependenciesOf } from "../load/roles.ts";
 import type { PlayOptions } from "./options.ts";
@@ -81,7 +81,7 @@ export class RunVariables {
   playMagic: DataMap = new Map();
   readonly #plugins: Plugins;
   readonly #runMagic: DataMap;
-  readonly #lowest = literalLayer({ ansible_facts: {}, ansible_local: {}, environment: [] });
+  readonly #lowest = new WeakMap<Keywords, DataMap>();
   readonly #injectsFacts: boolean;
   readonly #hosts = new Map<string, HostState>();
   readonly #roots = new Map<string, VarsRoot>();
@@ -161,11 +161,6 @@ export class RunVariables {
     this.#current?.engine.forgetHost(host);
   }
 
-  wasSetByTask(host: string, name: string): boolean {
-    const { set_fact, factLayer } = this.#stateOf(host);
-    return set_fact.has(name) || factLayer.has(name);
-  }
-
   hasGathered(host: string): boolean {
     return this.#stateOf(host).facts.has("module_setup");
   }
@@ -177,7 +172,7 @@ export class RunVariables {
     const inventory = host === undefined ? [] : this.#ofInventory(host, play.folder);
     const { stack } = this.options;
     const below = [
-      this.#lowest,
+      this.#lowestFor(context),
       ...shared.defaults,
       ...role.defaults,
       ...(stack?.defaults ?? []),
@@ -238,6 +233,27 @@ export class RunVariables {
     }
     if (isRequired) throw new SpecwaveError({ at, message: `cannot find the file of variables ${names.join(" or ")}` });
     return undefined;
+  }
+
+  /** How a host is reached can be read as variables too, where only a keyword or a flag has said it. */
+  #lowestFor({ keywords }: Context): DataMap {
+    const known = this.#lowest.get(keywords);
+    if (known) return known;
+    const { login } = this.options;
+    const { config } = this.project;
+    const layer = fromPlain({
+      ...{ ansible_facts: {}, ansible_local: {}, environment: [] },
+      ansible_user:
+        keywords.get("remote_user")?.data ?? login.user ?? config.get("defaults", "remote_user", "ANSIBLE_REMOTE_USER"),
+      ansible_port: keywords.get("port")?.data,
+      ansible_connection:
+        keywords.get("connection")?.data ??
+        login.connection ??
+        config.get("defaults", "transport", "ANSIBLE_TRANSPORT") ??
+        "ssh",
+    }) as DataMap;
+    this.#lowest.set(keywords, layer);
+    return layer;
   }
 
   #stateOf(host: string): HostState {
@@ -351,6 +367,6 @@ function foldersOf({ role, files }: Context): string[] {
   return [...roles.map(({ path }) => path), ...files.slice(-1).map((file) => dirname(file))];
 }
 
-/** A variable as it was written. */
+/** A variable as it was written. The lowest layer only repeats what keywords and flags say, so it is left out. */
 export const writtenIn = ({ layers }: TaskVariables, name: string): Data | undefined =>
-  layers.findLast((layer) => layer.has(name))?.get(name);
+  layers.findLast((layer, index) => index > 0 && layer.has(name))?.get(name);
