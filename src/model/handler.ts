@@ -248,7 +248,7 @@ export interface UnitHandler<Planned, State> {
     applied: Snapshot,
   ): Promise<{ state: State; snapshot: Snapshot }>;
   /** Runs the unit's own tests, or those that `only` names, and gives their names. It throws if one fails. */
-  test?(state: State, only: readonly string[], context: HandlerContext): Promise<readonly string[]>;
+  test?(state: State, only: readonly string[], context: HandlerContext, applied: Snapshot): Promise<readonly string[]>;
   /** Drops ownership stamps and package holds, and stops nothing. With `host`, it gives the state that is left. */
   forget(state: State, host: string | undefined, context: HandlerContext): Promise<State | undefined>;
   /** Reads what the unit's programs have logged. When it follows, it ends once the run is interrupted. */

@@ -18,6 +18,7 @@ export function testUnit(
     const { handler, context } = await openHandler(run, deployed, { logs: request.logs });
     if (!handler.test)
       throw new SpecwaveError(`${nameOf(deployed)} has no tests: only a release that Helm deploys has`);
-    return { stack: run.workspace.stack, unit, passed: await handler.test(deployed.state, request.only, context) };
+    const passed = await handler.test(deployed.state, request.only, context, deployed.applied ?? deployed.snapshot);
+    return { stack: run.workspace.stack, unit, passed };
   });
 }

@@ -6,7 +6,7 @@ import { helmTest } from "../../helm/commands.ts";
 import { isPending } from "../../helm/history.ts";
 import { decodeRecord } from "../../helm/storage/store.ts";
 import { hookEvents, objectsOfRelease, parseObjects } from "../../kube/manifest.ts";
-import type { HandlerContext } from "../../model/handler.ts";
+import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import { requireInstalled } from "./installed.ts";
 import { recordedScrubber } from "./scrub.ts";
 import type { ReleaseState } from "./state.ts";
@@ -17,6 +17,7 @@ export async function runTests(
   state: ReleaseState,
   only: readonly string[],
   context: HandlerContext,
+  applied: Snapshot = {},
 ): Promise<string[]> {
   const { connection, latest } = await requireInstalled(state, context);
   // Helm writes the results into the revision's record, which would undo what the other run has written there.
@@ -35,7 +36,7 @@ export async function runTests(
     });
   if (tests.length === 0) return [];
 
-  const step: Step = { name: "test", connection, context, scrubber: () => recordedScrubber(state, [latest]) };
+  const step: Step = { name: "test", connection, context, scrubber: () => recordedScrubber(state, [latest], applied) };
   const objects = objectsOfRelease(release).flatMap(({ body, role }) => (role === "object" ? body : []));
   // A test may need the ConfigMaps and accounts that are test hooks too.
   const support = tests.filter((hook) => !runs.includes(hook)).map(({ metadata }) => metadata.name);

@@ -38,8 +38,6 @@ export async function logs(
   context: HandlerContext,
   applied: Snapshot = {},
 ): Promise<void> {
-  // What a diff has shown is no secret. Without that, a log would lose every word that the manifest has.
-  const shown = state.masking ? Object.values(applied) : [];
   const { follow, sinceSeconds, lines, onLine } = query;
   const { signal } = context;
   const problems: Problem[] = [];
@@ -57,7 +55,7 @@ export async function logs(
       manifestOf(latest).filter((object) => podSpecOf(object)),
     );
     const pods = (await Promise.all(workloads.map((workload) => podsOf(connection.client, workload)))).flat();
-    const maskerOf = logMasker({ connection, scrubber: () => recordedScrubber(state, records, shown) }, () =>
+    const maskerOf = logMasker({ connection, scrubber: () => recordedScrubber(state, records, applied) }, () =>
       records.flatMap(manifestOf),
     );
 

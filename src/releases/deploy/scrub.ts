@@ -4,6 +4,7 @@ import { type Json, MASK } from "../../core/secret.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { mapLeaves, secretLeaves } from "../../helm/values.ts";
 import { FREE_MAPS, type ManifestObject, objectsOfRelease } from "../../kube/manifest.ts";
+import type { Snapshot } from "../../model/handler.ts";
 import { hasSensitiveFields } from "../preview/sensitive.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "../preview/words.ts";
 import type { ReleaseState } from "./state.ts";
@@ -57,10 +58,12 @@ export async function scrubberOf(input: ReleaseInput): Promise<Scrubber> {
 
 /** Without the values, any field of a release that had secrets may hold one, but for names that are not known to. */
 export function recordedScrubber(
-  { hadSecrets }: ReleaseState,
+  { hadSecrets, masking }: ReleaseState,
   records: readonly ReleaseRecord[],
-  shown: readonly string[] = [],
+  applied: Snapshot = {},
 ): Scrubber {
+  // What a diff has shown is no secret. Without that, a log would lose every word that the manifest has.
+  const shown = masking ? Object.values(applied) : [];
   const objects = records.flatMap((record) => objectsOfRelease(decodeRecord(record)));
   const suspect = objects.filter(({ body }) => hadSecrets || hasSensitiveFields(body));
   const names = objects.map(({ body }) => [body.apiVersion, body.kind, body.metadata.name, body.metadata.namespace]);

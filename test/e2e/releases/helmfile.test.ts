@@ -3,12 +3,15 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { load, loadAll } from "js-yaml";
+import { dump, load, loadAll } from "js-yaml";
+import { makeCertificate } from "../../../scripts/rig/cluster.ts";
 import { buildPlan } from "../../../src/plan/build.ts";
 import { loadStack } from "../../../src/plan/load.ts";
 import { findTarget } from "../../../src/plan/target.ts";
+import { LOGIN, packageChart, startRegistry, startRepository } from "../../support/chart-servers.ts";
 import { chartFiles, configMap, workload } from "../../support/charts.ts";
 import { newNamespace } from "../../support/cluster.ts";
+import { initRepository } from "../../support/git.ts";
 import { readCases } from "../../support/jsonl.ts";
 import { isolatedEnv, specwave, tempProject, writeFiles } from "../../support/project.ts";
 import { PULUMI, pulumiPath } from "../../support/pulumi.ts";
@@ -29,7 +32,13 @@ describe("a helmfile project", {
   const helmfile = (cwd, ...args) =>
     runTool("helmfile", ["--quiet", ...args], {
       cwd,
-      env: { ...isolatedEnv(), KUBECONFIG: cluster.kubeconfig, HELMFILE_UPGRADE_NOTICE_DISABLED: "1" },
+      env: {
+        ...isolatedEnv(),
+        KUBECONFIG: cluster.kubeconfig,
+        HELMFILE_UPGRADE_NOTICE_DISABLED: "1",
+        // helmfile does not hand a registry's `caFile` to every command of Helm's.
+        SSL_CERT_FILE: join(cwd, "cert.pem"),
+      },
     });
 
   async function run(root, args, { code = 0, ...env } = {}) {
@@ -211,6 +220,45 @@ releases:
     writeFiles(root, project("two"));
     await run(root, ["up", "--yes"]);
     assert.equal(log().filter((line) => line.startsWith("postsync")).length, 3);
+  });
+
+  test("charts from a repository, at the version of helmfile.lock, a registry and git are adopted", {
+    ...requires("docker-registry", "git"),
+  }, async (t) => {
+    const [root, folder, namespace] = [tempProject(), tempProject(), newNamespace()];
+    const tls = await makeCertificate(root);
+    const [repository, registry] = [await startRepository(folder, { login: LOGIN }), await startRegistry(tls)];
+    t.after(() => Promise.all([repository.stop(), registry.stop()]));
+    const publish = async (version) => {
+      await packageChart(folder, "classic", version);
+      await runTool("helm", ["repo", "index", folder]);
+    };
+    await publish("1.0.0");
+    await registry.push(await packageChart(tempProject(), "pushed", "2.0.0"));
+    const source = tempProject(CHART);
+    initRepository(source);
+    const state = {
+      repositories: [
+        { name: "web", url: repository.url, ...LOGIN },
+        { name: "oci", url: `${registry.host}/charts`, oci: true, caFile: "cert.pem", ...LOGIN },
+      ],
+      releases: [
+        { name: "classic", namespace, chart: "web/classic", version: "1.x" },
+        { name: "pushed", namespace, chart: "oci/pushed", version: "2.0.0" },
+        { name: "cloned", namespace, chart: `git::file://${source}@chart?ref=main` },
+      ],
+    };
+    writeFiles(root, { "helmfile.yaml": dump(state), ...stackFor() });
+    await helmfile(root, "deps");
+    await publish("1.1.0");
+    await helmfile(root, "sync");
+    const { stdout, text } = await run(root, ["up", "--yes", "--json"]);
+    assert.deepEqual(
+      JSON.parse(stdout).results.map(({ action }) => action),
+      ["adopt", "adopt", "adopt"],
+    );
+    assert.equal((await revisionsIn(namespace)).length, 3);
+    assert.ok(!text.includes(LOGIN.password));
   });
 
   test("what cannot be honoured is refused by name, with its line", async () => {
