@@ -4,7 +4,7 @@ import type { UnitChange } from "../model/change.ts";
 import { describeHold, type Hold } from "../model/hold.ts";
 import { describeKey, keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { DeployedUnit } from "./record.ts";
-import { tryPredecessorOf } from "./succession.ts";
+import { isPredecessor } from "./succession.ts";
 
 /** `digest` is what the stack now gives the unit. It is unset for a removal, which a rollback's hold never stops. */
 export const activeHolds = (deployed: Pick<DeployedUnit, "holds"> | undefined, digest?: string): Hold[] =>
@@ -69,8 +69,9 @@ export function markWaiting({ changes, staying, records, digestOf }: WaitingRequ
   for (const unit of staying) {
     const key = keyOf(unit);
     // A rename would change the hosts that are held under the former name.
-    const predecessor = tryPredecessorOf(unit);
-    const inherited = activeHolds(predecessor && records.get(predecessor)).map((hold) => ({
+    const predecessor =
+      "renamedFrom" in unit ? [...records.values()].find((old) => isPredecessor(old.metadata, unit)) : undefined;
+    const inherited = activeHolds(predecessor).map((hold) => ({
       ...hold,
       hosts: undefined,
     }));

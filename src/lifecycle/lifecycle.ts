@@ -177,9 +177,9 @@ export class Lifecycle {
   async findRemoval({ unit }: UnitAddress, deployed: DeployedUnit): Promise<UnitChange> {
     const renamedTo = this.preparer.renamedTo(deployed);
     if (renamedTo !== undefined) return renameOf(unit, renamedTo);
-    if (this.successions.handedOver(unit)) {
+    if (this.successions.handedOver(deployed.metadata)) {
       const hosts = (await this.handlerFor(deployed.metadata)).hostNames?.(deployed.state) ?? [];
-      return this.successions.changeOf(unit, hosts, this.settings.options);
+      return this.successions.changeOf(deployed.metadata, hosts, this.settings.options);
     }
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
     const handler = await this.handlerFor(deployed.metadata);
@@ -267,7 +267,7 @@ export class Lifecycle {
 
   async remove(address: UnitAddress, deployed: DeployedUnit): Promise<void> {
     refuse(heldProblem(deployed, activeHolds(deployed)));
-    const handedOver = this.successions.handedOver(address.unit);
+    const handedOver = this.successions.handedOver(deployed.metadata);
     if ((await this.findRemoval(address, deployed)).action === "rename" && !handedOver) return;
     refuse(await this.ownership.findProblem(nameOf(deployed), deployed.repository, "remove"));
     const context = this.context(address, deployed.key, { handedOver }, deployed.cluster);

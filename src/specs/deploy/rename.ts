@@ -1,11 +1,13 @@
 // A rename is an ordinary rollout under the former name's record, in which the old unit is one that the service no
 // longer wants. The record moves only at the end, so that until then either name can carry on or undo it.
+
 import { parseReport, sh } from "../../hosts/script.ts";
 import type { HandlerContext } from "../../model/handler.ts";
 import { audit, readHost } from "./audit.ts";
 import { change, type HostTarget } from "./converge.ts";
 import { folderOf, parseRecord, readRecord, recordPath, recordsIn, reportRecords, storeRecord } from "./record.ts";
 import { ServiceHost } from "./service-host.ts";
+import { isOurStamp } from "./state.ts";
 
 /** Gives the host with its record under the former name, if that is where this stack has it. */
 export async function locate(host: ServiceHost): Promise<ServiceHost> {
@@ -13,8 +15,10 @@ export async function locate(host: ServiceHost): Promise<ServiceHost> {
   if (renamedFrom === undefined) return host;
   const records = recordsIn(parseReport(await host.run("read its record", reportRecords([name, renamedFrom]))));
   if (records.has(name)) return host;
-  const former = new ServiceHost(host, host.facts, host.context, renamedFrom);
-  return parseRecord(former, records.get(renamedFrom))?.owner === former.owner ? former : host;
+  const under = (owner: string): ServiceHost =>
+    new ServiceHost(host, host.facts, host.context, { service: renamedFrom, owner });
+  const owner = parseRecord(under(""), records.get(renamedFrom))?.owner;
+  return owner && isOurStamp(owner, host.context) ? under(owner) : host;
 }
 
 /** What a person should know before a host is handed over. */

@@ -13,19 +13,21 @@ export interface ServiceFacts {
 export class ServiceHost extends Host {
   /** It is empty when the work goes by the state, as in a rollback. */
   readonly sources: NonNullable<PlannedHost["sources"]>;
-  /** The stamp that its record should bear. */
+  /** The name that its record lies under, and the stamp that the record should bear. */
+  readonly service: string;
   readonly owner: string;
 
-  /** `service` is the name that its record lies under. That is the former one until a rename has ended. */
+  /** Both are the `former` ones until a rename has ended. */
   constructor(
     target: Pick<PlannedHost, "name" | "connection" | "sources">,
     readonly facts: ServiceFacts,
     context: RunContext,
-    readonly service: string = facts.name,
+    former?: Pick<ServiceHost, "service" | "owner">,
   ) {
     super(target, context);
     this.sources = target.sources ?? {};
-    this.owner = this.isRenaming ? context.owner.replace(/[^:]*$/, service) : context.owner;
+    this.service = former?.service ?? facts.name;
+    this.owner = former?.owner ?? context.owner;
   }
 
   get isRenaming(): boolean {

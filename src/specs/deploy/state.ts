@@ -124,7 +124,7 @@ export const fingerprintOf = (deployment: Deployment, context: HandlerContext): 
   context.fingerprint(digestOf(deployment)).slice(0, 32);
 
 /** Whether this stack made the stamp, under whatever name it had for the service. */
-export function isOurStamp(stamp: string | undefined, { owner }: HandlerContext): boolean {
+export function isOurStamp(stamp: string | undefined, { owner }: Pick<HandlerContext, "owner">): boolean {
   return stamp?.startsWith(owner.slice(0, owner.lastIndexOf("/") + 1) || owner) ?? false;
 }
 
