@@ -10,14 +10,21 @@ const [SECRET, TIME, PAIRS] = ["__specwave_secret", "__specwave_time", "__specwa
 
 const tagged = (tag: string, content: MarkedText | string): MarkedText => concatText([`{"${tag}":`, content, "}"]);
 
+/** Many services share the same variables. */
+const frozenMaps = new WeakMap<DataMap, MarkedText>();
+
 export function freeze(data: Data): MarkedText {
   if (isSecret(data)) return tagged(SECRET, secretText(freeze(data.reveal()).text));
   if (data instanceof Timestamp) return tagged(TIME, toJson(data));
   if (Array.isArray(data)) return concatText(["[", joinText(data.map(freeze), ","), "]"]);
   if (!(data instanceof Map)) return plainText(toJson(data));
   if ([...data.keys()].some((key) => typeof key !== "string")) return tagged(PAIRS, freeze([...data]));
+  const known = frozenMaps.get(data);
+  if (known) return known;
   const entries = [...data].map(([key, value]) => concatText([`${JSON.stringify(key)}:`, freeze(value)]));
-  return concatText(["{", joinText(entries, ","), "}"]);
+  const frozen = concatText(["{", joinText(entries, ","), "}"]);
+  frozenMaps.set(data, frozen);
+  return frozen;
 }
 
 function restored(data: Data): Data {

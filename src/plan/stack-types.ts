@@ -114,7 +114,7 @@ export interface CheckedStack<Stack> extends Omit<StackConfig, "releases" | "def
   /** Every release starts from these fields, and its own override them. */
   defaults?: ReleaseIn<Stack, At<Stack, "defaults">> | undefined;
   /** Commands that take part in the graph, by name. */
-  tasks?: Record<string, CheckedTask<NeedsIn<Stack>>> | undefined;
+  tasks?: Record<string, CheckedTask<NeedsIn<Stack>> & ({ run: string } | { playbook: string })> | undefined;
 }
 
 /** Stands where a value has a field that its type lacks, so that the error names it. */

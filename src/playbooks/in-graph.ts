@@ -100,7 +100,7 @@ export async function openRun(
     inventorySources: sources.map((source) => resolve(root, source)),
     login: { user: setting.user, become: setting.become, keys: setting.keys },
     release,
-    allowLookups: setting.allowLookups ?? [],
+    allowLookups: own.isPreview ? (setting.allowLookups ?? []) : undefined,
     plugins: pluginsOf(setting, project),
     stack: { defaults: setting.defaults?.map(thaw) ?? [], layersOf: (host) => layers.get(host ?? "") ?? [shared] },
     signal,

@@ -96,13 +96,14 @@ test("without no_log, a secret is in no result, label, name, diff, error or comm
       register: out
       ignore_errors: true
     - debug: { var: out.stdout }
+    - { command: "cat {{ phrase }}", ignore_errors: true }
     - template: { src: conf.j2, dest: conf }
     - copy: { src: sealed, dest: plain }
     - { file: { path: "/{{ password }}/x", state: file }, ignore_errors: true }
     - { debug: { msg: "{{ password | int(base=1) + nope }}" }, ignore_errors: true }`,
     {
       pass: "open",
-      "group_vars/all.yml": `password: ${inline("canary-new")}\npin: ${inline("q7z")}`,
+      "group_vars/all.yml": `password: ${inline("canary-new")}\npin: ${inline("q7z")}\nphrase: ${inline("canary-one canary-two")}`,
       "conf.j2": "user=me\nlogin {{ password }}\n",
       conf: "user=me\nlogin canary-old\n",
       sealed: vault("canary-file\nq9\n"),
@@ -169,6 +170,15 @@ test("a write that fails leaves the old file whole, and no draft", async () => {
   );
   assert.match((await project.play("-l a")).stdout, /ignored=2/);
   assert.deepEqual([readdirSync(join(project.root, "d")), project.read("d/f")], [["f"], "old"]);
+});
+
+test("removing a link by a name with a final slash leaves what it leads to", async () => {
+  const project = playProject(
+    "\n    - file: { src: d, dest: link, state: link }\n    - file: { path: link/, state: absent }",
+    { "d/f": "kept" },
+  );
+  assert.equal((await project.play("-l a")).code, 0);
+  assert.deepEqual([project.read("d/f"), project.read("link/f")], ["kept", undefined]);
 });
 
 test("a process that a command leaves behind neither holds the run nor prints into a later result", async () => {

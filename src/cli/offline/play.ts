@@ -74,8 +74,6 @@ async function optionsOf(flags: PlayFlags, config: AnsibleConfig): Promise<Omit<
       source.includes(",") ? source : config.resolvePath(source),
     ),
     release: flags.ansible,
-    // A playbook can run any command anyway.
-    allowLookups: ["pipe", "lines", "password"],
     login: {
       ...flags,
       password: asksPass ? await askHidden("SSH password: ") : undefined,

@@ -8,6 +8,19 @@ const DMI = {
   product_version: "product_version",
   product_serial: "product_serial",
   product_uuid: "product_uuid",
+  ...Object.fromEntries(
+    [
+      "board_name",
+      "board_vendor",
+      "board_serial",
+      "board_version",
+      "board_asset_tag",
+      "chassis_vendor",
+      "chassis_serial",
+      "chassis_version",
+      "chassis_asset_tag",
+    ].map((name) => [name, name]),
+  ),
   bios_vendor: "bios_vendor",
   bios_version: "bios_version",
   bios_date: "bios_date",
@@ -92,6 +105,7 @@ export const hardware: Collector = {
     memory: sh`cat /proc/meminfo`,
     processors: sh`cat /proc/cpuinfo`,
     usable: sh`nproc`,
+    load: sh`show /proc/loadavg`,
     uptime: sh`show /proc/uptime`,
     mounts: sh`cat /proc/self/mounts`,
     sizes: sh`set --; while read -r device point _; do case $device in /* | *:/*) set -- "$@" "$point" ;; esac; done </proc/mounts
@@ -102,6 +116,9 @@ export const hardware: Collector = {
     ...memoryFacts(answer("memory")),
     ...processorFacts(answer("processors"), Number(answer("usable"))),
     ...Object.fromEntries(Object.entries(DMI).map(([fact, file]) => [fact, answer(file) || "NA"])),
+    loadavg: Object.fromEntries(
+      ["1m", "5m", "15m"].map((span, index) => [span, Number(answer("load").split(" ")[index])]),
+    ),
     uptime_seconds: Number.parseInt(answer("uptime"), 10) || 0,
     mounts: mountFacts(answer("mounts"), answer("sizes")),
   }),

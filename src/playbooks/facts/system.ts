@@ -76,6 +76,7 @@ export const system: Collector = {
     bits: sh`getconf LONG_BIT`,
     date: sh`date ${`+${Object.values(DATE_FORMATS).join("%n")}`}`,
     init: sh`if [ -d /run/systemd/system ]; then echo systemd; elif [ -x /sbin/openrc ]; then echo openrc; elif [ -d /etc/init.d ]; then echo sysvinit; fi`,
+    systemd: sh`[ ! -d /run/systemd/system ] || systemctl --version`,
     python: sh`if [ -x /usr/bin/python3 ]; then echo /usr/bin/python3; /usr/bin/python3 -V; fi`,
     selinux: sh`[ ! -e /sys/fs/selinux/enforce ] || show /sys/fs/selinux/enforce /etc/selinux/config`,
     apparmor: sh`[ ! -e /sys/kernel/security/apparmor ] || echo enabled`,
@@ -91,6 +92,7 @@ export const system: Collector = {
     const names = answer("fqdn").split("\n")[0]?.split(/\s+/).slice(1) ?? [];
     const fqdn = names.find((each) => each.includes(".")) ?? names[0] ?? nodename;
     const [user_id, , uid, gid, user_gecos, user_dir, user_shell] = answer("user").split(":");
+    const [, version, features] = /^systemd (\d+).*\n?(.*)/.exec(answer("systemd")) ?? [];
     const architecture = /^i[3-6]86$/.test(machine) ? "i386" : machine;
     const keys = linesOf(answer("keys")).flatMap((line) => {
       const [type = "", blob] = line.split(" ");
@@ -120,6 +122,7 @@ export const system: Collector = {
       cmdline: Object.fromEntries(pairsOf(answer("cmdline").split(" "))),
       date_time: dateFacts(answer("date")),
       dns: dnsFacts(answer("dns")),
+      systemd: version && { version: Number(version), features },
       service_mgr: answer("init") || "service",
       selinux: selinuxFacts(answer("selinux")),
       apparmor: { status: answer("apparmor") || "disabled" },

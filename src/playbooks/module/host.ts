@@ -159,7 +159,9 @@ export class ModuleHost extends HostShell {
   }
 
   /** Removes a file, a link or a whole folder, and says whether it was there. */
-  async remove(path: string): Promise<boolean> {
+  async remove(written: string): Promise<boolean> {
+    // With a final slash, rm would empty the folder that a link leads to.
+    const path = written.replace(/(?<=[^/])\/+$/, "");
     const stat = await this.stat(path);
     if (!stat) return false;
     this.noteDiff(path, { state: stat.type }, { state: "absent" });

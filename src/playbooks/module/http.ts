@@ -233,6 +233,11 @@ export const fetchBytes = (host: ModuleHost, request: Request): Promise<Buffer> 
     return (await host.readBytes(`${folder}/body`)) ?? Buffer.alloc(0);
   });
 
+/** The header that has a server answer 304 if its file is no newer than this one. */
+export const unlessSame = ({ mtime }: { readonly mtime: number }): Headers => ({
+  "If-Modified-Since": new Date(mtime * 1000).toUTCString(),
+});
+
 /** The name for a download that goes into a folder. */
 export function nameFor({ headers, url }: Response): string {
   const named = /filename="?([^";]+)/.exec(headers["content-disposition"] ?? "")?.[1] ?? new URL(url).pathname;

@@ -76,7 +76,7 @@ export function commandResult(
 async function startJob(host: ModuleHost, jobs: string, script: Script): Promise<Result> {
   const id = `j${randomInt(2 ** 47)}`;
   const folder = `${jobs}/${id}`;
-  const start = sh`(umask 077; mkdir -p ${folder}); date +%s%3N >${folder}/start
+  const start = sh`mkdir -p -m 700 ${folder}; date +%s%3N >${folder}/start
     ( trap '' HUP; set +e
       ( ${script}
       ) >${folder}/stdout 2>${folder}/stderr

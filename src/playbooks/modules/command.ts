@@ -1,3 +1,5 @@
+import { neverRendered } from "../../core/data.ts";
+import { isSecret, secret } from "../../core/secret.ts";
 import { trySplitWords } from "../../core/words.ts";
 import { onlyOneOf } from "../module/arguments.ts";
 import { defineModule, FREE_FORM, fail } from "../module/define.ts";
@@ -22,6 +24,8 @@ export default defineModule({
     if (words.length === 0) fail("no command given", { rc: 256 });
     const command: string[] = [];
     for (const word of words) command.push(args.expand_argument_vars ? await host.expand(word) : word);
-    return runCommand(context, words, { command });
+    // The words of a secret no longer look like it.
+    const hasSecret = isSecret(task.given.get(FREE_FORM) ?? task.given.get("cmd"));
+    return runCommand(context, hasSecret ? secret(words.map(neverRendered)) : words, { command });
   },
 });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { defineModule, fail } from "../module/define.ts";
 import { describeFile } from "../module/file-stat.ts";
 import type { ModuleHost } from "../module/host.ts";
-import { fetchBytes, fetchTo, HTTP_PARAMETERS, nameFor, type Request } from "../module/http.ts";
+import { fetchBytes, fetchTo, HTTP_PARAMETERS, nameFor, type Request, unlessSame } from "../module/http.ts";
 import * as p from "../module/parameters.ts";
 import { linesOf } from "../module/shell.ts";
 import { checksumOf } from "../module/stat-fields.ts";
@@ -56,7 +56,7 @@ export default defineModule({
     };
     if (old && wanted && !args.force && (await checksumOf(host, found.path, wanted.algorithm)) === wanted.sum)
       return keep("file already exists");
-    const since = old && !wanted && !args.force && { "If-Modified-Since": new Date(old.mtime * 1000).toUTCString() };
+    const since = old && !wanted && !args.force && unlessSame(old);
     return host.inTemporaryFolder(async (folder) => {
       const path = `${folder}/download`;
       const response = await fetchTo(host, { ...args, headers: { ...since, ...args.headers } }, path);

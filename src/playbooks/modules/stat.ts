@@ -58,7 +58,7 @@ export default defineModule({
       stat: {
         exists: true,
         ...statFields(args.path, stat),
-        ...{ blocks: stat.blocks, block_size: stat.blockSize, disk_usage_bytes: stat.blocks * 512 },
+        ...{ blocks: stat.blocks, block_size: stat.blockSize },
         ...{ readable: access.includes("r"), writeable: access.includes("w"), executable: access.includes("x") },
         checksum: /^\w+/.exec(sum)?.[0],
         ...(isLink && { lnk_target: target, lnk_source: source }),

@@ -7,7 +7,7 @@ import { fromData } from "../../jinja/values/convert.ts";
 import { onlyOneOf, textOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import { describeFile } from "../module/file-stat.ts";
-import { fetchTo, HTTP_PARAMETERS, nameFor } from "../module/http.ts";
+import { fetchTo, HTTP_PARAMETERS, nameFor, unlessSame } from "../module/http.ts";
 import * as p from "../module/parameters.ts";
 
 const CONTENT_TYPES = {
@@ -75,7 +75,9 @@ export default defineModule({
     const body = args.body === undefined ? file : Buffer.from(encodeBody(args.body, args.body_format));
     const hasType = Object.keys(args.headers).some((name) => name.toLowerCase() === "content-type");
     const type = CONTENT_TYPES[args.body_format] ?? (body && CONTENT_TYPES["form-urlencoded"]);
+    const old = args.dest === undefined || args.force ? undefined : await host.stat(args.dest, { follow: true });
     const headers = {
+      ...(old?.type === "file" && unlessSame(old)),
       ...(type && !hasType && { "Content-Type": type }),
       ...(args.force && { "Cache-Control": "no-cache" }),
       ...args.headers,

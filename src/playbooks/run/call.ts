@@ -306,7 +306,12 @@ export function prepareCall(call: Call): () => Promise<Result> {
     given.delete(FREE_FORM);
     for (const [key, value] of parsePairs(textOf(unsealed(rest)), task.at)) given.set(key, value as Data);
   }
-  const invocation = { name, module, given, seconds: evaluator.number(context.keywords.get("timeout")) };
+  const invocation = {
+    name,
+    module,
+    given,
+    seconds: evaluator.number(context.keywords.get("timeout")) ?? run.taskTimeout,
+  };
   const asyncSeconds = evaluator.number(task.keywords.get("async"));
   return () => (asyncSeconds ? invokeAsync(call, invocation, asyncSeconds) : invoke(call, invocation));
 }

@@ -40,7 +40,8 @@ export interface PlayOptions {
   readonly inventorySources: readonly string[];
   readonly login: LoginOptions;
   readonly release?: AnsibleVersion;
-  readonly allowLookups: readonly string[];
+  /** By default all are allowed, as a playbook can run any command anyway. */
+  readonly allowLookups?: readonly string[];
   readonly plugins?: readonly (readonly [kind: "filter" | "test" | "lookup", name: string, plugin: Plugin])[];
   /** The variables of a stack: those beneath the inventory, and those that count as a play's. */
   readonly stack?: { readonly defaults: readonly DataMap[]; layersOf(host: string | undefined): readonly DataMap[] };

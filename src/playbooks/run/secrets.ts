@@ -56,6 +56,12 @@ export class TaskSecrets {
   add(text: string): void {
     rememberSecret(text);
     if (text.trim() !== "") this.#texts.add(text.trim());
+    // A command line falls apart at its blanks, and a program may quote one word of it.
+    if (!text.trim().includes("\n")) for (const word of text.match(/[^\s"']{4,}/g) ?? []) this.#texts.add(word);
+  }
+
+  get isEmpty(): boolean {
+    return this.#texts.size === 0;
   }
 
   addMarked({ text, secrets }: MarkedText): void {

@@ -24,6 +24,7 @@ export class RunState {
   isOver = false;
   /** `no_log` of ansible.cfg. */
   readonly hidesAll: boolean;
+  readonly taskTimeout: number;
   readonly #isLenient: boolean;
 
   constructor(
@@ -37,6 +38,7 @@ export class RunState {
     this.variables = new RunVariables(project, inventory, options);
     this.connections = new Connections(config.root);
     this.startAt = options.startAtTask;
+    this.taskTimeout = Number(config.get("defaults", "task_timeout", "ANSIBLE_TASK_TIMEOUT") ?? 0);
     this.hidesAll = config.getBoolean("defaults", "no_log", "ANSIBLE_NO_LOG") ?? false;
     this.#isLenient =
       options.release === "2.16" ||

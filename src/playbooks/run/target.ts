@@ -60,6 +60,7 @@ const SETTINGS = {
     flag: "timeout",
     config: ["defaults", "timeout", "ANSIBLE_TIMEOUT", "ANSIBLE_SSH_TIMEOUT"],
   },
+  program: { variables: ["ssh_executable"], config: overSsh("ssh_executable") },
   args: { variables: ["ssh_args"], config: overSsh("ssh_args") },
   commonArgs: { variables: ["ssh_common_args"], flag: "sshCommonArgs", config: overSsh("ssh_common_args") },
   extraArgs: { variables: ["ssh_extra_args"], flag: "sshExtraArgs", config: overSsh("ssh_extra_args") },
@@ -135,6 +136,7 @@ export function targetOf(ofTask: Evaluator, ofHost: Evaluator, login: LoginOptio
   if (!CONNECTIONS.test(type)) lack(`the connection ${type}`);
   const common = { become: become(), folder: play.folder };
   if (type === "local") return { ...common, connection: { type, address: "localhost", sshArgs: [], become: false } };
+  if (!/^(\/usr\/bin\/)?ssh$/.test(text("program") ?? "ssh")) lack("ssh_executable: it runs the ssh on PATH");
   const [port, timeout, key] = [text("port"), text("timeout"), text("key")];
   if (port !== undefined && !/^\d+$/.test(port)) refuse("port", "must be a number");
   const sshArgs = [

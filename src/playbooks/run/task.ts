@@ -4,6 +4,7 @@ import { toJson } from "../../ansible/dump.ts";
 import { FACT_HINT } from "../../ansible/variables/magic.ts";
 import { type Data, type DataMap, fromPlain } from "../../core/data.ts";
 import { messageOf, SpecwaveError } from "../../core/errors.ts";
+import { MASK } from "../../core/secret.ts";
 import { RenderError } from "../../jinja/errors.ts";
 import { linesOf } from "../../jinja/filters/text.ts";
 import { oneOrMore } from "../load/keywords.ts";
@@ -281,6 +282,9 @@ export class HostTask {
     const shown = (): DataMap => {
       const { failed: _, results, ...fields } = result;
       const all = more.isSummary ? fields : { ...fields, results };
+      // A short secret can be guessed from its hash.
+      for (const name of Object.keys(all))
+        if (name.includes("checksum") && !secrets.isEmpty) Reflect.set(all, name, MASK);
       if (printsResult && !result.failed && action.name === "debug") delete all.changed;
       return secrets.masked(
         fromPlain(this.#isHidden && !this.#isLacking ? { ...CENSORED, changed: result.changed } : all),

@@ -8,6 +8,7 @@ import type { Inventory } from "../../ansible/inventory/inventory.ts";
 import { LOCALHOST } from "../../ansible/inventory/patterns.ts";
 import { VarsRoot } from "../../ansible/inventory/precedence.ts";
 import type { HostTree } from "../../ansible/inventory/tree.ts";
+import { GUARDED_LOOKUPS } from "../../ansible/lookups/guarded.ts";
 import { Plugins } from "../../ansible/plugins.ts";
 import { holdsJinja } from "../../ansible/render/templates.ts";
 import { Scope } from "../../ansible/scope.ts";
@@ -302,7 +303,7 @@ export class RunVariables {
     };
     const settings = {
       ...engineSettings(config, this.release),
-      allowLookups: this.options.allowLookups,
+      allowLookups: this.options.allowLookups ?? Object.keys(GUARDED_LOOKUPS),
       decrypt: keyring.decrypt,
     };
     const engine = new EngineState({ ...settings, inventory: source, cache: false }, folder, this.#plugins);

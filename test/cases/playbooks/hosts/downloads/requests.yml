@@ -8,6 +8,7 @@
     - {name: missing, get_url: {url: "{{ site }}/none", dest: "{{ folder }}/none"}, ignore_errors: true, register: missing}
     - {name: json, uri: {url: "{{ site }}/echo", method: POST, body: {a: [1, é]}, body_format: json, status_code: 201}, register: posted}
     - {name: form, uri: {url: "{{ site }}/echo", method: PUT, body: {a: b c}, body_format: form-urlencoded, status_code: [200, 201]}, register: form}
+    - {name: saved, uri: {url: "{{ site }}/file", dest: "{{ folder }}/saved", status_code: [200, 304]}}
     - {name: redirect, uri: {url: "{{ site }}/moved", return_content: true}, register: moved}
     - {name: refused, uri: {url: "http://127.0.0.1:8081/"}, ignore_errors: true, register: refused}
     - {name: list, shell: "cd {{ folder }}; grep '' *; stat -c '%a %n' *", register: listed}
