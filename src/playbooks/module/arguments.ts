@@ -144,7 +144,7 @@ export async function callModule(
     fail(`${name}: ${faults.join("; ")}`);
   }
   if (context.check && module.predicts === false)
-    return { skipped: true, changed: false, msg: `${name} cannot predict in check mode` };
+    return { skipped: true, changed: false, failed: false, msg: `${name} cannot predict in check mode` };
   return (await module.run({ ...context, args: parsed.data })) ?? {};
 }
 

@@ -1,4 +1,5 @@
 // What `copy` and `template` share: putting one file at its destination.
+import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { Result } from "./define.ts";
 import { describeFile } from "./file-stat.ts";
@@ -29,7 +30,8 @@ export async function deliver(
     dest = posix.join(dest, name);
     found = await look();
   }
-  if (found.stat && !options.force) return { dest, ...describeFile(found.stat) };
-  const { sha1, stat, backup } = await host.write(dest, content, options, found);
-  return { dest, checksum: sha1, backup_file: backup, ...describeFile(stat) };
+  if (found.stat && !options.force) return { dest };
+  const { sha1, stat, backup, changed } = await host.write(dest, content, options, found);
+  const md5sum = changed && Buffer.isBuffer(content) ? createHash("md5").update(content).digest("hex") : undefined;
+  return { dest, checksum: sha1, md5sum, backup_file: backup, ...describeFile(stat) };
 }

@@ -70,6 +70,7 @@ export function pattern(source: string, options?: RegexOptions): Regex {
 }
 
 /** Ansible's words for an edit, with those for a change of attributes. */
-export function editMessage(message: string, { changed, contentChanged }: Written): string {
-  return changed && !contentChanged ? "ownership, perms or SE linux context changed" : message;
+export function editMessage(message: string, { attributesChanged, contentChanged }: Written): string {
+  if (!attributesChanged) return message;
+  return `${contentChanged ? `${message} and ` : ""}ownership, perms or SE linux context changed`;
 }

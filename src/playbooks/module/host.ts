@@ -41,6 +41,7 @@ export interface Found {
 export interface Written {
   readonly changed: boolean;
   readonly contentChanged: boolean;
+  readonly attributesChanged: boolean;
   readonly sha1: string;
   /** Afterwards; in check mode, as it still is. */
   readonly stat?: FileStat;
@@ -55,6 +56,7 @@ export interface HostFile {
 
 const CHUNK_BYTES = 3 << 20;
 const LARGEST_DIFF = 104_448;
+const NEW_FILE = { type: "file", mode: 0o644, uid: -1, gid: -1, owner: "", group: "" } as const;
 const IS_MISSING = /No such file or directory|Not a directory/;
 
 export const sha1Of = (bytes: Buffer): string => createHash("sha1").update(bytes).digest("hex");
@@ -150,12 +152,20 @@ export class ModuleHost extends HostShell {
     if (stat && stat.type !== "file" && stat.type !== "link") fail(`${path} is a ${stat.type}, not a file`);
     if (stat && found.sha1 === sha1) {
       const changed = await this.setAttributes(found.path, options, stat);
-      return { changed, contentChanged: false, sha1, stat: changed ? await this.stat(found.path) : stat };
+      return {
+        changed,
+        contentChanged: false,
+        attributesChanged: changed,
+        sha1,
+        stat: changed ? await this.stat(found.path) : stat,
+      };
     }
     if (this.settings.diff) await this.#noteContent(found, source);
     const replaced = this.settings.check ? { stat } : await this.#replace(found, source, options);
     this.changed = true;
-    return { changed: true, contentChanged: true, sha1, ...replaced };
+    const attributesChanged =
+      Object.keys(differences(stat ?? NEW_FILE, options, (await this.link.identity()).umask)).length > 0;
+    return { changed: true, contentChanged: true, attributesChanged, sha1, ...replaced };
   }
 
   /** Removes a file, a link or a whole folder, and says whether it was there. */
@@ -262,7 +272,7 @@ export class ModuleHost extends HostShell {
     const validator = options.validate ? validatorOf(options.validate, draft) : undefined;
     const me = await this.link.identity();
     const old = stat?.type === "file" ? stat : undefined;
-    const base = old ?? { type: "file" as const, mode: 0o666 & ~me.umask, uid: -1, gid: -1, owner: "", group: "" };
+    const base = old ?? { ...NEW_FILE, mode: 0o666 & ~me.umask };
     const changes = differences(base, options, me.umask);
     const isLarge = Buffer.isBuffer(source) && source.length > CHUNK_BYTES;
     const discard = sh`rm -f -- ${draft}`;

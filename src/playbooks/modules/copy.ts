@@ -18,7 +18,7 @@ const schema = p.object({
   remote_src: p.off,
   force: p.on,
   follow: p.off,
-  local_follow: p.on,
+  local_follow: p.maybeFlag,
   decrypt: p.on,
   checksum: p.maybeText,
   directory_mode: p.mode,
@@ -50,7 +50,8 @@ async function localFolder(context: Context, source: string, dest: string): Prom
   for (const name of readdirSync(source).sort()) {
     const [from, to] = [join(source, name), posix.join(dest, name)];
     const isLink =
-      lstatSync(from).isSymbolicLink() && (!context.args.local_follow || !statSync(from, { throwIfNoEntry: false }));
+      lstatSync(from).isSymbolicLink() &&
+      (context.args.local_follow === false || !statSync(from, { throwIfNoEntry: false }));
     if (isLink) await copyLink(context.host, readlinkSync(from), to);
     else if (isFolder(from)) await localFolder(context, from, to);
     else await localFile(context, from, to);

@@ -7,8 +7,8 @@ import * as p from "../module/parameters.ts";
 
 export default defineModule({
   args: p.object({ src: p.path, dest: p.text, flat: p.off, fail_on_missing: p.on, validate_checksum: p.on }),
-  predicts: false,
-  async run({ args, host, task }) {
+  async run({ args, host, check, task }) {
+    if (check) return { skipped: true, msg: "fetch cannot predict in check mode" };
     const { src } = args;
     const { content, sha1 } = await host.look(src, { follow: true, read: "content" });
     if (!content) {

@@ -2,7 +2,7 @@ import type { output } from "zod/mini";
 import { literally } from "../../core/regexp.ts";
 import { onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
-import { editMessage, openText, splitLines } from "../module/edit.ts";
+import { openText, splitLines } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
 const schema = p.object({
@@ -116,6 +116,6 @@ export default defineModule({
       isSame || args.follow
         ? await file.save(isSame ? (file.text ?? "") : lines.join(""), options)
         : await file.replace(lines.join(""), options);
-    return { path, backup_file: written.backup, msg: editMessage(isSame ? "OK" : msg, written) };
+    return { path, backup_file: written.backup, msg: isSame ? "OK" : msg };
   },
 });

@@ -264,8 +264,10 @@ export class Batch {
     const doomed = stopsAll ? hosts.filter((host) => !run.isOut(host)) : isFatal || isOnce ? others : [];
     for (const host of doomed) {
       this.#doomed.add(host);
-      if (stopsAll) this.#beyondRescue.add(host);
-      if (stopsAll) run.failed.add(host);
+      // Only the host that ran a `run_once` task gets to its rescue.
+      if (isFatal && !stopsAll) continue;
+      this.#beyondRescue.add(host);
+      run.failed.add(host);
     }
     if (!stopsAll) return;
     run.isOver = true;

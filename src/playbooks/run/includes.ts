@@ -1,11 +1,12 @@
 import { toJson } from "../../ansible/dump.ts";
 import type { DataMap } from "../../core/data.ts";
+import { SpecwaveError } from "../../core/errors.ts";
 import { entriesOf, extend, refuseUnknown, varsOf } from "../load/keywords.ts";
 import type { Context, Step, Task } from "../load/model.ts";
 import { fileOf, roleRequest, type TaskLoader } from "../load/tasks.ts";
 import { renderArguments } from "./call.ts";
 import { unsealed } from "./secrets.ts";
-import type { Prepare } from "./task.ts";
+import { NotIncluded, type Prepare } from "./task.ts";
 
 interface Inclusion {
   /** The file or the role. */
@@ -35,11 +36,19 @@ export class Inclusions {
     // A loop may have the same item twice.
     const turn = this.#asked.get(call.host + request) ?? 0;
     this.#asked.set(call.host + request, turn + 1);
-    const inclusion = this.#found.get(turn + request) ?? this.#load(args, own);
+    const inclusion = this.#found.get(turn + request) ?? this.#loadOrFail(args, own);
     inclusion.hosts.push(call.host);
     this.#found.set(turn + request, inclusion);
     return { changed: false };
   };
+
+  #loadOrFail(args: DataMap, loopVariables: readonly DataMap[]): Inclusion {
+    try {
+      return this.#load(args, loopVariables);
+    } catch (error) {
+      throw error instanceof SpecwaveError ? new NotIncluded(error.problems) : error;
+    }
+  }
 
   /** The include's own keywords stay with it. Its `vars` and its item go to the tasks, as parameters. */
   #load(args: DataMap, loopVariables: readonly DataMap[]): Inclusion {

@@ -36,6 +36,9 @@ export interface Outcome {
 /** Does the work of a task whose condition holds. An include has its own. */
 export type Prepare = (call: Call) => () => Promise<Result>;
 
+/** A file or a role that an include cannot load. `ignore_errors` does not pass over that. */
+export class NotIncluded extends SpecwaveError {}
+
 const CENSORED = {
   censored: "the output has been hidden due to the fact that 'no_log: true' was specified for this result",
 };
@@ -208,7 +211,7 @@ export class HostTask {
     const retries = Math.max(0, evaluator.number(task.keywords.get("retries")) ?? (until.length > 0 ? 3 : 0));
     for (let attempts = 1; ; attempts++) {
       call.diffs.length = 0;
-      const result = completed(await perform());
+      const result = this.heading.isInclude ? await perform() : completed(await perform());
       if (result.unreachable) return result;
       if (retries > 0) result.attempts = attempts;
       if (!result.skipped) this.#judge(result, evaluator);
@@ -266,7 +269,7 @@ export class HostTask {
     if (!(error instanceof SpecwaveError)) throw error;
     this.#isLacking ||= error instanceof Lacking;
     this.#isHidden ||= attempt(() => evaluator.flag(this.task.context.keywords.get("no_log")) ?? false) ?? true;
-    this.#readIgnoring(evaluator, {});
+    if (!(error instanceof NotIncluded)) this.#readIgnoring(evaluator, {});
     const placed = error.problems.map((problem) => ({
       ...problem,
       at: problem.at ?? this.task.at,
@@ -284,7 +287,7 @@ export class HostTask {
       const all = more.isSummary ? fields : { ...fields, results };
       // A short secret can be guessed from its hash.
       for (const name of Object.keys(all))
-        if (name.includes("checksum") && !secrets.isEmpty) Reflect.set(all, name, MASK);
+        if (/checksum|md5sum/.test(name) && !secrets.isEmpty) Reflect.set(all, name, MASK);
       if (printsResult && !result.failed && action.name === "debug") delete all.changed;
       return secrets.masked(
         fromPlain(this.#isHidden && !this.#isLacking ? { ...CENSORED, changed: result.changed } : all),

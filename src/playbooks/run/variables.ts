@@ -198,6 +198,7 @@ export class RunVariables {
       ...own,
     ];
     const folders = foldersOf(context);
+    above.push(new Map([["ansible_search_path", [...new Set([...folders, play.folder])].map(neverRendered)]]));
     const open = (layers: readonly DataMap[]): TaskVariables => {
       const maps = this.project.mergesMaps ? [this.project.combine(layers)] : layers;
       const pair = { hostName: host, host: NO_LAYERS, play: new Layers(maps), search: { folders, subfolder } };
