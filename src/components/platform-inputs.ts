@@ -11,6 +11,7 @@ import { DRAFT, fill } from "../plan/inputs/fill.ts";
 import { findReaders } from "../plan/inputs/readers.ts";
 import { withInputs } from "../plan/inputs/references.ts";
 import type { Stack } from "../plan/stack.ts";
+import { FileRegister } from "../specs/build/shared-files.ts";
 import { open } from "./build.ts";
 import { toArguments } from "./ignore-changes.ts";
 import { dependencyOn, pendingIn, settleInput } from "./inputs.ts";
@@ -79,7 +80,12 @@ export async function planWithInputs(
     outline.units.filter((unit) => !waiting.includes(unit)),
   );
 
-  for (const unit of plan.units) refusePlaceholder(unit, stack);
+  const files = new FileRegister(outline.services?.catalog.specs ?? []);
+  function accept(unit: PlannedUnit): void {
+    refusePlaceholder(unit, stack);
+    if (unit.kind === "service") throwIfAny(files.add(unit));
+  }
+  plan.units.forEach(accept);
 
   // What is wrong whatever the inputs are must stop the run before any unit is registered.
   const unknown = new PartlyKnownStack(withNone, openFilled);
@@ -96,7 +102,7 @@ export async function planWithInputs(
     stacks.set(String(read), known);
     const missing = read.filter((name) => !settled.get(name)?.isKnown);
     const built = await known.build(keyOf(unit), missing);
-    if (missing.length === 0 && built.unit) refusePlaceholder(built.unit, stack);
+    if (missing.length === 0 && built.unit) accept(built.unit);
     const program = { args: toArguments(fieldsOf(filled, unit)) };
     const content = contentOf(
       { ...unit, ...headOf(outline, unit) },

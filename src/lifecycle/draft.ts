@@ -77,7 +77,7 @@ export async function changeOfDraft(
   const { unit, twin, unknown, program } = draft;
   const metadata = draftMetadata(draft);
   const key = lifecycle.keyOf(address, stored);
-  const context = lifecycle.context(address, key, { draft: true }, program.cluster);
+  const context = lifecycle.context(address, key, {}, program.cluster);
   const handler = await lifecycle.handlerFor(metadata);
   rememberSecretsIn(unit);
   program.hidden?.forEach(rememberSecret);

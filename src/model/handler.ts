@@ -42,8 +42,8 @@ export interface HandlerOptions {
   readonly deferRemovals?: boolean;
   /** `--show-sensitive-diffs` was given, so nothing is masked. Such a snapshot is printed, and never stored. */
   readonly reveal?: boolean;
-  /** Nothing comes of this but a preview, and the unit may hold placeholders. No host may be reached. */
-  readonly draft?: boolean;
+  /** Nothing comes of this but a preview, which can do without a cluster that is out of reach. */
+  readonly isPreview?: boolean;
 }
 
 export interface HandlerContext {
@@ -192,7 +192,7 @@ export interface LogQuery {
 export interface UnitHandler<Planned, State> {
   /** Gives the parts of a unit whose change calls for an apply, as JSON. The state keeps a keyed digest of them. */
   digestInputs(unit: Planned, context: HandlerContext): Promise<unknown>;
-  /** Renders what the stack wants. It is not called while the digest is unchanged. `previous` keeps random output stable. */
+  /** Renders what the stack wants. It is not called while the digest is unchanged. `previous` keeps random output stable. The unit may hold placeholders, so it reaches no host. */
   renderSnapshot(unit: Planned, previous: Snapshot | undefined, context: HandlerContext): Promise<Snapshot>;
   /** Masks in an older snapshot what a newer one masks, so that a value which has become secret is not printed. */
   maskLike?(older: Snapshot, newer: Snapshot, context: HandlerContext, state?: State): Snapshot;

@@ -96,6 +96,15 @@ test("a unit that is made after another has matched its labels is an error", asy
   );
 });
 
+test("a service that waits for an input cannot write another's file differently", async () => {
+  const spec = (name, content) => ({ name, cli: true, files: { "/etc/shared.conf": { content } } });
+  const stack = ({ inputs }) => ({
+    services: { hosts: { a: {} }, specs: [spec("one", "plain"), spec("two", inputs.text)] },
+  });
+  const platform = new Platform("clashing", stack, { inputs: { text: pulumi.output("other") } });
+  assert.match(await errorOf(platform), /\/etc\/shared.conf/);
+});
+
 test("a secret command reaches the shell in a variable", async () => {
   new Task("quiet", { run: pulumi.secret("login hunter22") });
   const { create, environment } = await inputsOf("command:local:Command quiet");

@@ -30,7 +30,7 @@ export async function readObject(lifecycle: Lifecycle, args: Properties): Promis
   const { project, stack, unit = "release:" } = parseUrn(urn);
   try {
     const { metadata, key, state, snapshot, applied, hidden } = readRecord(outputs);
-    const context = lifecycle.context({ project, stack, unit }, key, { draft: isPreview }, cluster);
+    const context = lifecycle.context({ project, stack, unit }, key, { isPreview }, cluster);
     const found = await (await lifecycle.handlerFor(metadata)).readObject?.(state, name, applied ?? snapshot, context);
     if (!found) return {};
     const text = JSON.stringify(found.object);

@@ -49,12 +49,19 @@ async function findObject(
 }
 
 /** It gives nothing when the cluster is out of reach, which a preview can do without. */
-export function readObject(...args: Parameters<typeof findObject>): Promise<LiveObject | undefined> {
-  return findObject(...args).catch((error: unknown) => {
-    if (!isOutOfReach(error) || !args[3].options.draft) throw error;
-    args[3].note(`${error.problems[0]?.message}; its ${args[1].kind} "${args[1].name}" counts as unknown`);
+export async function readObject(
+  state: ReleaseState,
+  wanted: ObjectName,
+  applied: Snapshot,
+  context: HandlerContext,
+): Promise<LiveObject | undefined> {
+  try {
+    return await findObject(state, wanted, applied, context);
+  } catch (error) {
+    if (!isOutOfReach(error) || !context.options.isPreview) throw error;
+    context.note(`${error.problems[0]?.message}; its ${wanted.kind} "${wanted.name}" counts as unknown`);
     return undefined;
-  });
+  }
 }
 
 /** Whether the chart's schema refuses a value that is known. */

@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
+import { readRecord } from "../../../src/pulumi/provider/record.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { ROOT, writeFiles } from "../../support/project.ts";
 import { pulumi } from "../../support/pulumi.ts";
@@ -65,9 +66,11 @@ describe("examples/pulumi", { ...needsCluster, ...needsHost }, () => {
     assert.match(status.text, /release api@NS +deployed.*\n(.*\n)*service worker +deployed/);
 
     await configure("--secret", `kubeconfig=${kubeconfig}\n# new credentials\n`);
-    await project.bare("up --yes --skip-preview");
+    assert.doesNotMatch((await project.bare("up --yes --skip-preview")).text, /~ +specwave:/);
     assert.deepEqual([await project.revisions(), await mainPid(host, "worker")], [["api.v1"], pid]);
-    await project.bare("preview --expect-no-changes");
+    const { resources } = JSON.parse((await project.bare("stack export --show-secrets")).stdout).deployment;
+    const { outputs, inputs } = resources.find(({ type }) => type === "specwave:unit:Release");
+    assert.match(readRecord(outputs, inputs).cluster.kubeconfig, /# new credentials/);
 
     const seen =
       preview.text + update.text + status.text + project.stored() + readFileSync(join(project.dir, "plan.json"));
