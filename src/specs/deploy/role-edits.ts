@@ -38,10 +38,8 @@ export function watchingRoles(handler: Handler): Handler {
         ...(await handler.pendingWork(asRecorded(service, state), state, context)),
       ];
     },
-    async readLive(state, applied, context, service) {
-      const found = await handler.readLive(state, applied, context, service && asRecorded(service, state));
-      return state.roleInputs ? { ...found, state: { ...found.state, roleInputs: state.roleInputs } } : found;
-    },
+    readLive: (state, applied, context, service) =>
+      handler.readLive(state, applied, context, service && asRecorded(service, state)),
     async effects(service, state, snapshots, context) {
       const effects = await handler.effects?.(service, state, snapshots, context);
       const { roles, hosts } = service;

@@ -88,7 +88,8 @@ export function plannedFacts({ id, renamedFrom, delegates }: PlannedService, sta
 
 /** A state for these hosts, whose connections may hold passwords. */
 export function stateOf(service: Omit<ServiceState, "hosts" | "format">, hosts: readonly HostState[]): ServiceState {
-  const { name, renamedFrom, serial, autoRollback, stableSeconds, pauseSeconds, wanted, revision } = service;
+  const { name, renamedFrom, serial, autoRollback, stableSeconds, pauseSeconds, wanted, revision, roleInputs } =
+    service;
   const delegates = service.secrets
     ? mapDelegates(service.delegates, (host) => withSecrets(host, service))
     : service.delegates;
@@ -97,7 +98,7 @@ export function stateOf(service: Omit<ServiceState, "hosts" | "format">, hosts: 
   const secrets = hidden.length > 0 ? Object.fromEntries(hidden) : undefined;
   const settings = { name, renamedFrom, serial, autoRollback, stableSeconds, pauseSeconds };
   const reached = { delegates: mapDelegates(delegates, inClear), hosts: hosts.map(inClear) };
-  return JSON.parse(JSON.stringify({ format: FORMAT, ...settings, wanted, revision, ...reached, secrets }));
+  return JSON.parse(JSON.stringify({ format: FORMAT, ...settings, wanted, revision, roleInputs, ...reached, secrets }));
 }
 
 /** The hosts of a state, with their passwords. Every reader of a state starts here. */

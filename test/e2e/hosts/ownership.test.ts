@@ -183,7 +183,7 @@ describe("adoption, ownership and removal", needsHost, () => {
   });
 
   test(
-    "roles run on each changed batch between its files and its restart",
+    "roles that need Ansible run on each changed batch between its files and its restart",
     requires("ansible-2.20/ansible-playbook"),
     async () => {
       process.env.PATH = `${dirname(findTool("ansible-2.20/ansible-playbook"))}:${process.env.PATH}`;
@@ -194,7 +194,8 @@ describe("adoption, ownership and removal", needsHost, () => {
         "ansible.cfg":
           "[defaults]\ngathering = explicit\nlocal_tmp = .tmp\n[ssh_connection]\nssh_args = -C\npipelining = true\n",
         "group_vars/all.yml": "word: geo\n",
-        "roles/geoip/tasks/main.yml": `- shell: '. /etc/roled/environment; echo {{ word }}$V >>/tmp/order; [ $V != 3 ]'\n`,
+        "roles/geoip/tasks/main.yml": `- shell: '. /etc/roled/environment; echo {{ word }}$V >>/tmp/order; [ $V != 3 ]'\n- { ping: , when: false }\n`,
+        "roles/geoip/library/ping.py": "#!/usr/bin/python3\nprint('{}')\n",
       });
       const roles = { names: ["geoip"], inventory: ["hosts.ini"] };
       const withEnv = (env) =>
