@@ -296,3 +296,10 @@ test("the url lookup reads a page, and pip and modprobe give their programs the 
   assert.match((await project.play("-l a")).stdout, /changed=3/);
   assert.equal(project.read("notes"), "install --no-deps django>1,<2 six\nmade_up a=1 b=2\none+two\n");
 });
+
+test("a name in a play's pattern that is no group and no host is a warning", async () => {
+  const project = playProject("", { "site.yml": "- { hosts: 'a,wbe', gather_facts: false, tasks: [debug: ] }" });
+  const { code, text } = await project.play();
+  assert.equal(code, 0);
+  assert.deepEqual(text.match(/no group or host is named \w+/g), ["no group or host is named wbe"]);
+});

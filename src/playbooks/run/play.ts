@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import { hashPassword, randomSalt } from "../../ansible/filters/crypt/password-hash.ts";
 import { seeded } from "../../ansible/filters/random.ts";
+import { unknownNames } from "../../ansible/inventory/patterns.ts";
 import { type Data, neverRendered } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { redact } from "../../core/redact.ts";
@@ -118,6 +119,8 @@ export async function runPlay(run: RunState, play: Play): Promise<void> {
   const forcesHandlers = evaluator.flag(keywords.get("force_handlers")) ?? run.options.forceHandlers;
   const isLinear = LINEAR.test(strategyOf(run, play));
   const [roleCount, handlerCount] = [play.roles.length, play.handlers.length];
+  for (const unknown of unknownNames(run.variables.inventoryIn(play.folder), patternOf(run, play).join(",")))
+    run.observer.warn(redact(`no group or host is named ${unknown}`));
   if (allHosts.length === 0) {
     run.observer.play?.(name);
     run.observer.note?.("skipping: no hosts matched");

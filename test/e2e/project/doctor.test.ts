@@ -35,11 +35,11 @@ test("a missing or old program fails only if the project needs it, and each has 
   assert.match(about("cluster").fix, /KUBECONFIG/);
 });
 
-test("ansible-playbook is asked for only where a service has roles", async () => {
+test("ansible-playbook is optional, and looked for only where a service has roles", async () => {
   const env = { PATH: tempProject() };
   const roles = { "api.yml": "service: { group: all, deploy: { roles: [tune] } }", "roles/tune/tasks/main.yml": "[]" };
   const about = async (files) => (await doctor(tempProject({ ...SERVICES, hosts: "web1\n", ...files }), [], env)).about;
-  assert.equal((await about(roles))("ansible-playbook").status, "failed");
+  assert.equal((await about(roles))("ansible-playbook").status, "warning");
   assert.equal((await about({}))("ansible-playbook"), undefined);
 });
 
