@@ -7,7 +7,7 @@ import { globSync } from "tinyglobby";
 const USUAL = ["helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.d"];
 const OTHERS = "{,*/}helmfile{.yaml,.yml,.yaml.gotmpl,.yml.gotmpl,.d}";
 /** The lines of a top-level `environments`, with the template actions and comments among them. */
-const BLOCK = /^\uFEFF?environments:(.*(?:\r?\n(?:[ \t#{].*)?)*)/gm;
+const BLOCK = /^\uFEFF?environments:(.*(?:(?:\r\n?|\n)(?:[ \t#{].*)?)*)/gm;
 const KEY = /^([ \t]+)["']?(\w[\w.-]*)["']?:/gm;
 
 export const HELMFILE_NOTE = "These stacks are read by running helmfile, so it must be on PATH, in CI too.";
