@@ -12,6 +12,14 @@ export const activeHolds = (deployed: Pick<DeployedUnit, "holds"> | undefined, d
 
 export const heldHostsOf = (holds: readonly Hold[]): string[] => holds.flatMap(({ hosts = [] }) => hosts);
 
+export type HeldUnit = Pick<DeployedUnit, "metadata" | "holds">;
+
+/** A rename would change the hosts that are held under the former name, so any hold there stops all of it. */
+export function inheritedHolds(unit: Unit, stored: Iterable<HeldUnit>): Hold[] {
+  const predecessors = "renamedFrom" in unit ? [...stored].filter(({ metadata }) => isPredecessor(metadata, unit)) : [];
+  return predecessors.flatMap((old) => activeHolds(old)).map((hold) => ({ ...hold, hosts: undefined }));
+}
+
 /** Whether the holds leave nothing of a change to be made. */
 export function stopsAll(holds: readonly Hold[], { action, hosts = [] }: UnitChange): boolean {
   if (holds.some((hold) => !hold.hosts || action !== "update")) return true;
@@ -68,16 +76,9 @@ export function markWaiting({ changes, staying, records, digestOf }: WaitingRequ
   const waiting = new Waiting();
   for (const unit of staying) {
     const key = keyOf(unit);
-    // A rename would change the hosts that are held under the former name.
-    const predecessor =
-      "renamedFrom" in unit ? [...records.values()].find((old) => isPredecessor(old.metadata, unit)) : undefined;
-    const inherited = activeHolds(predecessor).map((hold) => ({
-      ...hold,
-      hosts: undefined,
-    }));
     const change = waiting.decide(unit, marked.get(key), [
       ...activeHolds(records.get(key), digestOf(key)),
-      ...inherited,
+      ...inheritedHolds(unit, records.values()),
     ]);
     if (change) marked.set(key, change);
   }

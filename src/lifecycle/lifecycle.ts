@@ -178,8 +178,10 @@ export class Lifecycle {
     const renamedTo = this.preparer.renamedTo(deployed);
     if (renamedTo !== undefined) return renameOf(unit, renamedTo);
     if (this.successions.handedOver(deployed.metadata)) {
-      const hosts = (await this.handlerFor(deployed.metadata)).hostNames?.(deployed.state) ?? [];
-      return this.successions.changeOf(deployed.metadata, hosts, this.settings.options);
+      const { hostNames, removals } = await this.handlerFor(deployed.metadata);
+      const removalsBy = (successor: PlannedUnit): readonly string[] => removals?.(successor, deployed.state) ?? [];
+      const hosts = hostNames?.(deployed.state) ?? [];
+      return this.successions.changeOf(deployed.metadata, hosts, this.settings.options, removalsBy);
     }
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
     const handler = await this.handlerFor(deployed.metadata);

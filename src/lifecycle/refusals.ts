@@ -71,6 +71,14 @@ export function heldProblem(unit: DesiredUnit, holds: readonly Hold[]): Problem 
   };
 }
 
+export function heldRename(unit: DesiredUnit, holds: readonly Hold[]): Problem | undefined {
+  if (holds.length === 0) return undefined;
+  return {
+    message: `the former name of ${nameOf(unit)} is ${holds.map(describeHold).join("; and ")}`,
+    hint: "when that is over, run `specwave unhold` with the former name",
+  };
+}
+
 /** A change that was shown and agreed to. */
 export interface ApprovedChange extends UnitChange {
   /** The digest of what was shown. It is unset for a removal, and while the unit's values are not known. */

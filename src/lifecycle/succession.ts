@@ -41,11 +41,25 @@ export class Successions {
     return successors.length > 0 ? successors.flatMap(({ hosts }) => hosts.map(({ name }) => name)) : undefined;
   }
 
-  /** A host that the successor lacks loses the service, which needs consent as any removal does. */
-  changeOf(old: UnitMetadata, hosts: readonly string[], { limit }: HandlerOptions): UnitChange {
+  /**
+   * What the successor lacks needs consent, as any removal does: a host, or an instance or the service on a host that it has.
+   * `removalsBy` says what a successor would take away if it were the old unit's next version.
+   */
+  changeOf(
+    old: UnitMetadata,
+    hosts: readonly string[],
+    { limit }: HandlerOptions,
+    removalsBy: (successor: PlannedService) => readonly string[] = () => [],
+  ): UnitChange {
     const kept = this.handedOver(old) ?? [];
     const change = changeInWords(keyOf(old), "rename", `it is now service ${this.successorsOf(old)[0]?.id}`);
-    const removals = hosts.filter((host) => !kept.includes(host)).map((host) => `host ${host}`);
+    const lackedBy = (names: readonly string[]): string[] =>
+      hosts.filter((host) => !names.includes(host)).map((host) => `host ${host}`);
+    const parts = this.successorsOf(old).flatMap((successor) => {
+      const elsewhere = lackedBy(successor.hosts.map(({ name }) => name));
+      return removalsBy(successor).filter((part) => !elsewhere.includes(part));
+    });
+    const removals = [...lackedBy(kept), ...parts];
     const leftOut = hosts.filter((host) => limit && !limit.includes(host));
     return { ...change, removals, ...(leftOut.length > 0 && { waits: `--limit leaves out ${someOf(leftOut, 5)}` }) };
   }

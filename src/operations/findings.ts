@@ -22,7 +22,7 @@ export async function withHolds(run: Run, { plan, state }: Start, found: Diff): 
   const unselected = await diffUnits(run.lifecycle, { ...run.workspace, units, leaving: [], records: state.units });
   // Pulumi reports the units of a user's own program each after its needs, too.
   const standalone = [...found.prepared].flatMap(
-    ([unit, prepared]): Unit | [] => (!planned.has(unit) && (prepared ?? records.get(unit))?.metadata) || [],
+    ([unit, prepared]): Unit | [] => (!planned.has(unit) && (prepared?.unit ?? records.get(unit)?.metadata)) || [],
   );
   const marked = markWaiting({
     changes: [...found.changes, ...unselected.changes],

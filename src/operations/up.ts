@@ -29,7 +29,8 @@ const isWhollyRecorded = ({ prepared }: Application, state: StackState): boolean
 
 /** A host that has left a service loses it in a second pass, and only when all else has succeeded. */
 async function applyWithRemovalsLast(run: Run, scope: ProgramRun, found: Application): Promise<RunResult> {
-  const later = found.changes.filter(({ removals }) => removals.length > 0);
+  // Pulumi deletes a renamed service's old record last anyway, and a second pass would not find it.
+  const later = found.changes.filter(({ action, removals }) => action !== "rename" && removals.length > 0);
   const deferRemovals = later.length > 0 && found.changes.length > 1;
   const first = await applyChanges(run, scope, { ...found, deferRemovals });
   if (!deferRemovals || !succeeded(first)) return first;

@@ -3,6 +3,7 @@
 import type { Listing, ProgramInput } from "../../components/program-input.ts";
 import { type Problem, problemsOf, SpecwaveError } from "../../core/errors.ts";
 import type { Interruption } from "../../core/interruption.ts";
+import type { HeldUnit } from "../../lifecycle/holds.ts";
 import type { Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
 import { ARGUMENTS_FUNCTION, FAILURE_FUNCTION, LIST_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
@@ -79,7 +80,8 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
     if (event.type === "failed") failures.set(event.unit, problemsOf(event.error));
     request.provider?.onEvent?.(event);
   };
-  const resources = new Resources(lifecycle, { ...request.provider, onEvent });
+  const storedUnits = async (): Promise<HeldUnit[]> => [...state.units.values()].map(({ deployed }) => deployed);
+  const resources = new Resources(lifecycle, { ...request.provider, storedUnits, onEvent });
   if (reader) resources.read = reader.read;
   const urns = changing?.flatMap((unit) => state.units.get(unit)?.resource.urn ?? []);
   const restoreIfCut = urns && keepLastGood(workspace, new Set(urns));

@@ -76,6 +76,11 @@ function onEvent(event: ProviderEvent): void {
 let exported: ReturnType<typeof exportWithSecrets> | undefined;
 let stored: Promise<StoredSummary[]> | undefined;
 
+function storedUnits(stack: string): Promise<StoredSummary[]> {
+  stored ??= readStoredUnits(root, stack);
+  return stored;
+}
+
 /** Answers a program that declares its units with what must stop the run, and which other units must stay. */
 async function invoke(name: string, args: Properties): Promise<Properties | undefined> {
   if (name === ARGUMENTS_FUNCTION) {
@@ -86,8 +91,8 @@ async function invoke(name: string, args: Properties): Promise<Properties | unde
   const declaration = args as unknown as Declaration & { readonly stack: string; readonly isPreview: boolean };
   lifecycle.declare(declaration);
   resources.previewed ??= new Previewed(root, declaration.isPreview);
-  stored ??= readStoredUnits(root, declaration.stack);
-  const units = await stored;
+  // If Pulumi cannot be asked, each unit is still guarded by its own record. A rename has none, and fails.
+  const units = await storedUnits(declaration.stack).catch(() => []);
   const older = lifecycle.settings.allowOlder
     ? undefined
     : await olderCommit(root, [latestOf(units.map(({ commit }) => commit))]);
@@ -97,7 +102,7 @@ async function invoke(name: string, args: Properties): Promise<Properties | unde
   };
 }
 
-const resources = new Resources(lifecycle, { onEvent, passesOverHeld: true, isPrinted: true });
+const resources = new Resources(lifecycle, { onEvent, storedUnits, passesOverHeld: true, isPrinted: true });
 const serving = serveProvider(resources, { invoke, cancel: () => interruption.abort() });
 serving.then(({ port }) => process.stdout.write(`${port}\n`));
 

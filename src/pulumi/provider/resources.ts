@@ -5,11 +5,11 @@ import { changeInWords, needsApply } from "../../lifecycle/changes.ts";
 import type { UnitAddress } from "../../lifecycle/context.ts";
 import { changeOfDraft } from "../../lifecycle/draft.ts";
 import { maskHidden } from "../../lifecycle/hidden.ts";
-import { activeHolds, Waiting } from "../../lifecycle/holds.ts";
+import { activeHolds, type HeldUnit, inheritedHolds, Waiting } from "../../lifecycle/holds.ts";
 import type { Declaration, Lifecycle } from "../../lifecycle/lifecycle.ts";
 import type { Observation } from "../../lifecycle/live.ts";
 import { type DeployedUnit, type DesiredUnit, draftMetadata, type PreparedUnit } from "../../lifecycle/record.ts";
-import { type ApprovedChange, refuse, unapproved } from "../../lifecycle/refusals.ts";
+import { type ApprovedChange, heldRename, refuse, unapproved } from "../../lifecycle/refusals.ts";
 import { compareSnapshots } from "../../lifecycle/snapshot.ts";
 import type { EntryChange, UnitChange } from "../../model/change.ts";
 import type { Hold } from "../../model/hold.ts";
@@ -50,6 +50,8 @@ export interface ProviderOptions {
   readonly isPrinted?: boolean;
   /** Hosts that have left a service keep it for now. */
   readonly deferRemovals?: boolean;
+  /** The units that the stack had when the run began. Only a rename asks for them. */
+  storedUnits(stack: string): Promise<readonly HeldUnit[]>;
   onEvent(event: ProviderEvent): void;
 }
 
@@ -157,7 +159,8 @@ export class Resources {
     if (approved) return undefined;
     const { unit } = address;
     const found = await this.lifecycle.findChange(address, prepared, stored);
-    const holds = activeHolds(stored, prepared.digest);
+    const inherited = await this.holdsOnFormerName(address, prepared);
+    const holds = [...activeHolds(stored, prepared.digest), ...inherited];
     const change = passesOverHeld ? this.waiting.decide(prepared.metadata, found, holds) : found;
     if (stored) {
       const observation = await this.lifecycle.observe(address, stored, prepared.unit);
@@ -166,6 +169,10 @@ export class Resources {
     }
     if (change) onEvent({ type: "change", unit, change, prepared, stored });
     return change;
+  }
+
+  private async holdsOnFormerName({ stack }: UnitAddress, { unit }: PreparedUnit): Promise<Hold[]> {
+    return "renamedFrom" in unit ? inheritedHolds(unit, await this.options.storedUnits(stack)) : [];
   }
 
   /** Only these paths are printed, so a preview shows the changed lines and nothing else. */
@@ -207,6 +214,8 @@ export class Resources {
     const old = tryReadRecord(outputs);
     this.refuseIfInterrupted();
     if (approved) {
+      // A preview cannot tell that a service is renamed while its values are not known.
+      refuse(heldRename(prepared, await this.holdsOnFormerName(address, prepared)));
       const change = (await this.lifecycle.findChange(address, prepared, old)) ?? changeInWords(address.unit, "update");
       refuse(unapproved({ ...change, digest: prepared.digest }, approved));
     }

@@ -32,9 +32,9 @@ async function exportStack(root: string, stack: string, ...flags: string[]): Pro
 export const exportWithSecrets = (root: string, stack: string): Promise<readonly ExportedResource[]> =>
   exportStack(root, stack, "--show-secrets");
 
-/** It decrypts nothing. If Pulumi cannot be asked it gives nothing, and each unit is still guarded by its own record. */
+/** It decrypts nothing. */
 export async function readStoredUnits(root: string, stack: string): Promise<StoredSummary[]> {
-  return (await exportStack(root, stack).catch(() => [])).flatMap(({ parent = "", outputs }) => {
+  return (await exportStack(root, stack)).flatMap(({ parent = "", outputs }) => {
     if (typeof outputs?.__unit !== "string") return [];
     const { facts: metadata, holds, commit } = JSON.parse(outputs.__unit);
     return {

@@ -5,7 +5,7 @@ import { findTool } from "../../../scripts/tools/find.ts";
 import { exec, shellQuote } from "../../../src/core/exec.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { ROOT, specwave, tempProject, writeFiles } from "../../support/project.ts";
-import { pulumiPath } from "../../support/pulumi.ts";
+import { addPulumiProgram, pulumi, pulumiPath } from "../../support/pulumi.ts";
 import { environmentOf, pidOf, pidsOf, startHosts, stopHosts, versionsOn } from "../../support/services.ts";
 import { requires } from "../../support/tools.ts";
 
@@ -78,6 +78,48 @@ describe("services through the command line", { ...needsHost, ...requires("pulum
     assert.equal(await pidOf(hosts[1], "api"), 0);
     await run("down --yes");
     assert.equal(await pidOf(hosts[0], "api"), 0);
+  });
+
+  test("under bare pulumi, a rename waits while the old name is held, and then hands the host over", async () => {
+    const [host] = hosts;
+    const { root, run, write } = project({ "hosts.ini": inventoryOf([host]), "specs/x.yml": spec("former") });
+    addPulumiProgram(root);
+    await run("up --yes");
+    await run("hold former --reason incident");
+    const pid = await pidOf(host, "former");
+    write({ "specs/x.yml": spec("latter", { renamed_from: "former" }) });
+    async function up() {
+      const { code, stdout, stderr } = await pulumi(root, ["up", "--yes", "--skip-preview", "--stack", "prod"]);
+      assert.equal(code, 0, stdout + stderr);
+      return stdout + stderr;
+    }
+    assert.match(await up(), /service latter: its change waits, as it is held.*incident/);
+    assert.deepEqual([await pidOf(host, "former"), await pidOf(host, "latter")], [pid, 0]);
+
+    await run("unhold former");
+    await up();
+    assert.deepEqual([await pidOf(host, "former"), (await pidOf(host, "latter")) > 0], [0, true]);
+    assert.match(await run("diff --detailed-exitcode"), /no changes, 1 unchanged/);
+  });
+
+  test("a rename in a program of the user's own waits for a hold, and needs --prune to drop an instance", async () => {
+    const [host] = hosts;
+    const root = tempProject({ "hosts.ini": inventoryOf([host]) });
+    const program = (name, more) => `import { Service } from "specwave/pulumi";
+new Service("${name}", { inventory: "hosts.ini", group: "web", exec: { start: "/bin/sleep infinity" }, ${more} });`;
+    const run = (line) => specwave(root, [...line.split(" "), "-s", "prod"], { env: { PATH: pulumiPath() } });
+    addPulumiProgram(root, program("mine", "instances: { a: {}, b: {} }"), "index.ts");
+    for (const line of ["up --yes", "hold mine --reason incident"]) assert.equal((await run(line)).code, 0);
+    const pid = await pidOf(host, "mine@b");
+    writeFiles(root, { "index.ts": program("ours", 'renamed_from: "mine", instances: { a: {} }') });
+    const { stdout, stderr } = await run("up --yes");
+    assert.match(stdout + stderr, /held +service ours +it is held/);
+    await run("unhold mine");
+    assert.match((await run("up --yes")).stderr, /--prune/);
+    assert.deepEqual([await pidOf(host, "mine@b"), await pidOf(host, "ours@a")], [pid, 0]);
+    const pruned = await run("up --yes --prune");
+    assert.equal(pruned.code, 0, pruned.stdout + pruned.stderr);
+    assert.deepEqual([await pidOf(host, "mine@b"), (await pidOf(host, "ours@a")) > 0], [0, true]);
   });
 
   test("what Ansible deployed from the same templates is adopted with no restart", async () => {
