@@ -95,6 +95,9 @@ function extract({ kind, name, strip }: Artifact, file: string, scratch: string,
       : sh`unzip -q -o -d ${whole} ${file}`;
   const checkZip = sh`command -v unzip >/dev/null || { echo 'a zip archive needs unzip on the host'; exit 1; }
     if unzip -Z1 ${file} 2>/dev/null | grep -E '^/|(^|/)\.\.(/|$)'; then echo ${OUTSIDE}; exit 1; fi`;
+  // A zip from macOS has a second top folder, whose entries would clash with the real ones.
+  const stripZip = sh`rm -rf -- ${`${whole}/__MACOSX`}
+    find ${whole} -mindepth ${strip + 1} -maxdepth ${strip + 1} -exec mv -t ${tree} -- {} +`;
   return sh`${kind === "zip" && checkZip}
     code=0
     said=$(LC_ALL=C ${unpack} 2>&1 </dev/null) || code=$?
@@ -102,7 +105,7 @@ function extract({ kind, name, strip }: Artifact, file: string, scratch: string,
       *'Removing leading'* | *"contains '..'"*) echo "$said"; echo ${OUTSIDE}; exit 1 ;;
     esac
     [ $code = 0 ] || { echo "$said"; echo ${`it cannot be unpacked as a ${kind} archive`}; exit 1; }
-    ${kind === "zip" && strip > 0 && sh`find ${whole} -mindepth ${strip + 1} -maxdepth ${strip + 1} -exec mv -t ${tree} -- {} +`}
+    ${kind === "zip" && strip > 0 && stripZip}
     [ -n "$(ls -A ${tree})" ] || { echo ${`the archive is empty${strip > 0 ? ` with strip: ${strip}` : ""}`}; exit 1; }
     [ -z "$(find ${tree} -type b -o -type c)" ] || { echo 'the archive holds a device'; exit 1; }
     chmod -R go-w,a-s ${tree}

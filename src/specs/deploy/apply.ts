@@ -56,7 +56,8 @@ export async function apply(
   const changing = goals.filter((target) => !settled.includes(target));
   const unshown = changing.map((target) => findUnshownChanges(target, before.get(target.host.name), context));
   throwIfAny((await Promise.all(unshown)).flat());
-  throwIfAny(await onEach(settled, keep));
+  const latest = changing.length === 0 ? state?.revision?.number : undefined;
+  throwIfAny(await onEach(settled, (target) => keep(target, latest, service.pauseSeconds)));
   const rollout = rolloutDigest(wanted);
   const number = nextNumber(rollout, { records: goals.map(({ found }) => found.record), changing }, state, context);
   const { serial, autoRollback, stableSeconds, pauseSeconds, roles } = service;
@@ -64,7 +65,7 @@ export async function apply(
   for (const note of new Set((await Promise.all(changing.map((target) => renameNotes(target, context)))).flat()))
     context.note(note);
   const batchSize = batchSizeOf(serial, service.hosts.filter(isMember).length);
-  const stamp = newStamp(number, rollout, context);
+  const stamp = { ...newStamp(number, rollout, context), pauseSeconds };
   const result = await rollOut({ ...settings, goals: changing, batchSize, roles, stamp }, context);
   const outcomes = new Map([...result.outcomes, ...settled.map(({ host }) => [host.name, "deployed"] as const)]);
   const unmoved = result.problems.length > 0 ? [] : await onEach(goals, ({ host }) => finishRename(host));
@@ -107,15 +108,20 @@ async function surveyTargets(
   return targets.flat();
 }
 
-/** A host that needs nothing may still bear an old name of the service's owner, or its own old name. */
-async function keep({ host, found }: HostTarget): Promise<void> {
+/**
+ * A host that needs nothing may still bear an old name of the service's owner, or its own old name.
+ * A new pause alone makes no revision, so the `latest` one takes it.
+ */
+async function keep({ host, found }: HostTarget, latest: number | undefined, pauseSeconds?: number): Promise<void> {
   const { record } = found;
   const stamps = { owner: host.owner, host: host.name };
-  if (record && (record.owner !== stamps.owner || record.host !== stamps.host)) {
+  const stale = record?.revisions.find((entry) => entry.number === latest && entry.pauseSeconds !== pauseSeconds);
+  if (record && (stale || record.owner !== stamps.owner || record.host !== stamps.host)) {
+    const revisions = record.revisions.map((entry) => (entry === stale ? { ...entry, pauseSeconds } : entry));
     await change(
       host,
       "write its record",
-      storeRecord(host.service, { ...record, ...stamps, dropIns: acceptedDropIns(found) }, record),
+      storeRecord(host.service, { ...record, ...stamps, revisions, dropIns: acceptedDropIns(found) }, record),
     );
   }
   host.context.event({ step: "inspect", host: host.name, outcome: "unchanged" });

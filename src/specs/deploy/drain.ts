@@ -4,10 +4,11 @@ import { exec } from "../../core/exec.ts";
 import { rememberSecretsOf } from "../../core/redact.ts";
 import { excerpt, Host } from "../../hosts/host.ts";
 import { holdLock, sh, userCommand } from "../../hosts/script.ts";
-import { type HostCommand, LOCAL } from "../../model/service.ts";
+import { type HostCommand, isMember, LOCAL } from "../../model/service.ts";
 import { change } from "./converge.ts";
 import { type Deployment, environmentOf } from "./deployment.ts";
 import { isHostFailure, onEach, summarize } from "./reach.ts";
+import { entryOf, type HostRecord, readRevision } from "./record.ts";
 import type { RecordKeeper } from "./record-keeper.ts";
 import type { ServiceHost } from "./service-host.ts";
 
@@ -46,6 +47,12 @@ function runStep(
   });
 }
 
+/** The revision whose `drain` runs when a host loses the service. */
+export async function tryReadDraining(host: ServiceHost, record: HostRecord): Promise<Deployment | undefined> {
+  const entry = [record.good, record.current].map((number) => entryOf(record, number)).find((each) => each?.drains);
+  return entry && readRevision(host, entry.number);
+}
+
 /** Where nothing `isServing`, a failure is only a warning: a command that asks the dead process must not block its repair. */
 export async function drain(keeper: RecordKeeper, deployment: Deployment, isServing: boolean): Promise<void> {
   const { host, record } = keeper;
@@ -62,13 +69,14 @@ export async function drain(keeper: RecordKeeper, deployment: Deployment, isServ
   }
 }
 
-/** Call it once the host is as the deployment says. A stopped one stays drained. */
+/** Call it once the host is as the deployment says. One that is stopped, or has only files left, stays drained. */
 export async function undrain(keeper: RecordKeeper, deployment: Deployment): Promise<void> {
   const { host } = keeper;
   const { drained } = keeper.existing;
   if (!drained) return;
-  if (deployment.stopped) {
-    host.context.note(`${host.name} is stopped, and stays drained`);
+  if (!isMember(deployment) && drained.onPurpose) return;
+  if (deployment.stopped || !isMember(deployment)) {
+    host.context.note(`${host.name} ${deployment.stopped ? "is stopped" : "has lost the service"}, and stays drained`);
     return keeper.amend({ drained: { ...drained, onPurpose: true } });
   }
   const command = deployment.undrain ?? drained.undrain;

@@ -7,7 +7,7 @@ import { type RevisionEntry, tryHomeOf } from "./record.ts";
 /** What all hosts of one rollout record about it. */
 export type RevisionStamp = Pick<
   RevisionEntry,
-  "number" | "time" | "user" | "commit" | "dirty" | "rollout" | "rollbackTo"
+  "number" | "time" | "user" | "commit" | "dirty" | "rollout" | "rollbackTo" | "pauseSeconds"
 >;
 
 /** A deployment's packages at the versions that a revision had. */

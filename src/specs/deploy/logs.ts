@@ -2,20 +2,33 @@
 import { throwIfAny } from "../../core/errors.ts";
 import { maskOutput } from "../../hosts/host.ts";
 import { printJournal } from "../../hosts/journal.ts";
+import { parseReport, report, type Script, sh } from "../../hosts/script.ts";
 import type { HandlerContext, LogQuery } from "../../model/handler.ts";
 import { allUnitsOf } from "./deployment.ts";
 import { isInLimit, onEach, summarize } from "./reach.ts";
-import { readRecord, readRevision } from "./record.ts";
+import { claimed, type HostRecord, isClaimedByAnother, readRecord, readRevision } from "./record.ts";
 import { locate } from "./rename.ts";
 import { ServiceHost } from "./service-host.ts";
 import { factsOf, hostsOf, type ServiceState } from "./state.ts";
+
+/** Another service may have taken a name that this one had. Its secrets are not known here, and would not be masked. */
+async function withoutTaken(host: ServiceHost, { claims }: HostRecord, units: readonly string[]): Promise<string[]> {
+  const own = [...claimed("unit", claims), ...claimed("job", claims)];
+  const ask = (unit: string): Script =>
+    sh`if ${isClaimedByAnother(host.service, `unit:${unit}`)} || ${isClaimedByAnother(host.service, `job:${unit}`)}; then
+      ${report(unit, sh`true`)}
+    fi`;
+  const questions = units.filter((unit) => !own.includes(unit)).map(ask);
+  const taken = parseReport(questions.length > 0 ? await host.run("read its records", sh`${questions}`) : "");
+  return units.filter((unit) => !taken.has(unit));
+}
 
 async function readLogs(host: ServiceHost, query: LogQuery): Promise<void> {
   const record = await readRecord(host);
   if (!record) throw host.error("it has no record of the service");
   // Reading a revision has its secrets masked, and an old line may hold one that has been replaced since.
   const revisions = await Promise.all(record.revisions.map(({ number }) => readRevision(host, number)));
-  const units = [...new Set(revisions.flatMap(allUnitsOf))];
+  const units = await withoutTaken(host, record, [...new Set(revisions.flatMap(allUnitsOf))]);
   if (units.length === 0) throw host.error("the service has no unit, and so no journal");
   const onLine = (line: string): void => query.onLine(host.name, maskOutput(line));
   const code = await host.stream(printJournal(units, query), { onLine });

@@ -27,6 +27,8 @@ export interface RevisionEntry {
   /** `started` stays behind when a run is cut short. */
   readonly outcome: "found" | "started" | "deployed" | "failed";
   readonly rollbackTo?: number;
+  /** The wait between batches, which a rollback to this revision keeps. It is in no digest. */
+  readonly pauseSeconds?: number;
   /** Of this host's deployment. */
   readonly digest: string;
   /** Of all hosts' deployments, so that a canary and the rest of its rollout share a number. */

@@ -2,18 +2,17 @@ import { problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { sh } from "../../hosts/script.ts";
 import { readUnit } from "../../hosts/systemd.ts";
 import { change, releaseHolds, withdraw } from "./converge.ts";
-import { drain } from "./drain.ts";
-import { claimed, deleteRecords, entryOf, type HostRecord, readRevision } from "./record.ts";
+import { drain, tryReadDraining } from "./drain.ts";
+import { claimed, deleteRecords, type HostRecord } from "./record.ts";
 import { RecordKeeper } from "./record-keeper.ts";
 import type { ServiceHost } from "./service-host.ts";
 import { tidyReleases } from "./tidy.ts";
 
 async function drainFirst(host: ServiceHost, record: HostRecord): Promise<void> {
-  const entry = [record.good, record.current].map((number) => entryOf(record, number)).find((each) => each?.drains);
-  if (!entry) return;
+  const deployment = await tryReadDraining(host, record);
+  if (!deployment) return;
   const units = await Promise.all(claimed("unit", record.claims).map((unit) => readUnit(host, unit)));
   const isServing = units.some((unit) => unit?.isRunning);
-  const deployment = await readRevision(host, entry.number);
   try {
     await drain(new RecordKeeper(host, record), deployment, isServing);
   } catch (error) {

@@ -15,19 +15,19 @@ export async function previewRollback(
   context: HandlerContext,
   applied: Snapshot,
 ): Promise<RollbackPreview> {
-  const { number, goals, changing, left } = await planRollback(state, to, context);
+  const { number, pauseSeconds, goals, changing, left } = await planRollback(state, to, context);
   const then = goals.map(({ host, deployment }) => ({ name: host.name, deployment }));
   const now = await Promise.all(goals.map((target) => showNow(target, context)));
   // A value that is secret in one of the two revisions may have been written in clear in the other.
   const mask = (text: string): string => (context.options.reveal ? text : redact(text));
-  const snapshot = (shown: readonly ShownHost[]): Snapshot =>
+  const snapshot = (of: ServiceState, shown: readonly ShownHost[]): Snapshot =>
     Object.fromEntries(
-      Object.entries(snapshotWith(state, shown, applied, context)).map(([key, text]) => [key, mask(text)]),
+      Object.entries(snapshotWith(of, shown, applied, context)).map(([key, text]) => [key, mask(text)]),
     );
   return {
     revision: number,
-    before: snapshot(now),
-    after: snapshot(then),
+    before: snapshot(state, now),
+    after: snapshot({ ...state, pauseSeconds }, then),
     secrets: [...new Set(changing.flatMap(secretsGoingBack))],
     notes: [...left.values()].map(({ message }) => message.replace("was not", "would not be")),
     ...summarizeEffects(await Promise.all(changing.map(effectOf))),

@@ -26,6 +26,8 @@ import { factsOf, hostAfter, hostsOf, isOurStamp, type ServiceState, stateOf } f
 /** Where a rollback goes, and how. */
 export interface RollbackPlan {
   readonly number: number;
+  /** That revision's. */
+  readonly pauseSeconds: number | undefined;
   readonly records: readonly HostRecord[];
   /** The hosts that have a revision to go back to, and those of them that are not there already. */
   readonly goals: readonly HostTarget[];
@@ -53,7 +55,8 @@ export async function planRollback(
   const goals = (await survey(seen, context, ({ host, record }) => goalFor(host, record, number))).flat();
   const names = hosts.map(({ name }) => name).filter((name) => !goals.some(({ host }) => host.name === name));
   const left = new Map(names.map((name) => [name, leftBehind(name, number, seen)]));
-  return { number, records, goals, changing: goals.filter((target) => !isThere(target)), left };
+  const pauseSeconds = entriesOf(records).find((entry) => entry.number === number)?.pauseSeconds;
+  return { number, pauseSeconds, records, goals, changing: goals.filter((target) => !isThere(target)), left };
 }
 
 /** The snapshot in which these hosts are as shown. The other hosts stay as `applied` has them. */
@@ -83,10 +86,10 @@ export async function rollback(
   applied: Snapshot = {},
 ): Promise<{ state: ServiceState; snapshot: Snapshot }> {
   const known = hostsOf(state);
-  const { number, records, goals, changing, left } = await planRollback(state, to, context);
-  const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number };
+  const { number, pauseSeconds, records, goals, changing, left } = await planRollback(state, to, context);
+  const stamp = { ...newStamp(lastNumber(records, state) + 1, "rollback", context), rollbackTo: number, pauseSeconds };
   const batchSize = batchSizeOf(state.serial, known.filter(({ has }) => has === "service").length);
-  const result = await rollOut({ ...state, goals: changing, batchSize, stamp }, context);
+  const result = await rollOut({ ...state, pauseSeconds, goals: changing, batchSize, stamp }, context);
   const problems = [...result.problems, ...left.values()];
 
   const hostsAfter = known.map((before) => {
@@ -108,10 +111,10 @@ export async function rollback(
     );
   });
   const revision = result.outcomes.size > 0 ? { number: stamp.number } : state.revision;
-  const after = stateOf({ ...state, revision }, hostsAfter);
+  const after = stateOf({ ...state, pauseSeconds, revision }, hostsAfter);
   if (problems.length > 0) throw new PartialFailure(problems, after);
   const shown = goals.map(({ host, deployment }) => ({ name: host.name, deployment }));
-  return { state: after, snapshot: snapshotWith(state, shown, applied, context) };
+  return { state: after, snapshot: snapshotWith({ ...state, pauseSeconds }, shown, applied, context) };
 }
 
 /** A host that the rollback was meant for, and that still has the revision to get away from. */

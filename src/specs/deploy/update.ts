@@ -1,5 +1,6 @@
 import { exclusively, sh, userCommand } from "../../hosts/script.ts";
 import { isUp, readUnit, type UnitState } from "../../hosts/systemd.ts";
+import { isMember } from "../../model/service.ts";
 import { CALLS_FOR_RESTART, findNews, hasAction, type Step, stepsOf } from "./actions.ts";
 import {
   change,
@@ -17,7 +18,7 @@ import {
   stopStaleUnits,
 } from "./converge.ts";
 import { digestOf, environmentOf, NOTHING, unitsOf } from "./deployment.ts";
-import { drain, undrain } from "./drain.ts";
+import { drain, tryReadDraining, undrain } from "./drain.ts";
 import { entryFor, originalOf, type RevisionStamp } from "./entries.ts";
 import { acceptedDropIns, handMadeDropIns, hasAnything, hasPermissions, inspect } from "./inspect.ts";
 import {
@@ -148,9 +149,13 @@ export class HostUpdate {
     const stops = hasAction(this.#steps, "stop") && (units.some(isUp) || !keeper.record?.drained?.onPurpose);
     if (this.#hasDrained || !(hasPackages || stops || this.needsRestart || staleUnits(target).length > 0)) return;
     this.#hasDrained = true;
+    // A host that keeps only files has no `drain` in its new revision.
+    const { host, deployment, found } = target;
+    const isLeaving = !isMember(deployment) && staleUnits(target).length > 0;
+    const former = isLeaving && found.record ? await tryReadDraining(host, found.record) : undefined;
     await drain(
       keeper,
-      target.deployment,
+      former ?? deployment,
       units.some(({ isRunning }) => isRunning),
     );
   }

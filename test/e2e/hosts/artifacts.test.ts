@@ -83,6 +83,8 @@ describe("artifacts and binary files", {
   test("a zip, a plain file and a url are shipped, and a wrong sha256 changes no host", async () => {
     const tool = new FromSpec("tool", hosts);
     pack(join(tool.root, "tool.zip"), { tool: program("zip") });
+    const finder = tempProject({ "__MACOSX/top/tool/._x": "" });
+    execFileSync("zip", ["-qr", join(tool.root, "tool.zip"), "__MACOSX"], { cwd: finder });
     await tool.ship({ artifact: { src: "tool.zip", strip: 1 } });
     assert.deepEqual(await versionsOn(hosts, "tool"), ["zip", "zip"]);
     tool.write({ "tool-linux": program("plain") });

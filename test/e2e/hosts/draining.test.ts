@@ -46,6 +46,31 @@ describe("the steps around a restart", needsHost, () => {
     assert.ok(api.last.notes.includes("web1 is drained for the removal, and stays so"));
   });
 
+  test("a rollback keeps the pause of its revision, also one that was set later by itself", async () => {
+    const slow = new FromSpec("slow", hosts);
+    await slow.ship({ environments: { V: "1" } });
+    await slow.ship({ environments: { V: "1" }, deploy: { pause: 0.1 } });
+    await slow.ship({ environments: { V: "2" } });
+    await slow.rollback();
+    assert.equal(slow.steps, "files restart probe pause files restart probe");
+    assert.match(slow.view.rollout, /^pause 0.1s$/m);
+  });
+
+  test("a host that loses the service and keeps a file is drained first, and stays so until it is back", async () => {
+    const { service: edge, at, notes } = balanced("edge");
+    const on = (group, content = "1") => at("1", { group, files: { "/etc/edge.peers": { content, hosts: "web" } } });
+    await edge.ship(on("web"));
+    await notes();
+    await edge.ship(on("web1"));
+    assert.deepEqual([await notes(), await pidOf(hosts[1], "edge")], ["-web2", 0]);
+    assert.ok(edge.last.notes.includes("web2 has lost the service, and stays drained"));
+    assert.equal(await edge.diff(on("web1")), undefined);
+    await edge.ship(on("web1", "2"));
+    assert.equal(await notes(), "-web1 +web1");
+    await edge.ship(on("web", "2"));
+    assert.equal(await notes(), "+web2");
+  });
+
   test("a failed check or drain restores with no restart", async () => {
     const { service: app, at, notes } = balanced("app", [host]);
     await app.ship(at("1"));

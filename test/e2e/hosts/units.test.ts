@@ -123,6 +123,17 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
     );
   });
 
+  test("a timer starts its job, and status tells of the run that failed", async () => {
+    const tick = new FromSpec("tick", [host]);
+    // It ends the timer, so that no later run is under way when status looks.
+    const unit = { Service: { ExecStopPost: "+/bin/systemctl stop --no-block tick.timer" } };
+    await tick.ship({ exec: { start: "/bin/sh -c 'sleep 2; exit 3'" }, schedule: "*:*:*", unit });
+    await host.run("timeout 30 sh -c 'until systemctl is-failed --quiet tick.service; do sleep 0.1; done'");
+    const { state, hosts } = await tick.status();
+    assert.deepEqual([state, hosts[0].health, hosts[0].job.lastResult], ["failed", "its last run failed", "exit 3"]);
+    await tick.down();
+  });
+
   test("instances restart one after another, each only for its own change, and a dropped one is a removal", async () => {
     const pool = new FromSpec("pool", [host]);
     const spec = (instances, shared = "1") => ({
@@ -161,6 +172,21 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
     const unit = { Service: { ExecStartPre: "/bin/sh -c 'echo the licence has expired; exit 4'" } };
     await assert.rejects(dead.ship({ unit }), /cannot restart dead.service.*log: the licence has expired/s);
     await assert.rejects(dead.ship({ exec: { start: "/no/such/program" } }), /\/no\/such\/program.*203\/EXEC/s);
+  });
+
+  test("a rename asks before it drops an instance, and logs leaves out a former name that is another's now", async () => {
+    const [old, next, heir] = ["old", "next", "old"].map((name) => new FromSpec(name, [host]));
+    await old.ship({ instances: { a: {}, b: {} } });
+    const renamed = await next.plan({ renamed_from: "old", instances: { a: {} } });
+    const lifecycle = next.lifecycle();
+    await lifecycle.prepare(next.address, renamed, undefined);
+    assert.deepEqual((await lifecycle.findRemoval(old.address, old.record)).removals, ["host web1 (instance b only)"]);
+
+    await next.up(renamed);
+    const exec = { start: ["/bin/sh", "-c", "echo heir says $TOKEN; exec sleep infinity"] };
+    await heir.ship({ exec, instances: { a: {} }, secrets: { TOKEN: "heirs-token" } });
+    assert.match(await logsOf(heir), /heir says/);
+    assert.doesNotMatch(await logsOf(next), /heir says/);
   });
 
   test("logs masks an earlier revision's secrets, and following leaves nothing behind", async () => {
