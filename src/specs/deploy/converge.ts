@@ -1,12 +1,10 @@
-import { posix } from "node:path";
 import { makeDirectory } from "../../hosts/directories.ts";
 import { deleteDropIns } from "../../hosts/drop-ins.ts";
-import { deleteFile, moveLink, setPermissions, writeFiles } from "../../hosts/files.ts";
+import { moveLink, setPermissions, writeFiles } from "../../hosts/files.ts";
 import { installPackageFile } from "../../hosts/package-files.ts";
 import { changePackages, hasVersion, packagesIn, reportPackages } from "../../hosts/packages.ts";
 import { linkOf, pathOf } from "../../hosts/releases.ts";
 import { exclusively, parseReport, type Script, sh } from "../../hosts/script.ts";
-import { stopUnit } from "../../hosts/systemd.ts";
 import { isPackage, type PlannedPackage } from "../../model/service.ts";
 import { nameOf, packagePath } from "./artifact.ts";
 import { bytesOf, type Deployment, type HostFile } from "./deployment.ts";
@@ -14,6 +12,7 @@ import { missingHolds } from "./differences.ts";
 import { hasContent, hasPermissions, type Observation } from "./inspect.ts";
 import { blobsFolder, type Claim, claimed, claimsOf, isClaimedByAnother, tryHomeOf } from "./record.ts";
 import { lockService, type ServiceHost } from "./service-host.ts";
+import { withdraw } from "./withdraw.ts";
 
 /** A deployment to bring about on a host, and what is there now. */
 export interface HostTarget {
@@ -125,33 +124,6 @@ export async function releaseHolds(host: ServiceHost, names: readonly string[]):
       ${changePackages(packages, { install: [], hold: [], release: [name] })}
     fi`;
   await change(host, `release ${names.join(", ")}`, ...names.filter((name) => packages.held?.has(name)).map(release));
-}
-
-/** The folders that specwave made for a file of a service's own, the innermost first. */
-function foldersFor(path: string): string[] {
-  const [, inner, outer] = /^((\/etc\/[^/]+)(?:\/[^/]+)?)\/(?:environment|secrets)$/.exec(path) ?? [];
-  if (inner && outer) return [inner, outer];
-  return path.endsWith(".service.d/specwave.conf") ? [posix.dirname(path)] : [];
-}
-
-/** Deletes files, but for those that another service has claimed. */
-export function deleteFiles(service: string, paths: readonly string[]): Script {
-  const folders = paths.flatMap(foldersFor);
-  return sh`${paths.map((path) => sh`${isClaimedByAnother(service, `file:${path}`)} || ${deleteFile(path)}`)}
-    ${folders.length > 0 && sh`rmdir -- ${folders} 2>/dev/null || true`}`;
-}
-
-/**
- * Stops units, then deletes files. No other service looks at claims between that and `afterFiles`.
- * After a rename that was given up halfway, another service may have taken a unit over.
- */
-export function withdraw(service: string, claims: readonly Claim[], afterFiles: Script = sh`true`): Script {
-  const units = claims.filter((claim) => /^(unit|job):/.test(claim));
-  const stop = (claim: Claim): Script =>
-    sh`if ! ${isClaimedByAnother(service, claim)}; then ${stopUnit(claim.replace(/^\w+:/, ""))}; fi`;
-  return sh`${units.map(stop)}
-    ${exclusively("files", sh`${[deleteFiles(service, claimed("file", claims)), afterFiles]}`)}
-    ${units.length > 0 && sh`systemctl daemon-reload`}`;
 }
 
 const staleFiles = (target: HostTarget): Claim[] => staleClaims(target).filter((claim) => claim.startsWith("file:"));

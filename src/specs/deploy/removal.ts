@@ -1,12 +1,13 @@
 import { problemsOf, SpecwaveError } from "../../core/errors.ts";
 import { sh } from "../../hosts/script.ts";
 import { readUnit } from "../../hosts/systemd.ts";
-import { change, releaseHolds, withdraw } from "./converge.ts";
+import { change, releaseHolds } from "./converge.ts";
 import { drain, tryReadDraining } from "./drain.ts";
 import { claimed, deleteRecords, type HostRecord } from "./record.ts";
 import { RecordKeeper } from "./record-keeper.ts";
 import type { ServiceHost } from "./service-host.ts";
 import { tidyReleases } from "./tidy.ts";
+import { withdraw } from "./withdraw.ts";
 
 async function drainFirst(host: ServiceHost, record: HostRecord): Promise<void> {
   const deployment = await tryReadDraining(host, record);

@@ -5,7 +5,6 @@ import { CALLS_FOR_RESTART, findNews, hasAction, type Step, stepsOf } from "./ac
 import {
   change,
   createAccount,
-  deleteFiles,
   filesToWrite,
   type HostTarget,
   installArtifact,
@@ -37,6 +36,7 @@ import { RecordKeeper } from "./record-keeper.ts";
 import { restore } from "./restore.ts";
 import { lockService } from "./service-host.ts";
 import { type Healthy, recheck, runChecks, takeSteps } from "./start.ts";
+import { deleteFiles } from "./withdraw.ts";
 
 const NO_RECORD: HostRecord = { owner: "", host: "", claims: [], current: FOUND, restartOwed: false, revisions: [] };
 
