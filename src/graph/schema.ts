@@ -12,7 +12,6 @@ const namedNeeds = z.record(
   z.string(),
   z.nullable(
     z.strictObject({
-      /** A run that leaves this need out goes on, with a warning. */
       optional: optional(z.boolean(), "A run that leaves this need out goes on, with a warning."),
     }),
   ),
@@ -33,11 +32,9 @@ const expression = z
 
 export const needsSchema = described(
   z.strictObject({
-    /** @example { "postgres@data": {}, "redis@data": { optional: true } } */
     releases: optional(namedNeeds, "Releases, by identity."),
     services: optional(namedNeeds, "Services, by name."),
     tasks: optional(namedNeeds, "Tasks, by name."),
-    /** Every unit with these labels. A run may leave them out. */
     matchLabels: optional(labelsSchema, "Every unit with these labels. A run may leave them out."),
     matchLabelsExpressions: optional(z.array(expression), "Narrows `matchLabels`, or stands alone."),
   }),

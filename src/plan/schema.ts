@@ -23,7 +23,6 @@ const variableName = z
 const oneOrMore = z.union([z.string(), z.readonly(z.array(z.string()))]);
 
 export const taskSchema = z.strictObject({
-  /** A shell command. Pass secrets in `environment`, since a command is shown in previews. */
   run: optional(
     z.string().check(z.minLength(1)),
     "A shell command. It is shown in previews, so pass secrets in `environment`.",
@@ -36,40 +35,32 @@ export const taskSchema = z.strictObject({
   skipTags: optional(oneOrMore, "For a playbook, not the tasks with these tags."),
   limit: optional(oneOrMore, "For a playbook, only the hosts that match this pattern."),
   vars: optional(z.record(variableName, z.unknown()), "For a playbook, variables over all others, as with `-e`."),
-  /** @default the project root; on a host, the user's home */
   dir: optional(z.string(), "Where it runs. Default: the project root; on a host, the user's home."),
   environment: withDefault(z.record(variableName, markableText), {}, "Variables to set."),
-  /** The task runs again when one of these, its command or a unit that it needs changes. */
   triggers: withDefault(z.array(markableText), [], "The task runs again when one of these changes."),
-  /** A host of the inventory, to run it there over ssh. */
   host: optional(z.string(), "A host of the inventory, to run it there over ssh."),
   labels: z._default(labelsSchema, {}),
   needs: z._default(needsSchema, {}),
 });
 
 export const helmfileSchema = z.strictObject({
-  /** @default helmfile.yaml, helmfile.yaml.gotmpl or helmfile.d */
   file: optional(z.string(), "A state file or a folder of them. Default: where helmfile looks."),
   /** @default "default" */
   environment: z.prefault(described(scalarText, "The environment, as for `helmfile -e`."), "default"),
   stateValues: optional(z.record(z.string(), setValueSchema), "Values over the environment's."),
   stateValuesFiles: withDefault(z.array(z.string()), [], "Files of such values, as for `--state-values-file`."),
-  /** @default true */
   failFast: withDefault(z.boolean(), true, "End a release's wait when pods keep crashing or cannot get their image."),
 });
 
 const common = {
   project: optional(z.string(), "Without a Pulumi.yaml, the Pulumi project that the state is kept under."),
-  /** Chart repositories and OCI registries, by alias. */
   repositories: optional(z.record(z.string(), repositorySchema), "Chart repositories and registries, by alias."),
-  /** Helm releases, by identity: `name[@namespace[@context]]`. */
   releases: optional(z.record(z.string(), releaseSchema), "Helm releases, by `name[@namespace[@context]]`."),
 };
 
 export const stackSchema = z
   .strictObject({
     ...common,
-    /** A nelmwave manifest in the project root, whose releases join this stack as they are. */
     manifest: optional(
       z
         .string()
@@ -78,13 +69,9 @@ export const stackSchema = z
         ),
       "A nelmwave manifest in the project root, whose releases join this stack as they are.",
     ),
-    /** A helmfile project, whose releases join this stack as they are. */
     helmfile: optional(helmfileSchema, "A helmfile project, whose releases join this stack as they are."),
-    /** Every release starts from these fields, and its own override them. */
     defaults: optional(releaseSchema, "Every release starts from these fields, and its own override them."),
-    /** systemd services on the hosts of an Ansible inventory. */
     services: optional(servicesSchema, "systemd services on the hosts of an Ansible inventory."),
-    /** Commands that take part in the graph, such as a migration. */
     tasks: optional(z.record(taskName, taskSchema), "Commands and playbooks that take part in the graph, by name."),
   })
   .register(z.globalRegistry, OWN_KEYS);

@@ -14,19 +14,15 @@ const annotations = z.record(
 );
 
 export const chartSchema = z.strictObject({
-  /** @example "./charts/api", "bitnami/postgresql", "oci://registry.example.com/charts/api" */
   name: optional(
     z.string(),
     "`alias/chart`, `oci://…`, `oci+http://…`, `git+https://…//path#ref`, or a path from the project root.",
   ),
-  /** @example "15.x" */
   version: optional(scalarText, "A version or a range. Default: the newest."),
 });
 
 export const namespaceSchema = z.strictObject({
-  /** @default true */
   create: withDefault(z.boolean(), true, "Create the namespace when it is missing."),
-  /** Removes the namespace, and all in it, after `down`. @default false */
   delete: withDefault(z.boolean(), false, "Remove the namespace, and all in it, after `down`."),
   labels: withDefault(labelsSchema, {}, "Merged into the namespace's labels before the release is applied."),
   annotations: withDefault(annotations, {}, "Merged into its annotations."),
@@ -104,77 +100,52 @@ const patch = z.strictObject({
 const commandWord = z.string().check(z.minLength(1));
 
 export const releaseSchema = z.strictObject({
-  /** A release that is off is not in the stack, so one that is deployed becomes a removal. @default true */
   enabled: withDefault(z.boolean(), true, "With `false` it is not in the stack, so a deployed one is a removal."),
   chart: optional(chartSchema, "The chart to install."),
-  /** For `-l` and `needs`; also put on Helm's record of the release. */
   labels: withDefault(labelsSchema, {}, "For `-l` and `needs`; also put on Helm's record of the release."),
   annotations: withDefault(annotations, {}, "Free text, kept with each revision."),
   /** What must be deployed first. */
   needs: z._default(needsSchema, {}),
-  /** Files that later sources can read with `ds` and `include`. */
   stores: withDefault(z.array(source), [], "Files that later sources can read with `ds` and `include`."),
-  /** Values files, merged in order. `.tpl` is rendered and `.sops` decrypted. */
   values: withDefault(
     z.array(z.union([source, inlineValues])),
     [],
     "Values files and `{ values: … }`, merged in order. `.tpl` is rendered, `.sops` decrypted.",
   ),
-  /** @example { replicaCount: 3, "image.tag": "1.4.2" } */
   sets: withDefault(
     z.record(z.string(), setValueSchema),
     {},
     "Dotted paths as in `helm --set`, over the values. Types are kept.",
   ),
-  /** The namespace's settings. Its name is part of the release's key: `api@app`. */
   namespace: described(z.prefault(namespaceSchema, {}), "The namespace's settings. Its name is in the release's key."),
-  /** @example [{ target: { kind: "Deployment" }, patch: { spec: { minReadySeconds: 5 } } }] */
   patches: withDefault(z.array(patch), [], "Changes to what the chart renders, in order."),
-  /** @example ["./kustomize.sh", "prod"] */
   postRenderer: optional(
     z.union([commandWord, z.array(scalarText).check(z.minLength(1))]),
     "A program, or a list with its arguments, that reads the rendered objects and prints those to deploy.",
   ),
-  /** @default true */
   wait: withDefault(z.boolean(), true, "Wait until the objects are ready. Hooks are always waited for."),
-  /** @default true */
   waitForJobs: withDefault(z.boolean(), true, "Wait also until the Jobs are complete."),
-  /** @default true */
   failFast: withDefault(z.boolean(), true, "End the wait when pods keep crashing or cannot get their image."),
-  /** How long to wait for readiness. Without it, 10 minutes without progress is a failure. */
   timeout: optional(duration, "How long to wait, such as `5m`. Default: until 10 minutes pass without progress."),
-  /** @default true */
   werfAnnotations: withDefault(z.boolean(), true, "Honour nelm's `werf.io/*` annotations and `secret-values.yaml`."),
-  /** @default false */
   autoRollback: withDefault(z.boolean(), false, "Go back to the last good revision on failure."),
-  /** Takes over objects that another release owns. @default false */
   forceAdoption: withDefault(z.boolean(), false, "Take over objects that another release owns."),
-  /** @default true */
   removeManualChanges: withDefault(z.boolean(), true, "Drop fields that were added by hand."),
-  /** @example [{ kind: "Deployment", name: "api", path: "spec.replicas" }] */
   ignoreDrift: withDefault(z.array(ignoredField), [], "Fields that others may change: neither shown nor put back."),
-  /** Deletes and makes again an object whose immutable fields change. A Job always is. @default false */
   recreate: withDefault(z.boolean(), false, "Delete and make again an object whose immutable fields change."),
-  /** @default true */
   installCRDs: withDefault(z.boolean(), true, "Install the chart's `crds/`."),
-  /** @default "Foreground" */
   deletePropagation: withDefault(
     z.enum(["Foreground", "Background", "Orphan"]),
     "Foreground",
     "What happens to the dependents of a deleted object.",
   ),
-  /** @default 10 */
   historyLimit: withDefault(z.int().check(z.minimum(0)), 10, "How many revisions to keep."),
-  /** Where Helm keeps the revisions. @default "kubernetes://secrets" */
   driverURL: described(
     z.prefault(driverURL, "kubernetes://secrets"),
     "Where Helm keeps revisions: `kubernetes://secrets`, `kubernetes://configmaps` or `postgres://…`.",
   ),
-  /** Refuses to remove the release, even for bare `pulumi up`. @default false */
   protect: withDefault(z.boolean(), false, "Refuse to remove the release, even for bare `pulumi up`."),
-  /** Allows changing a release that something else deployed. @default false */
   adopt: withDefault(z.boolean(), false, "Allow changing a release that something else deployed."),
-  /** `kubernetes` makes each object a Pulumi resource, and keeps no Helm history. @default "helm" */
   engine: withDefault(
     z.enum(["helm", "kubernetes"]),
     "helm",
