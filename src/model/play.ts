@@ -17,6 +17,8 @@ export interface PlaySetting {
   readonly allowLookups?: readonly string[];
   /** The files of the stack's own filters, tests and lookups. */
   readonly plugins?: Readonly<Partial<Record<"filter" | "test" | "lookup", string>>>;
+  /** The names of those that the stack gives as functions, which a plan cannot hold. */
+  readonly inlinePlugins?: Readonly<Partial<Record<"filter" | "test" | "lookup", readonly string[]>>>;
   /** Beneath the inventory. */
   readonly defaults?: readonly MarkedText[];
   /** Over the inventory, for the hosts that each names. */

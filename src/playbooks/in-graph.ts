@@ -1,4 +1,5 @@
 // Runs playbooks and roles for a unit of a stack, from what its plan holds.
+
 import { resolve } from "node:path";
 import { loadConfig } from "../ansible/config.ts";
 import { thaw } from "../ansible/frozen.ts";
@@ -15,6 +16,7 @@ import { loadScript } from "./load/library.ts";
 import { Project } from "./load/project.ts";
 import { type Observer, type PlayOptions, type Report, stepEventOf } from "./run/options.ts";
 import { RunState } from "./run/state.ts";
+import { tagOptions } from "./run/tags.ts";
 
 export type GraphContext = Pick<HandlerContext, "root" | "vaultIds" | "signal" | "note" | "event">;
 
@@ -56,12 +58,22 @@ export const problemOf = (report: Report): Problem => ({
     .map((text) => text.slice(-2000)),
 });
 
-function pluginsOf({ plugins = {} }: PlaySetting, project: Project): PlayOptions["plugins"] {
+/** Without this, a built-in filter of the same name would give another result in silence. */
+const outOfReach =
+  (kind: string): Plugin =>
+  () => {
+    throw new Error(
+      `it is a function in the stack, which no playbook or role can call: move it to a file, and name that in \`services.${kind}s\``,
+    );
+  };
+
+function pluginsOf({ plugins = {}, inlinePlugins = {} }: PlaySetting, project: Project): PlayOptions["plugins"] {
   return (["filter", "test", "lookup"] as const).flatMap((kind) => {
     const file = plugins[kind];
     const { default: main, ...named } =
       file === undefined ? {} : loadScript(resolve(project.config.root, file), project);
     const exported = Object.entries({ ...(isPlainObject(main) ? main : {}), ...named });
+    for (const name of inlinePlugins[kind] ?? []) exported.push([name, outOfReach(kind)]);
     return exported
       .filter(([, each]) => typeof each === "function")
       .map(([name, each]) => [kind, name, each as Plugin] as const);
@@ -93,8 +105,7 @@ export async function openRun(
     diff: false,
     forks: Number(config.get("defaults", "forks", "ANSIBLE_FORKS")) || 5,
     verbosity: 0,
-    tags: [],
-    skipTags: [],
+
     forceHandlers: config.getBoolean("defaults", "force_handlers", "ANSIBLE_FORCE_HANDLERS") ?? false,
     extraVars: thaw(setting.extraVars),
     inventorySources: sources.map((source) => resolve(root, source)),
@@ -105,6 +116,7 @@ export async function openRun(
     stack: { defaults: setting.defaults?.map(thaw) ?? [], layersOf: (host) => layers.get(host ?? "") ?? [shared] },
     signal,
     ...own,
+    ...tagOptions(config, own.tags, own.skipTags),
   };
   const journal = new Journal(context, options.check);
   return { run: new RunState(project, await openInventory(), options, journal, openInventory), journal };

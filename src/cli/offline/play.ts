@@ -17,6 +17,7 @@ import { Unplayable } from "../../playbooks/load/model.ts";
 import { Project } from "../../playbooks/load/project.ts";
 import type { PlayOptions } from "../../playbooks/run/options.ts";
 import { RunState } from "../../playbooks/run/state.ts";
+import { tagOptions } from "../../playbooks/run/tags.ts";
 import { EXIT, loadPlaybooks, runPlaybooks } from "../../playbooks/runner.ts";
 import { lacksOf } from "../../playbooks/support.ts";
 import type { PlayFlags } from "../commands/play.ts";
@@ -49,10 +50,6 @@ function limitOf(limit: string | undefined): string | undefined {
 }
 
 async function optionsOf(flags: PlayFlags, config: AnsibleConfig): Promise<Omit<PlayOptions, "extraVars" | "signal">> {
-  const tags = (given: string | undefined, key: string, variable: string): string[] =>
-    [...(config.getList("tags", key, variable) ?? []), ...(given?.split(",") ?? [])]
-      .map((tag) => tag.trim())
-      .filter(Boolean);
   const forks = flags.forks ?? Number(config.get("defaults", "forks", "ANSIBLE_FORKS") ?? 5);
   if (!Number.isInteger(forks) || forks < 1)
     throw new SpecwaveError("forks in ansible.cfg must be a whole number from 1 up");
@@ -64,8 +61,7 @@ async function optionsOf(flags: PlayFlags, config: AnsibleConfig): Promise<Omit<
     diff: flags.diff ?? config.getBoolean("diff", "always", "ANSIBLE_DIFF_ALWAYS") ?? false,
     forks,
     verbosity: flags.verbose ?? 0,
-    tags: tags(flags.tags, "run", "ANSIBLE_RUN_TAGS"),
-    skipTags: tags(flags.skipTags, "skip", "ANSIBLE_SKIP_TAGS"),
+    ...tagOptions(config, flags.tags?.split(","), flags.skipTags?.split(",")),
     limit: limitOf(flags.limit),
     startAtTask: flags.startAtTask,
     forceHandlers:

@@ -45,6 +45,13 @@ export class ModuleFinder {
       return { type: "module", name: short, module };
     }
     const builtIn = file && !file.includes("/ansible_collections/") ? undefined : findBuiltIn(short);
+    if (
+      builtIn?.name === "set_stats" &&
+      this.project.config.getBoolean("defaults", "show_custom_stats", "ANSIBLE_SHOW_CUSTOM_STATS")
+    ) {
+      const hint = "turn it off, as specwave prints no stats after the recap";
+      return { type: "lacking", problem: { at, message: "specwave lacks show_custom_stats for set_stats", hint } };
+    }
     if (builtIn) return { type: "module", ...builtIn };
     if (!file && !isForeignModule(short) && (short !== written || context.collections.length === 0)) {
       throw new Unplayable({

@@ -135,6 +135,12 @@ export class TaskLoader {
     const { args, moreArgs } = readArguments(action, [keywords.get("args"), ...given]);
     if (action.type.startsWith("include_")) refuseUnknown(keywords, "include");
     refuseArguments(action.type, args, at);
+    if (moreArgs[0] && action.type in ENGINE_ARGUMENTS)
+      throw new Unplayable({
+        at: moreArgs[0].at,
+        message: `specwave lacks a template as the \`args\` of ${action.type}`,
+        hint: "write them as a mapping",
+      });
     const control = keywords.get("loop_control");
     if (control) refuseUnknown(entriesOf(control.data, "loop_control", control.at), "loop_control");
     const register = keywords.get("register");

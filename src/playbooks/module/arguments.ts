@@ -12,6 +12,9 @@ import { type AnyModule, FREE_FORM, fail, Lacking, type ModuleContext, type Resu
 import { PATHS, RAW } from "./parameters.ts";
 
 const { localeError } = english();
+const URL_PARAMETERS =
+  /^(url|uris|repo|src|deb|key|name|checksum|signed_by|baseurl|gpgkey|metalink|mirrorlist|proxy|extra_args)$/;
+const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
 
 export const definitionOf = (schema: $ZodType): $ZodTypes["_zod"]["def"] => (schema as $ZodTypes)._zod.def;
 
@@ -133,6 +136,8 @@ export async function callModule(
     const converted = convert(value, schema);
     plain[key] = PATHS.has(innermost(schema)) ? await context.host.expand(String(converted)) : converted;
     if (module.secrets?.includes(key)) context.task.hide(String(converted));
+    if (URL_PARAMETERS.test(key))
+      for (const [, password = ""] of String(converted).matchAll(URL_PASSWORD)) context.task.hide(password);
   }
   const parsed = safeParse(module.args, plain, { jitless: true, error: localeError });
   if (!parsed.success) {
@@ -155,3 +160,9 @@ export function onlyOneOf<Args>(args: Args, ...names: (keyof Args & string)[]): 
 }
 
 export const needed = <T>(value: T | undefined, name: string): T => value ?? fail(`${name} is required here`);
+
+/** Fails for a word that a program would read as an option, where it cannot be told `--`. */
+export function refuseOptions(parameter: string, words: readonly (string | undefined)[]): void {
+  const option = words.find((word) => word?.startsWith("-"));
+  if (option !== undefined) fail(`${parameter} cannot start with a dash, as "${option}" does`);
+}

@@ -24,6 +24,8 @@ export interface TaskContext {
   readonly hostName: string;
   readonly playbookDir: string;
   readonly verbosity: number;
+  /** This check mode is a stack's preview, whose changes decide whether the playbook runs. */
+  readonly isPreview: boolean;
   /** The rendered arguments with Python's types, each secret still marked as one. */
   readonly given: DataMap;
   /** The time limit of `async`. A module that `detaches` starts its work in the background then. */
@@ -38,6 +40,8 @@ export interface TaskContext {
   renderFile(path: string, syntax?: Readonly<Record<string, string | boolean>>, variables?: DataMap): string;
   /** A variable as a plain value, or `undefined`. */
   variable(...path: string[]): unknown;
+  /** What `module_defaults` gives another module, for one that hands its work on. */
+  defaultsOf(module: string): DataMap;
   /** Evaluates a Jinja expression. Secrets in the result stay marked. */
   evaluate(expression: string): Data;
   /** Evaluates a condition as `when` does. */

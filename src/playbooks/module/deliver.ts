@@ -1,13 +1,18 @@
 // What `copy` and `template` share: putting one file at its destination.
+
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { Result } from "./define.ts";
+import { fail } from "./define.ts";
 import { describeFile } from "./file-stat.ts";
 import type { HostFile, ModuleHost, WriteOptions } from "./host.ts";
+import { sha1Of } from "./host.ts";
 
 export interface Delivery extends WriteOptions {
   readonly dest: string;
   readonly force: boolean;
+  /** The SHA-1 that the content must have. */
+  readonly checksum?: string;
   readonly directory_mode?: string | number;
 }
 
@@ -20,6 +25,8 @@ export async function deliver(
 ): Promise<Result> {
   const { follow, owner, group, directory_mode } = options;
   let { dest } = options;
+  if (options.checksum && options.checksum !== (Buffer.isBuffer(content) ? sha1Of(content) : content.sha1))
+    fail("Copied file does not match the expected checksum. Transfer failed.");
   const look = (): ReturnType<ModuleHost["look"]> => host.look(dest, { follow, read: "sha1" });
   let found = await look();
   const isFolder =

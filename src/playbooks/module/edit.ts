@@ -1,32 +1,11 @@
 // For the modules that change part of a text file.
-import { isUtf8 } from "node:buffer";
+
 import { messageOf } from "../../core/errors.ts";
 import type { RegexOptions } from "../../jinja/regex/parse.ts";
 import { compileRegex, type Regex } from "../../jinja/regex/regex.ts";
 import { fail, lack } from "./define.ts";
 import type { ModuleHost, WriteOptions, Written } from "./host.ts";
-
-const BYTE_BASE = 0xdc00;
-
-/** A byte that is not UTF-8 becomes a lone surrogate, as in Python, so that an edit elsewhere in the file keeps it. */
-function decode(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  return bytes
-    .toString("latin1")
-    .replace(/[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g, (piece) => {
-      const part = Buffer.from(piece, "latin1");
-      return isUtf8(part) ? part.toString() : String.fromCharCode(...[...part].map((byte) => BYTE_BASE + byte));
-    });
-}
-
-function encode(text: string): Buffer {
-  const parts = text.split(/([\udc80-\udcff])/u);
-  return Buffer.concat(
-    parts.map((part, index) =>
-      Buffer.from(index % 2 ? Uint8Array.of(part.charCodeAt(0) - BYTE_BASE) : Buffer.from(part)),
-    ),
-  );
-}
+import { decode } from "./text.ts";
 
 export interface TextFile {
   /** Unset if there is no such file. */
@@ -43,8 +22,8 @@ export async function openText(host: ModuleHost, path: string, encoding = "utf-8
   if (found.stat && !found.content) fail(`${path} is a ${found.stat.type}, not a file`, { rc: 256 });
   return {
     text: found.content && decode(found.content),
-    save: (text, options) => host.write(path, encode(text), options, found),
-    replace: (text, options) => host.write(path, encode(text), options, found.path === path ? found : undefined),
+    save: (text, options) => host.write(path, text, options, found),
+    replace: (text, options) => host.overwrite(path, text, options, found),
   };
 }
 

@@ -16,6 +16,7 @@ import {
 } from "./file-stat.ts";
 import { labelChanges } from "./labels.ts";
 import { HostShell, orFail, printContent } from "./shell.ts";
+import { decode, encode } from "./text.ts";
 
 export interface WriteOptions extends Attributes {
   /** Writes through a symbolic link, and does not replace it. */
@@ -61,6 +62,11 @@ const IS_MISSING = /No such file or directory|Not a directory/;
 
 export const sha1Of = (bytes: Buffer): string => createHash("sha1").update(bytes).digest("hex");
 
+function sourceOf(content: string | Buffer | HostFile): { source: Buffer | HostFile; sha1: string } {
+  const source = typeof content === "string" ? encode(content) : content;
+  return { source, sha1: Buffer.isBuffer(source) ? sha1Of(source) : source.sha1 };
+}
+
 function diffText(bytes: Buffer | undefined, size = bytes?.length ?? 0): string {
   if (size === 0) return "";
   return bytes && size <= LARGEST_DIFF && isUtf8(bytes) && !bytes.includes(0)
@@ -74,9 +80,10 @@ export class ModuleHost extends HostShell {
     return (await this.look(path, { follow })).stat;
   }
 
-  /** A file's text, or `undefined` if there is no such file. */
+  /** A file's text, or `undefined` if there is no such file. `write` puts back each byte that is not UTF-8. */
   async read(path: string): Promise<string | undefined> {
-    return (await this.readBytes(path))?.toString();
+    const bytes = await this.readBytes(path);
+    return bytes && decode(bytes);
   }
 
   async readBytes(path: string): Promise<Buffer | undefined> {
@@ -145,8 +152,7 @@ export class ModuleHost extends HostShell {
     options: WriteOptions = {},
     known?: Found,
   ): Promise<Written> {
-    const source = typeof content === "string" ? Buffer.from(content) : content;
-    const sha1 = Buffer.isBuffer(source) ? sha1Of(source) : source.sha1;
+    const { source, sha1 } = sourceOf(content);
     const found = known ?? (await this.look(path, { follow: options.follow, read: "sha1" }));
     const { stat } = found;
     if (stat && stat.type !== "file" && stat.type !== "link") fail(`${path} is a ${stat.type}, not a file`);
@@ -166,6 +172,20 @@ export class ModuleHost extends HostShell {
     const attributesChanged =
       Object.keys(differences(stat ?? NEW_FILE, options, (await this.link.identity()).umask)).length > 0;
     return { changed: true, contentChanged: true, attributesChanged, sha1, ...replaced };
+  }
+
+  /**
+   * As `write`, but it compares with what a link leads to. If that differs, the link gives way to a file with the same
+   * owner and mode, so that what was private stays so.
+   */
+  async overwrite(
+    path: string,
+    content: string | Buffer | HostFile,
+    options: WriteOptions = {},
+    known?: Found,
+  ): Promise<Written> {
+    const found = known ?? (await this.look(path, { follow: true, read: "sha1" }));
+    return this.write(path, content, options, found.sha1 === sourceOf(content).sha1 ? found : { ...found, path });
   }
 
   /** Removes a file, a link or a whole folder, and says whether it was there. */

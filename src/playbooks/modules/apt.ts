@@ -76,7 +76,7 @@ async function aptGet(context: Context, ...words: string[]): Promise<Result> {
   const flags = Object.entries({
     "--simulate": check,
     "--force-yes": args.force,
-    "--purge": args.purge,
+    "--purge": args.purge && (words[0] === "remove" || words[0] === "autoremove"),
     "--auto-remove": args.autoremove && words[0] !== "autoremove",
     "--no-remove": args.fail_on_autoremove && words[0] !== "remove",
     "--only-upgrade": args.only_upgrade && words[0] === "install",
@@ -204,6 +204,9 @@ export default defineModule({
     const { args, host } = context;
     const { state, deb } = args;
     const names = packageNames(args.name ?? []);
+    // apt-get takes a final dash as an order to remove, and `nginx-{{ flavour }}` may well end in one.
+    const dashed = state === "absent" ? undefined : names.find((name) => name.endsWith("-"));
+    if (dashed) fail(`No package matching '${dashed}' is available`);
     const upgrade = names.join() === "*" && state === "latest" ? "yes" : args.upgrade;
     onlyOneOf({ ...args, upgrade: args.upgrade !== "no" }, "name", "deb", "upgrade");
     if (args.clean) await host.change(["apt-get", "clean"]);

@@ -40,8 +40,10 @@ export default defineModule({
     const listed = (await host.stat(FOLDER))
       ? [...(await host.list(FOLDER, { depth: 1 })).keys()].filter((name) => name.endsWith(".list"))
       : [];
+    const name = `${args.filename ?? nameFrom(wanted.source)}.list`;
+    const own = name.startsWith("/") ? name : `${FOLDER}/${name}`;
     const before = new Map<string, string | undefined>();
-    for (const path of ["/etc/apt/sources.list", ...listed.map((name) => `${FOLDER}/${name}`)])
+    for (const path of new Set(["/etc/apt/sources.list", ...listed.map((each) => `${FOLDER}/${each}`), own]))
       before.set(path, await host.read(path));
     const isIt = (line: string): boolean => sourceIn(line)?.source === wanted.source;
     const holders = [...before]
@@ -64,9 +66,7 @@ export default defineModule({
       ]),
     );
     if (state === "present" && holders.length === 0) {
-      const name = `${args.filename ?? nameFrom(wanted.source)}.list`;
-      const path = name.startsWith("/") ? name : `${FOLDER}/${name}`;
-      after.set(path, `${(before.get(path) ?? "").replace(/(?<=[^\n])$/, "\n")}${wanted.source}\n`);
+      after.set(own, `${(before.get(own) ?? "").replace(/(?<=[^\n])$/, "\n")}${wanted.source}\n`);
     }
     const save = (path: string, text: string | undefined): Promise<unknown> =>
       text ? host.write(path, text, { mode: args.mode ?? 0o644, follow: true, parents: true }) : host.remove(path);

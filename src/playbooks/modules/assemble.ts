@@ -37,7 +37,7 @@ export default defineModule({
       if (parts.length > 0) parts.push(Buffer.from((parts.at(-1)?.at(-1) === 10 ? "" : "\n") + (delimiter ?? "")));
       parts.push(fragment);
     }
-    const { sha1, stat, backup } = await host.write(args.dest, Buffer.concat(parts), args);
+    const { sha1, stat, backup } = await host.overwrite(args.dest, Buffer.concat(parts), args);
     return { src, dest: args.dest, checksum: sha1, backup_file: backup, msg: "OK", ...describeFile(stat) };
   },
 });

@@ -8,7 +8,7 @@ import { fromData } from "../../jinja/values/convert.ts";
 import { needed, onlyOneOf, textOf } from "../module/arguments.ts";
 import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
 import { deliver } from "../module/deliver.ts";
-import { type ModuleHost, sha1Of } from "../module/host.ts";
+import type { ModuleHost } from "../module/host.ts";
 import * as p from "../module/parameters.ts";
 
 const schema = p.object({
@@ -34,8 +34,7 @@ async function copyLink(host: ModuleHost, target: string, path: string): Promise
 function localFile({ args, host, task }: Context, source: string, dest: string): Promise<Result> {
   const mode = args.mode === "preserve" ? statSync(source).mode & 0o7777 : args.mode;
   const bytes = task.readFile(source, args);
-  if (args.checksum && args.checksum !== sha1Of(bytes))
-    fail("Copied file does not match the expected checksum. Transfer failed.");
+
   return deliver(host, bytes, basename(source), { ...args, dest, mode });
 }
 

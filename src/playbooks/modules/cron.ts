@@ -3,6 +3,7 @@ import { needed, onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import { asText } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
+import { decode, encode } from "../module/text.ts";
 
 const ANY = p.fallback(p.text, "*");
 const MARK = "#Ansible: ";
@@ -32,6 +33,7 @@ function editVariable(lines: string[], { name, job, state, insertafter, insertbe
   if (name.includes(" ")) fail("Invalid name for environment variable");
   if (state === "absent") return lines.filter((line) => !sets(name)(line));
   const wanted = `${name}="${needed(job, "job")}"`;
+  if (wanted.includes("\n")) fail("a variable and its value cannot hold a line break");
   if (lines.some(sets(name))) return lines.map((line) => (sets(name)(line) ? wanted : line));
   const anchor = insertafter ?? insertbefore;
   const index = anchor === undefined ? 0 : lines.findIndex(sets(anchor));
@@ -75,7 +77,7 @@ export default defineModule({
     const listed = file ? undefined : await host.run([...crontab, "-l"]);
     if (listed?.rc && !/no crontab|can't open/.test(listed.stderr))
       fail(`Unable to read crontab: ${listed.stderr.trim()}`);
-    const before = (file ? await host.read(file) : listed?.stdout) ?? "";
+    const before = (file ? await host.read(file) : listed && decode(listed.bytes)) ?? "";
     const old = before === "" ? [] : before.replace(/\n+$/, "").split("\n");
     const lines = (args.env ? editVariable : editJob)(old, args);
     const after = asText(lines);
@@ -83,12 +85,12 @@ export default defineModule({
     if (after !== asText(old)) {
       if (args.backup && !check) {
         backup = (await host.output(["mktemp", "-t", "crontabXXXXXXXX"])).trim();
-        await host.upload(backup, Buffer.from(before));
+        await host.upload(backup, encode(before));
       }
       if (file) await (after.trim() === "" ? host.remove(file) : host.write(file, after, { follow: true }));
       else {
         host.noteDiff(`crontab${args.user ? ` of ${args.user}` : ""}`, before, after);
-        await host.change([...crontab, "-"], { stdin: after });
+        await host.change([...crontab, "-"], { stdin: encode(after) });
       }
     }
     const jobs = lines.filter((line) => line.startsWith(MARK)).map((line) => line.slice(MARK.length));

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import type { output } from "zod/mini";
 import { messageOf } from "../../core/errors.ts";
@@ -89,7 +90,7 @@ async function ensureLink({ args, host, check }: ModuleContext<Args>, isHard: bo
       state: isHard ? "hard" : "link",
       src,
     });
-    const draft = `${path}.specwave`;
+    const draft = `${path}.specwave-${randomBytes(6).toString("hex")}`;
     await host.alter(
       `link ${path}`,
       sh`${old?.type === "directory" && sh`rmdir -- ${path}`}

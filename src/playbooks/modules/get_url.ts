@@ -73,7 +73,7 @@ export default defineModule({
       const got = wanted && (await checksumOf(host, path, wanted.algorithm));
       if (wanted && got !== wanted.sum)
         fail(`The checksum for ${dest} did not match ${wanted.sum}; it was ${got}.`, { url, dest });
-      const { sha1, stat, backup } = await host.write(
+      const { sha1, stat, backup } = await host.overwrite(
         dest,
         { path, sha1: (await checksumOf(host, path, "sha1")) ?? "" },
         args,

@@ -18,10 +18,9 @@ const hashed = (name: string, salt: Buffer): string =>
 function isFor(name: string, line: string): boolean {
   const { hosts } = entryIn(line);
   if (hosts.startsWith("|1|")) return hosts === hashed(name, Buffer.from(hosts.split("|")[2] ?? "", "base64"));
-  return hosts
-    .toLowerCase()
-    .split(",")
-    .some((each) => each === name || (!each.startsWith("[") && wildcardToRegex(each).test(name)));
+  const fits = (each: string): boolean => each === name || (!each.startsWith("[") && wildcardToRegex(each).test(name));
+  const patterns = hosts.toLowerCase().split(",");
+  return patterns.some(fits) && !patterns.some((each) => each.startsWith("!") && fits(each.slice(1)));
 }
 
 export default defineModule({
@@ -52,10 +51,13 @@ export default defineModule({
     const isKnown = (line: string, other: string): boolean =>
       isLike(line, other, "blob") && (!args.hash_host || line.includes("|1|"));
     const added = state === "present" ? given.filter((other) => !before.some((line) => isKnown(line, other))) : [];
+    // An authority or a revocation goes only if it is given as the key.
     const goes = (line: string): boolean =>
       state === "present"
         ? added.some((other) => isLike(line, other, "type"))
-        : isFor(name, line) && (given.length === 0 || given.some((other) => isLike(line, other, "blob")));
+        : given.length === 0
+          ? isFor(name, line) && entryIn(line).marker === ""
+          : given.some((other) => isLike(line, other, "blob"));
     const kept = before.filter((line) => !goes(line));
     const lines = added.map((line) =>
       args.hash_host ? line.replace(entryIn(line).hosts, () => hashed(name, randomBytes(20))) : line,

@@ -10,7 +10,7 @@ const canonical = (name: string): string =>
 
 export default defineModule({
   args: p.object({ name: p.list, state: p.presence }),
-  async run({ args: { name: names, state }, host }) {
+  async run({ args: { name: names, state }, host, check, task }) {
     const file = await openText(host, "/etc/locale.gen");
     let text = file.text ?? fail('/etc/locale.gen is missing. Is the package "locales" installed?');
     const present = linesOf(await host.output(["locale", "-a"])).map(canonical);
@@ -23,7 +23,8 @@ export default defineModule({
       const wanted = state === "present" ? entry : `# ${entry}`;
       text = line.test(text) ? text.replace(line, wanted) : `${text}${wanted}\n`;
     }
-    if (due.length > 0) await file.save(text).then(() => host.change(["locale-gen"]));
+    // Ansible's check mode says ok here. A preview must tell, or the playbook would never run for the locale.
+    if (due.length > 0 && (!check || task.isPreview)) await file.save(text).then(() => host.change(["locale-gen"]));
     return { name: names, mechanism: "glibc" };
   },
 });

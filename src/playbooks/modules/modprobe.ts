@@ -1,6 +1,7 @@
 import { trySplitWords } from "../../core/words.ts";
+import { refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
-import { splitLines } from "../module/edit.ts";
+import { asText, splitLines } from "../module/edit.ts";
 import type { ModuleHost } from "../module/host.ts";
 import * as p from "../module/parameters.ts";
 
@@ -23,7 +24,10 @@ async function keepOnly(
   if ([...new Set(found)].sort().join() === wanted.toSorted().join()) return;
   for (const [path, lines] of files)
     await host.write(path, lines.map((line) => (kind.test(line) ? `#${line}` : line)).join(""), { follow: true });
-  if (wanted.length > 0) await host.write(`${folder}/${name}.conf`, `${wanted.join("\n")}\n`, { parents: true });
+  if (wanted.length === 0) return;
+  const own = `${folder}/${name}.conf`;
+  const others = (files.get(own) ?? []).filter((line) => !kind.test(line)).map((line) => line.replace(/\n$/, ""));
+  await host.write(own, asText([...others, ...wanted]), { parents: true, follow: true });
 }
 
 export default defineModule({
@@ -36,6 +40,7 @@ export default defineModule({
   async run({ args: { name, state, params, persistent }, host }) {
     if (!/^\w[\w-]*$/.test(name)) fail(`"${name}" cannot be a kernel module's name`);
     const options = trySplitWords(params) ?? fail("a quote in params is never closed");
+    refuseOptions("params", options);
     const spelt = name.replace(/[-_]/g, "[-_]");
     const builtIn = async (): Promise<string> =>
       (await host.read(`/lib/modules/${(await host.output(["uname", "-r"])).trim()}/modules.builtin`)) ?? "";

@@ -59,7 +59,7 @@ export default defineModule({
     const isFit = old !== undefined && !args.force && bitsOf(old) === size;
     if (!isFit && check) return { changed: true, filename: path, size };
     const text = isFit ? old : await generate(size);
-    const { backup } = await host.write(path, text, args);
+    const { backup } = await host.overwrite(path, text, args);
     return { filename: path, size, backup_file: backup, dhparams: args.return_content ? text : undefined };
   },
 });

@@ -18,7 +18,11 @@ export default defineModule({
     const found = async (): Promise<string> =>
       (await host.which("apt-get", "dnf", "dnf5", "yum"))?.replace("-get", "") ?? "this host's package manager";
     const name = String(chosen ?? (await found())).replace(/^ansible\.\w+\./, "");
-    const given = new Map([...(unsealed(task.given) as DataMap)].filter(([key]) => key !== "use"));
+    const given = new Map(
+      [task.defaultsOf(name), task.given]
+        .flatMap((each) => [...(unsealed(each) as DataMap)])
+        .filter(([key]) => key !== "use"),
+    );
     return callModule(name, MANAGERS[name] ?? lack(`a module for ${name}`), given, context);
   },
 });

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { trySplitWords } from "../../core/words.ts";
 import { sh } from "../../hosts/script.ts";
-import { onlyOneOf } from "../module/arguments.ts";
+import { onlyOneOf, refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
 
@@ -41,6 +41,8 @@ export default defineModule({
       .split("\0")
       .map((name) => name.trim())
       .filter(Boolean);
+    refuseOptions("name", names);
+    refuseOptions("virtualenv", [args.virtualenv]);
     if (version !== undefined && names.length !== 1) fail("version needs exactly one name");
     if (version !== undefined) names[0] += /^\d/.test(version) ? `==${version}` : version;
     if (names.length === 0 && requirements === undefined) return { changed: false };

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sh } from "../../hosts/script.ts";
 import { ShellError } from "../../hosts/shell.ts";
+import { refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
 import { untilReady } from "../module/reconnect.ts";
@@ -22,6 +23,7 @@ export default defineModule({
     const { args, host, check, task } = context;
     if (host.link.isLocal)
       fail("Running reboot with local connection would reboot the control node.", { rebooted: false, elapsed: 0 });
+    refuseOptions("msg", [args.reboot_command ? undefined : args.msg]);
     if (check) return { changed: true, rebooted: true, elapsed: 0 };
     const shell = (text: string): Promise<CommandResult> => host.run(sh`eval ${text}`);
     const before = await shell(args.boot_time_command);

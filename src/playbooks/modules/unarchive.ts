@@ -1,6 +1,7 @@
 import { basename, posix } from "node:path";
 import type { output } from "zod/mini";
 import { sh } from "../../hosts/script.ts";
+import { refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
 import type { ModuleHost } from "../module/host.ts";
 import { download } from "../module/http.ts";
@@ -63,6 +64,7 @@ async function surveyTar(host: ModuleHost, file: string, args: Args): Promise<Su
 
 /** It is unpacked aside, since unzip cannot compare. */
 async function surveyZip(host: ModuleHost, file: string, args: Args, aside: string): Promise<Survey> {
+  refuseOptions("a zip's src, include or exclude", [file, ...args.include, ...args.exclude]);
   const unzip = (dest: string, ...flags: string[]): string[] => [
     ...["unzip", "-q", "-o", ...flags, ...args.extra_opts, file, ...args.include],
     ...(args.exclude.length > 0 ? ["-x", ...args.exclude] : []),
@@ -95,7 +97,9 @@ async function unpack({ args, host, check }: ModuleContext<Args>, file: string, 
   if (differs) await host.change(unpack);
   if (
     !(check && differs) &&
-    [args.mode, args.owner, args.group, args.attributes, args.setype].some((each) => each !== undefined)
+    [args.mode, args.owner, args.group, args.attributes, args.seuser, args.serole, args.setype, args.selevel].some(
+      (each) => each !== undefined,
+    )
   ) {
     const names = new Set(
       files.flatMap((name) => [name.split("/")[0] ?? "", name]).map((name) => posix.normalize(name).replace(/\/$/, "")),

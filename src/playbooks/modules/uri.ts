@@ -123,7 +123,7 @@ export default defineModule({
         (await host.stat(args.dest, { follow: true }))?.type === "directory"
           ? posix.join(args.dest, nameFor(response))
           : args.dest;
-      return { ...result, msg, path, ...describeFile((await host.write(path, bytes, args)).stat), changed: true };
+      return { ...result, msg, path, ...describeFile((await host.overwrite(path, bytes, args)).stat), changed: true };
     });
   },
 });

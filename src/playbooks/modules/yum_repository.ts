@@ -60,7 +60,10 @@ export default defineModule({
     } else if (index < 0) return { repo: name, state };
     else sections.splice(index, 1);
     if (sections.some((section) => section.startsWith("[")))
-      await host.write(path, sections.map((section) => section.replace(/(?<!\n)$/, "\n")).join(""), args);
+      await host.write(path, sections.map((section) => section.replace(/(?<!\n)$/, "\n")).join(""), {
+        ...args,
+        follow: true,
+      });
     else await host.remove(path);
     return { repo: name, state };
   },

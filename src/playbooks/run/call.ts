@@ -120,6 +120,7 @@ function taskContext(call: Call, given: DataMap, signal: AbortSignal, asyncSecon
     hostName: call.host,
     playbookDir: folder,
     verbosity: options.verbosity,
+    isPreview: options.isPreview ?? false,
     given,
     asyncSeconds,
     signal,
@@ -152,6 +153,7 @@ function taskContext(call: Call, given: DataMap, signal: AbortSignal, asyncSecon
       return found && toPlain(unsealed(secrets.take(found)));
     },
     evaluate: (expression) => secrets.take(evaluator.variables.scope.expression(expression, at)),
+    defaultsOf: (module) => defaultsFor(findBuiltIn(module)?.name ?? module, call),
     holds: (data) => evaluator.holds({ data, at }),
     renderKey: (data) => textOf(unsealed(secrets.take(evaluator.variables.scope.evaluate(data, { at })))),
     setVariables: (level, values, { merge } = {}) =>
@@ -296,9 +298,12 @@ export function prepareCall(call: Call): () => Promise<Result> {
   const { name, module } = action;
   const more = task.moreArgs.map((written) => mappingOf(written, "args", call));
   const given = new Map(
-    [defaultsFor(name, call), ...more, renderArguments(task.args, call, module.unrendered)].flatMap((args) => [
-      ...args,
-    ]),
+    [
+      ...(name === "service" ? [defaultsFor("systemd_service", call)] : []),
+      defaultsFor(name, call),
+      ...more,
+      renderArguments(task.args, call, module.unrendered),
+    ].flatMap((args) => [...args]),
   );
   const rest = given.get(FREE_FORM);
   if (rest !== undefined && !module.freeForm && !isSecret(rest)) {

@@ -45,7 +45,7 @@ export interface PlayOptions {
   readonly plugins?: readonly (readonly [kind: "filter" | "test" | "lookup", name: string, plugin: Plugin])[];
   /** The variables of a stack: those beneath the inventory, and those that count as a play's. */
   readonly stack?: { readonly defaults: readonly DataMap[]; layersOf(host: string | undefined): readonly DataMap[] };
-  /** Nothing may change, so a task with `check_mode: false` runs only if it says that it changes nothing. */
+  /** Nothing may change, so a task with `check_mode: false` runs only if it is a command that says it changes nothing. */
   readonly isPreview?: boolean;
   readonly signal: AbortSignal;
   /** Asks the user, if there is a terminal. */

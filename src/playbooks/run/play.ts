@@ -14,6 +14,8 @@ import { Batch } from "./batch.ts";
 import type { RunState } from "./state.ts";
 import { attempt } from "./task.ts";
 
+/** No answer is ever rendered, so each is `unsafe`. */
+const PROMPT_FIELDS = ["name", "prompt", "default", "private", "confirm", "encrypt", "salt", "unsafe"];
 const LINEAR = /^(linear|mitogen_linear)$/;
 export const STRATEGIES = /^(linear|free|host_pinned|mitogen_(linear|free|host_pinned))$/;
 
@@ -74,6 +76,8 @@ async function promptForVariables(run: RunState, play: Play): Promise<void> {
   const evaluator = run.evaluator({ play, context: play.context });
   for (const { data, at } of oneOrMore(play.keywords.get("vars_prompt"))) {
     const fields = entriesOf(data, "a prompt", at);
+    const unknown = [...fields.keys()].find((field) => !PROMPT_FIELDS.includes(field));
+    if (unknown) throw new SpecwaveError({ at, message: `specwave's vars_prompt has no "${unknown}"` });
     const name = evaluator.text(fields.get("name")) ?? "";
     if (run.options.extraVars.has(name)) continue;
     const isPrivate = evaluator.flag(fields.get("private")) ?? true;

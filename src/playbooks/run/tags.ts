@@ -1,5 +1,18 @@
+import type { AnsibleConfig } from "../../ansible/config.ts";
 import { asList, type Context, type Play } from "../load/model.ts";
+import type { PlayOptions } from "./options.ts";
 import type { RunState } from "./state.ts";
+
+/** The tags to run and to skip: those of ansible.cfg, and those that are given. */
+export function tagOptions(
+  config: AnsibleConfig,
+  tags: readonly string[] = [],
+  skipTags: readonly string[] = [],
+): Pick<PlayOptions, "tags" | "skipTags"> {
+  const all = (given: readonly string[], key: string, variable: string): string[] =>
+    [...(config.getList("tags", key, variable) ?? []), ...given].map((tag) => tag.trim()).filter(Boolean);
+  return { tags: all(tags, "run", "ANSIBLE_RUN_TAGS"), skipTags: all(skipTags, "skip", "ANSIBLE_SKIP_TAGS") };
+}
 
 export function tagsOf(run: RunState, play: Play, context: Context): string[] {
   const tags = context.tags.flatMap((written) => asList(run.renderStatic(written, play, context)));

@@ -1,4 +1,5 @@
 // One task on one host: its loop, its condition, its tries and its result.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { toJson } from "../../ansible/dump.ts";
 import { FACT_HINT } from "../../ansible/variables/magic.ts";
@@ -8,6 +9,7 @@ import { MASK } from "../../core/secret.ts";
 import { RenderError } from "../../jinja/errors.ts";
 import { linesOf } from "../../jinja/filters/text.ts";
 import { oneOrMore } from "../load/keywords.ts";
+import type { Written } from "../load/model.ts";
 import { asList, type Play, type Task } from "../load/model.ts";
 import { textOf } from "../module/arguments.ts";
 import { Lacking, type Result } from "../module/define.ts";
@@ -58,12 +60,26 @@ function completed(result: Result): Result {
   return result;
 }
 
+/** A template that gives no name must not send the task to the host that it was meant to stay off. */
+function delegateOf(written: Written | undefined, evaluator: Evaluator): string | undefined {
+  const name = evaluator.text(written);
+  if (name === "" && written?.data !== "")
+    throw new SpecwaveError({ at: written?.at, message: "delegate_to gives an empty name" });
+  return name || undefined;
+}
+
+/** Whether only the playbook can know what a task's module changes. Check mode does all that the others read. */
+const isOpaque = ({ action }: Task): boolean =>
+  action.type === "module" && (action.module.freeForm === "command" || action.module.predicts === false);
+
 export class HostTask {
   readonly #secrets = new TaskSecrets();
   readonly #shared: Effect[] = [];
   readonly #notifies = new Set<string>();
   #started = performance.now();
   #isLacking = false;
+  /** The results that only say what specwave lacks, and so are shown despite `no_log`. */
+  readonly #lacks = new WeakSet<Result>();
   /** These are read for each item, and the last reading stands for the whole loop. */
   #isHidden = false;
   #isIgnored = false;
@@ -170,7 +186,7 @@ export class HostTask {
     try {
       const falsehood = evaluator.firstFalse(when);
       if (falsehood) return { ...SKIPPED, false_condition: falsehood.data };
-      this.#delegate = evaluator.text(keywords.get("delegate_to")) || undefined;
+      this.#delegate = delegateOf(keywords.get("delegate_to"), evaluator);
       const check = this.#isCheck(evaluator);
       const call: Call = {
         run,
@@ -199,7 +215,8 @@ export class HostTask {
   #isCheck(evaluator: Evaluator): boolean {
     const { options } = this.run;
     const own = evaluator.flag(this.task.context.keywords.get("check_mode"));
-    if (options.isPreview && own === false) return this.task.keywords.get("changed_when")?.data !== false;
+    if (options.isPreview && own === false)
+      return !(isOpaque(this.task) && this.task.keywords.get("changed_when")?.data === false);
     return own ?? options.check;
   }
 
@@ -275,13 +292,17 @@ export class HostTask {
       at: problem.at ?? this.task.at,
       hint: problem.hint === FACT_HINT ? GATHER_HINT : problem.hint,
     }));
-    return { failed: true, changed: false, msg: messageOf(new SpecwaveError(placed)) };
+    const result = { failed: true, changed: false, msg: messageOf(new SpecwaveError(placed)) };
+    if (error instanceof Lacking) this.#lacks.add(result);
+    return result;
   }
 
   #report(result: Result, more: Partial<Report>): void {
     const { action } = this.task;
     const secrets = this.#secrets;
     const printsResult = action.type === "module" && action.module.printsResult && !this.#isHidden;
+    // A report may be read later, when another item has set `no_log` anew.
+    const isHidden = this.#isHidden && !this.#lacks.has(result);
     const shown = (): DataMap => {
       const { failed: _, results, ...fields } = result;
       const all = more.isSummary ? fields : { ...fields, results };
@@ -289,9 +310,7 @@ export class HostTask {
       for (const name of Object.keys(all))
         if (/checksum|md5sum/.test(name) && !secrets.isEmpty) Reflect.set(all, name, MASK);
       if (printsResult && !result.failed && action.name === "debug") delete all.changed;
-      return secrets.masked(
-        fromPlain(this.#isHidden && !this.#isLacking ? { ...CENSORED, changed: result.changed } : all),
-      ) as DataMap;
+      return secrets.masked(fromPlain(isHidden ? { ...CENSORED, changed: result.changed } : all)) as DataMap;
     };
     const status = statusOf(result);
     const diffs = this.#diffs.splice(0);

@@ -120,11 +120,15 @@ export class PlayReads {
         .flatMap(pathsIn)
         .filter((path) => path.endsWith(".py"));
     const isNamed = (path: string): boolean => {
-      if (path.includes("/lookup_plugins/")) return !settings.lookups && this.words.has(basename(path, ".py"));
+      const kind = basename(dirname(path));
+      const own =
+        { lookup_plugins: settings.lookups, test_plugins: settings.tests }[kind] ??
+        (kind === "filter_plugins" && settings.filters);
+      // Only a file of the stack's own reaches a role, and so stands in for the Python.
+      if (typeof own === "string") return false;
+      if (kind === "lookup_plugins") return this.words.has(basename(path, ".py"));
       const exported = readFileSync(path, "utf8").split(/def (?:filters|tests)\b/)[1] ?? "";
-      return (
-        !settings.filters && [...exported.matchAll(/["'](\w+)["']\s*:/g)].some(([, name = ""]) => this.words.has(name))
-      );
+      return [...exported.matchAll(/["'](\w+)["']\s*:/g)].some(([, name = ""]) => this.words.has(name));
     };
     return [...this.#roles.flatMap(pluginsOf), ...pluginsOf(root).filter(isNamed)].map((path) => this.#nameOf(path));
   }

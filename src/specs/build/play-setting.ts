@@ -23,6 +23,7 @@ export function playSetting(
     sharing.get(merged)?.push(host);
   }
   const files = Object.entries({ filter: settings.filters, test: settings.tests, lookup: settings.lookups });
+  const functions = files.flatMap(([kind, given]) => (typeof given === "object" ? [[kind, Object.keys(given)]] : []));
   return {
     inventory: catalog.inventorySources,
     inline: inline && freeze(inline),
@@ -32,6 +33,7 @@ export function playSetting(
     release: settings.ansible,
     allowLookups: settings.allow_lookups,
     plugins: Object.fromEntries(files.filter(([, file]) => typeof file === "string")),
+    ...(functions.length > 0 && { inlinePlugins: Object.fromEntries(functions) }),
     defaults: catalog.defaultsFiles.map(({ data }) => freeze(data)),
     vars: [...sharing].filter(([data]) => data.size > 0).map(([data, some]) => ({ hosts: some, data: freeze(data) })),
     own: freeze(

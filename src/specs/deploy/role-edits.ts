@@ -27,6 +27,10 @@ function editsOf(service: PlannedService, { roleInputs: before }: ServiceState, 
   return edited.length > 0 ? [`what its roles read has changed: ${someOf(edited, NAMES_SHOWN)}`] : [];
 }
 
+/** It throws for roles that could not run at all. */
+const notesOf = async ({ roles, hosts }: PlannedService, context: HandlerContext): Promise<string[]> =>
+  roles ? (await import("./roles.ts")).noteRoles(roles, hosts.filter(isMember), context) : [];
+
 /** What the roles read is kept out of the unit's digest and in its state, so that an upgrade of specwave is no change. */
 export function watchingRoles(handler: Handler): Handler {
   return {
@@ -42,13 +46,14 @@ export function watchingRoles(handler: Handler): Handler {
       handler.readLive(state, applied, context, service && asRecorded(service, state)),
     async effects(service, state, snapshots, context) {
       const effects = await handler.effects?.(service, state, snapshots, context);
-      const { roles, hosts } = service;
-      const notes = roles ? await (await import("./roles.ts")).noteRoles(roles, hosts.filter(isMember), context) : [];
+      const notes = await notesOf(service, context);
       return { deletions: [], kept: [], ...effects, notes: [...(effects?.notes ?? []), ...notes] };
     },
     async apply(service, state, context) {
       const roleInputs = inputsOf(service, context);
       if (!roleInputs) return handler.apply(service, state, context);
+      // A run with no preview must be refused before its first change too.
+      if (service.roles?.setting?.inline) await notesOf(service, context);
       try {
         return { ...(await handler.apply(service, state, context)), roleInputs };
       } catch (error) {

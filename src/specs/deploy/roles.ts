@@ -46,11 +46,18 @@ async function load(
   const plays = new PlaybookLoader(run.project, run.renderStatic).plays(written, context.root);
   const lacks = lacksOf(run, plays).filter(({ isSure, message }) => isSure || !FOR_OTHER_SYSTEMS.test(message));
   // Without Ansible, what is under a condition gets its chance not to be reached.
-  const needed = tryFindProgram("ansible-playbook") ? lacks : lacks.filter(({ isSure }) => isSure);
+  const needed = !setting.inline && tryFindProgram("ansible-playbook") ? lacks : lacks.filter(({ isSure }) => isSure);
   const needsOfAnsible = [
     ...pythonPlugins.map((file) => `${file} is a plugin in Python`),
     ...needed.map(({ at, message }) => formatProblem({ at, message })),
   ];
+  if (setting.inline && needsOfAnsible.length > 0) {
+    throw new SpecwaveError({
+      message: `the roles ${names.join(", ")} need ansible-playbook, which cannot see the hosts that the stack gives in \`hosts\``,
+      notes: needsOfAnsible,
+      hint: "put the hosts in an inventory file, or write what is lacking in TypeScript",
+    });
+  }
   return { run, journal, plays, needsOfAnsible };
 }
 

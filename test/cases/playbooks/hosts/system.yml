@@ -18,7 +18,7 @@
     - {name: packages, check_mode: false, apt: {name: [locales, tzdata, openssl], install_recommends: false}}
     - {name: zone, timezone: {name: Asia/Tokyo}}
     - {name: no zone, timezone: {name: Nowhere/None}, ignore_errors: true}
-    # In check mode Ansible says ok for a locale that it would generate, and specwave says changed.
+    # Check mode says ok for a locale that it would generate.
     - {name: locale, locale_gen: {name: en_US.ISO-8859-15}, when: not ansible_check_mode}
     - {name: no locale, locale_gen: {name: xx_XX.UTF-8}, ignore_errors: true}
     - {name: name, hostname: {name: other.example.test}}
