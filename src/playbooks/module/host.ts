@@ -1,13 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { posix } from "node:path";
-import { trySplitWords } from "../../core/words.ts";
-import { type Script, sh } from "../../hosts/script.ts";
+import { sh } from "../../hosts/script.ts";
 import { fail } from "./define.ts";
 import {
   type Attributes,
   changePermissions,
-  chmod,
   differences,
   type FileStat,
   octal,
@@ -15,6 +13,7 @@ import {
   STAT_FORMAT,
 } from "./file-stat.ts";
 import { labelChanges } from "./labels.ts";
+import { CHUNK_BYTES, NEW_FILE, replaceFile } from "./replace-file.ts";
 import { HostShell, orFail, printContent } from "./shell.ts";
 import { decode, encode } from "./text.ts";
 
@@ -55,9 +54,7 @@ export interface HostFile {
   readonly sha1: string;
 }
 
-const CHUNK_BYTES = 3 << 20;
 const LARGEST_DIFF = 104_448;
-const NEW_FILE = { type: "file", mode: 0o644, uid: -1, gid: -1, owner: "", group: "" } as const;
 const IS_MISSING = /No such file or directory|Not a directory/;
 
 export const sha1Of = (bytes: Buffer): string => createHash("sha1").update(bytes).digest("hex");
@@ -167,7 +164,7 @@ export class ModuleHost extends HostShell {
       };
     }
     if (this.settings.diff) await this.#noteContent(found, source);
-    const replaced = this.settings.check ? { stat } : await this.#replace(found, source, options);
+    const replaced = this.settings.check ? { stat } : await replaceFile(this, found, source, options);
     this.changed = true;
     const attributesChanged =
       Object.keys(differences(stat ?? NEW_FILE, options, (await this.link.identity()).umask)).length > 0;
@@ -276,77 +273,4 @@ export class ModuleHost extends HostShell {
       Buffer.isBuffer(source) ? diffText(source) : await small(source.path, (await this.stat(source.path))?.size),
     );
   }
-
-  /** The draft lies beside the file, so that the rename is atomic, and only its writer can read it until it is whole. */
-  async #replace(
-    { path, stat }: Found,
-    source: Buffer | HostFile,
-    options: WriteOptions,
-  ): Promise<Pick<Written, "stat" | "backup">> {
-    const folder = posix.dirname(path);
-    // Some validators go by the extension.
-    const draft = posix.join(
-      folder,
-      `.specwave-${randomBytes(6).toString("hex")}${options.validate ? posix.extname(path) : ""}`,
-    );
-    const validator = options.validate ? validatorOf(options.validate, draft) : undefined;
-    const me = await this.link.identity();
-    const old = stat?.type === "file" ? stat : undefined;
-    const base = old ?? { ...NEW_FILE, mode: 0o666 & ~me.umask };
-    const changes = differences(base, options, me.umask);
-    const isLarge = Buffer.isBuffer(source) && source.length > CHUNK_BYTES;
-    const discard = sh`rm -f -- ${draft}`;
-    const guarded = (scripts: readonly (Script | false | undefined)[]): Script =>
-      sh`trap ${discard.code} EXIT
-        ${scripts.filter((each): each is Script => Boolean(each))}
-        trap - EXIT`;
-    const start = sh`${options.parents && sh`[ -d ${folder} ] || mkdir -p -- ${folder}`}
-      [ -d ${folder} ] || { echo ${`the folder ${folder} does not exist`} >&2; exit 1; }
-      umask 077; set -C; : >${draft}`;
-    const fill = [
-      !isLarge &&
-        (Buffer.isBuffer(source) ? sh`${printContent(source)} >>${draft}` : sh`cat -- ${source.path} >>${draft}`),
-      // Only root can give a file away. Ansible goes on without, and so do we.
-      old &&
-        sh`chown ${`${old.uid}:${old.gid}`} -- ${draft} 2>/dev/null || chgrp ${old.gid} -- ${draft} 2>/dev/null || true`,
-      ...changePermissions(draft, { ...base, mode: 0 }, { ...changes, mode: undefined }),
-      chmod(changes.mode ?? base.mode, draft),
-      old && me.hasSelinux && sh`chcon --reference=${path} -- ${draft} || true`,
-    ];
-    const finish = [
-      sh`mv -f -T -- ${draft} ${path} ${options.unsafe_writes && sh`|| { cat -- ${draft} >|${path}; ${discard}; }`}`,
-      !old && me.hasSelinux && sh`restorecon -- ${path} || true`,
-      sh`stat -c ${STAT_FORMAT} -- ${path}`,
-    ];
-    const send = async (scripts: readonly (Script | false | undefined)[]): Promise<string> => {
-      const { rc, stdout, stderr } = await this.script(guarded(scripts));
-      return rc === 0 ? stdout : fail(`cannot write ${path}: ${stderr.trim().replaceAll(draft, path)}`);
-    };
-    let backup: string | undefined;
-    let report: string;
-    if (!isLarge && !validator && !(options.backup && old)) report = await send([start, ...fill, ...finish]);
-    else {
-      try {
-        if (isLarge) await send([start]).then(() => this.upload(draft, source));
-        await send([!isLarge && start, ...fill]);
-        const verdict = validator && (await this.run(validator));
-        if (verdict?.rc)
-          fail("failed to validate", { exit_status: verdict.rc, stdout: verdict.stdout, stderr: verdict.stderr });
-        if (options.backup && old) backup = await this.backUp(path);
-        report = await send(finish);
-      } catch (error) {
-        await this.script(discard).catch(() => {});
-        throw error;
-      }
-    }
-    const labels = await labelChanges(this, path, options);
-    if (labels.length > 0) await this.alter(`set the attributes of ${path}`, sh`${labels}`);
-    return { stat: parseStat(report), backup };
-  }
-}
-
-function validatorOf(command: string, draft: string): string[] {
-  if (!command.includes("%s")) fail(`validate must hold %s: ${command}`);
-  const words = trySplitWords(command) ?? fail("a quote in validate is never closed");
-  return words.map((word) => word.replace(/%[s%]/g, (code) => (code === "%s" ? draft : "%")));
 }

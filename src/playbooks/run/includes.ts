@@ -4,7 +4,7 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { entriesOf, extend, refuseUnknown, varsOf } from "../load/keywords.ts";
 import type { Context, Step, Task } from "../load/model.ts";
 import { fileOf, roleRequest, type TaskLoader } from "../load/tasks.ts";
-import { renderArguments } from "./call.ts";
+import { renderArguments } from "./arguments.ts";
 import { unsealed } from "./secrets.ts";
 import { NotIncluded, type Prepare } from "./task.ts";
 

@@ -3,7 +3,7 @@ import { messageOf, SpecwaveError } from "../../core/errors.ts";
 import { type Task, titleOf } from "../load/model.ts";
 import { FREE_FORM } from "../module/define.ts";
 import type { Batch } from "./batch.ts";
-import { linkFor } from "./call.ts";
+import { linkFor } from "./invoke.ts";
 import { TaskSecrets } from "./secrets.ts";
 
 type Hosts = readonly string[];
