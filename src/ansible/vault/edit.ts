@@ -9,20 +9,29 @@ import { causeOf } from "../../core/files.ts";
 import { readContent, writablePath, writeContents } from "./files.ts";
 import type { Keyring } from "./keyring.ts";
 
-/** `editor` is a shell command, as git takes it. Ctrl-C is the editor's, and no signal may leave the text behind. */
-async function runEditor(editor: string, path: string): Promise<void> {
-  const child = spawn("/bin/sh", ["-c", `exec ${editor} "$1"`, "editor", path], { stdio: "inherit" });
+/** Ctrl-C is the editor's, and no signal may leave the text behind. So the handlers stand before the text is written. */
+async function outlivingSignals<T>(work: (stop: AbortSignal) => Promise<T>): Promise<T> {
+  const stop = new AbortController();
   const handlers = Object.entries({
     SIGINT: () => {},
     SIGQUIT: () => {},
-    SIGTERM: () => child.kill(),
-    SIGHUP: () => child.kill(),
+    SIGTERM: () => stop.abort(),
+    SIGHUP: () => stop.abort(),
   });
   for (const [signal, handle] of handlers) process.on(signal, handle);
-  const [code, signal] = await once(child, "exit").finally(() => {
+  try {
+    return await work(stop.signal);
+  } finally {
     for (const [signal, handle] of handlers) process.off(signal, handle);
-  });
-  if (code === 0 && !child.killed) return;
+  }
+}
+
+/** `editor` is a shell command, as git takes it. */
+async function runEditor(editor: string, path: string, stop: AbortSignal): Promise<void> {
+  const child = spawn("/bin/sh", ["-c", `exec ${editor} "$1"`, "editor", path], { stdio: "inherit" });
+  stop.addEventListener("abort", () => child.kill());
+  const [code, signal] = await once(child, "exit");
+  if (code === 0 && !stop.aborted) return;
   const hint = code === 127 ? "set EDITOR to a program that is installed" : undefined;
   throw new SpecwaveError({
     message: `the editor ended with ${signal ?? `exit ${code}`}, so nothing was changed`,
@@ -30,13 +39,13 @@ async function runEditor(editor: string, path: string): Promise<void> {
   });
 }
 
-async function edited(name: string, text: Buffer, editor: string): Promise<Buffer> {
+async function edited(name: string, text: Buffer, editor: string, stop: AbortSignal): Promise<Buffer> {
   // It keeps its name, by which an editor knows its language. The editor's own backups go with the folder.
   const folder = mkdtempSync(join(tmpdir(), "specwave-vault-"));
   const path = join(folder, name);
   try {
     writeFileSync(path, text, { mode: 0o600 });
-    await runEditor(editor, path);
+    await runEditor(editor, path, stop);
     return readFileSync(path);
   } catch (error) {
     throw error instanceof SpecwaveError
@@ -55,7 +64,7 @@ export async function editVault(file: string, keyring: Keyring, editor: string, 
   // What would keep the result from being saved is found before the user types.
   writablePath(file);
   encrypt(plaintext);
-  const text = await edited(basename(file), plaintext, editor);
+  const text = await outlivingSignals((stop) => edited(basename(file), plaintext, editor, stop));
   if (text.equals(plaintext) && label === undefined) return false;
   const bytes = Buffer.from(encrypt(text));
   if ((await readContent(file)).equals(stored)) {
