@@ -21,9 +21,11 @@ export async function withHolds(run: Run, { plan, state }: Start, found: Diff): 
   );
   const unselected = await diffUnits(run.lifecycle, { ...run.workspace, units, leaving: [], records: state.units });
   // Pulumi reports the units of a user's own program each after its needs, too.
-  const standalone = [...found.prepared].flatMap(
-    ([unit, prepared]): Unit | [] => (!planned.has(unit) && (prepared?.unit ?? records.get(unit)?.metadata)) || [],
-  );
+  const standalone = [...found.prepared].flatMap(([unit, prepared]): Unit | [] => {
+    if (planned.has(unit)) return [];
+    // Holds go by the Pulumi name, which the metadata has. Only the unit itself says what it is renamed from.
+    return prepared ? { ...prepared.unit, ...prepared.metadata } : (records.get(unit)?.metadata ?? []);
+  });
   const marked = markWaiting({
     changes: [...found.changes, ...unselected.changes],
     staying: [...planned.values(), ...standalone],

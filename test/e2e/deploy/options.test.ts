@@ -90,7 +90,8 @@ new Release("idle@NS", { cluster, chart });`;
       (await program.run("status")).text,
       /release api-eu: it is held.*\nrelease db@NS: it is held.*maintenance/,
     );
-    assert.match((await program.write(body("two", " # rotated")).ok("diff")).text, /release api-eu: update \(waits\)/);
+    const retried = await program.write(body("one", " # rotated")).ok("diff --set api:greeting=two");
+    assert.match(retried.text, /release api-eu: update \(waits\)/);
 
     await program.ok("unhold db");
     await program.ok("down --yes");
