@@ -107,6 +107,11 @@ type ReleaseIn<Stack, Release> = CheckedRelease<
   NeedsIn<Stack>
 >;
 
+/** A task that is written out must have something to run. One that is only known as a `TaskConfig` is checked when it is built. */
+type TaskIn<Stack, Task> = [keyof Task & ("run" | "playbook")] extends [never]
+  ? CheckedTask<NeedsIn<Stack>> & { run: string }
+  : CheckedTask<NeedsIn<Stack>>;
+
 /** `StackConfig`, narrowed by what `Stack` itself defines. */
 export interface CheckedStack<Stack> extends Omit<StackConfig, "releases" | "defaults" | "tasks"> {
   /** Helm releases, by `name[@namespace[@context]]`. */
@@ -114,7 +119,7 @@ export interface CheckedStack<Stack> extends Omit<StackConfig, "releases" | "def
   /** Every release starts from these fields, and its own override them. */
   defaults?: ReleaseIn<Stack, At<Stack, "defaults">> | undefined;
   /** Commands that take part in the graph, by name. */
-  tasks?: Record<string, CheckedTask<NeedsIn<Stack>> & ({ run: string } | { playbook: string })> | undefined;
+  tasks?: { [Key in keyof At<Stack, "tasks">]: TaskIn<Stack, At<At<Stack, "tasks">, Key>> } | undefined;
 }
 
 /** Stands where a value has a field that its type lacks, so that the error names it. */

@@ -32,6 +32,8 @@ new Service("a", { group: "web", ports: { http: 80 } }).ports.htp; // 'htp' does
 defineStack({ relases: {} }); // 'relases' does not exist
 defineStack({ releases: { a: { chrat: chart } } }); // 'chrat' does not exist
 defineStack({ releases: { "db@data": { chart }, a: { chart, needs: { releases: { "db@dta": {} } } } } }); // "db@dta"' does not exist
+defineStack({ tasks: { a: { dir: "scripts" } } }); // 'run' is missing
+defineStack({ tasks: { a: { run: "true", evironment: {} } } }); // 'evironment' does not exist
 defineStack({ tasks: { a: { run: "true", needs: { tasks: { b: {} } } } } }); // 'b' does not exist
 defineStack({ releases: { a: { chart: charts.app, values: [{ values: { imag: {} } }] } } }); // 'imag' does not exist in type 'AppValues'
 defineStack({ defaults: { chart: charts.app }, releases: { a: { sets: { "image.tga": "v2" } } } }); // NotInChart

@@ -65,6 +65,7 @@ const stack: StackConfig = defineStack({
   tasks: { migrate: { /*?*/ run: "true", needs: { releases: { "api@app": {} } } }, after: { run: "true", needs: { tasks: { migrate: {} } } } },
 });
 defineStack(stack);
+defineStack({ tasks: { base: { /*?*/ playbook: "site.yml", tags: ["base"] } } });
 declare const computed: Record<string, ReleaseConfig>;
 defineStack({ releases: computed, tasks: { a: { run: "true", needs: { releases: { "any@name": {} } } } } });
 defineStack({ manifest: "nelmwave.yml", releases: { a: { chart, needs: { releases: { "from@manifest": {} } } } } });
