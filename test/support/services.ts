@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { startHost } from "../../scripts/rig/host.ts";
 import { plainText } from "../../src/core/secret.ts";
+import { keyOf } from "../../src/model/unit.ts";
 import { serviceHandler } from "../../src/specs/deploy/handler.ts";
 import { tempProject } from "./project.ts";
 import { TestUnit } from "./unit.ts";
@@ -83,7 +84,8 @@ export function handlerContext({ owner = "shop/prod/service:x", root, signal, on
 export class Deployed extends TestUnit {
   last;
 
-  constructor(owner = "shop/prod/service:x") {
+  /** An owner that names no unit takes the name of the first service that it deploys, as in a stack. */
+  constructor(owner = "shop/prod") {
     const [project, stack, unit] = owner.split("/");
     sharedRoot ??= tempProject();
     super(serviceHandler, { project, stack, unit }, sharedRoot, { user: "tester", commit: "abc1234" });
@@ -95,8 +97,13 @@ export class Deployed extends TestUnit {
     return super.lifecycle(options);
   }
 
-  up = (service, options) => this.deploy(service, options);
-  apply = (service, options) => this.force(service, options);
+  up = (service, options) => this.deploy(this.#named(service), options);
+  apply = (service, options) => this.force(this.#named(service), options);
+
+  #named(service) {
+    this.address.unit ??= keyOf(service);
+    return service;
+  }
 
   async forget(host) {
     this.state = await serviceHandler.forget(this.state, host, this.context());

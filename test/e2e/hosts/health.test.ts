@@ -127,7 +127,10 @@ describe("health, ownership and shared files", needsHost, () => {
     const { ours, foreign } = await serviceHandler.findExisting(service, handlerContext({ owner }));
     assert.deepEqual({ ours, foreign }, { ours: false, foreign: true });
     await assert.rejects(new Deployed(owner).up(service), /deployed already, by another stack/);
-    await assert.rejects(new Deployed(owner).apply(service), /would take over what shop\/prod\/service:x deployed/);
+    await assert.rejects(
+      new Deployed(owner).apply(service),
+      /would take over what shop\/prod\/service:theirs deployed/,
+    );
     const rival = plannedService("rival", [hosts[0]], { files: [plannedFile("/etc/theirs.conf", "b")] });
     await assert.rejects(new Deployed(owner).apply(rival), /would change what shop\/prod.*\n.*theirs\.conf differs/);
     await new Deployed(owner).up(service, { adopt: true });

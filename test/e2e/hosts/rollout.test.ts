@@ -104,7 +104,7 @@ describe("rollouts", needsHost, () => {
     assert.deepEqual(await versionsOn(hosts, "shaky"), ["1", "1", "1", "1"]);
     assert.equal(await hosts[0].run("ls -A /etc/shaky; cat /etc/shaky/environment"), "environment\nV=1\n");
     assert.deepEqual(await pidsOf(hosts.slice(2), "shaky"), untouched);
-    assert.deepEqual(shaky.hostsAt("record"), ["web1", "web2"]);
+    assert.deepEqual(shaky.hostsAt("record").toSorted(), ["web1", "web2"]);
     assert.deepEqual(
       (await shaky.status()).hosts.map(({ state }) => state),
       ["failed", "failed", "pending", "pending"],
