@@ -9,6 +9,7 @@ import { helmFlags } from "../helm/run.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { buildUnits, type OpenStack } from "../plan/build.ts";
 import { previewRelease } from "../releases/preview/preview.ts";
+import { refuseSecretValues } from "../releases/preview/secret-values.ts";
 
 export interface ManifestsRequest {
   readonly names: readonly string[];
@@ -33,6 +34,7 @@ async function documentsOf(release: PlannedRelease, root: string, request: Manif
       root,
       capabilities,
     };
+    refuseSecretValues(release, job.chart);
     const { objects, masked } = await previewRelease(
       { ...job, mode: "offline" },
       showSecrets ? {} : { standIn: () => MASK },

@@ -6,8 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 // The shell's input closes when this process ends, SIGKILL included. No Helm may go on writing to a release after
-// the stack's lock is gone, and no credential may stay on disk.
-const JANITOR = 'read -r _; kill $(cat "$1"/*.pid); rm -rf "$1"';
+// the stack's lock is gone, and no credential may stay on disk. Helm gets no time to record its end: it would send the
+// release's secrets to this process's loopback port, which by then anyone may have taken.
+const JANITOR = 'read -r _; kill -9 $(cat "$1"/*.pid); rm -rf "$1"';
 
 let folder: string | undefined;
 let count = 0;

@@ -25,14 +25,14 @@ export function applyPatches(
 ): (KubeObject | undefined)[] {
   let patched: (KubeObject | undefined)[] = [...objects];
   for (const [index, each] of (listAt(patches?.json, "list") as unknown as PlannedPatch[]).entries()) {
-    const { target, patch, optional } = each;
+    const { target, patch, optional, order = "kubernetes" } = each;
     const name = `patch ${index + 1} (${[target.kind, target.name].filter(Boolean).join(" ") || "any object"})`;
     const targets = patched.filter((object) => object && isTarget(object, each, namespace));
     if (targets.length === 0 && !optional) throw new HelmError(`${name} matches none of the chart's templates`);
     patched = patched.map((object) => {
       if (!object || !targets.includes(object)) return object;
       try {
-        return Array.isArray(patch) ? applyJsonPatch(object, patch) : applyMergePatch(object, patch);
+        return Array.isArray(patch) ? applyJsonPatch(object, patch) : applyMergePatch(object, patch, order);
       } catch (error) {
         throw new HelmError(`${name} does not fit ${objectKey(object, namespace)}: ${messageOf(error)}`);
       }

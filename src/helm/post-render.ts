@@ -6,6 +6,7 @@ import { HelmError } from "../model/helm-error.ts";
 import type { PlannedRelease } from "../model/release.ts";
 import { applyPatches } from "./patches.ts";
 import { withPlugin } from "./plugin.ts";
+import { maskerOf } from "./quoted-secrets.ts";
 import { mapLeaves } from "./values.ts";
 
 export interface PostRendering {
@@ -53,7 +54,8 @@ async function runCommand(command: readonly string[], input: string, job: PostRe
   const [program = "", ...args] = command;
   const { code, stdout, stderr } = await exec(program, args, { cwd: job.root, input, signal: job.signal });
   const name = `the postRenderer ${command.map(shellQuote).join(" ")}`;
-  if (code !== 0) throw new HelmError(`${name} failed with exit code ${code}: ${stderr.trim()}`);
+  if (code !== 0)
+    throw new HelmError(`${name} failed with exit code ${code}: ${maskerOf(parseObjects(input))(stderr.trim())}`);
   // Deploying that would delete every object of the release.
   if (parseObjects(stdout).length === 0 && parseObjects(input).length > 0)
     throw new HelmError(`${name} printed no object`);

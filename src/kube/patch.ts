@@ -1,4 +1,4 @@
-// Strategic merge patches and JSON patches, as Kustomize applies them. No message quotes a value.
+// Strategic merge patches and JSON patches, as Kubernetes and Kustomize apply them. No message quotes a value.
 import { isDeepStrictEqual } from "node:util";
 import { SpecwaveError } from "../core/errors.ts";
 import type { Json, JsonObject } from "../core/secret.ts";
@@ -28,7 +28,10 @@ type Fields = readonly string[] | undefined;
 const directiveOf = (node: Json): Json | undefined => valueAt(node, "$patch");
 const present = (node: Json | undefined): Json[] => (node === undefined ? [] : [node]);
 
-function mergeLists(base: readonly Json[], patch: readonly Json[], fields: Fields): Json[] {
+/** Kubernetes leaves an item that a patch changes where it is. Kustomize moves it to the front, as it does a new one. */
+export type ListOrder = "kubernetes" | "kustomize";
+
+function mergeLists(base: readonly Json[], patch: readonly Json[], fields: Fields, order: ListOrder): Json[] {
   const items = patch.filter((item) => !isDeepStrictEqual(item, { $patch: "replace" }));
   if (items.length < patch.length) return items;
   if (fields?.at(-1) === "finalizers") return [...new Set([...patch, ...base])];
@@ -41,14 +44,20 @@ function mergeLists(base: readonly Json[], patch: readonly Json[], fields: Field
     valueAt(old, key) === valueAt(item, key) &&
     (valueAt(item, "protocol") === undefined || valueAt(item, "protocol") === (valueAt(old, "protocol") ?? "TCP"));
   const twins = items.map((item) => base.find((old) => isSame(old, item)));
-  const merged = items.flatMap((item, index) => present(merge(twins[index], item, fields)));
-  return [...merged, ...base.filter((old) => !twins.includes(old))];
+  const untouched = base.filter((old) => !twins.includes(old));
+  const merged = items.flatMap((item, index) => {
+    const twin = twins[index];
+    const changed = present(merge(twin, item, fields, order));
+    const place = order === "kubernetes" && twin !== undefined && changed.length > 0 ? base.indexOf(twin) : 0;
+    return [...untouched.splice(0, untouched.filter((old) => base.indexOf(old) < place).length), ...changed];
+  });
+  return [...merged, ...untouched];
 }
 
 /** `undefined` when the patch deletes the node. */
-function merge(base: Json | undefined, patch: Json, fields: Fields): Json | undefined {
+function merge(base: Json | undefined, patch: Json, fields: Fields, order: ListOrder): Json | undefined {
   if (patch === null || directiveOf(patch) === "delete") return undefined;
-  if (Array.isArray(patch)) return mergeLists(Array.isArray(base) ? base : [], patch, fields);
+  if (Array.isArray(patch)) return mergeLists(Array.isArray(base) ? base : [], patch, fields, order);
   if (!isMap(patch)) return patch;
   const { $patch: directive = "merge", ...changes } = patch;
   const unknown = Object.keys(changes).find((key) =>
@@ -59,19 +68,23 @@ function merge(base: Json | undefined, patch: Json, fields: Fields): Json | unde
   const old: JsonObject = isMap(base) && directive === "merge" ? base : {};
   const entries = [...new Set([...Object.keys(old), ...Object.keys(changes)])].flatMap((key) => {
     const [before, change] = [valueAt(old, key), valueAt(changes, key)];
-    return present(change === undefined ? before : merge(before, change, fields && [...fields, key])).map((value) => [
-      key,
-      value,
-    ]);
+    return present(change === undefined ? before : merge(before, change, fields && [...fields, key], order)).map(
+      (value) => [key, value],
+    );
   });
   return Object.fromEntries(entries);
 }
 
 /** The patch's own kind and name only say which object is meant. It gives `undefined` for `$patch: delete`. */
-export function applyMergePatch(object: KubeObject, patch: JsonObject): KubeObject | undefined {
+export function applyMergePatch(object: KubeObject, patch: JsonObject, order: ListOrder): KubeObject | undefined {
   const { apiVersion: _version, kind: _kind, metadata, ...rest } = patch;
   const { name: _name, namespace: _namespace, ...others } = isMap(metadata) ? metadata : ({} as JsonObject);
-  return merge(object, { ...rest, metadata: others }, isCustom(object) ? undefined : [object.kind]) as KubeObject;
+  return merge(
+    object,
+    { ...rest, metadata: others },
+    isCustom(object) ? undefined : [object.kind],
+    order,
+  ) as KubeObject;
 }
 
 function stepsOf(pointer: Json | undefined): string[] {

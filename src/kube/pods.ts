@@ -1,34 +1,8 @@
-// The pods of a workload, what they use, and how they are doing.
+// Finds the pods of a workload.
 import type { Json } from "../core/secret.ts";
 import type { KubeClient } from "./client.ts";
-import { conditionOf, holds, isMap, joinFields, type KubeObject, listAt, valueAt } from "./manifest.ts";
+import { isMap, type KubeObject, listAt, valueAt } from "./manifest.ts";
 import { namespacePath } from "./objects.ts";
-
-export const containerStatuses = (pod: KubeObject): Json[] =>
-  ["initContainerStatuses", "containerStatuses"].flatMap((field) => listAt(pod, "status", field));
-
-/** What is wrong with a container, such as `CrashLoopBackOff, 3 restarts, exit code 1`. */
-export function troubleOf(container: Json): string | undefined {
-  const [waiting, ended] = ["waiting", "terminated"].map((state) => valueAt(container, "state", state));
-  const last = ended ?? valueAt(container, "lastState", "terminated");
-  const [code, restarts] = [valueAt(last, "exitCode"), valueAt(container, "restartCount")];
-  if (!waiting && (!code || valueAt(container, "ready"))) return undefined;
-  const cause = !ended && valueAt(last, "reason") === "OOMKilled" && "OOMKilled";
-  const facts = [valueAt(waiting ?? ended, "reason"), restarts && `${restarts} restarts`, code && `exit code ${code}`];
-  // The message of a back-off only repeats its reason.
-  const message = valueAt(waiting, "reason") !== "CrashLoopBackOff" && valueAt(waiting, "message");
-  return [...facts, cause, message].filter(Boolean).join(", ");
-}
-
-export function podStatus(pod: KubeObject): string {
-  const troubles = containerStatuses(pod).flatMap((container) => {
-    const trouble = troubleOf(container);
-    return trouble ? `container ${valueAt(container, "name")}: ${trouble}` : [];
-  });
-  const unscheduled = holds(pod, "PodScheduled") ? "" : joinFields(conditionOf(pod, "PodScheduled"), "message");
-  const phase = joinFields(valueAt(pod, "status"), "phase", "reason") || "Pending";
-  return [phase, unscheduled, ...troubles].filter(Boolean).join("; ");
-}
 
 const OPERATORS: Readonly<Record<string, (key: string, values: string) => string>> = {
   In: (key, values) => `${key} in (${values})`,
@@ -112,40 +86,3 @@ export async function podsOf(client: KubeClient, live: KubeObject): Promise<Kube
   const { items } = await client.call<{ items: KubeObject[] }>(`${namespacePath(namespace)}/pods`, { query });
   return items.map((pod) => ({ ...pod, apiVersion: "v1", kind: "Pod" }));
 }
-
-/** The spec of a pod, or of the pods that a workload makes. */
-export function podSpecOf(object: KubeObject): Json | undefined {
-  const outer = valueAt(object, "spec", "jobTemplate", "spec") ?? valueAt(object, "spec");
-  return object.kind === "Pod" ? outer : valueAt(outer, "template", "spec");
-}
-
-/** An object that a pod names. Without one that is `optional`, the pod starts all the same. */
-export interface Reference {
-  readonly kind: string;
-  readonly name: string;
-  readonly optional: boolean;
-}
-
-const REFERRING_FIELDS: Readonly<Record<string, string>> = {
-  configMap: "ConfigMap",
-  configMapRef: "ConfigMap",
-  configMapKeyRef: "ConfigMap",
-  secret: "Secret",
-  secretRef: "Secret",
-  secretKeyRef: "Secret",
-  imagePullSecrets: "Secret",
-  persistentVolumeClaim: "PersistentVolumeClaim",
-  serviceAccountName: "ServiceAccount",
-  priorityClassName: "PriorityClass",
-};
-
-function referencesIn(node: Json | undefined, field = ""): Reference[] {
-  if (Array.isArray(node)) return node.flatMap((item) => referencesIn(item, field));
-  const kind = Object.hasOwn(REFERRING_FIELDS, field) ? REFERRING_FIELDS[field] : undefined;
-  if (!kind) return isMap(node) ? Object.entries(node).flatMap(([key, item]) => referencesIn(item, key)) : [];
-  const name = isMap(node) ? (node.name ?? node.secretName ?? node.claimName) : node;
-  const optional = valueAt(node, "optional") === true || field === "imagePullSecrets";
-  return typeof name === "string" ? [{ kind, name, optional }] : [];
-}
-
-export const referencesOf = (object: KubeObject): Reference[] => referencesIn(podSpecOf(object));

@@ -1,7 +1,7 @@
 // Says whether a live object is ready, and what it lacks. The rules are those of Helm's own wait.
 import { conditionOf, holds, joinFields, type KubeObject, objectKey, valueAt } from "./manifest.ts";
 import { type Scope, tryObject } from "./objects.ts";
-import { podStatus } from "./pods.ts";
+import { podStatus } from "./pod-status.ts";
 
 /** What keeps an object from being ready. With `hasFailed`, waiting will not cure it. */
 export interface Lack {

@@ -91,7 +91,7 @@ export interface ReleaseConfig {
   failFast?: boolean | undefined;
   /** How long to wait, such as `5m`. Default: until 10 minutes pass without progress. */
   timeout?: Duration | undefined;
-  /** Honour nelm's `werf.io/*` annotations and `secret-values.yaml`. @default true */
+  /** Honour nelm's `werf.io/*` annotations. @default true */
   werfAnnotations?: boolean | undefined;
   /** Go back to the last good revision on failure. @default false */
   autoRollback?: boolean | undefined;

@@ -60,12 +60,17 @@ export interface IgnoredField {
   readonly path: string;
 }
 
+/** The file of a chart that holds nelm's encrypted values. */
+export const SECRET_VALUES = "secret-values.yaml";
+
 /** Each field of `target` is a regular expression for the whole text. A list is a JSON patch, and a map a strategic merge. */
 export interface PlannedPatch {
   readonly target: Readonly<Partial<Record<"group" | "version" | "kind" | "name" | "namespace", string>>>;
   readonly patch: JsonObject | Json[];
   /** It need not match any object. */
   readonly optional?: boolean;
+  /** A helmfile's patch orders a merged list as Kustomize does. */
+  readonly order?: "kustomize";
 }
 
 /** A command that a helmfile runs on this machine around a release's change. */
@@ -115,8 +120,6 @@ export interface PlannedRelease extends Unit {
   readonly patches?: MarkedJson;
   /** A program and its arguments. */
   readonly postRenderer?: readonly string[];
-  /** The chart's `secret-values.yaml` is among `values`. */
-  readonly hasSecretValues?: true;
   /** Only a helmfile asks for these. `localLabels` keeps the labels off Helm's records. */
   readonly syncHooks?: readonly SyncHook[];
   readonly cleanupOnFail?: true;

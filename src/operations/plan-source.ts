@@ -36,9 +36,9 @@ async function builtOnTheSpot(target: Target, choice: PlanChoice): Promise<PlanS
   const workspace = openWorkspace(target.root, choice.stack ?? target.name, textOrNothing(stack.data.get("project")));
   if (stack.inputs && !workspace.inlineFolder) return { workspace, load: async () => undefined };
   async function load(): Promise<Plan> {
-    const { buildPlan, refuseUnusedVars } = await import("../plan/build.ts");
+    const { buildPlan, warnOfUnusedVars } = await import("../plan/build.ts");
     // A program of the user's own may have services that the stack's file does not.
-    if (workspace.inlineFolder !== undefined) refuseUnusedVars(stack, choice.build);
+    if (workspace.inlineFolder !== undefined) warnOfUnusedVars(stack, choice.build);
     return buildPlan(stack, choice.build);
   }
   return { workspace, load };

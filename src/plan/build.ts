@@ -1,4 +1,6 @@
+import { mapAt } from "../core/data.ts";
 import { Gatherer, type Problem, SpecwaveError } from "../core/errors.ts";
+import { log } from "../core/log.ts";
 import { type DeclaredUnit, linkUnits } from "../graph/edges.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
@@ -117,14 +119,14 @@ export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promi
   return built;
 }
 
-/** Someone who passes an image's tag with `-e` must not be left to think that it was deployed. */
-export function refuseUnusedVars({ data }: Stack, { extraVars = [] }: BuildOptions): void {
+/** Someone who passes an image's tag with `-e` must not think it deployed. But one command may serve every stack. */
+export function warnOfUnusedVars({ data }: Stack, { extraVars = [] }: BuildOptions): void {
   const hasReleases = ["releases", "manifest", "helmfile"].some((key) => data.has(key));
-  if (extraVars.length === 0 || data.has("services") || !hasReleases) return;
-  throw new SpecwaveError({
-    message: "--extra-vars sets the variables of services, and this stack has none",
-    hint: "to give a release a value, pass --set UNIT:PATH=VALUE",
-  });
+  const plays = [...mapAt(data, "tasks").values()].some((task) => task instanceof Map && task.has("playbook"));
+  if (extraVars.length === 0 || data.has("services") || plays || !hasReleases) return;
+  log.warn(
+    "--extra-vars has no effect, as this stack has no services; to give a release a value, pass --set UNIT:PATH=VALUE",
+  );
 }
 
 /** Renders the whole stack. A plan is never partial: what it lacks, Pulumi would remove. */

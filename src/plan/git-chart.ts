@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf, type Origin, SpecwaveError } from "../core/errors.ts";
 import { redact } from "../core/redact.ts";
 import { scratchPath } from "../core/scratch.ts";
-import { describeUrl, parseAddress } from "../gotemplate/datasources/address.ts";
+import { parseAddress } from "../gotemplate/datasources/address.ts";
 import { checkOutGit } from "../gotemplate/datasources/git.ts";
 import type { Memo } from "../gotemplate/datasources/read.ts";
 import { vendorChart } from "../helm/charts/vendor.ts";
@@ -12,6 +12,8 @@ import { vendorChart } from "../helm/charts/vendor.ts";
 export interface GitChart {
   /** The address, with the ref. */
   readonly url: string;
+  /** The same without the user of an HTTP address, which may be a token. Messages and the lock have this one. */
+  readonly label: string;
   readonly at: Origin;
 }
 
@@ -29,18 +31,19 @@ export function tryGitChart(
   if (name.includes("?"))
     refuse("a chart's address in git takes no query", "write git+https://host/repo//path/to/chart#ref");
   if (version && name.includes("#")) refuse("this chart has both a #ref and a version", "keep one");
-  return { url: version ? `${name}#${version}` : name, at };
+  const url = version ? `${name}#${version}` : name;
+  return { url, label: url.replace(/^(git\+https?:\/\/)[^/]*@/, "$1"), at };
 }
 
 /** With a `commit`, that takes the place of the ref. It gives the path of a copy in the project. */
 export function fetchGitChart(
   root: string,
-  { url, at }: GitChart,
+  { url, label, at }: GitChart,
   memo: Memo,
   commit?: string,
 ): Promise<{ path: string; commit: string }> {
   return memo.once(`chart ${url} ${commit}`, async () => {
-    const [checkout, label] = [scratchPath("-checkout"), describeUrl(url)];
+    const checkout = scratchPath("-checkout");
     mkdirSync(checkout);
     try {
       const address = { ...parseAddress(url), ...(commit && { fragment: commit }) };

@@ -19,12 +19,16 @@ export interface Locked extends LockEntry {
 }
 
 async function tryResolve(root: string, release: DeclaredRelease, cache: SourceCache): Promise<LockEntry | undefined> {
-  const { settings, repositories, locate } = release;
+  const { settings, repositories, fetchedFrom, locate } = release;
   const [{ name, version } = {}, at] = [settings.chart, locate(["chart", "name"])];
   const inGit = tryGitChart(settings.chart, at);
   if (inGit) {
     const { path, commit } = await fetchGitChart(root, inGit, cache);
-    return { chart: inGit.url, version: commit, digest: `sha256:${chartDigest(root, path)}` };
+    return { chart: inGit.label, version: commit, digest: `sha256:${chartDigest(root, path)}` };
+  }
+  if (fetchedFrom && name) {
+    const digest = chartDigest(root, name);
+    return { chart: fetchedFrom, version: digest.slice(0, 12), digest: `sha256:${digest}` };
   }
   const chart = name ? planChart({ name, version, repositories }, at, { root, digestOf: () => "" }) : undefined;
   if (!chart || chart.source === "local") return undefined;

@@ -16,7 +16,7 @@ const entrySchema = z.strictObject({
   chart: z.string(),
   /** The version or range that a stack asks for. */
   wanted: z.optional(z.string()),
-  /** For a chart in git, the commit. */
+  /** For a chart in git, the commit. helmfile does not tell that, so for its charts it is the start of the digest. */
   version: z.string(),
   digest: z.string().check(z.regex(/^sha256:[\da-f]{64}$/, "this is not a digest\nrun `specwave lock` again")),
 });

@@ -8,20 +8,20 @@ import { readBytes } from "../core/files.ts";
 import { chartDigest } from "../helm/chart-digest.ts";
 import { unpackChart } from "../helm/charts/archive.ts";
 import { isArchive } from "../helm/charts/folder.ts";
-import type { LocalChart, PlannedChart } from "../model/release.ts";
+import { type LocalChart, type PlannedChart, SECRET_VALUES } from "../model/release.ts";
 import { buildRelease } from "../releases/build/build.ts";
 import { planChart } from "../releases/build/chart.ts";
 import type { BuiltRelease, DeclaredRelease } from "../releases/build/declare.ts";
 import { checkEngine } from "../releases/build/engine.ts";
 import { withSets } from "../releases/build/helm-sets.ts";
-import { SECRET_VALUES, withSecretValues } from "../releases/build/secret-values.ts";
+import { withSecretValues } from "../releases/build/secret-values.ts";
 import { SourceCache } from "../sources/cache.ts";
 import { fetchGitChart, tryGitChart } from "./git-chart.ts";
 import { findEntry, LOCKFILE, type LockEntry, refuseUnlocked, tryReadLock, wantedOf } from "./lockfile.ts";
 import type { Override } from "./overrides.ts";
 import type { Stack } from "./stack.ts";
 
-export type ChartUse = Pick<DeclaredRelease, "repositories" | "locate"> & {
+export type ChartUse = Pick<DeclaredRelease, "repositories" | "fetchedFrom" | "locate"> & {
   readonly settings: Pick<DeclaredRelease["settings"], "chart">;
 };
 
@@ -45,20 +45,30 @@ export class ReleaseBuilder {
     return digest;
   };
 
+  /** While there is a lock, it must have each chart from git. */
+  private entryFor(chart: string, at: Origin): LockEntry | undefined {
+    return this.lock && (findEntry(this.lock, { chart }) ?? refuseUnlocked({ chart }, at));
+  }
+
+  private checkCopy(path: string, entry: LockEntry | undefined, at: Origin): void {
+    if (!entry || entry.digest === `sha256:${this.digestOf(path, at)}`) return;
+    throw new SpecwaveError({
+      at,
+      message: `the chart ${entry.chart} is not the one that ${LOCKFILE} has`,
+      hint: "see what has changed in it; `specwave lock` then accepts it",
+    });
+  }
+
   /** A chart in git is fetched into the project, and from then on is a local one. */
   private async withLocalChart<Use extends ChartUse>(release: Use, at: Origin): Promise<Use> {
-    const inGit = tryGitChart(release.settings.chart, at);
+    const { settings, fetchedFrom } = release;
+    if (fetchedFrom) this.checkCopy(settings.chart?.name ?? "", this.entryFor(fetchedFrom, at), at);
+    const inGit = tryGitChart(settings.chart, at);
     if (!inGit) return release;
-    const wanted = { chart: inGit.url };
-    const entry = this.lock && (findEntry(this.lock, wanted) ?? refuseUnlocked(wanted, at));
+    const entry = this.entryFor(inGit.label, at);
     const { path } = await fetchGitChart(this.root, inGit, this.cache, entry?.version);
-    if (entry && entry.digest !== `sha256:${this.digestOf(path, at)}`)
-      throw new SpecwaveError({
-        at,
-        message: `the chart ${inGit.url} is not the one that ${LOCKFILE} has`,
-        hint: "run `specwave lock`",
-      });
-    return { ...release, settings: { ...release.settings, chart: { name: `./${path}` } } };
+    this.checkCopy(path, entry, at);
+    return { ...release, settings: { ...settings, chart: { name: `./${path}` } } };
   }
 
   /** An exact version needs no entry, but is held to one that it has. */
@@ -94,15 +104,11 @@ export class ReleaseBuilder {
   }
 
   private async withChartSecrets(built: BuiltRelease): Promise<BuiltRelease> {
-    const { chart, values, werfAnnotations } = built;
-    if (chart.source !== "local" || werfAnnotations === false) return built;
+    const { chart, values } = built;
+    if (chart.source !== "local") return built;
     const bytes = await this.cache.once(`secret values ${chart.path}`, () => this.trySecretValues(chart));
     if (!bytes) return built;
-    return {
-      ...built,
-      values: withSecretValues(values, bytes, this.root, join(chart.path, SECRET_VALUES)),
-      hasSecretValues: true,
-    };
+    return { ...built, values: withSecretValues(values, bytes, this.root, join(chart.path, SECRET_VALUES)) };
   }
 
   async build(declared: DeclaredRelease): Promise<BuiltRelease> {
@@ -121,6 +127,7 @@ export class ReleaseBuilder {
           () => ({ file: "--set" }),
         ),
       );
-    return this.withChartSecrets(overridden);
+    // A helmfile's release gets the values that helmfile gives it, and no others.
+    return release.finish ? overridden : this.withChartSecrets(overridden);
   }
 }

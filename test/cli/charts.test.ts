@@ -4,6 +4,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { load, loadAll } from "js-yaml";
+import { tryGitChart } from "../../src/plan/git-chart.ts";
 import { packageChart, startRepository } from "../support/chart-servers.ts";
 import { chartFiles, configMap, MESSAGE, secretObject } from "../support/charts.ts";
 import { commit, git, initRepository } from "../support/git.ts";
@@ -39,6 +40,12 @@ test("a release that is not enabled is left out, and only an optional need of it
   assert.match((await problemsOf(stack({})))[0], /release api needs release db, which is not enabled/);
 });
 
+test("a token in the address of a chart in git is not in the name that messages and the lock have", () => {
+  const labelOf = (name) => tryGitChart({ name, version: "v1" }, { file: "stack" }).label;
+  assert.equal(labelOf("git+https://canary@git.test/repo//chart"), "git+https://git.test/repo//chart#v1");
+  assert.equal(labelOf("git+ssh://git@git.test/repo//chart"), "git+ssh://git@git.test/repo//chart#v1");
+});
+
 describe("a stack's charts", { ...requires("helm", "git"), concurrency: 2 }, () => {
   test("manifests prints the objects, masked unless asked, and --set types a value as Helm does", async () => {
     const typed = configMap('tag: "{{ kindOf .Values.tag }} {{ .Values.tag }} {{ kindOf .Values.kept }}"');
@@ -55,7 +62,8 @@ describe("a stack's charts", { ...requires("helm", "git"), concurrency: 2 }, () 
     ]);
     await fails(root, /no release "wbe".*did you mean "web"/s, "manifests", "--set", "wbe:tag=1");
     await fails(root, /--set takes UNIT:PATH=VALUE/, "build", "--set", "tag=1");
-    await fails(root, /--extra-vars sets the variables of services.*--set UNIT:PATH=VALUE/s, "build", "-e", "tag=1");
+    const { code, stderr } = await specwave(root, ["build", "-e", "tag=1"]);
+    assert.deepEqual([code, /--extra-vars has no effect.*--set UNIT:PATH=VALUE/.test(stderr)], [0, true]);
   });
 
   test("lock pins a range, and a chart that was published again or is not in the lock is refused", async (t) => {

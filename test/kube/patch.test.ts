@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { load } from "js-yaml";
 import { applyJsonPatch, applyMergePatch } from "../../src/kube/patch.ts";
@@ -78,17 +79,35 @@ describe("a patch gives what Kustomize gives", requires("kubectl"), () => {
       });
       const expected = load(await runTool("kubectl", ["kustomize", folder], { env: isolatedEnv() }));
       const copy = JSON.parse(JSON.stringify(patch));
-      assert.deepEqual(Array.isArray(copy) ? applyJsonPatch(object, copy) : applyMergePatch(object, copy), expected);
+      assert.deepEqual(
+        Array.isArray(copy) ? applyJsonPatch(object, copy) : applyMergePatch(object, copy, "kustomize"),
+        expected,
+      );
     });
+  }
+});
+
+test("a stack's patch leaves a list in the order that Kubernetes does", requires("kubectl"), async () => {
+  const listing = (names, image) => pods({ initContainers: [...names].map((name) => ({ name, image })) });
+  const object = listing("abcd", "old");
+  const file = join(tempProject({ "object.json": JSON.stringify(object) }), "object.json");
+  for (const names of ["c", "n", "cn", "nc", "db", "bnd"]) {
+    const patch = listing(names, "new");
+    const args = ["patch", "--local", "-f", file, "-p", JSON.stringify(patch), "-o", "json"];
+    const expected = JSON.parse(await runTool("kubectl", args, { env: isolatedEnv() }));
+    assert.deepEqual(applyMergePatch(object, patch, "kubernetes"), expected, names);
   }
 });
 
 test("a patch that cannot be applied says why", () => {
   assert.throws(
-    () => applyMergePatch(BASE, pods({ containers: [{ image: "a" }] })),
+    () => applyMergePatch(BASE, pods({ containers: [{ image: "a" }] }), "kubernetes"),
     /each item of containers needs its name/,
   );
-  assert.throws(() => applyMergePatch(BASE, { spec: { $retainKeys: [] } }), /\$retainKeys is not supported/);
+  assert.throws(
+    () => applyMergePatch(BASE, { spec: { $retainKeys: [] } }, "kubernetes"),
+    /\$retainKeys is not supported/,
+  );
   assert.throws(() => applyJsonPatch(BASE, [{ op: "add", path: "/a/b", value: 1 }]), /no place for \/a\/b/);
   assert.throws(() => applyJsonPatch(BASE, [{ op: "add", path: `${AT}/7`, value: 1 }]), /no place/);
   assert.throws(() => applyJsonPatch(BASE, [{ op: "test", path: "/kind", value: "Pod" }]), /not what the test expects/);

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { createCipheriv } from "node:crypto";
 import { test } from "node:test";
-import { budgetOf, ErrorCount } from "../../src/releases/deploy/watch/failures.ts";
+import { asksForRetries, budgetOf, ErrorCount } from "../../src/releases/deploy/watch/failures.ts";
 import { NelmAnnotations } from "../../src/releases/nelm/annotations.ts";
 import { checkAnnotations } from "../../src/releases/nelm/check.ts";
 import { customLackOf } from "../../src/releases/nelm/status.ts";
+import { refuseSecretValues } from "../../src/releases/preview/secret-values.ts";
 import { setEnv } from "../support/releases.ts";
 import { planOf, problemsOf } from "../support/stacks.ts";
 
@@ -161,6 +162,23 @@ test("a readiness probe counts only after its grace, and not for a chart that wa
   assert.equal(counter({ isLenient: true })({}, failing(9, 90)), 0);
 });
 
+test("a Job's container may crash only if the Job says how often, and says nothing to nelm", () => {
+  const errorsOf = (spec, annotations) => {
+    const job = object("job", annotations, { kind: "Job", spec });
+    const nelm = new NelmAnnotations(job, {});
+    const errors = new ErrorCount({ nelm, sinceMs: APPLIED, isLenient: false, mayRetry: asksForRetries(job) });
+    const pod = {
+      metadata: { uid: "pod", creationTimestamp: after(1) },
+      spec: { restartPolicy: "OnFailure" },
+      status: { containerStatuses: [{ name: "main", ...waiting("CrashLoopBackOff", 2) }] },
+    };
+    errors.take(job, { pods: [pod], owners: [job] }, [], APPLIED);
+    return errors.total;
+  };
+  const limited = { backoffLimit: 6 };
+  assert.deepEqual([errorsOf(limited), errorsOf({}), errorsOf(limited, { "werf.io/weight": "1" })], [0, 2, 2]);
+});
+
 test("the budget is one error for each replica, and none for a Job whatever it says", () => {
   const budget = (live, allowed) =>
     budgetOf(
@@ -187,10 +205,29 @@ test("a chart's secret-values.yaml is decrypted beneath the release's values, an
   });
   t.after(setEnv({ NELM_SECRET_KEY: undefined, WERF_SECRET_KEY: undefined, WERF_HOME: "/nonexistent" }));
   assert.match((await problemsOf(files()))[0], /secret-values.yaml.* its key is not set \(set NELM_SECRET_KEY/);
-  assert.deepEqual((await planOf(files(", werfAnnotations: false"))).units[0].values.json, { db: { user: "app" } });
+  assert.match((await problemsOf(files(", werfAnnotations: false")))[0], /its key is not set/);
   setEnv({ NELM_SECRET_KEY: KEY.replace("00", "ff") });
   assert.match((await problemsOf(files()))[0], /secret-values.yaml:2 this value does not decrypt/);
   setEnv({ NELM_SECRET_KEY: `${KEY}\n` });
   const { json, secrets } = (await planOf(files())).units[0].values;
   assert.deepEqual([json, secrets[0]], [{ db: { user: "app", password: "pässword", none: null } }, ["db", "password"]]);
+});
+
+test("a secret-values.yaml that is sops', or whose values the release gives, needs no key", async () => {
+  const valuesOf = async (text, values) => {
+    const stack = JSON.stringify({ releases: { api: { chart: { name: "./chart" }, values } } });
+    return (await planOf({ "chart/secret-values.yaml": text, "stacks/dev.yml": stack })).units[0].values.json;
+  };
+  assert.deepEqual(await valuesOf("db: { password: plain }\n", ["chart/secret-values.yaml"]), {
+    db: { password: "plain" },
+  });
+  assert.deepEqual(await valuesOf("password: ENC[AES256_GCM]\nsops: { version: 3.9.0 }\n", []), {});
+});
+
+test("a chart whose secret values were not decrypted is refused, until the release gives each of them", () => {
+  const text = `db: { password: ${encrypted("a")}, user: ${encrypted("b")}, none: null }\ntoken: ${encrypted("c")}\n`;
+  const files = new Map([["secret-values.yaml", Buffer.from(text)]]);
+  const refuse = (json) => refuseSecretValues({ values: { json }, werfAnnotations: false }, { files });
+  assert.throws(() => refuse({ db: { user: "app" } }), /has db.password(,| and) token, which the release does not get/);
+  assert.doesNotThrow(() => refuse({ db: null, token: "mine" }));
 });

@@ -6,7 +6,7 @@ import { replaceFolder, watchReads, writeAtomically } from "../../core/files.ts"
 import { sha256 } from "../../core/hash.ts";
 import { log } from "../../core/log.ts";
 import type { Plan, PlannedUnit } from "../../model/plan.ts";
-import { type BuildOptions, buildPlan, refuseUnusedVars } from "../build.ts";
+import { type BuildOptions, buildPlan, warnOfUnusedVars } from "../build.ts";
 import { type LoadOptions, loadStack } from "../load.ts";
 import type { Target } from "../target.ts";
 import { copyBlobs } from "./blobs.ts";
@@ -59,7 +59,7 @@ async function buildAndHash(
   const stop = watchReads((path, bytes) => sources.set(relative(target.root, path), sha256(bytes)));
   try {
     const stack = await loadStack(target, options);
-    refuseUnusedVars(stack, options);
+    warnOfUnusedVars(stack, options);
     const plan = await buildPlan(stack, options);
     // What was fetched to a temporary folder is gone by now.
     const lasting = [...sources].filter(([path]) => existsSync(join(target.root, path)));

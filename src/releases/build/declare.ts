@@ -16,6 +16,8 @@ export interface DeclaredRelease extends DeclaredUnit {
   readonly ownSets: DataMap;
   /** Those of the file that declares it. */
   readonly repositories: Repositories;
+  /** The address from which helmfile has fetched the chart, of which `settings` name a copy. */
+  readonly fetchedFrom?: string;
   /** Adds what a helmfile says of it, and no stack could. */
   finish?(built: BuiltRelease): BuiltRelease;
 }

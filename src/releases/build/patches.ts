@@ -11,7 +11,15 @@ function withTarget(entry: DataMap): DataMap {
   const field = (node: Data | undefined, key: string): Data | undefined =>
     node instanceof Map ? node.get(key) : undefined;
   const metadata = field(patch, "metadata");
-  const named = { kind: field(patch, "kind"), name: field(metadata, "name"), namespace: field(metadata, "namespace") };
+  // Knative has a Service too. Kubernetes' first kinds are in the group that has no name.
+  const apiVersion = field(patch, "apiVersion");
+  const group = typeof apiVersion === "string" ? apiVersion.replace(/\/?[^/]*$/, "") : undefined;
+  const named = {
+    group,
+    kind: field(patch, "kind"),
+    name: field(metadata, "name"),
+    namespace: field(metadata, "namespace"),
+  };
   if (typeof named.kind !== "string" || typeof named.name !== "string") {
     throw new SpecwaveError({
       message: "this patch does not say which object it is for",

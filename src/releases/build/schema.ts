@@ -127,7 +127,7 @@ export const releaseSchema = z.strictObject({
   waitForJobs: withDefault(z.boolean(), true, "Wait also until the Jobs are complete."),
   failFast: withDefault(z.boolean(), true, "End the wait when pods keep crashing or cannot get their image."),
   timeout: optional(duration, "How long to wait, such as `5m`. Default: until 10 minutes pass without progress."),
-  werfAnnotations: withDefault(z.boolean(), true, "Honour nelm's `werf.io/*` annotations and `secret-values.yaml`."),
+  werfAnnotations: withDefault(z.boolean(), true, "Honour nelm's `werf.io/*` annotations."),
   autoRollback: withDefault(z.boolean(), false, "Go back to the last good revision on failure."),
   forceAdoption: withDefault(z.boolean(), false, "Take over objects that another release owns."),
   removeManualChanges: withDefault(z.boolean(), true, "Drop fields that were added by hand."),

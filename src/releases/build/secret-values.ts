@@ -12,8 +12,6 @@ import type { Json, JsonObject, MarkedJson, Path } from "../../core/secret.ts";
 import { resolveScalar } from "../../gotemplate/formats/yaml-scalar.ts";
 import { FormatError, parseYamlTree, type YamlNode } from "../../gotemplate/formats/yaml-tree.ts";
 
-export const SECRET_VALUES = "secret-values.yaml";
-
 /** Two bytes for the length of the initialisation vector come first, and then that vector. */
 const [IV_START, IV_END] = [2, 18];
 
@@ -28,7 +26,7 @@ function findKey(root: string, file: string): Buffer {
     message: key
       ? "the key to this file is not 32, 48 or 64 hexadecimal digits"
       : "this file is encrypted, and its key is not set",
-    hint: "set NELM_SECRET_KEY as for nelm; to deploy without the file, set werfAnnotations: false on the release",
+    hint: "set NELM_SECRET_KEY as for nelm; or give the release each of the file's values",
   });
 }
 
@@ -45,48 +43,48 @@ function tryDecrypt(hex: string, key: Buffer): string | undefined {
   }
 }
 
-function decryptFile(bytes: Buffer, root: string, file: string): Json {
-  let key: Buffer | undefined;
-  const decrypt = (node: YamlNode): Json => {
-    if (node.kind === "list") return node.items.map(decrypt);
-    if (node.kind === "map")
-      return Object.fromEntries(
-        node.entries.map(([name, value]) => [name.kind === "scalar" ? name.text : "", decrypt(value)]),
-      );
-    if (resolveScalar(node) === null) return null;
-    if (node.text === "") return "";
-    key ??= findKey(root, file);
-    const clear = tryDecrypt(node.text, key);
-    if (clear === undefined)
-      throw new FormatError(
-        "this value does not decrypt: the key is another, or the value is not encrypted",
-        node.line,
-      );
-    rememberSecret(clear);
-    return clear;
+const keyOf = (node: YamlNode): string => (node.kind === "scalar" ? node.text : "");
+
+function decrypt(node: YamlNode, key: () => Buffer): Json {
+  if (node.kind === "list") return node.items.map((item) => decrypt(item, key));
+  if (node.kind === "map")
+    return Object.fromEntries(node.entries.map(([name, value]) => [keyOf(name), decrypt(value, key)]));
+  if (resolveScalar(node) === null) return null;
+  if (node.text === "") return "";
+  const clear = tryDecrypt(node.text, key());
+  if (clear === undefined)
+    throw new FormatError("this value does not decrypt: the key is another, or the value is not encrypted", node.line);
+  rememberSecret(clear);
+  return clear;
+}
+
+/**
+ * As under nelm, the file's values lie over the chart's own and beneath all that the release gives. What the release
+ * gives is not decrypted, so a plain file of this name that it lists among its values needs no key.
+ */
+export function withSecretValues(values: MarkedJson, bytes: Buffer, root: string, file: string): MarkedJson {
+  const secrets: Path[] = [...values.secrets];
+  const beneath = (low: YamlNode, high: Json | undefined, path: Path): Json => {
+    if (high === undefined) {
+      secrets.push(path);
+      return decrypt(low, () => findKey(root, file));
+    }
+    if (low.kind !== "map" || !isPlainObject(high)) return high;
+    const filled = low.entries.map(([name, item]) => {
+      const key = keyOf(name);
+      return [key, beneath(item, Object.hasOwn(high, key) ? high[key] : undefined, [...path, key])];
+    });
+    return { ...high, ...Object.fromEntries(filled) };
   };
   try {
     const [document] = parseYamlTree(decodeText(bytes, file));
-    const values = document ? decrypt(document) : null;
-    if (values !== null && !isPlainObject(values)) throw new FormatError("values must be a map", 1);
-    return values;
+    if (!document || (document.kind === "scalar" && resolveScalar(document) === null)) return values;
+    if (document.kind !== "map") throw new FormatError("values must be a map", 1);
+    // Users of sops give their files this name too.
+    if (document.entries.some(([name]) => keyOf(name) === "sops")) return values;
+    return { ...values, json: beneath(document, values.json, []) as JsonObject, secrets };
   } catch (error) {
     if (!(error instanceof FormatError)) throw error;
     throw new SpecwaveError({ at: { file, line: error.line }, message: error.reason });
   }
-}
-
-/** As under nelm, the file's values lie over the chart's own and beneath all that the release gives. */
-export function withSecretValues(values: MarkedJson, bytes: Buffer, root: string, file: string): MarkedJson {
-  const secrets: Path[] = [...values.secrets];
-  const beneath = (low: Json, high: Json | undefined, path: Path): Json => {
-    if (high === undefined) secrets.push(path);
-    if (!isPlainObject(low) || !isPlainObject(high)) return high === undefined ? low : high;
-    const filled = Object.entries(low).map(([key, item]) => [
-      key,
-      beneath(item, Object.hasOwn(high, key) ? high[key] : undefined, [...path, key]),
-    ]);
-    return { ...high, ...Object.fromEntries(filled) };
-  };
-  return { ...values, json: beneath(decryptFile(bytes, root, file) ?? {}, values.json, []) as JsonObject, secrets };
 }

@@ -12,10 +12,10 @@ import { livePairs, namespacePath } from "../../kube/objects.ts";
 import type { Existing, HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedChart, PlannedRelease } from "../../model/release.ts";
-import { refuseSecretValues } from "../nelm/check.ts";
 import { fromEntries, pairObjects } from "../preview/entries.ts";
 import { VARIES } from "../preview/mask.ts";
 import { mayUse, previewRelease } from "../preview/preview.ts";
+import { refuseSecretValues } from "../preview/secret-values.ts";
 import { surveyRevision } from "./drift.ts";
 import { hasManualChanges } from "./manual-changes.ts";
 import { touchedObjects } from "./prune.ts";
@@ -168,7 +168,7 @@ export async function renderSnapshot(
     context.note(`chart ${chart.name} ${release.chart.version ?? "(newest)"} resolved to ${chart.version}`);
   }
   if (offline) context.note(`${offline}; rendered by helm template, without the cluster`);
-  refuseSecretValues(release, chart.files);
+  refuseSecretValues(release, chart);
   let wanted: DesiredManifest;
   try {
     wanted = await wantedOf(input);

@@ -13,6 +13,8 @@ export function wordsIn(object: KubeObject, annotation: string): string[] {
 
 export function hasKeepPolicy(object: KubeObject): boolean {
   if (wordsIn(object, NELM_POLICY).some((word) => word === "keep" || word === "skip-delete")) return true;
+  // A deploy refuses this one, but a release that was deployed without that check may still be removed.
+  if (wordsIn(object, "werf.io/ownership").includes("anyone")) return true;
   return wordsIn(object, HELM_POLICY).includes("keep") && !object.metadata.annotations?.[SHIELDED];
 }
 

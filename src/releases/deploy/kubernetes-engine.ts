@@ -4,7 +4,7 @@ import { delegated, type NoState } from "../../model/delegated.ts";
 import type { UnitHandler } from "../../model/handler.ts";
 import type { PlannedRelease } from "../../model/release.ts";
 import { NELM_ANNOTATION } from "../nelm/annotations.ts";
-import { refuseSecretValues } from "../nelm/check.ts";
+import { refuseSecretValues } from "../preview/secret-values.ts";
 
 /** This engine renders inside Pulumi's provider, so only the chart's text can tell what it asks of nelm. */
 function refuseAnnotationsIn(texts: readonly (Buffer | string)[]): void {
@@ -27,10 +27,10 @@ export const kubernetesEngineHandler: UnitHandler<PlannedRelease, NoState> = del
       return [content, values.json, namespace, installCRDs];
     },
     async renderSnapshot(release, _previous, { root, planDir }) {
-      if (release.werfAnnotations === false) return {};
-      const { files } = await loadChart(release.chart, { root, planDir });
-      refuseSecretValues(release, files);
-      refuseAnnotationsIn([...files.values(), JSON.stringify(release.values.json)]);
+      const chart = await loadChart(release.chart, { root, planDir });
+      refuseSecretValues(release, chart);
+      if (release.werfAnnotations !== false)
+        refuseAnnotationsIn([...chart.files.values(), JSON.stringify(release.values.json)]);
       return {};
     },
   },

@@ -1,10 +1,10 @@
 // Masks a stored snapshot before it is printed beside a newer one, which may know of more secrets.
 import type { Json, Path } from "../../core/secret.ts";
+import { sensitiveFields } from "../../helm/sensitive.ts";
 import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
 import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import { entryText, fromEntries, hasMaskedName, pairObjects } from "../preview/entries.ts";
 import { counterpart, isMasked, type Masker } from "../preview/mask.ts";
-import { sensitiveFields } from "../preview/sensitive.ts";
 import { madeOfWordsIn } from "../preview/words.ts";
 import type { ReleaseState } from "./state.ts";
 

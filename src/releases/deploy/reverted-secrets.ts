@@ -2,12 +2,12 @@
 import { redact } from "../../core/redact.ts";
 import type { Json, Path } from "../../core/secret.ts";
 import { manifestOf } from "../../helm/history.ts";
+import { sensitiveFields } from "../../helm/sensitive.ts";
 import type { ReleaseRecord } from "../../helm/storage/store.ts";
 import { isMap, type ManifestObject, objectKey, valueAt } from "../../kube/manifest.ts";
 import type { Snapshot } from "../../model/handler.ts";
 import { hasMaskedName, pairObjects } from "../preview/entries.ts";
 import { counterpart, type LikeOptions } from "../preview/mask.ts";
-import { sensitiveFields } from "../preview/sensitive.ts";
 import { shownObjects } from "./recorded.ts";
 
 type Node = Json | undefined;

@@ -1,11 +1,11 @@
 // Helm and the API server quote the fields that they reject, and those may be made from secrets.
 import { redact } from "../../core/redact.ts";
 import { type Json, MASK } from "../../core/secret.ts";
+import { hasSensitiveFields } from "../../helm/sensitive.ts";
 import { decodeRecord, type ReleaseRecord } from "../../helm/storage/store.ts";
 import { mapLeaves, secretLeaves } from "../../helm/values.ts";
 import { FREE_MAPS, type ManifestObject, objectsOfRelease } from "../../kube/manifest.ts";
 import type { Snapshot } from "../../model/handler.ts";
-import { hasSensitiveFields } from "../preview/sensitive.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "../preview/words.ts";
 import type { ReleaseState } from "./state.ts";
 import { type ReleaseInput, wantedOf } from "./wanted.ts";

@@ -13,11 +13,12 @@ import { pathOf } from "../../kube/objects.ts";
 import type { HandlerContext, Snapshot } from "../../model/handler.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRelease } from "../../model/release.ts";
-import { checkAnnotations, refuseSecretValues } from "../nelm/check.ts";
+import { checkAnnotations } from "../nelm/check.ts";
 import { entriesLike, entryText, toEntries } from "../preview/entries.ts";
 import { mayHaveLookedUp } from "../preview/lookups.ts";
 import { type LikeOptions, VARIES } from "../preview/mask.ts";
 import { hasSecrets, mayUse, type Preview, previewRelease } from "../preview/preview.ts";
+import { refuseSecretValues } from "../preview/secret-values.ts";
 import { madeOfPublicWords } from "../preview/words.ts";
 import { planCrds } from "./crds.ts";
 import { holdsData } from "./data-loss.ts";
@@ -127,7 +128,7 @@ export function wantedOf(input: ReleaseInput, occasion: "preview" | "report" = "
 /** Refuses what the chart asks of nelm and would not get. It gives notes on what is only doubtful. */
 export async function checkWanted(input: ReleaseInput): Promise<string[]> {
   const { release, chart, namespace } = input;
-  refuseSecretValues(release, chart.files);
+  refuseSecretValues(release, chart);
   return checkAnnotations({ objects: (await wantedOf(input)).objects, namespace, holdsData }, release);
 }
 

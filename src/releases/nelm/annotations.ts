@@ -28,6 +28,9 @@ export interface ExternalDependency {
 
 export const NELM_ANNOTATION = /^werf\.io\/|[.-]dependency\.werf\.io(\/|$)/;
 
+export const hasNelmAnnotations = ({ metadata }: KubeObject): boolean =>
+  Object.keys(metadata.annotations ?? {}).some((key) => NELM_ANNOTATION.test(key));
+
 export const listOf = (text = ""): string[] => text.split(",").flatMap((word) => word.trim() || []);
 
 export const propertiesOf = (text: string): string[][] =>

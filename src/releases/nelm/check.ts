@@ -1,11 +1,10 @@
 // Each of nelm's annotations has nelm's effect, or is refused here. No message quotes a value, which may be secret.
 
-import { type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
+import { type Problem, throwIfAny } from "../../core/errors.ts";
 import { tryParseDuration } from "../../core/fields.ts";
 import { redact } from "../../core/redact.ts";
 import { nearest } from "../../core/suggest.ts";
 import { type KubeObject, type ManifestObject, objectKey } from "../../kube/manifest.ts";
-import type { PlannedRelease } from "../../model/release.ts";
 import { listOf, NELM_ANNOTATION, NelmAnnotations, type NelmPolicy, propertiesOf } from "./annotations.ts";
 import { hookOrder } from "./hooks.ts";
 import { findCycle, matchesOf, type Order, tryOrder } from "./order.ts";
@@ -134,15 +133,6 @@ function misfitsOf({ body, role }: ManifestObject, holdsData: boolean): Fault[] 
   }
   const guards = nelm.deletes("before-creation") ? having("resource-policy", /^(?!skip-create)/) : [];
   return [...ofData, ...misfits(guards, "beside werf.io/delete-policy: before-creation")];
-}
-
-/** Only a chart that the build reads has this file decrypted. Helm would deploy any other with empty passwords. */
-export function refuseSecretValues(release: PlannedRelease, files: ReadonlyMap<string, unknown>): void {
-  if (!files.has("secret-values.yaml") || release.hasSecretValues || release.werfAnnotations === false) return;
-  throw new SpecwaveError({
-    message: "the chart has nelm's secret-values.yaml, which is decrypted only for a chart in the project or in git",
-    hint: "put the chart in the project; or give those values yourself, and set werfAnnotations: false on the release",
-  });
 }
 
 export interface Checked {

@@ -1,6 +1,6 @@
 // The order in which nelm applies the objects of one release.
 import { type KubeObject, listAt, valueAt } from "../../kube/manifest.ts";
-import { referencesOf } from "../../kube/pods.ts";
+import { referencesOf } from "../../kube/pod-spec.ts";
 import { type Dependency, NelmAnnotations, type NelmPolicy } from "./annotations.ts";
 
 /** What must happen before an object is applied. */

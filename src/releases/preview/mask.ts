@@ -1,7 +1,7 @@
 // Masks an object by comparing it with another: a second render, or a snapshot that was masked earlier.
 import type { Json, Path } from "../../core/secret.ts";
+import { sensitiveFields } from "../../helm/sensitive.ts";
 import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
-import { sensitiveFields } from "./sensitive.ts";
 
 /** Stands for output that differs from one render to the next. */
 export const VARIES = "[varies]";

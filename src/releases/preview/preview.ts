@@ -5,13 +5,13 @@ import { rememberSecret } from "../../core/redact.ts";
 import { actionsOf } from "../../helm/charts/load.ts";
 import type { SecretWatch } from "../../helm/relay.ts";
 import { type RenderJob, render } from "../../helm/render.ts";
+import { hasSensitiveFields } from "../../helm/sensitive.ts";
 import { secretLeaves } from "../../helm/values.ts";
 import type { ManifestObject } from "../../kube/manifest.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import { pairObjects } from "./entries.ts";
 import { hideSecrets, markVarying } from "./mask.ts";
 import { isSchemaError, maskSchemaError } from "./schema-error.ts";
-import { hasSensitiveFields } from "./sensitive.ts";
 import { renderStandIns } from "./stand-ins.ts";
 import { madeOfPublicWords, madeOfWordsIn, WORD } from "./words.ts";
 

@@ -6,12 +6,13 @@ import { describe, test } from "node:test";
 import { dump, load, loadAll } from "js-yaml";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
 import { buildPlan } from "../../../src/plan/build.ts";
+import { withCalls } from "../../../src/plan/formats/helmfile/releases.ts";
 import { loadStack } from "../../../src/plan/load.ts";
 import { findTarget } from "../../../src/plan/target.ts";
 import { LOGIN, packageChart, startRegistry, startRepository } from "../../support/chart-servers.ts";
 import { chartFiles, configMap, workload } from "../../support/charts.ts";
 import { newNamespace } from "../../support/cluster.ts";
-import { initRepository } from "../../support/git.ts";
+import { commit, initRepository } from "../../support/git.ts";
 import { readCases } from "../../support/jsonl.ts";
 import { isolatedEnv, specwave, tempProject, writeFiles } from "../../support/project.ts";
 import { PULUMI, pulumiPath } from "../../support/pulumi.ts";
@@ -108,6 +109,53 @@ describe("a helmfile project", {
       "config.inline",
       "config.viaSet",
     ]);
+  });
+
+  test("a release is read wherever its kubeContext is set, and one that helmfile passes over is not taken for off", async () => {
+    const releases = `releases:
+- { name: a, namespace: x, chart: ./chart }
+- { name: b, namespace: x, chart: ./chart, needs: [a], set: [{ name: n, value: 1 }] }
+`;
+    const heads = [
+      "helmDefaults: { kubeContext: eks/one }",
+      "environments: { default: { kubeContext: eks/one } }\n---",
+    ];
+    for (const head of heads) {
+      const { units } = await planIn(tempProject({ ...CHART, ...stackFor(), "helmfile.yaml": `${head}\n${releases}` }));
+      assert.deepEqual(
+        units.map(({ id, needs, values }) => [id, needs.map(({ unit }) => unit), values.json]),
+        [
+          ["a@x@eks/one", [], {}],
+          ["b@x@eks/one", ["release:a@x@eks/one"], { n: 1 }],
+        ],
+      );
+    }
+    const state = { renderedvalues: { on: { enabled: true }, off: { enabled: false } } };
+    const unrendered = (release) => () => withCalls([{ id: "a", state, release }], [], { file: "stack" });
+    assert.throws(unrendered({}), /lists release a, but did not render it/);
+    assert.throws(unrendered({ condition: "on.enabled" }), /did not render it/);
+    assert.doesNotThrow(unrendered({ condition: "off.enabled" }));
+  });
+
+  test("a secret from a release's env or a store is kept out of values, errors and arguments", async (t) => {
+    t.after(setEnv({ FOR_DB: "canary-of-variable" }));
+    const fetched = '"ref+file://secret.yaml#/token" | fetchSecretValue';
+    const planWith = (fields) =>
+      planIn(
+        tempProject({
+          ...CHART,
+          ...stackFor(),
+          "secret.yaml": "token: canary7\n",
+          "helmfile.yaml.gotmpl": `releases: [{ name: a, chart: ./chart, ${fields} }]\n`,
+        }),
+      );
+    const { units } = await planWith("env: [{ name: db.password, value: FOR_DB }]");
+    assert.deepEqual(units[0].values.secrets, [["db", "password"]]);
+    await assert.rejects(planWith(`version: {{ ${fetched} | fail }}`), /error calling fail: \[secret\]$/m);
+    await assert.rejects(
+      planWith(`postRenderer: ./edit, postRendererArgs: [{{ ${fetched} }}]`),
+      /postRendererArgs that may be/,
+    );
   });
 
   test("a file's scalars are typed by Helm and inline ones by helmfile, in a folder of state files too", async () => {
@@ -259,6 +307,11 @@ releases:
     );
     assert.equal((await revisionsIn(namespace)).length, 3);
     assert.ok(!text.includes(LOGIN.password));
+    await run(root, ["lock"]);
+    assert.ok(!readFileSync(join(root, "specwave.lock"), "utf8").includes(LOGIN.password));
+    await planIn(root);
+    commit(source, { "chart/values.yaml": "moved: on\n" });
+    await assert.rejects(planIn(root), /@chart\?ref=main is not the one that specwave.lock has/);
   });
 
   test("what cannot be honoured is refused by name, with its line", async () => {

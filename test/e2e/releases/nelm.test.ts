@@ -63,6 +63,32 @@ describe("nelm's annotations", { ...requires(...RELEASE_TOOLS), concurrency: 4 }
     );
   });
 
+  test("autoRollback after a failure between groups deletes only what the failed revision added and does not keep", async () => {
+    const early = { ...weight(-2), "werf.io/resource-policy": "skip-delete" };
+    const app = release({
+      kept: annotatedMap(`kept-${TAG}`, early),
+      added: annotatedMap(`added-${TAG}`, weight(-2)),
+      migrate: batch("migrate", { tag: TAG, annotations: weight(-1) }),
+      late: annotatedMap(`late-${TAG}`),
+    });
+    const maps = async () =>
+      (await app.get("configmaps", "")).items.map(({ metadata }) => [metadata.name, metadata.uid]);
+    await app.up({ sets: { tag: "1" } });
+    const before = await maps();
+    await assert.rejects(app.up({ autoRollback: true, sets: { tag: "fail" } }), /rolled back to revision 1/);
+    assert.deepEqual(await maps(), before.toSpliced(2, 0, ["kept-fail", await uidOf(app, "configmaps", "kept-fail")]));
+  });
+
+  test("an object that anyone may own outlives a release that was deployed without the check", async () => {
+    const app = release({
+      shared: annotatedMap("shared", { "werf.io/ownership": "anyone" }),
+      own: annotatedMap("own"),
+    });
+    await app.up({ werfAnnotations: false });
+    await app.down();
+    assert.deepEqual([await app.data("shared"), await app.data("own")], [{ a: "b" }, undefined]);
+  });
+
   test("the order holds where Helm must apply on the client's side", async () => {
     const container = {
       env: [

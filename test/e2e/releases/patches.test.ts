@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { endRun } from "../../../src/core/scratch.ts";
 import { secret } from "../../../src/core/secret.ts";
-import { chartFiles, configMap, DEPLOYMENT, MESSAGE } from "../../support/charts.ts";
+import { chartFiles, configMap, DEPLOYMENT, MESSAGE, secretObject } from "../../support/charts.ts";
 import { writeFiles } from "../../support/project.ts";
 import { changes, RELEASE_TOOLS, TestRelease, useCluster } from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
@@ -53,7 +53,15 @@ describe("changing what a chart renders", requires(...RELEASE_TOOLS), () => {
       preview({ name: "app" }, [{ op: "remove", path: "/spec" }]),
       /does not fit ConfigMap\S+app: it has no \/spec/,
     );
+    const namesake = { apiVersion: "example.test/v1", kind: "ConfigMap", metadata: { name: "app" } };
+    await assert.rejects(preview(undefined, namesake), /matches none/);
     await assert.rejects(preview(undefined, { data: {} }), /does not say which object it is for/);
+  });
+
+  test("a postRenderer that fails does not show the Secrets that it was given", async () => {
+    const app = release({ secret: secretObject("password: canary-Tz51\npin: '73310'") });
+    const { message } = await app.preview({ postRenderer: ["sh", "-c", "cat >&2; exit 1"] }).catch((error) => error);
+    assert.match(message, /exit code 1: .*password: \[secret\]\s+pin: '\[secret\]'/s);
   });
 
   test("a postRenderer is seen by the diff, also when only a file that it reads has changed", async () => {

@@ -4,7 +4,15 @@ import { secret } from "../../../src/core/secret.ts";
 import { startApiProxy } from "../../support/api-proxy.ts";
 import { annotatedMap, batch, CLAIM_SPEC, chartFiles, widget, widgetCrd, workload } from "../../support/charts.ts";
 import { writeFiles } from "../../support/project.ts";
-import { eventually, READY, RELEASE_TOOLS, TestRelease, useCluster, withEnv } from "../../support/releases.ts";
+import {
+  eventually,
+  READY,
+  RELEASE_TOOLS,
+  SUCCEEDED,
+  TestRelease,
+  useCluster,
+  withEnv,
+} from "../../support/releases.ts";
 import { requires } from "../../support/tools.ts";
 
 const TAG = "{{ .Values.tag }}";
@@ -109,13 +117,44 @@ describe("watching a deploy", requires(...RELEASE_TOOLS), () => {
       assert.equal(await app.get("jobs", "migrate"), undefined);
     });
 
-    test("a hook's first failed pod ends the release, and the hook goes as its policy asks", async () => {
+    test("a Job's failed pod is no error while the Job has tries left", async () => {
+      const annotations = { "helm.sh/hook": "pre-install" };
+      const app = release({ hook: batch("seed", { tag: "hang", annotations, spec: { backoffLimit: 1 } }) });
+      const install = app.up();
+      await app.setPodStatus("seed", { phase: "Failed" });
+      const isNext = ({ status }) => status.phase === "Pending";
+      const next = await eventually(async () => (await app.get("pods", "")).items.find(isNext));
+      await app.setPodStatus(next.metadata.name, SUCCEEDED);
+      await install;
+      assert.deepEqual(await app.revisions(), ["1 deployed"]);
+    });
+
+    test("a hook that cannot start ends the release, and goes as its policy asks", async () => {
       const annotations = { "helm.sh/hook": "post-install", "helm.sh/hook-delete-policy": "hook-failed" };
-      const app = release({
-        hook: batch("seed", { tag: "fail", log: "refused", annotations, spec: { backoffLimit: 6 } }),
-      });
-      assert.match(await failureOf(app.up()), /Job\/test-\d+\/seed: a pod has failed.*refused/s);
+      const app = release({ hook: batch("seed", { tag: "hang", annotations, spec: { backoffLimit: 6 } }) });
+      const install = failureOf(app.up());
+      await app.setPodStatus("seed", waiting("ErrImagePull", "not found"));
+      assert.match(await install, /Job\/test-\d+\/seed: an image cannot be pulled/);
       assert.deepEqual([await app.get("jobs", "seed"), await app.revisions()], [undefined, ["1 failed"]]);
+    });
+
+    test("what a probe printed is masked in its event, for a Secret that is not the release's too", async () => {
+      const container = { envFrom: [{ secretRef: { name: "theirs" } }] };
+      const annotations = { "werf.io/show-service-messages": "true" };
+      const app = release({ web: workload("web", { tag: "hang", container, annotations }) });
+      const install = failureOf(app.up());
+      const { name, uid, namespace } = (await app.pod("web")).metadata;
+      await app.kubectl("create", "secret", "generic", "theirs", "--from-literal=token=theirs-Qw27");
+      await cluster.api.call("POST", `/api/v1/namespaces/${namespace}/events`, {
+        metadata: { name: "probe" },
+        involvedObject: { kind: "Pod", name, uid, namespace },
+        type: "Warning",
+        reason: "Unhealthy",
+        message: "Liveness probe failed: bad login theirs-Qw27",
+      });
+      await eventually(() => app.events.some(({ detail }) => /bad login \[secret\]$/.test(detail)));
+      await app.setPodStatus("web", waiting("ImagePullBackOff"));
+      assert.match(await install, /Liveness probe failed: bad login \[secret\]$/m);
     });
 
     test("a Job that Kubernetes removes as it fails still fails the release", async () => {

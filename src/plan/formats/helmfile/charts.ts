@@ -74,11 +74,17 @@ async function localChart({ release, at }: Found, path: string, { root, cacheFol
   return `./${isFetched ? await vendorChart(root, { checkout: cacheFolder, path, label, at }) : relative(root, path)}`;
 }
 
+/** The address without its login and its query, but with the ref. */
+function publicAddress(chart: string): string {
+  const ref = /[?&]ref=([^&]+)/.exec(chart)?.[1];
+  return chart.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, () => (ref ? `?ref=${ref}` : ""));
+}
+
 /** A release's `chart`, and the repositories with what the release itself says about fetching it. */
 export async function chartFor(
   found: Found,
   reading: ChartReading,
-): Promise<{ chart: { name: string; version?: string }; repositories: Repositories }> {
+): Promise<{ chart: { name: string; version?: string }; repositories: Repositories; fetchedFrom?: string }> {
   const { state, release, call, at } = found;
   const { repositories, states } = reading;
   const refuse = (what: string): never => {
@@ -95,6 +101,7 @@ export async function chartFor(
     return {
       chart: { name: await localChart(found, fetched ?? refuse("a chart at this kind of address"), reading) },
       repositories,
+      fetchedFrom: publicAddress(release.chart),
     };
   }
   const path = resolve(state.folder, release.chart);

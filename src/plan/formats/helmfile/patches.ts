@@ -26,7 +26,9 @@ export function patchesFor({ state, release, call, at }: Found, secrecy: Secrecy
     if (unknown) refuse(`${unknown} in the target of a patch is not supported`);
     // Kustomize lets a target match nothing. But a patch never sees a chart's crds/, and must not miss those in silence.
     const optional = target !== undefined && target.kind !== "CustomResourceDefinition";
-    return read(path).flatMap((patch) => (patch === null ? [] : (fromPlain({ target, patch, optional }) as DataMap)));
+    return read(path).flatMap((patch) =>
+      patch === null ? [] : (fromPlain({ target, patch, optional, order: "kustomize" }) as DataMap),
+    );
   });
   const patches = planPatches(entries, () => at);
   const listed = [release.jsonPatches ?? [], release.strategicMergePatches ?? []].flat() as Json[];

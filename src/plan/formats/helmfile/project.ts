@@ -4,13 +4,10 @@ import { existsSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import type * as z from "zod/mini";
 import { type DataMap, fromPlain, mapAt } from "../../../core/data.ts";
-import { Gatherer, type Origin, SpecwaveError, throwIfAny } from "../../../core/errors.ts";
-import { displayPath, isFolder, readText } from "../../../core/files.ts";
-import { literally } from "../../../core/regexp.ts";
+import { Gatherer, SpecwaveError, throwIfAny } from "../../../core/errors.ts";
+import { isFolder } from "../../../core/files.ts";
 import type { JsonObject } from "../../../core/secret.ts";
 import { validate } from "../../../core/validate.ts";
-import { normalizeIdentity } from "../../../graph/identity.ts";
-import type { NeedsConfig } from "../../../graph/schema.ts";
 import { secretLeaves } from "../../../helm/values.ts";
 import { checkIdentities, type DeclaredRelease } from "../../../releases/build/declare.ts";
 import { releaseSchema } from "../../../releases/build/schema.ts";
@@ -20,11 +17,12 @@ import { locator, type Stack } from "../../stack.ts";
 import { chartFor, repositoriesOf } from "./charts.ts";
 import { syncHooksFor } from "./hooks.ts";
 import { patchesFor } from "./patches.ts";
+import { type Listed, listReleases, needsOf, releaseLocator, withCalls } from "./releases.ts";
 import { Helmfile } from "./run.ts";
 import { Secrecy } from "./secrecy.ts";
-import { configFor, plannedFor, unsupportedIn } from "./settings.ts";
-import { type HelmCall, parseCalls, valuesOf } from "./stand-ins.ts";
-import { parseStates, type StateFile, type StateRelease } from "./state.ts";
+import { configFor, labelsOf, plannedFor, refuseSecretArguments, unsupportedIn } from "./settings.ts";
+import { parseCalls } from "./stand-ins.ts";
+import { parseStates } from "./state.ts";
 import { type Found, valuesFor } from "./values.ts";
 
 type Settings = z.output<typeof helmfileSchema>;
@@ -36,14 +34,6 @@ export interface HelmfileProject {
   /** Those of them that `helmfile sync` would uninstall. */
   readonly uninstalled: readonly string[];
 }
-
-interface Listed extends Omit<Found, "call"> {
-  readonly id: string;
-  readonly call?: HelmCall;
-}
-
-const identityOf = (name: string, namespace = "", context = ""): string =>
-  normalizeIdentity(`${name}@${namespace}@${context}`);
 
 function projectFlags(stack: Stack, settings: Settings, helmfile: Helmfile, secrecy: Secrecy): string[] {
   const { root } = stack.target;
@@ -69,75 +59,6 @@ function projectFlags(stack: Stack, settings: Settings, helmfile: Helmfile, secr
     `--environment=${environment}`,
     ...files.map((path) => `--state-values-file=${path}`),
   ];
-}
-
-/** Reading the file also has a saved plan notice an edit to it. */
-function releaseLocator(root: string, state: StateFile): (release?: StateRelease) => Origin {
-  const file = displayPath(root, state.path);
-  const lines = existsSync(state.path) ? readText(state.path).split("\n") : [];
-  return (release) => {
-    const named = release && new RegExp(String.raw`(^|[\s{,])name: *["']?${literally(release.name)}["']?\s*([,}#]|$)`);
-    const found = lines.flatMap((line, index) => (named?.test(line) ? index + 1 : []));
-    return { file, line: found.length === 1 ? found[0] : undefined };
-  };
-}
-
-function listReleases(root: string, states: readonly StateFile[], environment: string): Listed[] {
-  return states.flatMap((state) => {
-    const locate = releaseLocator(root, state);
-    return (state.releases ?? []).map((release) => {
-      const context =
-        release.kubeContext ||
-        state.environments?.[environment]?.kubeContext ||
-        String(state.helmDefaults?.kubeContext ?? "");
-      return { state, release, at: locate(release), id: identityOf(release.name, release.namespace, context) };
-    });
-  });
-}
-
-/** A release is on if helmfile had Helm render it, which settles its `condition` and its `installed`. */
-function withCalls(listed: readonly Listed[], calls: readonly HelmCall[], at: Origin): Listed[] {
-  const paired = new Map<Listed, HelmCall>();
-  for (const call of calls) {
-    const [namespace, context] = ["--namespace", "--kube-context"].map((flag) => valuesOf(call, flag)[0]?.value);
-    const id = identityOf(call.name, namespace, context);
-    const candidates = listed.filter((each) => each.id === id && each.release.installed !== false);
-    const [only] = candidates;
-    if (!only || candidates.length > 1) {
-      const message = only
-        ? `the helmfile defines release ${id} more than once`
-        : `helmfile renders release ${id}, but does not list it`;
-      throw new SpecwaveError({
-        at: candidates[1]?.at ?? at,
-        message,
-        hint: only && "keep one, or choose between them with `installed` or a template",
-      });
-    }
-    paired.set(only, call);
-  }
-  return listed.map((each) => ({ ...each, call: paired.get(each) }));
-}
-
-/** helmfile deploys one file after another, so a release also follows those of the file before its own. */
-function needsOf({ state, release, id }: Listed, all: readonly Listed[], on: readonly Listed[]): NeedsConfig {
-  const before = on
-    .slice(
-      0,
-      on.findIndex((each) => each.state === state),
-    )
-    .at(-1)?.state;
-  const earlier = on.filter((each) => each.state === before).map((each) => [each.id, { optional: true }]);
-  const named = (release.needs ?? []).flatMap((need) => {
-    const [name = "", namespace = "", ...context] = need.split("/").reverse();
-    const isMeant = ({ release: other }: Listed): boolean =>
-      other.name === name &&
-      (other.namespace ?? "") === namespace &&
-      (other.kubeContext ?? "") === context.toReversed().join("/");
-    const meant = all.filter(isMeant);
-    if (meant.length === 0) return [[identityOf(name, namespace, context.toReversed().join("/")), {}]];
-    return meant.filter((each) => each.call && each.id !== id).map((each) => [each.id, {}]);
-  });
-  return { releases: Object.fromEntries([...earlier, ...named]) };
 }
 
 async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrecy: Secrecy): Promise<HelmfileProject> {
@@ -169,18 +90,20 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
   for (const found of on) {
     await gatherer.attemptAsync(async () => {
       const { id, at, release } = found;
+      refuseSecretArguments(found, secrecy);
       const source = await chartFor(found, { root, states, repositories, cacheFolder: helmfile.cacheFolder });
       const data = fromPlain({ ...configFor(found, root), chart: source.chart, failFast }) as DataMap;
       const syncHooks = await syncHooksFor(found, { helmfile, secrecy, root, environment });
       releases.push({
         kind: "release",
         id,
-        labels: release.labels ?? {},
+        labels: labelsOf(release),
         needs: needsOf(found, listed, on),
         settings: validate(releaseSchema, data, at),
         data,
         ownSets: new Map(),
         repositories: source.repositories,
+        fetchedFrom: source.fetchedFrom,
         locate: () => at,
         finish: (built) => ({
           ...built,

@@ -81,8 +81,10 @@ export class Helmfile {
       redact(line.replaceAll(this.folder, "(temporary)").replaceAll(`${this.root}/`, ""))
         .replace(/(?<=cannot (unmarshal|construct) \S+ )`.*`/g, MASK)
         .replace(/(?<=:\/\/)[^/\s]*@/g, "")
+        .replace(/(?<=[?&](sshkey|\w*token|\w*secret)=)[^&\s"]*/gi, MASK)
+        .replace(/(?<=error calling \w+: ).*/, (cause) => (secrecy.mayQuoteFetched(cause) ? MASK : cause))
         .replace(/"[^"]*"/g, (quoted) =>
-          secrecy.isSecret(quoted) && !/\.(ya?ml|gotmpl)"$/.test(quoted) ? MASK : quoted,
+          secrecy.isSecret(quoted) && !/(\.(ya?ml|gotmpl)|^"stringTemplate)"$/.test(quoted) ? MASK : quoted,
         ),
     );
     return new SpecwaveError({

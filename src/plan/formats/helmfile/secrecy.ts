@@ -85,6 +85,11 @@ export class Secrecy {
     return new Set([...texts, ...variables].flatMap((text) => text.replace(REFERENCE, "").match(WORD) ?? []));
   }
 
+  /** What a template fetched is not known to us, and a function that fails may quote its argument. */
+  mayQuoteFetched(cause: string): boolean {
+    return this.fetches && !/^required env var `\w+` is not set$/.test(cause) && this.isSecret(cause);
+  }
+
   /** `hasReferences` says that the text's release takes values from a store. */
   isSecret(text: string, hasReferences = false): boolean {
     if (!hasReferences && !this.isInReach) return false;

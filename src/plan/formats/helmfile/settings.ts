@@ -1,10 +1,12 @@
 // A helmfile release's settings, in the words of a stack. What has no counterpart is refused by name.
 import { relative, resolve } from "node:path";
-import type { Problem } from "../../../core/errors.ts";
+import { type Problem, SpecwaveError } from "../../../core/errors.ts";
 import type { ReleaseConfig } from "../../../model/config.ts";
+import type { Labels } from "../../../model/unit.ts";
 import type { BuiltRelease } from "../../../releases/build/declare.ts";
 import { unsupportedEvents } from "./hooks.ts";
-import { settingOf } from "./state.ts";
+import type { Secrecy } from "./secrecy.ts";
+import { type StateRelease, settingOf } from "./state.ts";
 import type { Found } from "./values.ts";
 
 const namesIn = (text: string): string[] => text.trim().split(/\s+/);
@@ -50,6 +52,22 @@ export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Prob
   }));
 }
 
+/** The arguments would be in the plan, in messages and in the list of processes. */
+export function refuseSecretArguments({ state, release, at }: Found, secrecy: Secrecy): void {
+  const words = (settingOf(state, release, "postRendererArgs") ?? []) as string[];
+  if (!words.some((word) => secrecy.isSecret(String(word)))) return;
+  throw new SpecwaveError({
+    at,
+    message: `release ${release.name}: postRendererArgs that may be made from a secret are not supported`,
+    hint: "have the program read the secret from a variable or a file",
+  });
+}
+
+/** helmfile's `chart` label is the end of the chart's address, where a query may hold a private key or a token. */
+export function labelsOf({ labels = {} }: StateRelease): Labels {
+  return labels.chart ? { ...labels, chart: labels.chart.replace(/\?.*/s, "") } : labels;
+}
+
 function postRendererOf({ state, release }: Found, root: string): string[] | undefined {
   const [command, args] = ["postRenderer", "postRendererArgs"].map((field) => settingOf(state, release, field));
   if (!command) return undefined;
@@ -81,7 +99,7 @@ export function configFor(found: Found, root: string): ReleaseConfig {
 export function plannedFor({ state, release }: Found): Partial<BuiltRelease> {
   const setting = (field: string): unknown => settingOf(state, release, field);
   return {
-    labels: release.labels ?? {},
+    labels: labelsOf(release),
     historyLimit: Number(setting("historyMax") ?? 10),
     ...(!setting("syncReleaseLabels") && { localLabels: true }),
     ...(Boolean(setting("cleanupOnFail")) && { cleanupOnFail: true }),

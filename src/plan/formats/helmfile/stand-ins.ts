@@ -9,6 +9,7 @@ const PATCHES = "specwave-patches";
 // A call is one line, since helmfile passes on what `helm template` prints. For a release with patches it first has
 // the chart rendered into a folder, then patched by Kustomize, and then renders the result as a chart.
 const HELM = `#!/bin/sh
+while [ "$1" = --kube-context ] || [ "$1" = --kubeconfig ]; do shift 2; done
 case $1 in
   version) echo v4.1.1+g0000000; exit ;;
   secrets) exec helm "$@" ;;

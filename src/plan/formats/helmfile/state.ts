@@ -30,6 +30,8 @@ export interface StateRelease {
   readonly secrets?: readonly Json[];
   readonly valuesPathPrefix?: string;
   readonly set?: readonly { readonly name: string }[];
+  /** Each gives the value `name` the text of the variable `value`. */
+  readonly env?: readonly { readonly name: string; readonly value: string }[];
   readonly setString?: readonly { readonly name: string }[];
 }
 

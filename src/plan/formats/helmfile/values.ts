@@ -82,9 +82,10 @@ export function withMarks(marked: MarkedJson, isSecret: (text: string, path: Pat
 
 /** Helm takes every `--set` before any `--set-string`, and the files last. */
 function setsOf({ release, call, at }: Found): [string, Data][] {
-  const referring = [...(release.set ?? []), ...(release.setString ?? [])].filter((each) =>
-    hasReference(JSON.stringify(each)),
-  );
+  const hidden = [
+    ...[...(release.set ?? []), ...(release.setString ?? [])].filter((each) => hasReference(JSON.stringify(each))),
+    ...(release.env ?? []).filter(({ name, value }) => [...name.split("."), value].some(saysSecret)),
+  ];
   const parse = (flag: string, type: (text: string) => Data): [string, Data][] =>
     valuesOf(call, flag).flatMap(({ value }) => parseHelmSet(value, type));
   const files = valuesOf(call, "--set-file").map(({ value, file }): [string, Data] => {
@@ -97,10 +98,9 @@ function setsOf({ release, call, at }: Found): [string, Data][] {
     const text = decodeText(file, name);
     return [path, [path, name].some(saysSecret) ? secret(text) : text];
   });
-  const isReferring = (path: string): boolean =>
-    referring.some(({ name }) => name === path.replace(/\\([,{}])/g, "$1"));
+  const isHidden = (path: string): boolean => hidden.some(({ name }) => name === path.replace(/\\([,{}])/g, "$1"));
   const typed = [...parse("--set", typedAsByHelm), ...parse("--set-string", (text) => text)];
-  return [...typed.map(([path, value]): [string, Data] => [path, isReferring(path) ? secret(value) : value]), ...files];
+  return [...typed.map(([path, value]): [string, Data] => [path, isHidden(path) ? secret(value) : value]), ...files];
 }
 
 export function valuesFor(found: Found, secrecy: Secrecy): Pick<BuiltRelease, "values" | "integers" | "valueFiles"> {

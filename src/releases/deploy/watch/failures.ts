@@ -2,8 +2,10 @@
 import type { Json } from "../../../core/secret.ts";
 import { eventsOf, type KubeEvent } from "../../../kube/events.ts";
 import { type KubeObject, listAt, valueAt } from "../../../kube/manifest.ts";
-import { containerStatuses, type Family, podSpecOf } from "../../../kube/pods.ts";
-import type { NelmAnnotations } from "../../nelm/annotations.ts";
+import { podSpecOf } from "../../../kube/pod-spec.ts";
+import { containerStatuses } from "../../../kube/pod-status.ts";
+import type { Family } from "../../../kube/pods.ts";
+import { hasNelmAnnotations, type NelmAnnotations } from "../../nelm/annotations.ts";
 
 const CANNOT_PULL = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
 /** The kubelet first tries again after this long. For a pull, the pod's status need not show that it did. */
@@ -15,9 +17,15 @@ export interface Counting {
   readonly sinceMs: number;
   /** The revision before had the same objects and failed, so the pods that it left are this one's too. */
   readonly isRetry?: boolean;
-  /** The chart was not written for nelm, so a Job may use its retries, and a pod may be slow to get ready. */
+  /** nelm's annotations are off, so a Job's container may crash, and a pod may be slow to get ready. */
   readonly isLenient: boolean;
+  /** See `asksForRetries`. */
+  readonly mayRetry?: boolean;
 }
+
+/** A Job that says how often to try, and nothing to nelm, counts on that: its database may still be starting. */
+export const asksForRetries = (written: KubeObject): boolean =>
+  valueAt(written, "spec", "backoffLimit") !== undefined && !hasNelmAnnotations(written);
 
 export function budgetOf(live: KubeObject, nelm: NelmAnnotations): number {
   if (live.kind === "Job" || valueAt(live, "spec", "template", "spec", "restartPolicy") === "Never") return 0;
@@ -57,15 +65,14 @@ export class ErrorCount {
   }
 
   take(live: KubeObject, { pods, owners }: Family, events: readonly KubeEvent[], nowMs: number): void {
-    const { sinceMs, isRetry, isLenient } = this.counting;
-    const failed = pods.filter((pod) => valueAt(pod, "status", "phase") === "Failed");
-    // A Job that has used up its retries is about to say so itself.
-    const isLeftToJob =
-      live.kind === "Job" && (isLenient || failed.length > Number(valueAt(live, "spec", "backoffLimit")));
+    const { sinceMs, isRetry, isLenient, mayRetry } = this.counting;
+    const isJob = live.kind === "Job";
     for (const pod of pods) {
+      // As under nelm, a Job's failed pod is no error. The Job makes another, or says itself that it has failed.
+      const isLeftToJob = isJob && (isLenient || mayRetry || valueAt(pod, "spec", "restartPolicy") === "Never");
       const isYoung = timeOf(pod.metadata.creationTimestamp) >= sinceMs;
-      if (failed.includes(pod)) {
-        if (!isLeftToJob && isYoung) this.note(`${pod.metadata.uid}`, 1, "a pod has failed");
+      if (valueAt(pod, "status", "phase") === "Failed") {
+        if (!isJob && isYoung) this.note(`${pod.metadata.uid}`, 1, "a pod has failed");
         continue;
       }
       // The cause may have been mended before the retry, so such a pod gets the time for one more start.

@@ -7,6 +7,7 @@ import { isAwaited, lackOf } from "../../../kube/readiness.ts";
 import { listOf } from "../../nelm/annotations.ts";
 import { StepFailure } from "../steps.ts";
 import { appliedOf } from "./applied.ts";
+import { asksForRetries } from "./failures.ts";
 import { ReportedFailure } from "./tracker.ts";
 import type { Wait, Watcher } from "./watcher.ts";
 
@@ -57,7 +58,7 @@ export class Hooks {
     const nelm = watcher.annotationsOf(written);
     this.made.push(object);
     if (!nelm.isBlocking) return reply;
-    const target = { ...applied, key: watcher.keyOf(object), nelm };
+    const target = { ...applied, key: watcher.keyOf(object), nelm, mayRetry: asksForRetries(written) };
     if (runs(object)) this.current = this.watch(object, watcher.start({ ...target, role: "hook" }));
     // Helm takes any other hook for ready once it exists, but nelm's order means ready.
     else if (isAwaited(object) && nelm.text("weight")) await watcher.start({ ...target, role: "changed" }).done;

@@ -5,13 +5,15 @@ import { type Reply, replyWith, type Write } from "../../../helm/gate.ts";
 import { type SparedFields, sparing } from "../../../helm/spare.ts";
 import { hookEvents, type KubeObject, valueAt } from "../../../kube/manifest.ts";
 import { liveObjects, type Pair, tryObject } from "../../../kube/objects.ts";
-import { hasPods, referencesOf } from "../../../kube/pods.ts";
+import { referencesOf } from "../../../kube/pod-spec.ts";
+import { hasPods } from "../../../kube/pods.ts";
 import { isAwaited } from "../../../kube/readiness.ts";
 import { type Order, tryOrder } from "../../nelm/order.ts";
 import { hasKeepPolicy } from "../keep.ts";
 import { deleteAndWait } from "../recreate.ts";
 import { StepFailure } from "../steps.ts";
 import { type Applied, appliedOf } from "./applied.ts";
+import { asksForRetries } from "./failures.ts";
 import type { RevisionUnderWay } from "./revision.ts";
 import { applyInTurn } from "./turns.ts";
 import type { Watcher } from "./watcher.ts";
@@ -139,6 +141,7 @@ export class Objects {
       nelm,
       sinceMs: applied.sinceMs,
       isRetry: revision.isRetry,
+      mayRetry: asksForRetries(object),
       role: revision.deployed.some((old) => isDeepStrictEqual(old, object)) ? "unchanged" : "changed",
       findDeadlock: () => this.findDeadlock(object),
     });

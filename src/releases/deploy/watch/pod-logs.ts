@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../core/errors.ts";
 import type { Json } from "../../../core/secret.ts";
 import { hasStatus } from "../../../kube/client.ts";
+import { describeEvent, type KubeEvent } from "../../../kube/events.ts";
 import { type LogRequest, readLog } from "../../../kube/logs.ts";
 import { type KubeObject, valueAt } from "../../../kube/manifest.ts";
-import { containerStatuses, troubleOf } from "../../../kube/pods.ts";
+import { containerStatuses, troubleOf } from "../../../kube/pod-status.ts";
 import type { NelmAnnotations } from "../../nelm/annotations.ts";
 import type { Step } from "../steps.ts";
 import { logMasker } from "./log-mask.ts";
@@ -16,6 +17,7 @@ const LINES_READ = 200;
 const LONGEST_LINE = 2000;
 /** How long the lines that are on their way may take to arrive once the step is over. */
 const DRAIN_MS = 700;
+const QUOTES_OUTPUT = /^(Unhealthy|ProbeWarning|Failed\w+Hook)$/;
 
 type LineFilter = (line: string) => boolean;
 
@@ -129,6 +131,12 @@ export class PodLogs {
       return lines.length > 0 ? [`log of ${nameOf(request)}:`, ...lines.map((line) => `  ${line}`)] : [];
     });
     return (await Promise.all(parts)).flat();
+  }
+
+  /** A probe's or a lifecycle hook's event quotes what its command printed, so it is masked as a log is. */
+  async describeEvent(event: KubeEvent, pods: readonly KubeObject[]): Promise<string> {
+    const pod = QUOTES_OUTPUT.test(event.reason) && pods.find(({ metadata }) => metadata.uid === event.subject.uid);
+    return describeEvent(pod ? { ...event, message: (await this.mask(pod))(event.message) } : event);
   }
 
   /** Whether a running container has printed anything in the last so many seconds. */

@@ -7,7 +7,7 @@ import { type Gate, type Reply, refusal, type Write } from "../../../helm/gate.t
 import { hookEvents, isMap, type KubeObject } from "../../../kube/manifest.ts";
 import { isAwaited } from "../../../kube/readiness.ts";
 import { HelmError } from "../../../model/helm-error.ts";
-import { NELM_ANNOTATION } from "../../nelm/annotations.ts";
+import { hasNelmAnnotations } from "../../nelm/annotations.ts";
 import { type Step, StepFailure } from "../steps.ts";
 import { Hooks } from "./hooks.ts";
 import { Objects, type Preparation, SET_NO_WAIT } from "./objects.ts";
@@ -34,9 +34,7 @@ export interface Command {
 
 /** Whether an object, hook or not, gives any reason to stand between Helm and the cluster. */
 export const needsGate = (object: KubeObject): boolean =>
-  isAwaited(object) ||
-  hookEvents(object).length > 0 ||
-  Object.keys(object.metadata.annotations ?? {}).some((key) => NELM_ANNOTATION.test(key));
+  isAwaited(object) || hookEvents(object).length > 0 || hasNelmAnnotations(object);
 
 const asHook = ({ body }: Write): KubeObject | undefined =>
   isMap(body) && isMap(body.metadata) && hookEvents(body as KubeObject).length > 0 ? (body as KubeObject) : undefined;

@@ -1,57 +1,26 @@
 // Looks at one object again and again until it is ready, has failed, or has taken too long.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Policy } from "../../../helm/commands.ts";
 import { statusOf, Unreachable } from "../../../kube/client.ts";
-import { describeEvent, eventsOf, type KubeEvent } from "../../../kube/events.ts";
-import { readLines } from "../../../kube/logs.ts";
+import { eventsOf, type KubeEvent } from "../../../kube/events.ts";
+import { tryLastState } from "../../../kube/last-state.ts";
 import { type KubeObject, valueAt } from "../../../kube/manifest.ts";
-import { pathOf, tryObject, unlessForbidden } from "../../../kube/objects.ts";
-import { containerStatuses, type Family, familyOf, hasPods, podStatus } from "../../../kube/pods.ts";
+import { tryObject, unlessForbidden } from "../../../kube/objects.ts";
+import { podSpecOf } from "../../../kube/pod-spec.ts";
+import { containerStatuses, podStatus } from "../../../kube/pod-status.ts";
+import { type Family, familyOf, hasPods } from "../../../kube/pods.ts";
 import { isCustom, type Lack, lackOf } from "../../../kube/readiness.ts";
-import type { NelmAnnotations } from "../../nelm/annotations.ts";
-import { customLackOf } from "../../nelm/status.ts";
-import { type Step, StepFailure } from "../steps.ts";
+import { StepFailure } from "../steps.ts";
 import { budgetOf, ErrorCount } from "./failures.ts";
-import type { PodLogs } from "./pod-logs.ts";
-import type { Progress, Row } from "./progress.ts";
-import { isOnHold, isUnusedClaim } from "./unawaited.ts";
+import { Judge, SETTLE_MS } from "./judge.ts";
+import type { Row } from "./progress.ts";
+import type { Target, Watch } from "./target.ts";
 
 /** With no `timeout`, a step fails after this long without progress. */
 const STALL_SECONDS = 600;
 /** Pods and events are looked at only for an object that is not ready at once. */
 const LOOK_CLOSER_MS = 1000;
-/** A controller gets this long to answer a change to a custom resource, as under nelm. */
-const SETTLE_MS = 2000;
 const MOST_PODS = 5;
 const MOST_EVENTS = 10;
-
-/** What the trackers of one step share. */
-export interface Watch {
-  readonly step: Step;
-  readonly policy: Policy;
-  readonly progress: Progress;
-  readonly logs: PodLogs;
-  /** The workloads that have been applied so far. */
-  readonly workloads: readonly KubeObject[];
-  readonly signal: AbortSignal;
-  /** A namespace's events, which are read once for all the trackers that ask at about the same time. */
-  events(namespace: string, onlyWarnings: boolean): Promise<readonly KubeEvent[]>;
-}
-
-export interface Target {
-  /** How messages name it. */
-  readonly key: string;
-  /** The object as the server answered its write, or a way to find one that is not the release's. */
-  readonly object: KubeObject | (() => Promise<KubeObject | undefined>);
-  readonly nelm: NelmAnnotations;
-  /** When it was applied, by the cluster's clock. */
-  readonly sinceMs: number;
-  readonly isRetry?: boolean;
-  /** Helm waits for a hook too, and times that wait. */
-  readonly role: "changed" | "unchanged" | "hook" | "external";
-  /** Says why it can never become ready, if that is so. */
-  findDeadlock?(): Promise<StepFailure | undefined>;
-}
 
 /** The object's own status says that it has failed, so Helm will see that too. */
 export class ReportedFailure extends StepFailure {}
@@ -62,11 +31,11 @@ const seconds = (count: number): string => (count >= 120 && count % 60 === 0 ? `
 export class Tracker {
   private readonly startedAt = Date.now();
   private readonly errors: ErrorCount;
+  private readonly judge: Judge;
   private readonly wake = new AbortController();
   private readonly shownEvents = new Set<string>();
   private movedAt = Date.now();
   private lookedCloserAt = Date.now();
-  private verdict = { state: "", since: Date.now() };
   private live?: KubeObject;
   private lack: Lack | undefined = { text: "it does not exist" };
   private family: Family = { pods: [], owners: [] };
@@ -76,8 +45,15 @@ export class Tracker {
     private readonly watch: Watch,
     private readonly target: Target,
   ) {
-    const { nelm, sinceMs, isRetry } = target;
-    this.errors = new ErrorCount({ nelm, sinceMs, isRetry, isLenient: watch.policy.werfAnnotations === false });
+    const { nelm, sinceMs, isRetry, mayRetry } = target;
+    this.judge = new Judge(watch, target.role);
+    this.errors = new ErrorCount({
+      nelm,
+      sinceMs,
+      isRetry,
+      mayRetry,
+      isLenient: watch.policy.werfAnnotations === false,
+    });
   }
 
   /** Rejects with a `StepFailure`, unless the step is aborted. */
@@ -114,24 +90,6 @@ export class Tracker {
     return Number(valueAt(this.live, "spec", "ttlSecondsAfterFinished") ?? Number.NaN) < 10;
   }
 
-  /** The server still tells a watch what an object was like when it was deleted. */
-  private async tryLastState(applied: KubeObject): Promise<KubeObject | undefined> {
-    const { connection } = this.watch.step;
-    const { name, resourceVersion } = (this.live ?? applied).metadata;
-    const query = {
-      watch: "true",
-      fieldSelector: `metadata.name=${name}`,
-      resourceVersion: `${resourceVersion}`,
-      timeoutSeconds: "3",
-    };
-    const path = (await pathOf(connection, applied))?.replace(/\/[^/]*$/, "") ?? "";
-    for await (const line of readLines(connection.client, path, query, {})) {
-      const { type, object } = JSON.parse(line);
-      if (type === "DELETED") return object;
-    }
-    return undefined;
-  }
-
   private async read(): Promise<KubeObject | undefined> {
     const { object } = this.target;
     if (typeof object === "function") return object();
@@ -139,28 +97,8 @@ export class Tracker {
     if (!this.live && object.metadata.resourceVersion && !this.wake.signal.aborted) return object;
     const live = await tryObject(this.watch.step.connection, object);
     if (valueAt(object, "spec", "ttlSecondsAfterFinished") === undefined) return live;
-    const last = live ?? (await this.tryLastState(object));
+    const last = live ?? (await tryLastState(this.watch.step.connection, this.live ?? object));
     return last && { ...last, metadata: { ...last.metadata, deletionTimestamp: null } };
-  }
-
-  private async judge(live: KubeObject | undefined): Promise<Lack | undefined> {
-    const { step, policy, workloads } = this.watch;
-    const { role } = this.target;
-    if (!live) return { text: "it does not exist" };
-    // Helm runs a hook's pod to its end.
-    if (role === "hook" && live.kind === "Pod" && valueAt(live, "status", "phase") === "Running")
-      return { text: "running" };
-    const lack = lackOf(live);
-    if (role !== "external" && lack && (isOnHold(live) || (await isUnusedClaim(step.connection, live, workloads))))
-      return undefined;
-    if (!isCustom(live) || role === "unchanged") return lack;
-    const byNelm = customLackOf(live);
-    if (policy.werfAnnotations === false && !byNelm?.hasFailed) return lack;
-    const found = byNelm?.hasFailed ? byNelm : (lack ?? byNelm);
-    const state = found ? `${found.hasFailed}` : "ready";
-    if (state !== this.verdict.state) this.verdict = { state, since: Date.now() };
-    if (Date.now() - this.verdict.since >= SETTLE_MS) return found;
-    return { text: found?.text ?? "its controller may not have seen it yet" };
   }
 
   private async lookCloser(live: KubeObject): Promise<void> {
@@ -178,11 +116,14 @@ export class Tracker {
     if (family && (family.pods.length > 0 || live.kind !== "Job")) this.family = family;
     this.events = eventsOf(events, [live, ...this.family.owners, ...this.family.pods]);
     if (this.target.role === "external") return;
-    if (step.context.options.logs || this.isFleeting()) logs.follow(this.family.pods, nelm, sinceMs);
+    // A Job whose containers restart in place deletes its pods when it gives up.
+    const losesPods = live.kind === "Job" && valueAt(podSpecOf(live), "restartPolicy") === "OnFailure";
+    if (step.context.options.logs || this.isFleeting() || losesPods) logs.follow(this.family.pods, nelm, sinceMs);
     for (const event of showsEvents ? this.events : []) {
       if (event.lastMs < sinceMs || this.shownEvents.has(event.uid)) continue;
       this.shownEvents.add(event.uid);
-      step.context.event({ step: "log", outcome: "ok", detail: (await step.scrubber())(describeEvent(event)) });
+      const line = await logs.describeEvent(event, this.family.pods);
+      step.context.event({ step: "log", outcome: "ok", detail: (await step.scrubber())(line) });
     }
     if (hasPods(live)) this.errors.take(live, this.family, this.events, Date.now());
   }
@@ -210,7 +151,7 @@ export class Tracker {
     const { step, policy } = this.watch;
     const { key, nelm, findDeadlock } = this.target;
     const live = await this.read();
-    const lack = await this.judge(live);
+    const lack = await this.judge.lackOf(live);
     [this.live, this.lack] = [live ?? this.live, lack];
     const isShown = step.context.options.logs || nelm.isOn("show-service-messages");
     const isDue = Date.now() - this.lookedCloserAt >= LOOK_CLOSER_MS || this.isFleeting() || isLast;
@@ -254,7 +195,10 @@ export class Tracker {
     const { key, nelm, role } = this.target;
     if (!this.lack) return [];
     const pods = this.unreadyPods();
-    const warnings = [...new Set(this.events.filter(({ isWarning }) => isWarning).map(describeEvent))];
+    const lines = this.events.flatMap((event) =>
+      event.isWarning ? this.watch.logs.describeEvent(event, this.family.pods) : [],
+    );
+    const warnings = [...new Set(await Promise.all(lines))];
     const all = this.live?.kind === "Pod" ? [this.live] : pods;
     const worst = all.find((pod) => podStatus(pod).includes("exit code")) ?? all[0];
     const log = worst && role !== "external" ? await this.watch.logs.describe(worst, nelm) : [];

@@ -2,7 +2,7 @@
 import { eventsOf, listEvents } from "../../../kube/events.ts";
 import { type KubeObject, valueAt } from "../../../kube/manifest.ts";
 import { namespacePath, type Scope, unlessForbidden } from "../../../kube/objects.ts";
-import { referencesOf } from "../../../kube/pods.ts";
+import { referencesOf } from "../../../kube/pod-spec.ts";
 import { isUpdatedByHand } from "../../../kube/readiness.ts";
 
 /** Its pods change only when a person resumes it or deletes them. */

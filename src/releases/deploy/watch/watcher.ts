@@ -9,7 +9,8 @@ import { type ExternalDependency, NelmAnnotations } from "../../nelm/annotations
 import { type Step, StepFailure } from "../steps.ts";
 import { PodLogs } from "./pod-logs.ts";
 import { Progress } from "./progress.ts";
-import { type Target, Tracker, type Watch } from "./tracker.ts";
+import type { Target, Watch } from "./target.ts";
+import { Tracker } from "./tracker.ts";
 
 const EVENTS_LAST_MS = 500;
 

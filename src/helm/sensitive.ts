@@ -1,7 +1,7 @@
 // The fields that are never shown: a Secret's values, and what a chart marks with nelm's annotations.
-import { tryParseJsonPath } from "../../core/json-path.ts";
-import type { Json, Path } from "../../core/secret.ts";
-import { type KubeObject, valueAt } from "../../kube/manifest.ts";
+import { tryParseJsonPath } from "../core/json-path.ts";
+import type { Json, Path } from "../core/secret.ts";
+import { type KubeObject, valueAt } from "../kube/manifest.ts";
 
 const WHOLE = "werf.io/sensitive";
 const PATHS = "werf.io/sensitive-paths";
