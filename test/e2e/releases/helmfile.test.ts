@@ -158,6 +158,32 @@ describe("a helmfile project", {
     );
   });
 
+  test("a secret is found wherever the template that gets it is, and however it names it", async (t) => {
+    t.after(setEnv({ DB_PASSWORD: "canary8" }));
+    const inFile = (action) => ({ "v.yaml.gotmpl": `x: {{ ${action} }}\n` });
+    const inBase = (action) => ({ "base.yaml": `templates: { t: { valuesTemplate: [{ x: '{{ ${action} }}' }] } }\n` });
+    const projects = [
+      inFile('printf "ref+%s://secret.yaml#/token" "file"'),
+      { ...inFile('readFile "names.txt"'), "names.txt": "ref+file://secret.yaml#/token" },
+      inFile('expandenv "$DB_PASSWORD"'),
+      inBase('requiredEnv "DB_PASSWORD"'),
+      inBase('exec "cat" (list "secret.yaml")'),
+    ];
+    for (const files of projects) {
+      const fields = "base.yaml" in files ? "inherit: [{ template: t }]" : "values: [v.yaml.gotmpl]";
+      const root = tempProject({
+        ...CHART,
+        ...stackFor(),
+        "secret.yaml": "token: canary9\n",
+        "base.yaml": "templates: {}\n",
+        "helmfile.yaml": `bases: [base.yaml]\n---\nreleases: [{ name: a, chart: ./chart, ${fields} }]\n`,
+        ...files,
+      });
+      const { json, secrets } = (await planIn(root)).units[0].values;
+      assert.deepEqual([/canary/.test(json.x), secrets], [true, [["x"]]], JSON.stringify(files));
+    }
+  });
+
   test("a file's scalars are typed by Helm and inline ones by helmfile, in a folder of state files too", async () => {
     const scalars = "day: 2020-01-01\nanswer: no\nmode: 0755\nratio: 1.10\n";
     const set =
@@ -323,7 +349,7 @@ releases:
 releases:
   - { name: a, chart: ./chart, force: true, reuseValues: false, hooks: [{ events: [preuninstall], command: "true" }] }
   - { name: b, chart: ./plain }
-  - { name: c, chart: ./chart, force: true, installed: false }
+  - { name: c, chart: ./chart, force: true, installed: false, hooks: [{ events: [postuninstall], command: "true" }] }
 `,
     });
     const { problems } = await planIn(root).catch((error) => error);
@@ -333,6 +359,7 @@ releases:
         "3 release a: force",
         "3 release a: a hook on preuninstall",
         "4 release b: helmDefaults.reuseValues",
+        "5 release c: a hook on postuninstall",
         "4 release b: ./plain",
       ],
     );

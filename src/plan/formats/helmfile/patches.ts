@@ -32,7 +32,7 @@ export function patchesFor({ state, release, call, at }: Found, secrecy: Secrecy
   });
   const patches = planPatches(entries, () => at);
   const listed = [release.jsonPatches ?? [], release.strategicMergePatches ?? []].flat() as Json[];
-  const { hasReferences } = readSources(state, { ...release, values: listed });
+  const { hasReferences } = readSources(state, { ...release, values: listed }, secrecy);
   const isNaming = (path: Path): boolean =>
     path[2] !== "patch" || /^(op|path|from|kind|apiVersion|name|\$patch)$/.test(String(path.at(-1)));
   return patches && withMarks(patches, (text, path) => !isNaming(path) && secrecy.isSecret(text, hasReferences));

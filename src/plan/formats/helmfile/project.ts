@@ -20,7 +20,14 @@ import { patchesFor } from "./patches.ts";
 import { type Listed, listReleases, needsOf, releaseLocator, withCalls } from "./releases.ts";
 import { Helmfile } from "./run.ts";
 import { Secrecy } from "./secrecy.ts";
-import { configFor, labelsOf, plannedFor, refuseSecretArguments, unsupportedIn } from "./settings.ts";
+import {
+  configFor,
+  labelsOf,
+  plannedFor,
+  refuseSecretArguments,
+  unsupportedIn,
+  unsupportedInRemoval,
+} from "./settings.ts";
 import { parseCalls } from "./stand-ins.ts";
 import { parseStates } from "./state.ts";
 import { type Found, valuesFor } from "./values.ts";
@@ -77,9 +84,12 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
   });
   const listed = withCalls(written, parseCalls(output), locator(stack.data, stack.at)(["helmfile"]));
   const on = listed.filter((each): each is Listed & Found => each.call !== undefined);
+  const off = listed.filter(({ id }) => !on.some((each) => each.id === id));
+  const uninstalled = off.filter(({ release }) => release.installed === false);
 
   const gatherer = new Gatherer();
   gatherer.add(on.flatMap(unsupportedIn));
+  gatherer.add(uninstalled.flatMap(unsupportedInRemoval));
   gatherer.add(
     checkIdentities(
       on.map(({ id }) => id),
@@ -116,11 +126,10 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
     });
   }
   gatherer.throwIfAny();
-  const off = listed.filter(({ id }) => !on.some((each) => each.id === id));
   return {
     releases,
     disabled: off.map(({ id }) => id),
-    uninstalled: off.filter(({ release }) => release.installed === false).map(({ id }) => id),
+    uninstalled: uninstalled.map(({ id }) => id),
   };
 }
 

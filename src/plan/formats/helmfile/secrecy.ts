@@ -12,11 +12,17 @@ import { mayBeEncrypted } from "../../../sources/open.ts";
 const WORD = /[\p{L}\p{N}]+/gu;
 /** A reference of vals, helmfile's library for secret stores. */
 export const REFERENCE = /\b(?:secret)?ref\+\w+:\/\/[^\s"']*/g;
+/** Also the start of one that a template puts together. */
+const ANY_REFERENCE = /\b(secret)?ref\+/;
+
+const calling = (names: string): RegExp =>
+  new RegExp(String.raw`\{\{(?:(?!\}\}).)*?(?<![\w.$"/-])(${names})(?![\w.])`, "s");
 /** The template functions whose result comes from a store or a program. */
-const FETCHES = /\{\{[^}]*\b(fetchSecretValue|expandSecretRefs|exec|envExec)\b/;
-const QUOTED_NAME = /(?<=["`])\w+(?=["`])/g;
+const FETCHES = calling("fetchSecretValue|expandSecretRefs|exec|envExec");
+const READS_VARIABLE = calling("env|requiredEnv|expandenv");
+const QUOTED_NAME = /(?<=["`])\w+(?=\\?["`])/g;
 /** A template that works out a variable's name may read any. */
-const ANY_VARIABLE = /\b(env|requiredEnv)\s+[($.]/;
+const ANY_VARIABLE = /\b(env|requiredEnv)\s+[($.]|\bexpandenv\b/;
 
 export const hasReference = (text: string): boolean => text.search(REFERENCE) >= 0;
 
@@ -24,21 +30,28 @@ export class Secrecy {
   private readonly known = new Set<string>();
   private readonly decrypted = new Set<string>();
   private readonly templates: readonly string[];
+  private readonly files: ReadonlyMap<string, string>;
   private readonly variables: readonly string[];
   private readonly extra: string[] = [];
   private words?: ReadonlySet<string>;
   /** Some template takes a value from a store or a program. */
   readonly fetches: boolean;
+  /** Some file or variable has a reference, which any template may pass on. */
+  readonly hasReferences: boolean;
 
   /** `folders` hold the project's files. */
   constructor(private readonly folders: readonly string[]) {
     this.templates = [...this.read("**/{*.gotmpl,*.hcl,helmfile*.yaml,_*.tpl}").values()];
-    this.fetches = this.templates.some((text) => FETCHES.test(text));
-    const readers = this.templates.filter((text) => /\{\{[^}]*\b(env|requiredEnv)\b|\benv\(/.test(text));
+    this.files = this.read("**/*.{yaml,yml,json,tpl,txt}");
+    // A base or a nested state file may have any name, and templates in `valuesTemplate`.
+    const texts = [...this.templates, ...this.files.values()];
+    this.fetches = texts.some((text) => FETCHES.test(text));
+    const readers = texts.filter((text) => READS_VARIABLE.test(text) || /\benv\(/.test(text));
     const quoted = new Set(readers.flatMap((text) => text.match(QUOTED_NAME) ?? []));
     const readsAny = readers.some((text) => ANY_VARIABLE.test(text));
     const named = Object.keys(process.env).filter((name) => readsAny || quoted.has(name));
     this.variables = named.flatMap((name) => process.env[name] || []);
+    this.hasReferences = [...texts, ...this.variables].some((text) => ANY_REFERENCE.test(text));
     for (const name of named.filter(saysSecret)) this.add(process.env[name] ?? "");
   }
 
@@ -75,7 +88,7 @@ export class Secrecy {
   isFromEnvironment = (text: string): boolean => this.variables.some((value) => isMadeFrom(text, value));
 
   private publicWords(): ReadonlySet<string> {
-    const files = this.read("**/*.{yaml,yml,json,tpl,txt}");
+    const { files } = this;
     const all = [...this.templates, ...files.values()];
     const references = all.flatMap((text) => text.match(REFERENCE) ?? []).join(" ");
     const isPlain = ([file, text]: [string, string]): boolean =>

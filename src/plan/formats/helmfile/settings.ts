@@ -34,6 +34,12 @@ const HARMLESS_FLAG = /^--(hide-notes|debug|force-conflicts|reset-values)$/;
 const isSet = (value: unknown): boolean =>
   Array.isArray(value) ? value.some((item) => !HARMLESS_FLAG.test(String(item))) : Boolean(value);
 
+const refusal = ({ release, at }: Pick<Found, "release" | "at">, what: string): Problem => ({
+  at,
+  message: `release ${release.name}: ${what} is not supported`,
+  hint: "take it out, or leave this release to helmfile",
+});
+
 export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Problem[] {
   const fields = Object.keys({ ...state.helmDefaults, ...release }).filter(
     (field) => !KNOWN.has(field) && isSet(settingOf(state, release, field)),
@@ -45,11 +51,13 @@ export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Prob
       : []),
     ...unsupportedEvents(release.hooks).map((event) => `a hook on ${event}`),
   ];
-  return asked.map((what) => ({
-    at,
-    message: `release ${release.name}: ${what} is not supported`,
-    hint: "take it out, or leave this release to helmfile",
-  }));
+  return asked.map((what) => refusal({ release, at }, what));
+}
+
+/** Of a release that is to be uninstalled, only the hooks around that matter. One may be what saves its data. */
+export function unsupportedInRemoval(found: Pick<Found, "release" | "at">): Problem[] {
+  const events = unsupportedEvents(found.release.hooks).filter((event) => event.endsWith("uninstall"));
+  return events.map((event) => refusal(found, `a hook on ${event}`));
 }
 
 /** The arguments would be in the plan, in messages and in the list of processes. */

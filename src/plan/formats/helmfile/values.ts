@@ -34,7 +34,7 @@ interface Sources {
 }
 
 /** Reading the files also has a saved plan notice an edit to them. */
-export function readSources(state: StateFile, release: StateRelease): Sources {
+export function readSources(state: StateFile, release: StateRelease, secrecy: Secrecy): Sources {
   const { values = [], valuesPathPrefix = "", set, setString } = release;
   const paths = values.flatMap((each) =>
     typeof each === "string" ? resolve(state.folder, valuesPathPrefix + each) : [],
@@ -50,7 +50,7 @@ export function readSources(state: StateFile, release: StateRelease): Sources {
   return {
     texts,
     plain: new Set(files.filter(({ path }) => !path.endsWith(".gotmpl")).map(({ text }) => text)),
-    hasReferences: isUnknown || [...texts, others].some(hasReference),
+    hasReferences: isUnknown || (isTemplated && secrecy.hasReferences) || [...texts, others].some(hasReference),
   };
 }
 
@@ -105,7 +105,7 @@ function setsOf({ release, call, at }: Found): [string, Data][] {
 
 export function valuesFor(found: Found, secrecy: Secrecy): Pick<BuiltRelease, "values" | "integers" | "valueFiles"> {
   const { release, call, at } = found;
-  const sources = readSources(found.state, release);
+  const sources = readSources(found.state, release, secrecy);
   const texts = valuesOf(call, "--values").map(({ file }) => decodeText(file ?? Buffer.alloc(0), at.file));
   // The decrypted files come last. One that holds a reference is no longer the text that was decrypted.
   const firstSecret = texts.length - (release.secrets?.length ?? 0);
