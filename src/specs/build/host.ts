@@ -105,6 +105,13 @@ export function installationOf(host: HostReader, catalog: ServiceCatalog): Insta
   if (stopped && shape.isCli) refuseUnused(reader, "with `cli: true`", "state");
   const beforeRestart = reader.command(["deploy", "before_restart"]);
   const [drain, undrain] = [hostCommandOf(reader, catalog, "drain"), hostCommandOf(reader, catalog, "undrain")];
+  // A restart may undo a command on the host itself, but not one that tells another machine.
+  if (drain?.host !== undefined && reader.written(["deploy", "undrain"]) === undefined)
+    reader.refuse(
+      ["deploy", "drain"],
+      "has no `undrain`, so every host would stay drained",
+      'add one; where hosts come back by themselves, write undrain: "true"',
+    );
   // What a spec does not use is left out, so that its digest stays the same from release to release.
   return {
     packages,

@@ -8,7 +8,7 @@ import { type HostCommand, isMember, LOCAL } from "../../model/service.ts";
 import { change } from "./converge.ts";
 import { type Deployment, environmentOf } from "./deployment.ts";
 import { isHostFailure, onEach, summarize } from "./reach.ts";
-import { entryOf, type HostRecord, readRevision } from "./record.ts";
+import { entryOf, type HostRecord, isGood, readRevision } from "./record.ts";
 import type { RecordKeeper } from "./record-keeper.ts";
 import type { ServiceHost } from "./service-host.ts";
 
@@ -47,10 +47,15 @@ function runStep(
   });
 }
 
-/** The revision whose `drain` runs when a host loses the service. */
+/** The revision whose `drain` runs where the one at hand has none. A rollback does not take a host out from behind its balancer. */
 export async function tryReadDraining(host: ServiceHost, record: HostRecord): Promise<Deployment | undefined> {
-  const entry = [record.good, record.current].map((number) => entryOf(record, number)).find((each) => each?.drains);
+  const written = record.revisions.findLast((each) => each.rollbackTo === undefined && isGood(each));
+  const entry = [entryOf(record, record.good), entryOf(record, record.current), written].find((each) => each?.drains);
   return entry && readRevision(host, entry.number);
+}
+
+export async function drainingOf({ host, record }: RecordKeeper, deployment: Deployment): Promise<Deployment> {
+  return (!deployment.drain && record && (await tryReadDraining(host, record))) || deployment;
 }
 
 /** Where nothing `isServing`, a failure is only a warning: a command that asks the dead process must not block its repair. */
@@ -81,5 +86,6 @@ export async function undrain(keeper: RecordKeeper, deployment: Deployment): Pro
   }
   const command = deployment.undrain ?? drained.undrain;
   if (command) await runStep(host, "undrain", command, deployment);
+  else host.context.note(`${host.name} was drained, and the spec has no \`undrain\` to put it back`);
   await keeper.amend({ drained: undefined });
 }

@@ -5,7 +5,7 @@ import type { HandlerContext } from "../../model/handler.ts";
 import { CALLS_FOR_RESTART, stepsOf } from "./actions.ts";
 import type { HostTarget } from "./converge.ts";
 import { unitsOf } from "./deployment.ts";
-import { drain, undrain } from "./drain.ts";
+import { drain, drainingOf, undrain } from "./drain.ts";
 import { inspect, isRunning } from "./inspect.ts";
 import { isInLimit, onEach, survey } from "./reach.ts";
 import { isLeftDrained, readRevision } from "./record.ts";
@@ -47,7 +47,7 @@ async function restartHost(target: HostTarget, keeper: RecordKeeper, stableSecon
   if (job) return control(target, "run", job.unit, sh`systemctl start -- ${job.unit} 9>&-`);
   // Someone may have edited a file since it was deployed.
   await runChecks(target);
-  await drain(keeper, deployment, isRunning(found));
+  await drain(keeper, await drainingOf(keeper, deployment), isRunning(found));
   await takeSteps(target, stepsOf(target, [CALLS_FOR_RESTART]), stableSeconds);
   await undrain(keeper, deployment);
 }

@@ -12,7 +12,7 @@ import {
   stopStaleUnits,
 } from "./converge.ts";
 import { type Deployment, type Process, processesOf } from "./deployment.ts";
-import { drain, undrain } from "./drain.ts";
+import { drain, drainingOf, undrain } from "./drain.ts";
 import { packagesAt } from "./entries.ts";
 import { asFound, inspect, stateOfUnit } from "./inspect.ts";
 import { claimed, claimsOf, isLeftDrained, type RevisionEntry, readRevision } from "./record.ts";
@@ -63,7 +63,8 @@ export async function restore(keeper: RecordKeeper, good: RevisionEntry, attempt
     installsPackages(target) ||
     staleUnits(target).length > 0;
   // A host that had passed its probe is in service again. It must come back even if it cannot be drained.
-  if (disturbs && !isLeftDrained(keeper.record)) await drain(keeper, attempt.target.deployment, false);
+  if (disturbs && !isLeftDrained(keeper.record))
+    await drain(keeper, await drainingOf(keeper, attempt.target.deployment), false);
   try {
     await installPackages(target);
     await installArtifact(target);

@@ -149,10 +149,11 @@ export class HostUpdate {
     const stops = hasAction(this.#steps, "stop") && (units.some(isUp) || !keeper.record?.drained?.onPurpose);
     if (this.#hasDrained || !(hasPackages || stops || this.needsRestart || staleUnits(target).length > 0)) return;
     this.#hasDrained = true;
-    // A host that keeps only files has no `drain` in its new revision.
+    // A host that keeps only files has no `drain` in its new revision, and an old revision may have none yet.
     const { host, deployment, found } = target;
     const isLeaving = !isMember(deployment) && staleUnits(target).length > 0;
-    const former = isLeaving && found.record ? await tryReadDraining(host, found.record) : undefined;
+    const isTooOld = this.stamp.rollbackTo !== undefined && !deployment.drain;
+    const former = (isLeaving || isTooOld) && found.record ? await tryReadDraining(host, found.record) : undefined;
     await drain(
       keeper,
       former ?? deployment,

@@ -46,6 +46,25 @@ describe("the steps around a restart", needsHost, () => {
     assert.ok(api.last.notes.includes("web1 is drained for the removal, and stays so"));
   });
 
+  test("a revision from before `drain` was added is drained for its rollback, its restart and its removal", async () => {
+    const { service: early, at, notes } = balanced("early", [host]);
+    await early.ship({ environments: { V: "1" } });
+    await early.ship(at("2"));
+    await notes();
+    await early.rollback(1);
+    assert.deepEqual([await notes(), await versionsOn([host], "early")], ["-web1 +web1", ["1"]]);
+    await early.handler.restart(early.state, early.context());
+    assert.equal(await notes(), "-web1 +web1");
+    await early.down();
+    assert.equal(await notes(), "-web1");
+  });
+
+  test("a `drain` on the host itself may go without `undrain`, and the run says so", async () => {
+    const lone = new FromSpec("lone", [host]);
+    for (const V of ["1", "2"]) await lone.ship({ environments: { V }, deploy: { drain: "true" } });
+    assert.deepEqual(lone.last.notes, ["web1 was drained, and the spec has no `undrain` to put it back"]);
+  });
+
   test("a rollback keeps the pause of its revision, also one that was set later by itself", async () => {
     const slow = new FromSpec("slow", hosts);
     await slow.ship({ environments: { V: "1" } });

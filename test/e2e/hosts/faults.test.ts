@@ -18,6 +18,7 @@ import {
   commandProbe,
   Deployed,
   environmentOf,
+  pidOf,
   plannedFile,
   plannedService,
   startHosts,
@@ -138,20 +139,17 @@ describe(`faults at every step of a rollout (SEED=${SEED})`, { ...needsHost, ...
   }
 });
 
-/** For each step, the kind of change that comes to it. */
+/** Each kind of change, and the steps that it comes to. */
 const CHANGES = {
-  artifact: "upgrade",
-  drain: "upgrade",
-  directories: "upgrade",
-  files: "upgrade",
-  check: "upgrade",
-  undrain: "upgrade",
-  install: "package",
-  reload: "reload",
-  schedule: "job",
-  stop: "rename",
-  rename: "rename",
+  upgrade: ["artifact", "drain", "directories", "files", "check", "undrain"],
+  package: ["install"],
+  reload: ["reload"],
+  job: ["schedule"],
+  rename: ["stop", "rename"],
+  halt: ["stop"],
+  instances: ["stop", "restart"],
 };
+const CASES = Object.entries(CHANGES).flatMap(([change, steps]) => steps.map((step) => ({ change, step })));
 
 describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
   ...needsHost,
@@ -184,13 +182,15 @@ describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
       directories: { [`/var/lib/${name}/${V}`]: {} },
       ...(change === "job" && { schedule: `209${V}-01-01` }),
       ...(change === "rename" && V === 2 && { name: `${name}x`, renamed_from: name }),
+      ...(change === "halt" && V === 2 && { state: "stopped" }),
+      ...(change === "instances" && { instances: { a: {}, [`b${V}`]: {} } }),
       deploy,
     };
   }
 
-  for (const { name: faultName, fault, step, luck } of matrixOf(Object.keys(CHANGES))) {
-    test(`${faultName} at the step ${step} leaves a whole version, and the next apply finishes`, async () => {
-      const change = CHANGES[step];
+  for (const { name: faultName, fault, step: chosen, luck } of matrixOf(CASES)) {
+    const { change, step } = chosen;
+    test(`${faultName} at the step ${step} (${change}) leaves a whole version, and the next apply finishes`, async () => {
       const old = new FromSpec(`app${++round}`, [host]);
       const { name, root } = old;
       const next = change === "rename" ? Object.assign(new FromSpec(`${name}x`, [host]), { root }) : old;
@@ -203,7 +203,8 @@ describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
 
       // A step that had begun may still be at work.
       const balancer = () => host.run(`flock /run/specwave/service-${name} cat /run/${name}.lb`);
-      if (!wasKilled && (await balancer()) !== "in\n") assert.match(said, /still drained: web1/);
+      if (!wasKilled && (await balancer()) !== "in\n")
+        assert.match(said, change === "halt" ? /still drained: web1|^$/ : /still drained: web1/);
       const sizes = await host.run(
         `for link in /opt/${name}/current /opt/${name}x/current; do [ ! -L $link ] || stat -c %s $link/big; done`,
       );
@@ -213,18 +214,21 @@ describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
       // Once its record has moved, going back is a rename too.
       const [deployed, service, V] = luck.reverts && step !== "rename" ? [old, one, "1"] : [next, two, "2"];
       await deployed.up(service);
+      const isHalted = change === "halt" && V === "2";
       assert.deepEqual(
         [await deployed.refresh(service), await balancer(), await host.run(`cat /etc/${name}.rules`)],
-        [{}, "in\n", V],
+        [{}, isHalted ? "out\n" : "in\n", V],
       );
+      const wanted = change === "instances" ? [`${name}@a`, `${name}@b${V}`] : [service.id];
       if (change === "job")
         assert.match((await deployed.status()).hosts[0].job.nextRun, new RegExp(`^209${V}|^209${V - 1}-12`));
       else if (change === "reload") assert.equal(await host.run(`cat /run/${name}.loaded || echo -n 1`), V);
-      else assert.equal((await environmentOf(host, service.id)).V, V);
+      else if (isHalted) assert.equal(await pidOf(host, name), 0);
+      else for (const unit of wanted) assert.equal((await environmentOf(host, unit)).V, V);
       const units = await host.run(
-        `cd /etc/systemd/system; ls -d ${name}.service ${name}x.service 2>/dev/null || true`,
+        `cd /etc/systemd/system; ls -d ${name}.service ${name}x.service ${name}@*.service 2>/dev/null || true`,
       );
-      assert.equal(units, `${service.id}.service\n`);
+      assert.equal(units, wanted.map((unit) => `${unit}.service\n`).join(""));
       await deployed.down();
     });
   }

@@ -123,6 +123,19 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
     );
   });
 
+  test("only a timer with `catch_up` makes up for a run that was missed while it was off", async () => {
+    for (const name of ["skips", "catches"]) {
+      const exec = { start: `+/bin/touch /run/${name}.ran` };
+      await new FromSpec(name, [host]).ship({ exec, schedule: { calendar: "yearly", catch_up: name === "catches" } });
+      assert.equal(await exists(host, `/run/${name}.ran`), false);
+      // As after a boot, the timer last ran before the time in its calendar.
+      await host.run(`systemctl stop ${name}.timer; touch -d 2020-01-01 /var/lib/systemd/timers/stamp-${name}.timer
+        systemctl start ${name}.timer`);
+    }
+    await host.run("timeout 30 sh -c 'until [ -e /run/catches.ran ]; do sleep 0.1; done'");
+    assert.equal(await exists(host, "/run/skips.ran"), false);
+  });
+
   test("a timer starts its job, and status tells of the run that failed", async () => {
     const tick = new FromSpec("tick", [host]);
     // It ends the timer, so that no later run is under way when status looks.

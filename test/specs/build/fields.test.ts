@@ -129,6 +129,7 @@ for (const [fields, expected, files] of [
   ["instances: { ../a: {} }", /not a valid instance name/],
   ["instances: {}", /names no instance/],
   ["deploy: { drain: { run: x, host: lbs } }", /deploy.drain.host "lbs" matches no host/],
+  ["deploy: { drain: { run: x, host: local } }", /deploy.drain has no `undrain`/],
   ["renamed_from: b", /names b, which is still in the stack/, { "specs/b.yml": spec() }],
   ["state: \"{{ 'off' }}\"", /state must be running or stopped/],
 ]) {
@@ -159,7 +160,12 @@ test("render-check shows each field, counts only real restarts, and needs no bui
 files: { /etc/q: { content: "${n}", on_change: reload } }
 directories: { /srv/q${n}: {} }
 deploy: { drain: out${n}, check: check${n}, pause: ${n} }`),
-    "specs/job.yml": spec(`schedule: "0${n}:00"`),
+    "specs/job.yml": spec(`schedule: { calendar: "0${n}:00", jitter: ${n}m, timeout: ${n}h, catch_up: ${n === 2} }`),
+    "specs/pool.yml": spec(`instances: { i${n}: {} }
+unit: { Service: { TimeoutStopSec: ${n} } }
+package: pkg${n}
+deploy: { undrain: in${n} }`),
+    "specs/idle.yml": spec(`state: ${n === 1 ? "running" : "stopped"}`),
   });
   const root = initRepository(project({ ...fields(1), ".gitignore": "dist\n" }));
   writeFiles(root, { ...fields(2), "dist/a.tgz": TGZ });
@@ -167,10 +173,14 @@ deploy: { drain: out${n}, check: check${n}, pause: ${n} }`),
   const results = JSON.parse(stdout || assert.fail(stderr)).results;
   assert.deepEqual(results.map(({ unit, verdict, restarts }) => `${unit} ${verdict} ${restarts}`).sort(), [
     "built IDENTICAL 0",
+    "idle DIFF 0",
     "job DIFF 0",
     "next DIFF 2",
+    "pool DIFF 2",
     "quiet DIFF 0",
   ]);
-  for (const text of ["dist/b2.tgz", "/srv/q2", "out2", "check2", "pause: 2", "OnCalendar=02:00"])
+  const timer = ["OnCalendar=02:00", "RandomizedDelaySec=2m", "Sec=2h", "Persistent=true"];
+  const pool = ["pool@i2", "TimeoutStopSec=2", "pkg2", "in2"];
+  for (const text of ["dist/b2.tgz", "/srv/q2", "out2", "check2", "pause: 2", "stopped", ...timer, ...pool])
     assert.ok(stdout.includes(text), text);
 });
