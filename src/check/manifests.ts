@@ -7,7 +7,7 @@ import { selectUnits } from "../graph/select.ts";
 import { loadChart } from "../helm/charts/load.ts";
 import { helmFlags } from "../helm/run.ts";
 import type { PlannedRelease } from "../model/release.ts";
-import { buildUnits, type OpenStack } from "../plan/build.ts";
+import { buildUnits, type OpenUnits } from "../plan/build.ts";
 import { previewRelease } from "../releases/preview/preview.ts";
 import { refuseSecretValues } from "../releases/preview/secret-values.ts";
 
@@ -51,7 +51,7 @@ async function documentsOf(release: PlannedRelease, root: string, request: Manif
 }
 
 /** One YAML stream. If any release does not render, it gives nothing and throws every problem. */
-export async function renderManifests(open: OpenStack, request: ManifestsRequest): Promise<string> {
+export async function renderManifests(open: OpenUnits, request: ManifestsRequest): Promise<string> {
   const { units } = selectUnits(open.units, request);
   const chosen = units.filter(({ kind }) => kind === "release");
   if (chosen.length === 0)

@@ -51,19 +51,25 @@ function remoteScript({ run, dir, environment }: PlannedTask, { become, becomePa
 /** The command provider quotes a failed command's output. specwave masks that, but bare `pulumi` would not. */
 const SILENT_UNLESS_MASKED = `[ -n "$${MASKING_VARIABLE}" ] || exec >/dev/null 2>&1\n`;
 
-function commandLine(task: PlannedTask): string {
+/** The same for a task whose output the program reads. It is printed only once the command has succeeded. */
+const withOutputLast = (line: string): string => `set -- ${shellQuote(line)}
+[ -z "$${MASKING_VARIABLE}" ] || exec /bin/sh -c "$1"
+output=$(/bin/sh -c "$1" 2>/dev/null && echo .) && printf %s "\${output%.}"`;
+
+function commandLine(task: PlannedTask, isRead: boolean): string {
   const { run, host } = task;
   const line = host ? [...sshCommand(host.connection), remoteShell(host.connection)].map(shellQuote).join(" ") : run;
-  return hasSecrets(task) ? SILENT_UNLESS_MASKED + line : line;
+  if (!hasSecrets(task)) return line;
+  return isRead ? withOutputLast(line) : SILENT_UNLESS_MASKED + line;
 }
 
 const keyVariables = (connection: Connection): CommandInputs["environment"] =>
   Object.fromEntries(Object.entries(sshEnvironment(connection)).map(([name, key]) => [name, secretText(key)]));
 
-export function commandInputs(task: PlannedTask, { root, program }: Folders): CommandInputs {
+export function commandInputs(task: PlannedTask, { root, program }: Folders, isRead = false): CommandInputs {
   const { dir = ".", host, environment } = task;
   return {
-    create: commandLine(task),
+    create: commandLine(task, isRead),
     dir: relative(program, resolve(root, host ? "." : dir)) || ".",
     environment: host ? keyVariables(host.connection) : environment,
     stdin: host ? remoteScript(task, host.connection) : "",

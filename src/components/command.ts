@@ -26,7 +26,7 @@ export function registerCommand(
   options: pulumi.CustomResourceOptions,
 ): Command {
   const input = <Part>(part: (inputs: CommandInputs) => pulumi.Input<Part>): pulumi.Output<Part> =>
-    read((task) => part(commandInputs(task, folders)));
+    read((task) => part(commandInputs(task, folders, keepOutputOf.has(key))));
   const args = {
     // A new task that waits for a held unit must not run yet.
     create: trigger.apply((now) => (now === WAITING ? pulumi.output("true") : input(({ create }) => create))),

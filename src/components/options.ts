@@ -17,6 +17,7 @@ const REFUSED = {
   additionalSecretOutputs: "wrap a result in `pulumi.secret`",
   version: "the plugin is the one in the installed package",
   pluginDownloadURL: "the plugin is the one in the installed package",
+  cluster: "it is an argument of a Release; a Platform deploys to the cluster of this machine's kubeconfig",
   envVarMappings: "it is for providers",
 } as const;
 

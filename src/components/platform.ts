@@ -9,7 +9,7 @@ import { findProgramRoot } from "../model/program.ts";
 import { PLATFORM_TYPE } from "../model/resource.ts";
 import { describeKey, type UnitKey } from "../model/unit.ts";
 import type { StackFunction } from "../plan/stack-types.ts";
-import { loadProgramStack, open } from "./build.ts";
+import { listCharts, loadProgramStack, open } from "./build.ts";
 import { callSiteOf } from "./call-site.ts";
 import { asRunError, DeferredComponent } from "./deferred.ts";
 import { type PlanInPlace, type Registrations, registerPlan } from "./plan.ts";
@@ -46,6 +46,7 @@ async function findPlan(written: unknown, inputs: PlatformOptions["inputs"] = {}
       ...(await (await import("./platform-inputs.ts")).planWithInputs({ ...stack, inputs: stack.inputs }, inputs)),
     };
   const opened = await open(stack);
+  await listCharts(opened);
   return { ...place, plan: await (await import("../plan/build.ts")).planOfUnits(opened, opened.units) };
 }
 
@@ -105,7 +106,8 @@ export class Platform extends DeferredComponent {
     this.#units ??= (async () => {
       await this.checkOptions();
       const found = await this.#find();
-      await list({ units: [...found.plan.units, ...(found.late ?? [])], groups: found.plan.groups });
+      const built = found.plan.units.map((unit) => ({ ...unit, planned: unit }));
+      await list({ units: [...built, ...(found.late ?? [])], groups: found.plan.groups });
       return registerPlan(found, { ...this.passed, parent: this });
     })();
     return this.#units;

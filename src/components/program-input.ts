@@ -1,9 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeChoice } from "../model/kube.ts";
-import type { Plan } from "../model/plan.ts";
-import { INPUT_FUNCTION, INPUT_VARIABLE, LIST_FUNCTION } from "../model/resource.ts";
+import type { Plan, PlannedUnit } from "../model/plan.ts";
+import { INPUT_FUNCTION, INPUT_VARIABLE, LIST_FUNCTION, wrapSecret } from "../model/resource.ts";
 import type { Unit, UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
+import type { LockEntry } from "../plan/lockfile.ts";
 import type { StandIn } from "./unit.ts";
 
 /** How a run that selects some units must register the others, for Pulumi to accept its targets. */
@@ -16,7 +17,9 @@ export interface Unselected {
 
 /** Some of a program's units, and the hosts of their groups. */
 export interface Listing extends Pick<Plan, "groups"> {
-  readonly units: readonly (Unit & { readonly realId?: string })[];
+  /** Only a release is `planned`, and only when the CLI asks for it and all of its values are known. */
+  readonly units: readonly (Unit & { readonly realId?: string; readonly planned?: PlannedUnit })[];
+  readonly charts?: readonly LockEntry[];
 }
 
 /** What the CLI tells the program that it runs. */
@@ -27,8 +30,8 @@ export interface ProgramInput extends Unselected {
   readonly planDir?: string;
   readonly build: BuildOptions;
   readonly kube: KubeChoice;
-  /** The run only asks which units there are. */
-  readonly wantsListing?: boolean;
+  /** The run only asks which units there are, and perhaps for each release in full or for the charts to lock. */
+  readonly wantsListing?: "units" | "releases" | "charts";
 }
 
 let input: Promise<ProgramInput | undefined> | undefined;
@@ -49,7 +52,11 @@ export function tryGetProgramInput(): Promise<ProgramInput | undefined> {
 
 /** Tells the CLI of some units, if it has asked. */
 export async function list(listing: Listing): Promise<void> {
-  if (!(await tryGetProgramInput())?.wantsListing) return;
-  const units = listing.units.map(({ kind, id, realId, labels, needs }) => ({ kind, id, realId, labels, needs }));
-  await pulumi.runtime.invoke(LIST_FUNCTION, { listing: JSON.stringify({ units, groups: listing.groups }) });
+  const wanted = (await tryGetProgramInput())?.wantsListing;
+  if (!wanted) return;
+  const units = listing.units.map(({ kind, id, realId, labels, needs, planned }) => ({
+    ...{ kind, id, realId, labels, needs },
+    ...(wanted === "releases" && kind === "release" && { planned }),
+  }));
+  await pulumi.runtime.invoke(LIST_FUNCTION, { listing: wrapSecret(JSON.stringify({ ...listing, units })) });
 }

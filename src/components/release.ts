@@ -5,6 +5,7 @@ import type { HasValues, ValueAt, ValuesSource } from "../model/chart-values.ts"
 import type { ChartConfig, ReleaseConfig, StackConfig } from "../model/config.ts";
 import { callSiteOf } from "./call-site.ts";
 import type { Cluster } from "./cluster.ts";
+import { isKnownNow } from "./inputs.ts";
 import { releaseResults } from "./results.ts";
 import type { DeepInput, Inputs, Later, ReleaseResults, UnitArgs, WithOutputs } from "./types.ts";
 import type { UnitHead } from "./unit.ts";
@@ -42,7 +43,11 @@ type NoInference<T> = [T][T extends unknown ? 0 : never];
 export class Release<Values = unknown, Path extends string = string> extends UnitComponent {
   constructor(name: string, args: ReleaseArgs<Values, Path>, options: pulumi.ComponentResourceOptions = {}) {
     const { protect, engine, release = name, cluster } = args;
-    const [id, realId, site] = [normalizeIdentity(name), normalizeIdentity(String(release)), callSiteOf(new.target)];
+    const [id, realId, site] = [
+      normalizeIdentity(name),
+      normalizeIdentity(isKnownNow(release) ? String(release) : name),
+      callSiteOf(new.target),
+    ];
     function asStack({ repositories, ...fields }: Fields, written: (fields: Fields) => Fields): object {
       if (!cluster || !parseIdentity(realId).context) return { repositories, releases: { [realId]: written(fields) } };
       const message = `release ${id} has both a \`cluster\` and a context in its identity`;

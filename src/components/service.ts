@@ -40,11 +40,11 @@ const RENDERING = [
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the constructor defines each of the results.
 export class Service<Name extends string = string> extends UnitComponent {
   constructor(name: string, args: ServiceArgs<Name>, options: pulumi.ComponentResourceOptions = {}) {
-    const realId = args.service ?? name;
+    const realId = typeof args.service === "string" ? args.service : name;
     function asStack(fields: Fields, written: (fields: Fields) => Fields): object {
       const part = (rendering: boolean): Fields =>
         Object.fromEntries(Object.entries(fields).filter(([field]) => RENDERING.includes(field) === rendering));
-      return { services: written({ ...part(true), specs: [written({ ...part(false), name: realId })] }) };
+      return { services: written({ ...part(true), specs: [written({ ...part(false), name: args.service ?? name })] }) };
     }
     const head = { kind: "service", id: name, realId, protect: args.protect === true, asStack } as const;
     super("Service", { ...head, site: callSiteOf(new.target) }, { ...args }, options);

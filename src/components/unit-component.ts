@@ -12,6 +12,7 @@ import { tryFindCluster } from "./cluster.ts";
 import { DeferredComponent } from "./deferred.ts";
 import { keepDeployed, toArguments } from "./ignore-changes.ts";
 import { dependencyOn, isKnownNow, pendingIn, settleArguments } from "./inputs.ts";
+import { claimMachines } from "./machines.ts";
 import { refuseKubernetesProvider } from "./options.ts";
 import { list, tryGetProgramInput } from "./program-input.ts";
 import { publicArguments } from "./public-args.ts";
@@ -34,10 +35,14 @@ export interface Standalone extends UnitHead {
   asStack(fields: Fields, written: (fields: Fields) => Fields): object;
 }
 
+/** The arguments that a component reads itself. On any other component they are unknown fields. */
+const OWN = { release: ["needs", "release", "cluster"], service: ["needs", "service"], task: ["needs"] };
+
 /** The fields of the unit itself: those that shape the graph, and the others. */
-function splitArguments({ needs, cluster, release, service, ...fields }: Fields): [fixed: Fields, open: Fields] {
+function splitArguments(kind: Unit["kind"], args: Fields): [fixed: Fields, open: Fields] {
+  const fields = Object.entries(args).filter(([field]) => !OWN[kind].includes(field));
   const part = (isFixed: boolean): Fields =>
-    Object.fromEntries(Object.entries(fields).filter(([field]) => FIXED.some((each) => each === field) === isFixed));
+    Object.fromEntries(fields.filter(([field]) => FIXED.some((each) => each === field) === isFixed));
   return [part(true), part(false)];
 }
 
@@ -88,7 +93,7 @@ export abstract class UnitComponent extends DeferredComponent implements UnitRef
 
   #refuseLateFields(): void {
     const { kind, id, args, at } = this.#sibling;
-    const late: string[] = FIXED.filter((field) => !isKnownNow(args[field]));
+    const late: string[] = [...FIXED, "release", "service"].filter((field) => !isKnownNow(args[field]));
     if (args.hosts !== undefined && !isPlainObject(args.hosts)) late.push("hosts");
     if (isPlainObject(args.namespace) && args.engine === "kubernetes" && !isKnownNow(args.namespace.create))
       late.push("namespace.create");
@@ -101,6 +106,8 @@ export abstract class UnitComponent extends DeferredComponent implements UnitRef
         message: `${kind} ${id}: \`enabled\` is for a stack`,
         hint: "make the component under an `if`",
       });
+    if (args.cluster !== undefined && kind !== "release")
+      throw new SpecwaveError({ at, message: `${kind} ${id}: only a Release takes a \`cluster\`` });
     if (args.cluster !== undefined && !tryFindCluster(args.cluster))
       throw new SpecwaveError({ at, message: `${kind} ${id}: \`cluster\` must be a \`new Cluster(…)\`` });
   }
@@ -115,7 +122,7 @@ export abstract class UnitComponent extends DeferredComponent implements UnitRef
     if (!cluster) refuseKubernetesProvider(this, [head], at);
     await declareSiblings();
 
-    const [fixed, open] = splitArguments(args);
+    const [fixed, open] = splitArguments(head.kind, args);
     const { ignoreChanges: paths = [], aliases } = this.#options;
     const [settled, given, former] = await Promise.all([
       settleArguments(open),
@@ -125,14 +132,14 @@ export abstract class UnitComponent extends DeferredComponent implements UnitRef
     const build = async () => {
       const kept = await keepDeployed(settled, { paths, units: [this.unit, ...former], at });
       const unknown = leavesOf(kept.args).flatMap(({ leaf }) => (leaf instanceof Unknown ? leaf.names : []));
-      return {
-        kept,
-        unknown,
-        built: await buildAlone(head, { ...(kept.args as Fields), ...fixed }, unknown, otherPorts),
-      };
+      const built = await buildAlone(head, { ...(kept.args as Fields), ...fixed }, unknown, otherPorts);
+      if (built.unit?.kind === "service" && unknown.length === 0) claimMachines(head.id, built.unit, at);
+      return { kept, unknown, built };
     };
     const { kept, unknown, built } = await this.#batch.withOthers(build());
-    await list({ units: [{ ...head, labels, needs }], groups: built.groups ?? {} });
+    const planned =
+      unknown.length === 0 && built.unit ? { ...built.unit, program: { hidden: built.hidden } } : undefined;
+    await list({ units: [{ ...head, labels, needs, planned }], groups: built.groups ?? {} });
 
     const leftOut = (await tryGetProgramInput())?.leftOut ?? [];
     const needed = [...registrations].flatMap(([unit, register]) => (leftOut.includes(unit) ? [] : register()));

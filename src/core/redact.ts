@@ -29,6 +29,28 @@ export function rememberSecret(value: string): void {
   for (const middle of base64Middles(bytes)) embedded.add(middle);
 }
 
+const hidden = new Set<string>();
+
+/** A hidden value is a secret Output in a field that is otherwise shown, such as an address. It may be of any length. */
+export function rememberHidden(value: string): void {
+  hidden.add(value);
+  rememberSecret(value);
+}
+
+export const isHidden = (text: string): boolean => hidden.has(text);
+
+export const holdsHidden = (text: string): boolean => hiddenPattern([...hidden]).test(text);
+
+export const withoutHidden = (text: string): string => text.replace(hiddenPattern([...hidden]), MASK);
+
+/** Matches these hidden values. A short one counts only as a whole word, or it would mostly hit innocent text. */
+export function hiddenPattern(values: readonly string[]): RegExp {
+  const longestFirst = values.toSorted((a, b) => b.length - a.length);
+  const patternOf = (value: string): string =>
+    value.length < SHORTEST ? String.raw`(?<!\w|\d\.)${literally(value)}(?!\w|\.\d)` : literally(value);
+  return new RegExp(longestFirst.map(patternOf).join("|") || "(?!)", "g");
+}
+
 export function rememberSecretsOf({ text, secrets }: MarkedText): void {
   for (const [start, end] of secrets) rememberSecret(text.slice(start, end));
 }

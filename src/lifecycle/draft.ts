@@ -1,7 +1,7 @@
 // Previews a unit of which some values are not known yet. A draft is shown, and never applied.
 import { isDeepStrictEqual } from "node:util";
 import { problemsOf, SpecwaveError } from "../core/errors.ts";
-import { redact, rememberSecret } from "../core/redact.ts";
+import { redact, rememberHidden } from "../core/redact.ts";
 import { formatPath } from "../core/validate.ts";
 import type { UnitChange } from "../model/change.ts";
 import { type Argument, PLACEHOLDERS } from "../model/from-program.ts";
@@ -80,7 +80,7 @@ export async function changeOfDraft(
   const context = lifecycle.context(address, key, {}, program.cluster);
   const handler = await lifecycle.handlerFor(metadata);
   rememberSecretsIn(unit);
-  program.hidden?.forEach(rememberSecret);
+  program.hidden?.forEach(rememberHidden);
 
   const notes: string[] = [];
   const rendering = unit && renderBoth(handler, unit, twin, stored, context);

@@ -12,11 +12,31 @@ export const activeHolds = (deployed: Pick<DeployedUnit, "holds"> | undefined, d
 
 export const heldHostsOf = (holds: readonly Hold[]): string[] => holds.flatMap(({ hosts = [] }) => hosts);
 
-export type HeldUnit = Pick<DeployedUnit, "metadata" | "holds">;
+export interface HeldUnit extends Pick<DeployedUnit, "metadata" | "holds"> {
+  /** Pulumi's own mark, which a resource option sets too. */
+  readonly isProtected?: boolean;
+}
 
-/** A rename would change the hosts that are held under the former name, so any hold there stops all of it. */
-export function inheritedHolds(unit: Unit, stored: Iterable<HeldUnit>): Hold[] {
-  const predecessors = "renamedFrom" in unit ? [...stored].filter(({ metadata }) => isPredecessor(metadata, unit)) : [];
+/** A release's identity may be spelt with or without its namespace and its context. */
+const realName = ({ kind, id, realId = id }: Unit & { readonly realId?: string }): string =>
+  `${kind} ${realId.split("@")[0]}`;
+
+/**
+ * A rename would change what is held under the former name, so any hold there stops all of it. A new unit that finds
+ * itself deployed is renamed too, from a namesake that `isLeaving`.
+ */
+export function inheritedHolds(
+  unit: Unit,
+  stored: Iterable<HeldUnit>,
+  isAdopted: boolean,
+  isLeaving: (unit: UnitKey) => boolean,
+): Hold[] {
+  if (!isAdopted && !("renamedFrom" in unit)) return [];
+  const predecessors = [...stored].filter(
+    ({ metadata }) =>
+      isPredecessor(metadata, unit) ||
+      (isAdopted && realName(metadata) === realName(unit) && isLeaving(keyOf(metadata))),
+  );
   return predecessors.flatMap((old) => activeHolds(old)).map((hold) => ({ ...hold, hosts: undefined }));
 }
 
@@ -74,11 +94,12 @@ export interface WaitingRequest {
 export function markWaiting({ changes, staying, records, digestOf }: WaitingRequest): UnitChange[] {
   const marked = new Map(changes.map((change) => [change.unit, change]));
   const waiting = new Waiting();
+  const isLeaving = (key: UnitKey): boolean => !staying.some((unit) => keyOf(unit) === key);
   for (const unit of staying) {
     const key = keyOf(unit);
     const change = waiting.decide(unit, marked.get(key), [
       ...activeHolds(records.get(key), digestOf(key)),
-      ...inheritedHolds(unit, records.values()),
+      ...inheritedHolds(unit, records.values(), marked.get(key)?.action === "adopt", isLeaving),
     ]);
     if (change) marked.set(key, change);
   }

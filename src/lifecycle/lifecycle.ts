@@ -76,6 +76,10 @@ export class Lifecycle {
     for (const [id, group] of Object.entries(unmatched)) this.unmatched.set(keyOf({ kind: "service", id }), group);
   }
 
+  isDeclared(unit: UnitKey): boolean {
+    return this.staying?.has(unit) ?? false;
+  }
+
   /** `cluster` is the unit's own, if a program gave it one. */
   context(
     address: UnitAddress,
@@ -177,14 +181,15 @@ export class Lifecycle {
   async findRemoval({ unit }: UnitAddress, deployed: DeployedUnit): Promise<UnitChange> {
     const renamedTo = this.preparer.renamedTo(deployed);
     if (renamedTo !== undefined) return renameOf(unit, renamedTo);
-    if (this.successions.handedOver(deployed.metadata)) {
-      const { hostNames, removals } = await this.handlerFor(deployed.metadata);
-      const removalsBy = (successor: PlannedUnit): readonly string[] => removals?.(successor, deployed.state) ?? [];
-      const hosts = hostNames?.(deployed.state) ?? [];
-      return this.successions.changeOf(deployed.metadata, hosts, this.settings.options, removalsBy);
+    const handler = await this.handlerFor(deployed.metadata);
+    const former = { ...deployed.metadata, machines: handler.machines?.(deployed.state) };
+    if (this.successions.handedOver(former)) {
+      const removalsBy = (successor: PlannedUnit): readonly string[] =>
+        handler.removals?.(successor, deployed.state) ?? [];
+      const hosts = handler.hostNames?.(deployed.state) ?? [];
+      return this.successions.changeOf(former, hosts, this.settings.options, removalsBy);
     }
     refuse(mistypedGroup(deployed, this.unmatched.get(unit)));
-    const handler = await this.handlerFor(deployed.metadata);
     const kept = handler.kept?.(deployed.applied ?? deployed.snapshot, deployed.state) ?? [];
     return maskHidden(removalOf(unit, deployed, kept), deployed);
   }
@@ -269,10 +274,13 @@ export class Lifecycle {
 
   async remove(address: UnitAddress, deployed: DeployedUnit): Promise<void> {
     refuse(heldProblem(deployed, activeHolds(deployed)));
-    const handedOver = this.successions.handedOver(deployed.metadata);
+    const handler = await this.handlerFor(deployed.metadata);
+    const isMoved = this.preparer.renamedTo(deployed) !== undefined;
+    const former = { ...deployed.metadata, machines: handler.machines?.(deployed.state) };
+    const handedOver = isMoved ? undefined : this.successions.handedOver(former);
     if ((await this.findRemoval(address, deployed)).action === "rename" && !handedOver) return;
     refuse(await this.ownership.findProblem(nameOf(deployed), deployed.repository, "remove"));
     const context = this.context(address, deployed.key, { handedOver }, deployed.cluster);
-    await (await this.handlerFor(deployed.metadata)).remove(deployed.state, context);
+    await handler.remove(deployed.state, context);
   }
 }

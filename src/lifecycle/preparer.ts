@@ -3,7 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { canonicalJson } from "../core/data.ts";
 import { sha256 } from "../core/hash.ts";
-import { rememberSecret } from "../core/redact.ts";
+import { rememberHidden } from "../core/redact.ts";
 import type { GivenCluster } from "../model/from-program.ts";
 import type { HandlerContext } from "../model/handler.ts";
 import type { PlannedUnit } from "../model/plan.ts";
@@ -11,7 +11,7 @@ import { describeKey, keyOf, type UnitKey } from "../model/unit.ts";
 import { Answers } from "./answers.ts";
 import type { UnitAddress } from "./context.ts";
 import type { AnyHandler, handlerFor } from "./handlers.ts";
-import { type DeployedUnit, type DesiredUnit, metadataOf, type PreparedUnit } from "./record.ts";
+import { type DeployedUnit, type DesiredUnit, metadataOf, type PreparedUnit, type UnitMetadata } from "./record.ts";
 import { engineChange, refuse, unkeptValue } from "./refusals.ts";
 import { rememberSecretsIn } from "./secrets.ts";
 import { digestSettings } from "./settings.ts";
@@ -34,9 +34,11 @@ function fromProgram(
 ): Pick<DesiredUnit, "cluster" | "args" | "hidden"> {
   if (!program) return {};
   const { cluster, args, hidden = [] } = program;
-  hidden.forEach(rememberSecret);
+  hidden.forEach(rememberHidden);
   return { cluster, args, hidden: hidden.length > 0 ? [...new Set([...(old?.hidden ?? []), ...hidden])] : undefined };
 }
+
+const namesOf = ({ kind, id, realId = id }: UnitMetadata): string => `${keyOf({ kind, id })} ${realId}`;
 
 export class Preparer {
   private readonly answers = new Answers();
@@ -69,7 +71,7 @@ export class Preparer {
     const handler = await this.findHandler(metadata);
     const context = this.context(address, key, given.cluster);
     const physicalId = await handler.physicalId?.(unit, context);
-    this.claim(physicalId ?? address.unit, address.unit);
+    this.claim(physicalId ?? namesOf(metadata), address.unit);
     const digest = await digestOf(handler, unit, context);
     refuse(unkeptValue(unit, digest, old));
     const settings = digestSettings(unit, context);
@@ -99,6 +101,6 @@ export class Preparer {
 
   /** The unit of this run that is the same real thing as a record that goes. It may have the same name. */
   renamedTo({ physicalId, metadata }: DeployedUnit): UnitKey | undefined {
-    return this.physicalIds.get(physicalId ?? keyOf(metadata));
+    return this.physicalIds.get(physicalId ?? namesOf(metadata));
   }
 }

@@ -21,10 +21,18 @@ export function engineChange(metadata: UnitMetadata, old: DesiredUnit | undefine
   };
 }
 
-/** An alias gives a record a new name, but what is deployed would keep the old one. */
+/** An alias, or a new `release` or `service`, gives a record a new name, but what is deployed would keep the old one. */
 export function aliasRename(deployed: DeployedUnit, desired: DesiredUnit): Problem | undefined {
   const [from, to] = [deployed, desired].map(({ metadata }) => metadata.realId ?? metadata.id);
   if (from === to) return undefined;
+  if (deployed.metadata.id === desired.metadata.id) {
+    const { kind } = desired.metadata;
+    const then = kind === "service" ? `; with \`renamed_from: "${from}"\`, each host is handed over` : "";
+    return {
+      message: `it is deployed as ${from}, and \`${kind}\` cannot rename it under the same Pulumi name`,
+      hint: `give it another Pulumi name too, so that ${to} is deployed and ${from} is then removed${then}`,
+    };
+  }
   return {
     message: `it is deployed as ${from}, and \`aliases\` cannot rename it`,
     hint: `leave the alias out, so that ${to} is deployed and ${from} is then removed`,
@@ -76,6 +84,15 @@ export function heldRename(unit: DesiredUnit, holds: readonly Hold[]): Problem |
   return {
     message: `the former name of ${nameOf(unit)} is ${holds.map(describeHold).join("; and ")}`,
     hint: "when that is over, run `specwave unhold` with the former name",
+  };
+}
+
+/** Pulumi would refuse to delete the old record only after the hosts were handed over. */
+export function protectedRename(former: readonly Pick<DeployedUnit, "metadata">[]): Problem | undefined {
+  if (!former[0]) return undefined;
+  return {
+    message: `it is renamed from service ${former[0].metadata.id}, which is protected`,
+    hint: "deploy that without `protect` first, and then rename it",
   };
 }
 

@@ -222,6 +222,8 @@ export interface UnitHandler<Planned, State> {
   kept?(snapshot: Snapshot, state: State): readonly string[];
   /** Names the hosts that a unit is on, or has sent files to. */
   hostNames?(state: State): readonly string[];
+  /** Gives the machine that each of those names stands for. */
+  machines?(state: State): ReadonlyMap<string, string>;
   /** Names the real thing, however its identity is spelt. What another unit of the stack claims is never removed. */
   physicalId?(unit: Planned, context: HandlerContext): Promise<string>;
   /** Names what an apply would remove, such as `host web3`, so that consent can be asked. It connects nowhere. */

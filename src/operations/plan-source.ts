@@ -26,7 +26,7 @@ export interface PlanSource {
   /** Set for a saved plan. */
   readonly planDir?: string;
   /** It gives nothing where only the program can build the plan. */
-  load(): Promise<Plan | undefined>;
+  load(build: BuildOptions): Promise<Plan | undefined>;
 }
 
 const textOrNothing = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
@@ -35,11 +35,11 @@ async function builtOnTheSpot(target: Target, choice: PlanChoice): Promise<PlanS
   const stack = await (await import("../plan/load.ts")).loadStack(target, withPulumiConfig(target, choice.stack));
   const workspace = openWorkspace(target.root, choice.stack ?? target.name, textOrNothing(stack.data.get("project")));
   if (stack.inputs && !workspace.inlineFolder) return { workspace, load: async () => undefined };
-  async function load(): Promise<Plan> {
+  async function load(build: BuildOptions): Promise<Plan> {
     const { buildPlan, warnOfUnusedVars } = await import("../plan/build.ts");
     // A program of the user's own may have services that the stack's file does not.
-    if (workspace.inlineFolder !== undefined) warnOfUnusedVars(stack, choice.build);
-    return buildPlan(stack, choice.build);
+    if (workspace.inlineFolder !== undefined) warnOfUnusedVars(stack, build);
+    return buildPlan(stack, build);
   }
   return { workspace, load };
 }

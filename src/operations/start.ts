@@ -41,31 +41,29 @@ export async function withPlan<Result>(
   const reading = tryReadState(workspace);
   // The plan's problems come first.
   reading.catch(() => {});
-  const plan = await load();
   const isOwn = workspace.inlineFolder === undefined;
-  const early = isOwn ? undefined : await findLimit(request, plan);
+  const { names = [], selector, limit: pattern } = request;
+  // Which release a flag means is known only once a program of the user's own has listed them all.
+  const flags = isOwn && !planDir ? (request.build.set ?? []) : [];
+  const unset = flags.length > 0 ? { ...request.build, set: [] } : request.build;
+  const loaded = { plan: await load(unset), build: unset };
+  const early = isOwn ? undefined : await findLimit(request, loaded.plan);
   const first = (await reading) ?? (await createStack(workspace));
-  const scope = { plan, build: request.build };
-  const {
-    names = [],
-    selector,
-    limit: pattern,
-    build: { set = [] },
-  } = request;
-  const namesUnits = names.length + set.length > 0 || selector !== undefined || pattern !== undefined;
+  const namesUnits = names.length + flags.length > 0 || selector !== undefined || pattern !== undefined;
   const listing =
     isOwn && namesUnits
       ? await withRun(workspace, { ...request, planDir, limit: undefined }, (run) =>
-          listUnits(run, { ...scope, state: first }),
+          listUnits(run, { ...loaded, state: first }),
         )
       : undefined;
-  // Each component takes the flags that fit it, so one that fits none or several is found here.
-  if (listing && set.length > 0) (await import("../plan/overrides.ts")).parseOverrides(set, listing.units);
+  const settings = flags.length > 0 && (await import("../plan/overrides.ts")).resolveFlags(flags, listing?.units ?? []);
+  const build = settings ? { ...unset, settings } : unset;
+  const plan = settings ? await load(build) : loaded.plan;
   const limit = early ?? (await findLimit(request, listing));
   return withRun(workspace, { ...request, planDir, limit }, async (run, isFirstTry) => {
     const state = isFirstTry ? first : ((await tryReadState(workspace)) ?? EMPTY_STATE);
     if (plan?.uninstalled && !request.stateOnly)
       await (await import("./uninstalled.ts")).warnOfUninstalled(run, plan, state);
-    return work(run, { ...scope, listed: listing?.units, state });
+    return work(run, { plan, build, listed: listing?.units, state });
   });
 }

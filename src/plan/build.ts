@@ -9,6 +9,7 @@ import { type OpenServices, openServices, type ServicesOptions } from "../specs/
 import { FileRegister } from "../specs/build/shared-files.ts";
 import { buildTask } from "../tasks/build.ts";
 import { declareStack } from "./declare.ts";
+import type { Override, Setting } from "./overrides.ts";
 import type { ReleaseBuilder } from "./releases.ts";
 import { locator, type Stack } from "./stack.ts";
 
@@ -16,6 +17,10 @@ import { locator, type Stack } from "./stack.ts";
 export interface BuildOptions extends Omit<ServicesOptions, "root" | "config" | "at"> {
   /** Each is `UNIT:PATH=VALUE`, for a release's values. */
   readonly set?: readonly string[];
+  /** The same, once they have been looked up among all the releases of a program. Some may be for other stacks of it. */
+  readonly settings?: readonly Setting[];
+  /** The charts are about to be locked anew. */
+  readonly ignoresLock?: boolean;
 }
 
 /** A checked stack and its graph. Nothing is rendered until a unit is built. */
@@ -33,6 +38,11 @@ export interface OpenStack {
   /** The releases that a helmfile wants uninstalled. */
   readonly uninstalled: readonly string[];
   build(key: UnitKey): Promise<PlannedUnit>;
+}
+
+/** What it takes to build units, of a stack or of a program. */
+export interface OpenUnits extends Pick<OpenStack, "units" | "build" | "services"> {
+  readonly stack: { readonly target: { readonly root: string } };
 }
 
 async function tryOpenServices(
@@ -53,6 +63,15 @@ async function tryOpenServices(
   });
 }
 
+async function findOverrides(
+  { set = [], settings = [] }: BuildOptions,
+  releases: readonly DeclaredUnit[],
+): Promise<Override[]> {
+  if (set.length + settings.length === 0) return [];
+  const { resolveFlags, toOverride } = await import("./overrides.ts");
+  return [...resolveFlags(set, releases), ...settings].map(toOverride);
+}
+
 export async function openStack(stack: Stack, options: BuildOptions = {}): Promise<OpenStack> {
   const { root } = stack.target;
   const gatherer = new Gatherer();
@@ -67,7 +86,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
   const declared = [...releases, ...(services?.declared ?? []), ...tasks];
   const absent = (services?.absent ?? []).map((id) => keyOf({ kind: "service", id }));
   const graph = linkUnits(declared, new Set([...absent, ...disabled.map((id) => keyOf({ kind: "release", id }))]));
-  const overrides = options.set?.length ? (await import("./overrides.ts")).parseOverrides(options.set, releases) : [];
+  const overrides = await findOverrides(options, releases);
 
   let builder: Promise<ReleaseBuilder> | undefined;
   async function buildBody({ kind, id }: Unit): Promise<PlannedBody | undefined> {
@@ -77,7 +96,9 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
       return buildTask(task, root, services, (config) => loadCatalog({ ...options, root, config, at: stack.at }));
     const release = releases.find((each) => each.id === id);
     // It is loaded on demand: a stack of services alone needs no Go templates, sops or charts.
-    builder ??= import("./releases.ts").then((module) => new module.ReleaseBuilder(stack, overrides));
+    builder ??= import("./releases.ts").then(
+      (module) => new module.ReleaseBuilder(stack, overrides, options.ignoresLock),
+    );
     return release && (await builder).build(release);
   }
 
@@ -104,7 +125,7 @@ export async function openStack(stack: Stack, options: BuildOptions = {}): Promi
 type PlannedBody<U = PlannedUnit> = U extends PlannedUnit ? Omit<U, "needs"> : never;
 
 /** Builds units side by side, and throws all their problems at once. */
-export async function buildUnits(open: OpenStack, units: readonly Unit[]): Promise<PlannedUnit[]> {
+export async function buildUnits(open: OpenUnits, units: readonly Unit[]): Promise<PlannedUnit[]> {
   const results = await Promise.allSettled(units.map((unit) => open.build(keyOf(unit))));
   const gatherer = new Gatherer();
   const built = results.flatMap((result) => {

@@ -18,7 +18,11 @@ export interface Locked extends LockEntry {
   readonly was?: Pick<LockEntry, "version" | "digest">;
 }
 
-async function tryResolve(root: string, release: DeclaredRelease, cache: SourceCache): Promise<LockEntry | undefined> {
+export async function tryResolve(
+  root: string,
+  release: DeclaredRelease,
+  cache: SourceCache,
+): Promise<LockEntry | undefined> {
   const { settings, repositories, fetchedFrom, locate } = release;
   const [{ name, version } = {}, at] = [settings.chart, locate(["chart", "name"])];
   const inGit = tryGitChart(settings.chart, at);
@@ -37,7 +41,12 @@ async function tryResolve(root: string, release: DeclaredRelease, cache: SourceC
 }
 
 /** With `keepsOthers`, the entries that these stacks do not use stay. Nothing is written unless every chart is found. */
-export async function lockCharts(root: string, targets: readonly Target[], keepsOthers: boolean): Promise<Locked[]> {
+export async function lockCharts(
+  root: string,
+  targets: readonly Target[],
+  keepsOthers: boolean,
+  ofProgram: readonly LockEntry[] = [],
+): Promise<Locked[]> {
   const [gatherer, cache] = [new Gatherer(), new SourceCache()];
   // A file that is replaced whole need not be readable, as after a merge that conflicted.
   const old = (keepsOthers ? tryReadLock(root) : new Gatherer().attempt(() => tryReadLock(root))) ?? [];
@@ -49,7 +58,9 @@ export async function lockCharts(root: string, targets: readonly Target[], keeps
     }
     const found = await Promise.all(releases.map((each) => gatherer.attemptAsync(() => tryResolve(root, each, cache))));
     gatherer.throwIfAny();
-    const entries = [...new Map(found.flatMap((entry) => (entry ? [[describeWanted(entry), entry]] : []))).values()];
+    const entries = [
+      ...new Map([...ofProgram, ...found].flatMap((entry) => (entry ? [[describeWanted(entry), entry]] : []))).values(),
+    ];
     writeLock(root, [...entries, ...old.filter((entry) => keepsOthers && !findEntry(entries, entry))]);
     return entries.map((entry) => {
       const was = findEntry(old, entry);

@@ -34,9 +34,10 @@ export class ReleaseBuilder {
   constructor(
     private readonly stack: Pick<Stack, "secretKeys"> & { readonly target: Pick<Stack["target"], "root"> },
     private readonly overrides: readonly Override[],
+    ignoresLock = false,
   ) {
     this.root = stack.target.root;
-    this.lock = tryReadLock(this.root);
+    this.lock = ignoresLock ? undefined : tryReadLock(this.root);
   }
 
   private readonly digestOf = (path: string, at: Origin): string => {

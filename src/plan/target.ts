@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { SpecwaveError } from "../core/errors.ts";
 import { isFolder } from "../core/files.ts";
 import { didYouMean } from "../core/suggest.ts";
-import { stackNameOf } from "../model/program.ts";
+import { findProgramRoot, stackNameOf, tryFindProjectFile } from "../model/program.ts";
 
 /** A stack file or manifest, not yet read. */
 export interface Target {
@@ -39,6 +39,11 @@ export function tryFindRoot(cwd: string): string | undefined {
 export function findRoot(cwd: string): string {
   const root = tryFindRoot(cwd);
   if (root !== undefined) return root;
+  if (tryFindProjectFile(findProgramRoot(cwd)))
+    throw new SpecwaveError({
+      message: "this command reads the files in stacks/, and this Pulumi project has none",
+      hint: "`specwave diff` shows what the program's own units render",
+    });
   throw new SpecwaveError({
     message: "no project here: neither this folder nor one above it has stacks/ or a nelmwave.yml.tpl",
     hint: "run `specwave init`, or name a manifest with --file",

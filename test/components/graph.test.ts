@@ -105,6 +105,51 @@ test("a service that waits for an input cannot write another's file differently"
   assert.match(await errorOf(platform), /\/etc\/shared.conf/);
 });
 
+test("services that stand alone cannot undo each other's work on one machine", async () => {
+  const on = (address, content = "same") => ({
+    hosts: { vm: { address } },
+    cli: true,
+    files: { "/etc/both": { content } },
+  });
+  new Service("twin-eu", { service: "twin", ...on("127.0.0.2") });
+  new Service("twin-us", { service: "twin", ...on("127.0.0.3", "other") });
+  new Service("sharer", on("127.0.0.2"));
+  for (const name of ["twin-eu", "twin-us", "sharer"]) assert.ok(await inputsOf(`unit:Service ${name}`));
+  assert.match(
+    await errorOf(new Service("twin-again", { service: "twin", ...on("127.0.0.2") })),
+    /services twin-eu and twin-again are both twin on the host vm/,
+  );
+  await sleep(0);
+  assert.match(await errorOf(new Service("rival", on("127.0.0.3"))), /twin-us and rival both write \/etc\/both/);
+});
+
+test("a transform may read a component's arguments, and cannot change them", async () => {
+  const seen = [];
+  const reading = ({ type, props }) => void (type.endsWith("index:Task") && seen.push(props.run));
+  new Task(
+    "read",
+    { run: "true" },
+    { transformations: [reading, ({ props, opts }) => ({ props: { ...props }, opts })] },
+  );
+  assert.deepEqual([(await unitOf("unit:Task read")).run, seen], ["true", ["true"]]);
+  const changing = ({ props, opts }) => ({ props: { ...props, run: "false" }, opts });
+  const changed = new Task("changed", { run: "true" }, { transformations: [changing] });
+  assert.match(await errorOf(changed), /changed: a transform changes its arguments/);
+});
+
+test("what is made from an instance's secret Output is a secret, and so is a short port", async () => {
+  const service = new Service("pool", {
+    hosts: { pool: {} },
+    ports: { http: pulumi.secret(81) },
+    instances: { a: { token: pulumi.secret("hunter22") } },
+    environments: { T: "{{ instance.token | b64encode }}" },
+  });
+  const { hosts } = await unitOf("unit:Service pool");
+  const { text, secrets } = hosts[0].files.find(({ role }) => role === "environment").content;
+  assert.match(text.slice(...secrets[0]), /aHVudGVyMjI=/);
+  assert.equal(await pulumi.isSecret(service.ports), true);
+});
+
 test("a secret command reaches the shell in a variable", async () => {
   new Task("quiet", { run: pulumi.secret("login hunter22") });
   const { create, environment } = await inputsOf("command:local:Command quiet");
@@ -127,6 +172,19 @@ test("a wrong value or option is an error that names it, and never quotes a secr
     [new Service("address", { hosts: { a: { address: key } } }), /ansible_host is refused: "\[secret\]"/],
     [new Service("hosts", { hosts: pulumi.output({}) }), /`hosts` cannot be an Output/],
     [new Release("hooked", { chart }, { hideDiffs: ["sets"] }), /the option `hideDiffs` is not supported/],
+    [
+      new Release("piped", { chart, postRenderer: ["sign", key] }),
+      /postRenderer\[1\] is a secret, but would be on a command line/,
+    ],
+    [
+      new Release("cloned", { chart: { name: "git+file:///charts//app", version: key } }),
+      /chart.version is a secret, but would be on a command line/,
+    ],
+    [new Release("named", { chart, release: pulumi.output("api") }), /`release` cannot be an Output/],
+    [new Service("named", { hosts: { a: {} }, service: pulumi.output("api") }), /`service` cannot be an Output/],
+    [new Task("named", { run: "true", release: "api" }), /unknown field "release"/],
+    [new Task("placed", { run: "true", cluster: {} }), /only a Release takes a `cluster`/],
+    [new Platform("placed", {}, { cluster: {} }), /the option `cluster` is not supported/],
     [new Platform("ignoring", {}, { ignoreChanges: ["releases"] }), /the option `ignoreChanges` is not supported/],
     [
       new Platform("lacking", ({ inputs }) => ({ tasks: { a: { run: inputs.command } } })),

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Successions } from "../../src/lifecycle/succession.ts";
+import { machineOf } from "../../src/model/ssh.ts";
 
 const service = (id, hosts, renamedFrom?) => ({
   kind: "service",
@@ -26,4 +27,23 @@ test("a service cannot take over one that stays, whichever a program declares fi
     successions.note(first);
     assert.throws(() => successions.note(second), /renamed from service api, which is still in the stack/);
   }
+});
+
+test("a new Pulumi name takes a service over only on the same machine", () => {
+  const at = (address) => ({ type: "ssh", address, sshArgs: [] });
+  const successions = new Successions();
+  successions.note({
+    kind: "service",
+    id: "api",
+    hosts: [{ name: "vm", connection: at("eu") }],
+    program: { name: "api-eu" },
+  });
+  const old = (address) => ({
+    kind: "service",
+    id: "old",
+    realId: "api",
+    machines: new Map([["vm", machineOf(at(address))]]),
+  });
+  assert.deepEqual(successions.changeOf(old("eu"), ["vm"], {}).reasons, ["it is now service api-eu"]);
+  assert.equal(successions.handedOver(old("us")), undefined);
 });

@@ -1,10 +1,10 @@
 // Charts from classic repositories and OCI registries. Credentials reach Helm in private files, never as arguments.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { SpecwaveError } from "../../core/errors.ts";
 import { sha256 } from "../../core/hash.ts";
-import { rememberSecret } from "../../core/redact.ts";
+import { holdsHidden, rememberSecret } from "../../core/redact.ts";
 import { runCache, scratchPath, writeScratch } from "../../core/scratch.ts";
 import { HelmError } from "../../model/helm-error.ts";
 import type { PlannedRepository, RemoteChart } from "../../model/release.ts";
@@ -96,6 +96,32 @@ async function checkProvenance(root: string, archive: string, repository?: Plann
   }
 }
 
+/** `helm pull` takes a name and a version only as arguments, but a chart's dependencies are in a file. */
+async function pullHidden(
+  root: string,
+  chart: RemoteChart,
+  folder: string,
+  source: readonly string[],
+): Promise<Buffer> {
+  const { version = "*", repository } = chart;
+  const [, from, name] = /^(.*)\/([^/]*)$/.exec(source.at(-1) ?? "") ?? [];
+  const isSigned = repository?.provenanceStrategy === "always" || repository?.provenanceStrategy === "if-possible";
+  if (isSigned || /[:@]/.test(name ?? ""))
+    throw new SpecwaveError({
+      message:
+        "a chart's name or version is a secret, but its signature, tag or digest would put it on Helm's command line",
+      hint: "wrap it in `pulumi.unsecret`",
+    });
+  const dependencies = [{ name, version, repository: chart.source === "oci" ? from : `@${from}` }];
+  writeFileSync(
+    join(folder, "Chart.yaml"),
+    JSON.stringify({ apiVersion: "v2", name: "pull", version: "0.0.0", dependencies }),
+  );
+  const flags = ["--skip-refresh", ...tlsFlags(root, repository), ...source.slice(0, -1)];
+  await runHelm(["dependency", "update", ...flags, folder], { timeoutMs: timeoutOf(repository) });
+  return readFileSync(join(folder, "charts", readdirSync(join(folder, "charts"))[0] ?? ""));
+}
+
 async function pull(root: string, chart: RemoteChart, mayBeOld: boolean): Promise<Buffer> {
   const { version, repository } = chart;
   const destination = scratchPath("-pull");
@@ -104,6 +130,7 @@ async function pull(root: string, chart: RemoteChart, mayBeOld: boolean): Promis
     const prov = repository?.provenanceStrategy === "always" || repository?.provenanceStrategy === "if-possible";
     const flags = helmFlags({ destination, version, prov });
     const source = await sourceArguments(root, chart, mayBeOld);
+    if (holdsHidden(`${chart.name} ${version ?? ""}`)) return await pullHidden(root, chart, destination, source);
     await runHelm(["pull", ...flags, ...tlsFlags(root, repository), ...source], { timeoutMs: timeoutOf(repository) });
     const archive = join(destination, readdirSync(destination).find((file) => !file.endsWith(".prov")) ?? "");
     await checkProvenance(root, archive, repository);

@@ -1,10 +1,11 @@
 // Builds a unit of a stack that holds given and unknown values.
 import { formatProblem, Gatherer, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
-import { rememberSecret } from "../../core/redact.ts";
+import { hiddenPattern, rememberHidden } from "../../core/redact.ts";
 import type { DraftUnit, PlannedUnit } from "../../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../../model/unit.ts";
 import { buildUnits, type OpenStack } from "../build.ts";
 import { DRAFT, type Filled, fill, type Placeholders, TWIN } from "./fill.ts";
+import { leavesOf } from "./values.ts";
 
 export interface BuiltUnit extends Pick<DraftUnit, "unit" | "twin"> {
   readonly hidden: readonly string[];
@@ -29,7 +30,7 @@ export class PartlyKnownStack {
     const known = this.opened.get(placeholders);
     if (known) return known;
     const filled = fill(this.written, placeholders);
-    for (const { text } of filled.hidden) rememberSecret(text);
+    for (const { text } of filled.hidden) rememberHidden(text);
     const entry = { filled, open: this.openFilled(filled.stack) };
     this.opened.set(placeholders, entry);
     return entry;
@@ -42,11 +43,14 @@ export class PartlyKnownStack {
     const [unit] = await buildUnits(open, declared);
     if (!unit)
       throw new SpecwaveError({ at: open.stack.at, message: `the group of ${describeKey(key)} matches no host` });
-    const text = JSON.stringify(unit);
-    const hidden = filled.hidden
-      .map((each) => each.text)
-      .filter((each) => text.includes(JSON.stringify(each).slice(1, -1)));
     const ports = unit.kind === "service" ? open.services?.portsOf(unit.id) : undefined;
+    const texts =
+      filled.hidden.length > 0
+        ? leavesOf([unit, ports])
+            .flatMap(({ leaf, path }) => [leaf, ...path.filter((step) => typeof step === "string")])
+            .join("\n")
+        : "";
+    const hidden = filled.hidden.map(({ text }) => text).filter((text) => hiddenPattern([text]).test(texts));
     return { unit, hidden, ports, groups: open.services?.groups };
   }
 

@@ -1,8 +1,10 @@
 // Makes a plain stack of one that holds given and unknown values.
 import type * as z from "zod/mini";
 import { neverRendered } from "../../core/data.ts";
+import { SpecwaveError } from "../../core/errors.ts";
 import { alternatives, childrenOf } from "../../core/schema-walk.ts";
 import { type Path, secret } from "../../core/secret.ts";
+import { formatPath } from "../../core/validate.ts";
 import { PLACEHOLDERS } from "../../model/from-program.ts";
 import { stackSchema } from "../schema.ts";
 import { Given, LEFT_OUT, mapLeaves, Unknown } from "./values.ts";
@@ -22,6 +24,7 @@ const MARKABLE = anyOf(
   String.raw`services\tvars\t\d+\tvalues`,
   `${HOST}(privateKey|becomePassword|vars)`,
   String.raw`${SPEC}(x-${NAME}|description|environments|secrets|exec|artifact\turl|files\t${NAME}\tcontent)`,
+  String.raw`${SPEC}(instances|unit)\t${NAME}\t${NAME}`,
   String.raw`${SPEC}deploy\t(before_restart|check|(un)?drain(\trun)?$|probe\t(command|path))`,
 );
 
@@ -35,8 +38,24 @@ const ADDRESSES = anyOf(
 /** How a host is reached is no part of what a preview shows. */
 const CONNECTION = anyOf(`${HOST}(privateKey|hostKey|become|becomePassword)`, String.raw`services\tssh`);
 
-/** Masking anything shorter would mostly hit innocent text. */
-const SHORTEST_HIDDEN = 4;
+/** Only a command line can carry these to the program that needs them. */
+const ON_COMMAND_LINE = anyOf(`${RELEASE}postRenderer`);
+const SOURCES = anyOf(String.raw`${RELEASE}(chart|(values|stores)\t\d+(\tsrc)?$)`);
+
+function isInGit(stack: unknown, path: Path): boolean {
+  const address = path.includes("chart") ? [...path.slice(0, -1), "name"] : path;
+  const found = address.reduce((node, step) => Reflect.get(Object(node), step), stack);
+  return /^git(\+\w+)?:\/\//.test(String(found instanceof Given ? found.value : found));
+}
+
+function refuseOnCommandLine(stack: unknown, path: Path): void {
+  const field = path.join("\t");
+  if (!ON_COMMAND_LINE.test(field) && !(SOURCES.test(field) && isInGit(stack, path))) return;
+  throw new SpecwaveError({
+    message: `${formatPath(path)} is a secret, but would be on a command line, which every user of this machine can read`,
+    hint: "pass the secret in `sets`, `patches` or the environment; if this part is no secret, wrap it in `pulumi.unsecret`",
+  });
+}
 
 export interface Filled {
   readonly stack: unknown;
@@ -94,7 +113,8 @@ export function fill(written: unknown, placeholders: Placeholders, mayAddress = 
   function given(value: unknown, isSecret: boolean, path: Path): unknown {
     if (!isSecret || MARKABLE.test(path.join("\t"))) return asField(value, isSecret, path);
     const text = String(value).trim();
-    if (typeof value !== "boolean" && text.length >= SHORTEST_HIDDEN) hidden.push({ text, path });
+    refuseOnCommandLine(written, path);
+    if (typeof value !== "boolean" && text !== "") hidden.push({ text, path });
     return asField(value, false, path);
   }
   function unknown({ names, isSecret, write }: Unknown, path: Path): unknown {

@@ -6,7 +6,13 @@ import type { Interruption } from "../../core/interruption.ts";
 import type { HeldUnit } from "../../lifecycle/holds.ts";
 import type { Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
-import { ARGUMENTS_FUNCTION, FAILURE_FUNCTION, LIST_FUNCTION, REMOVALS_WITHHELD } from "../../model/resource.ts";
+import {
+  ARGUMENTS_FUNCTION,
+  FAILURE_FUNCTION,
+  LIST_FUNCTION,
+  REMOVALS_WITHHELD,
+  unwrapSecret,
+} from "../../model/resource.ts";
 import type { Listener } from "../../model/run.ts";
 import type { UnitKey } from "../../model/unit.ts";
 import { attachProviders } from "../internals.ts";
@@ -80,7 +86,8 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
     if (event.type === "failed") failures.set(event.unit, problemsOf(event.error));
     request.provider?.onEvent?.(event);
   };
-  const storedUnits = async (): Promise<HeldUnit[]> => [...state.units.values()].map(({ deployed }) => deployed);
+  const storedUnits = async (): Promise<HeldUnit[]> =>
+    [...state.units.values()].map(({ deployed, resource }) => ({ ...deployed, isProtected: resource.protect }));
   const resources = new Resources(lifecycle, { ...request.provider, storedUnits, onEvent });
   if (reader) resources.read = reader.read;
   const urns = changing?.flatMap((unit) => state.units.get(unit)?.resource.urn ?? []);
@@ -94,7 +101,7 @@ export async function runEngine(engine: Engine, request: EngineRequest): Promise
   const program = await openProgram(workspace, request.input);
   const invoke: ServerHooks["invoke"] = (name, values) => {
     if (name === ARGUMENTS_FUNCTION) return deployedArguments(state.resources, values);
-    if (name === LIST_FUNCTION) request.onListing?.(JSON.parse(String(values.listing)));
+    if (name === LIST_FUNCTION) request.onListing?.(JSON.parse(String(unwrapSecret(values.listing))));
     // Only the engine's events show that another provider has failed beneath a unit.
     const unit = name === FAILURE_FUNCTION && stepLog.problems.find((problem) => problem.unit)?.unit;
     return unit ? { unit } : program.invoke?.(name, values);

@@ -1,6 +1,6 @@
 // How a unit is kept in Pulumi's state. A preview does not print a property whose name starts with `__`.
 import { SpecwaveError } from "../../core/errors.ts";
-import { rememberSecret } from "../../core/redact.ts";
+import { rememberHidden } from "../../core/redact.ts";
 import { maskHidden } from "../../lifecycle/hidden.ts";
 import { type DeployedUnit, type DesiredUnit, describeMetadata, type UnitMetadata } from "../../lifecycle/record.ts";
 import { rememberLeaves } from "../../lifecycle/secrets.ts";
@@ -96,7 +96,7 @@ export function tryReadRecord(properties: Properties): DeployedUnit | undefined 
   const { place, state, entries, ...rest } = { ...clear, ...sealed };
   const cluster = readCluster(properties);
   rememberLeaves(secrets);
-  hidden?.forEach(rememberSecret);
+  hidden?.forEach(rememberHidden);
   return {
     ...rest,
     ...(args && { args }),

@@ -9,8 +9,9 @@ import { activeHolds, type HeldUnit, inheritedHolds, Waiting } from "../../lifec
 import type { Declaration, Lifecycle } from "../../lifecycle/lifecycle.ts";
 import type { Observation } from "../../lifecycle/live.ts";
 import { type DeployedUnit, type DesiredUnit, draftMetadata, type PreparedUnit } from "../../lifecycle/record.ts";
-import { type ApprovedChange, heldRename, refuse, unapproved } from "../../lifecycle/refusals.ts";
+import { type ApprovedChange, heldRename, protectedRename, refuse, unapproved } from "../../lifecycle/refusals.ts";
 import { compareSnapshots } from "../../lifecycle/snapshot.ts";
+import { isPredecessor } from "../../lifecycle/succession.ts";
 import type { EntryChange, UnitChange } from "../../model/change.ts";
 import type { Hold } from "../../model/hold.ts";
 import type { DraftUnit, PlannedUnit } from "../../model/plan.ts";
@@ -113,6 +114,7 @@ export class Resources {
     const pin = isPrinted && { __pinned: given.written ? pinOf(given.written) : UNKNOWN };
     for (const known of [this.checked, this.drafts]) known.delete(urn);
     if (given.draft) return { ...(await this.checkDraft(urn, given.draft, old)), ...pin };
+    await this.refuseProtectedRename(address, given.unit);
     const prepared = await this.lifecycle.prepare(address, given.unit, old);
     onEvent({ type: "prepared", unit: address.unit, prepared });
     // Pulumi creates whatever is registered, so a new unit that waits gets a record that stands for nothing.
@@ -171,8 +173,15 @@ export class Resources {
     return change;
   }
 
-  private async holdsOnFormerName({ stack }: UnitAddress, { unit }: PreparedUnit): Promise<Hold[]> {
-    return "renamedFrom" in unit ? inheritedHolds(unit, await this.options.storedUnits(stack)) : [];
+  private async holdsOnFormerName({ stack }: UnitAddress, { unit, existing }: PreparedUnit): Promise<Hold[]> {
+    if (!existing && !("renamedFrom" in unit)) return [];
+    const isLeaving = (key: UnitKey): boolean => !this.lifecycle.isDeclared(key);
+    return inheritedHolds(unit, await this.options.storedUnits(stack), existing !== undefined, isLeaving);
+  }
+
+  private async refuseProtectedRename({ stack }: UnitAddress, unit: PlannedUnit): Promise<void> {
+    const stored = "renamedFrom" in unit ? await this.options.storedUnits(stack) : [];
+    refuse(protectedRename(stored.filter(({ metadata, isProtected }) => isProtected && isPredecessor(metadata, unit))));
   }
 
   /** Only these paths are printed, so a preview shows the changed lines and nothing else. */

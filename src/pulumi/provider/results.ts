@@ -1,6 +1,6 @@
 // Answers what a program asks about its units. A failure is an answer too, since Pulumi would wrap it in its own words.
 import { problemsOf } from "../../core/errors.ts";
-import { describeProblems } from "../../core/redact.ts";
+import { describeProblems, hiddenPattern } from "../../core/redact.ts";
 import type { UnitAddress } from "../../lifecycle/context.ts";
 import type { Lifecycle } from "../../lifecycle/lifecycle.ts";
 import { nameProblems } from "../../lifecycle/problems.ts";
@@ -34,7 +34,7 @@ export async function readObject(lifecycle: Lifecycle, args: Properties): Promis
     const found = await (await lifecycle.handlerFor(metadata)).readObject?.(state, name, applied ?? snapshot, context);
     if (!found) return {};
     const text = JSON.stringify(found.object);
-    return { object: wrapSecret(text), isSecret: found.isSecret || (hidden ?? []).some((each) => text.includes(each)) };
+    return { object: wrapSecret(text), isSecret: found.isSecret || hiddenPattern(hidden ?? []).test(text) };
   } catch (error) {
     return { refusal: describeProblems(nameProblems(unit, problemsOf(error))) };
   }

@@ -1,13 +1,13 @@
 // What the plugin learns of the whole state under bare `pulumi`, which hands a provider one resource at a time.
 import { SpecwaveError } from "../../core/errors.ts";
 import { exec } from "../../core/exec.ts";
-import { activeHolds, neededBy } from "../../lifecycle/holds.ts";
+import { activeHolds, type HeldUnit, neededBy } from "../../lifecycle/holds.ts";
 import type { DeployedUnit, UnitMetadata } from "../../lifecycle/record.ts";
 import { PLATFORM_TYPE, parseUrn } from "../../model/resource.ts";
 import { keyOf, type UnitKey } from "../../model/unit.ts";
 import type { Properties } from "./record.ts";
 
-export interface StoredSummary extends Pick<DeployedUnit, "metadata" | "holds" | "commit"> {
+export interface StoredSummary extends HeldUnit, Pick<DeployedUnit, "commit"> {
   /** Whether `Platform` can register the unit without its content. */
   readonly canStandIn: boolean;
 }
@@ -15,6 +15,7 @@ export interface StoredSummary extends Pick<DeployedUnit, "metadata" | "holds" |
 export interface ExportedResource {
   readonly urn: string;
   readonly parent?: string;
+  readonly protect?: boolean;
   readonly inputs?: Properties;
   readonly outputs?: Properties;
 }
@@ -34,13 +35,14 @@ export const exportWithSecrets = (root: string, stack: string): Promise<readonly
 
 /** It decrypts nothing. */
 export async function readStoredUnits(root: string, stack: string): Promise<StoredSummary[]> {
-  return (await exportStack(root, stack)).flatMap(({ parent = "", outputs }) => {
+  return (await exportStack(root, stack)).flatMap(({ parent = "", protect, outputs }) => {
     if (typeof outputs?.__unit !== "string") return [];
     const { facts: metadata, holds, commit } = JSON.parse(outputs.__unit);
     return {
       metadata,
       holds,
       commit,
+      isProtected: protect,
       canStandIn: parseUrn(parent).type === PLATFORM_TYPE && metadata.engine !== "kubernetes",
     };
   });

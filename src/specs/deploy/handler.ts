@@ -1,6 +1,7 @@
 import { closeConnections } from "../../hosts/pool.ts";
 import type { UnitHandler } from "../../model/handler.ts";
 import type { PlannedService } from "../../model/service.ts";
+import { machineOf } from "../../model/ssh.ts";
 import { apply } from "./apply.ts";
 import { effects } from "./effects.ts";
 import { findExisting } from "./existing.ts";
@@ -32,6 +33,7 @@ const handler: UnitHandler<PlannedService, ServiceState> = {
   },
   removals: removalsOf,
   hostNames: ({ hosts }) => hosts.map(({ name }) => name),
+  machines: ({ hosts }) => new Map(hosts.map(({ name, connection }) => [name, machineOf(connection)])),
   findExisting,
   effects,
   pendingWork,

@@ -3,8 +3,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
+import { initRepository } from "../../support/git.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { writeFiles } from "../../support/project.ts";
+import { requires } from "../../support/tools.ts";
 import { accessTo, Program } from "./program.ts";
 import { changedLines, mainPid, needsCluster, unitEvents, useCluster } from "./project.ts";
 
@@ -50,6 +52,8 @@ new Service("${names[1]}", {
     program.write(
       body(5, ["api-new", "kept-new"], ["{}", "{}"]).replace('"a5"', '"a2"').replace("Count: 5", "Count: 2"),
     );
+    const actions = { "release:api-new": "adopt", "service:kept-new": "adopt" };
+    assert.deepEqual(await program.actions(), { ...actions, "release:api@NS": "rename", "service:kept": "rename" });
     await program.bare("up --yes --skip-preview");
     assert.deepEqual([await program.revisions(), await mainPid(host, "kept")], [["api.v1", "api.v2"], pid]);
 
@@ -58,6 +62,55 @@ new Service("${names[1]}", {
     await program.bare("destroy --yes --skip-preview");
     assert.deepEqual(await program.revisions(), []);
     assert.notEqual((await host.tryRun("test -e /etc/systemd/system/kept.service")).code, 0);
+  });
+
+  test("a hold and `protect` on a former name stop the unit that takes its place", async () => {
+    const hosts = JSON.stringify({ web1: accessTo(host) });
+    const body = (word, guarded = 'new Service("guarded", quiet, { protect: true });') => `
+const quiet = { hosts: ${hosts}, cli: true, environments: { A: "${word}" } };
+new Release("db-${word}", { release: "db@NS", chart, sets: { greeting: "${word}" } });
+${guarded}`;
+    const program = await Program.create(cluster, body("old"));
+    await program.bare("up --yes --skip-preview");
+    await program.ok("hold db --reason hotfix");
+    program.write(body("new"));
+    assert.match((await program.ok("diff")).text, /release db-new: adopt \(waits\)/);
+    await program.bareFails("up --yes --skip-preview", /release db-new: its change waits, as it is held/);
+    assert.equal((await program.configMap("db")).data.greeting, "old");
+
+    program.write(body("old", 'new Service("heir", { ...quiet, renamed_from: "guarded" });'));
+    await program.bareFails("up --yes --skip-preview", /renamed from service guarded, which is protected/);
+    assert.equal(await host.run("ls -d /etc/guarded /etc/heir 2>/dev/null || true"), "/etc/guarded\n");
+  });
+
+  test("`--set`, `lock` and `manifests` reach the releases that stand alone", requires("git"), async () => {
+    const body = `new Release("api@NS", { chart });
+new Release("api-eu", { release: "api@NS-eu", chart: { name: "git+file://" + process.cwd() + "//chart" } });`;
+    const program = await Program.create(cluster, body);
+    initRepository(program.dir);
+    assert.match((await program.ok("lock")).stdout, /^git\+file:.*\/\/chart +[\da-f]{40}.*\nLocked 1 chart/);
+    const { stdout } = await program.ok("manifests --set api-eu:greeting=set");
+    assert.deepEqual(
+      program
+        .plain(stdout)
+        .match(/(?<=# Release: ).*(?=\n.*\nkind: ConfigMap)|(?<=greeting: ).*/g)
+        .sort(),
+      ["api-eu", "api@NS", "hello", "set"],
+    );
+
+    program.write(`${body}\nnew Platform("platform");`).stack({ releases: { "db@NS": {} } });
+    assert.match((await program.ok("lock")).stdout, /Locked 1 chart/);
+    const { changes } = JSON.parse(
+      (await program.ok("diff --json --set api@NS:greeting=alone --set db:greeting=within")).stdout,
+    );
+    const greetings = changes.map(
+      ({ unit, entries }) => `${unit} ${/greeting: (\w+)/.exec(JSON.stringify(entries))[1]}`,
+    );
+    assert.deepEqual(greetings.map((each) => program.plain(each)).sort(), [
+      "release:api-eu hello",
+      "release:api@NS alone",
+      "release:db@NS within",
+    ]);
   });
 
   test("`init` sets the project up, and the commands work on its units, which have a cluster of their own", async () => {

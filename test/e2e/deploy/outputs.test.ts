@@ -92,7 +92,8 @@ const worker = new Service("hidden", {
   environments: { PLAIN: "shown", PORT: "{{ service.ports.http }}" },
   secrets: { WRITTEN: "written-${word}" },
 });
-export const port = worker.ports.http;`;
+export const port = worker.ports.http;
+export const printed = new Task("print", { run: 'echo "$A"', environment: { A: hide("task-${word}") } }).stdout;`;
     const program = await Program.create(cluster, body("canary"), EXTRAS);
     const experimental = { PULUMI_EXPERIMENTAL: "true" };
     const preview = await program.bare("preview --diff --save-plan plan.json", experimental);
@@ -111,7 +112,8 @@ export const port = worker.ports.http;`;
       (await cluster.api.call("GET", `/api/v1/namespaces/${program.namespace}`)).metadata.labels.team,
       "label-canary",
     );
-    assert.deepEqual(await program.outputs(""), { port: "[secret]" });
+    assert.deepEqual(await program.outputs(""), { port: "[secret]", printed: "[secret]" });
+    assert.equal((await program.outputs()).printed, "task-canary");
     await program.bare("preview --expect-no-changes");
 
     program.write(body("canary2"));

@@ -3,7 +3,10 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
+import { exec } from "../../../src/core/exec.ts";
+import { rememberHidden } from "../../../src/core/redact.ts";
 import { secretText } from "../../../src/core/secret.ts";
+import { sshCommand, sshEnvironment } from "../../../src/model/ssh.ts";
 import { serviceHandler } from "../../../src/specs/deploy/handler.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { tempProject } from "../../support/project.ts";
@@ -18,6 +21,7 @@ import {
   versionsOn,
 } from "../../support/services.ts";
 import { requires } from "../../support/tools.ts";
+import { until } from "../deploy/project.ts";
 
 describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
   let hosts;
@@ -45,6 +49,23 @@ describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
     await Promise.all(names.map((name) => new Deployed().up(plannedService(name, [host]))));
     assert.equal((await accepted()) - start, 1);
     assert.equal(await host.run(`systemctl is-active ${names.join(" ")}`), "active\n".repeat(12));
+  });
+
+  test("an address, a port and a user that are secret Outputs reach ssh on no command line", async () => {
+    const { connection } = plannedService("unlisted", [host]).hosts[0];
+    // No other test spells the address so. The user's own config must see it, as that alone has the port.
+    const address = "127.0.1";
+    const cwd = tempProject({ config: `Host ${address}\n  Port ${host.port}\nHost *\n  Port 1\n` });
+    const sshArgs = [...connection.sshArgs, "-F", "config"];
+    rememberHidden(address);
+    for (const port of [undefined, host.port]) {
+      const hidden = { ...connection, address, port, user: "root", sshArgs };
+      const [program, ...args] = sshCommand(hidden);
+      assert.doesNotMatch(args.join(" "), new RegExp(`127\\.0\\.1|\\b(${host.port}|root)\\b(?!/)`));
+      const env = { ...sshEnvironment(hidden), TMPDIR: cwd };
+      assert.equal((await exec(program, [...args, "echo here"], { cwd, env })).stdout, "here\n");
+    }
+    await until("ssh's settings are gone", () => readdirSync(cwd).length === 1);
   });
 
   test("a host whose key has changed is refused before anything is sent", async () => {

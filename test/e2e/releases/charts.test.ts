@@ -3,6 +3,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "nod
 import { join } from "node:path";
 import { after, before, beforeEach, describe, test } from "node:test";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
+import { rememberHidden } from "../../../src/core/redact.ts";
 import { downloadChart } from "../../../src/helm/download.ts";
 import { releaseHandler as handler } from "../../../src/releases/deploy/handler.ts";
 import { LOGIN, makeSigningKey, packageChart, startRegistry, startRepository } from "../../support/chart-servers.ts";
@@ -55,6 +56,18 @@ describe("where a chart comes from", requires(...RELEASE_TOOLS, "docker-registry
       app.preview(from({ url, ...LOGIN, password: "wrong" })),
       /chart web 1.0.0 from http.*401.*username and password/s,
     );
+  });
+
+  test("a name or a version that is a secret Output is on no command line", async () => {
+    const [helm, name] = [spyOnHelm(), `oci://${registry.host}/charts/web`];
+    const repositories = { registry: { url: `oci+http://${registry.host}`, ...LOGIN } };
+    const version = ">=1.1.7 <1.9.7";
+    rememberHidden(version);
+    await withEnv(helm.env, async () => {
+      assert.match(await versionOf(release(), from(open.url, "web", version)), /1\.2\.0/);
+      assert.match(await versionOf(release(), { repositories, chart: { name, version } }), /1\.2\.0/);
+    });
+    assert.ok(!helm.calls().join().includes("1.9.7"));
   });
 
   test("a chart is pulled once per run however many releases use it, and a pinned one not to tell that nothing changed", async () => {
