@@ -53,17 +53,18 @@ describe("reaching hosts", { ...needsHost, ...requires("sudo") }, () => {
 
   test("an address, a port and a user that are secret Outputs reach ssh on no command line", async () => {
     const { connection } = plannedService("unlisted", [host]).hosts[0];
-    // No other test spells the address so. The user's own config must see it, as that alone has the port.
+    // No other test spells the address so. The user's own config must see the real one, as it chooses the user.
     const address = "127.0.1";
-    const cwd = tempProject({ config: `Host ${address}\n  Port ${host.port}\nHost *\n  Port 1\n` });
+    const cwd = tempProject({ config: `Host ${host.address}\n  User root\nHost *\n  User nobody\n` });
     const sshArgs = [...connection.sshArgs, "-F", "config"];
     rememberHidden(address);
-    for (const port of [undefined, host.port]) {
-      const hidden = { ...connection, address, port, user: "root", sshArgs };
+    for (const user of [undefined, "root"]) {
+      const hidden = { ...connection, address, user, sshArgs };
       const [program, ...args] = sshCommand(hidden);
       assert.doesNotMatch(args.join(" "), new RegExp(`127\\.0\\.1|\\b(${host.port}|root)\\b(?!/)`));
       const env = { ...sshEnvironment(hidden), TMPDIR: cwd };
-      assert.equal((await exec(program, [...args, "echo here"], { cwd, env })).stdout, "here\n");
+      const { stdout, stderr } = await exec(program, [...args, "id -un"], { cwd, env });
+      assert.equal(stdout, "root\n", stderr);
     }
     await until("ssh's settings are gone", () => readdirSync(cwd).length === 1);
   });
