@@ -49,6 +49,19 @@ test("an annotation that has no effect here, is misspelt or has a bad value is r
     check([object("a", { "werf.io/resource-policy": "skip-update" })], "hook"),
     /skip-update is not supported on a hook/,
   );
+  const unawaited = { "werf.io/track-termination-mode": "NonBlocking" };
+  await assert.rejects(
+    check([object("a", { ...unawaited, "helm.sh/hook-delete-policy": "hook-succeeded" })], "hook"),
+    /hook-succeeded is not supported beside/,
+  );
+  await assert.rejects(
+    check([object("a", { ...unawaited, "werf.io/delete-policy": "failed" })]),
+    /failed is not supported beside/,
+  );
+  await assert.rejects(
+    check([object("a", { "db.external-dependency.werf.io": "v1:Secret:db" })], "crd"),
+    /db.external-dependency.werf.io is not supported in crds/,
+  );
   assert.deepEqual(await check([object("a", { "werf.io/ownership": "release", "project.werf.io/name": "shop" })]), []);
 });
 
@@ -59,6 +72,8 @@ test("objects that wait for each other are refused, and a dependency on nothing 
     /ConfigMap\/ns\/a -> ConfigMap\/ns\/b -> ConfigMap\/ns\/a/,
   );
   assert.match((await check([needing("a", "nobody")]))[0], /werf.io\/deploy-dependency-x names no object/);
+  const notesWith = (event) => check([needing("a", "hook"), object("hook", { "helm.sh/hook": event })]);
+  assert.deepEqual([(await notesWith("pre-install")).length, (await notesWith("post-install")).length], [0, 1]);
 });
 
 test("a custom resource is ready, on its way or failed by the first rule that fits", () => {

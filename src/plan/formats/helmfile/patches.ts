@@ -1,6 +1,6 @@
 // A release's `jsonPatches` and `strategicMergePatches`, as helmfile handed them to Kustomize.
 import { type DataMap, fromPlain } from "../../../core/data.ts";
-import { SpecwaveError } from "../../../core/errors.ts";
+import { messageOf, SpecwaveError } from "../../../core/errors.ts";
 import type { Json, MarkedJson, Path } from "../../../core/secret.ts";
 import { parseDocuments } from "../../../kube/manifest.ts";
 import { planPatches } from "../../../releases/build/patches.ts";
@@ -13,7 +13,13 @@ export function patchesFor({ state, release, call, at }: Found, secrecy: Secrecy
   const refuse = (what: string): never => {
     throw new SpecwaveError({ at, message: `release ${release.name}: ${what}` });
   };
-  const read = (path: string): Json[] => parseDocuments(call.patchFiles.get(path) ?? "", `a patch of ${release.name}`);
+  const read = (path: string): Json[] => {
+    try {
+      return parseDocuments(call.patchFiles.get(path) ?? "", "one of its patches");
+    } catch (error) {
+      return refuse(messageOf(error));
+    }
+  };
   const [kustomization] = read("kustomization.yaml") as {
     patches?: { path: string; target?: Record<string, string> }[];
   }[];
