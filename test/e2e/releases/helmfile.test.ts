@@ -7,6 +7,7 @@ import { dump, load, loadAll } from "js-yaml";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
 import { buildPlan } from "../../../src/plan/build.ts";
 import { withCalls } from "../../../src/plan/formats/helmfile/releases.ts";
+import { labelsOf } from "../../../src/plan/formats/helmfile/settings.ts";
 import { loadStack } from "../../../src/plan/load.ts";
 import { findTarget } from "../../../src/plan/target.ts";
 import { LOGIN, packageChart, startRegistry, startRepository } from "../../support/chart-servers.ts";
@@ -151,6 +152,7 @@ describe("a helmfile project", {
       );
     const { units } = await planWith("env: [{ name: db.password, value: FOR_DB }]");
     assert.deepEqual(units[0].values.secrets, [["db", "password"]]);
+    assert.deepEqual(labelsOf({ labels: { chart: "web?ref=v1&sshkey=canary" } }), { chart: "web" });
     await assert.rejects(planWith(`version: {{ ${fetched} | fail }}`), /error calling fail: \[secret\]$/m);
     await assert.rejects(
       planWith(`postRenderer: ./edit, postRendererArgs: [{{ ${fetched} }}]`),
