@@ -61,7 +61,7 @@ export async function buildAlone(
   unknown: readonly string[],
   otherPorts: DataMap,
 ): Promise<BuiltUnit> {
-  const [{ stackFromConfig }, { PartlyKnownStack }, { DRAFT }] = await Promise.all([
+  const [{ stackFromConfig }, { PartlyKnownStack }, { DRAFT, refuseExposed }] = await Promise.all([
     import("../plan/load.ts"),
     import("../plan/inputs/build.ts"),
     import("../plan/inputs/fill.ts"),
@@ -70,6 +70,7 @@ export async function buildAlone(
   const all = (await tryGetProgramInput())?.build.settings ?? [];
   const settings = all.filter(({ id }) => id === head.id).map((each) => ({ ...each, id: head.realId }));
   const written = head.asStack(fields, (part) => writtenAt(part, trace));
+  refuseExposed(written, at);
   const stack = new PartlyKnownStack(written, async (filled) =>
     open({ ...stackFromConfig(filled, targetAt(at)), at }, { otherPorts, settings, set: [] }),
   );

@@ -7,7 +7,7 @@ import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { describeKey, keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import { type OpenStack, planOfUnits } from "../plan/build.ts";
 import { PartlyKnownStack } from "../plan/inputs/build.ts";
-import { DRAFT, fill } from "../plan/inputs/fill.ts";
+import { DRAFT, fill, refuseExposed } from "../plan/inputs/fill.ts";
 import { findReaders } from "../plan/inputs/readers.ts";
 import { withInputs } from "../plan/inputs/references.ts";
 import type { Stack } from "../plan/stack.ts";
@@ -98,6 +98,7 @@ export async function planWithInputs(
       await Promise.all(read.map(async (name) => [name, await settleInput(inputs[name])] as const)),
     );
     const filled = withInputs(written, settled);
+    refuseExposed(filled, stack.at);
     const known = stacks.get(String(read)) ?? new PartlyKnownStack(filled, openFilled);
     stacks.set(String(read), known);
     const missing = read.filter((name) => !settled.get(name)?.isKnown);

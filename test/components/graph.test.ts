@@ -5,6 +5,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { Cluster, Platform, Release, Service, Task } from "../../src/components/index.ts";
 import { secret } from "../../src/index.ts";
 import { unwrapSecret } from "../../src/model/resource.ts";
+import { openStack } from "../../src/plan/build.ts";
+import { PartlyKnownStack } from "../../src/plan/inputs/build.ts";
+import { Unknown } from "../../src/plan/inputs/values.ts";
+import { stackFromConfig } from "../../src/plan/load.ts";
 import { tempProject } from "../support/project.ts";
 
 const root = tempProject({
@@ -148,6 +152,15 @@ test("what is made from an instance's secret Output is a secret, and so is a sho
   const { text, secrets } = hosts[0].files.find(({ role }) => role === "environment").content;
   assert.match(text.slice(...secrets[0]), /aHVudGVyMjI=/);
   assert.equal(await pulumi.isSecret(service.ports), true);
+});
+
+test("an input that no placeholder fits hides the lines of no other unit", async () => {
+  const late = new Unknown(["version"], false);
+  const releases = { pinned: { chart: { name: "./chart", version: late } }, told: { chart, sets: { version: late } } };
+  const target = { root, name: "dev", file: "index.ts", kind: "typescript" };
+  const stack = new PartlyKnownStack({ releases }, (filled) => openStack(stackFromConfig(filled, target)));
+  const [pinned, told] = await Promise.all(["pinned", "told"].map((id) => stack.build(`release:${id}`, ["version"])));
+  assert.deepEqual([pinned.unit, told.unit.values.json], [undefined, { version: "specwave-unknown" }]);
 });
 
 test("a secret command reaches the shell in a variable", async () => {

@@ -1,6 +1,8 @@
 // Builds a unit of a stack that holds given and unknown values.
 import { formatProblem, Gatherer, type Problem, SpecwaveError, throwIfAny } from "../../core/errors.ts";
 import { hiddenPattern, rememberHidden } from "../../core/redact.ts";
+import type { Path } from "../../core/secret.ts";
+import { normalizeIdentity } from "../../graph/identity.ts";
 import type { DraftUnit, PlannedUnit } from "../../model/plan.ts";
 import { describeKey, keyOf, type UnitKey } from "../../model/unit.ts";
 import { buildUnits, type OpenStack } from "../build.ts";
@@ -16,6 +18,13 @@ export interface BuiltUnit extends Pick<DraftUnit, "unit" | "twin"> {
 
 /** The errors of a schema about what an unknown value would have given. */
 const ABSENCE = /\bis missing$|has no group$/;
+
+/** One input may be in a field that takes no placeholder for one unit, and in a plain one for another. */
+function mayConcern(key: UnitKey, [block, name]: Path): boolean {
+  if (block === "releases") return key === `release:${normalizeIdentity(String(name))}`;
+  if (block === "tasks") return key === `task:${name}`;
+  return key.startsWith("release:") !== (block === "services");
+}
 
 export class PartlyKnownStack {
   private readonly opened = new Map<Placeholders, { filled: Filled; open: Promise<OpenStack> }>();
@@ -68,7 +77,8 @@ export class PartlyKnownStack {
     if (unknown.length === 0) return this.buildWith(DRAFT, key);
     const { filled } = this.with(DRAFT);
     const opaque = { hidden: filled.hidden.map(({ text }) => text) };
-    if (filled.unfit.some((name) => unknown.includes(name))) return this.check(key).then(() => opaque);
+    if (filled.unfit.some(({ name, path }) => unknown.includes(name) && mayConcern(key, path)))
+      return this.check(key).then(() => opaque);
 
     const attempt = (placeholders: Placeholders): Promise<BuiltUnit | SpecwaveError> =>
       this.buildWith(placeholders, key).catch((error: unknown) => {

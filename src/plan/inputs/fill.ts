@@ -1,13 +1,13 @@
 // Makes a plain stack of one that holds given and unknown values.
 import type * as z from "zod/mini";
 import { neverRendered } from "../../core/data.ts";
-import { SpecwaveError } from "../../core/errors.ts";
+import { type Origin, throwIfAny } from "../../core/errors.ts";
 import { alternatives, childrenOf } from "../../core/schema-walk.ts";
 import { type Path, secret } from "../../core/secret.ts";
 import { formatPath } from "../../core/validate.ts";
 import { PLACEHOLDERS } from "../../model/from-program.ts";
 import { stackSchema } from "../schema.ts";
-import { Given, LEFT_OUT, mapLeaves, Unknown } from "./values.ts";
+import { Given, LEFT_OUT, leavesOf, mapLeaves, Unknown } from "./values.ts";
 
 // Fields by their path, with a tab between steps.
 const NAME = String.raw`[^\t]*`;
@@ -32,29 +32,37 @@ const MARKABLE = anyOf(
 const ADDRESSES = anyOf(
   String.raw`${RELEASE}(chart|stores|driverURL|postRenderer|values\t\d+(\tsrc)?$)`,
   "repositories",
-  `${SPEC}artifact`,
+  String.raw`${SPEC}artifact($|\t(src|url|sha256))`,
 );
 
 /** How a host is reached is no part of what a preview shows. */
 const CONNECTION = anyOf(`${HOST}(privateKey|hostKey|become|becomePassword)`, String.raw`services\tssh`);
 
-/** Only a command line can carry these to the program that needs them. */
-const ON_COMMAND_LINE = anyOf(`${RELEASE}postRenderer`);
-const SOURCES = anyOf(String.raw`${RELEASE}(chart|(values|stores)\t\d+(\tsrc)?$)`);
+/** Only a command line can carry a post-renderer's words, or an address in git. */
+const POST_RENDERER = anyOf(`${RELEASE}postRenderer`);
+const SOURCES = anyOf(String.raw`${RELEASE}(chart\t(name|version)|(values|stores)\t\d+(\tsrc)?$)`);
 
-function isInGit(stack: unknown, path: Path): boolean {
-  const address = path.includes("chart") ? [...path.slice(0, -1), "name"] : path;
+function needsCommandLine(stack: unknown, path: Path): boolean {
+  if (!SOURCES.test(path.join("\t"))) return POST_RENDERER.test(path.join("\t"));
+  const address = path.at(-1) === "version" ? [...path.slice(0, -1), "name"] : path;
   const found = address.reduce((node, step) => Reflect.get(Object(node), step), stack);
   return /^git(\+\w+)?:\/\//.test(String(found instanceof Given ? found.value : found));
 }
 
-function refuseOnCommandLine(stack: unknown, path: Path): void {
-  const field = path.join("\t");
-  if (!ON_COMMAND_LINE.test(field) && !(SOURCES.test(field) && isInGit(stack, path))) return;
-  throw new SpecwaveError({
-    message: `${formatPath(path)} is a secret, but would be on a command line, which every user of this machine can read`,
-    hint: "pass the secret in `sets`, `patches` or the environment; if this part is no secret, wrap it in `pulumi.unsecret`",
-  });
+/** Refuses each secret Output that nothing could keep out of sight. */
+export function refuseExposed(written: unknown, at: Origin): void {
+  const secrets = leavesOf(written).filter(
+    ({ leaf }) => (leaf instanceof Given || leaf instanceof Unknown) && leaf.isSecret,
+  );
+  throwIfAny(
+    secrets
+      .filter(({ path }) => needsCommandLine(written, path))
+      .map(({ path }) => ({
+        at,
+        message: `${formatPath(path)} is a secret, but would be on a command line, which every user of this machine can read`,
+        hint: "pass the secret in `sets`, `patches` or the environment; if this part is no secret, wrap it in `pulumi.unsecret`",
+      })),
+  );
 }
 
 export interface Filled {
@@ -62,7 +70,7 @@ export interface Filled {
   /** The secrets that are in fields which cannot mark them. */
   readonly hidden: readonly { readonly text: string; readonly path: Path }[];
   /** The unknown values for which no placeholder would do. They are left out. */
-  readonly unfit: readonly string[];
+  readonly unfit: readonly { readonly name: string; readonly path: Path }[];
   /** Those, and the unknown values that a preview does without. */
   readonly leftOut: readonly { readonly name: string; readonly path: Path }[];
 }
@@ -108,12 +116,11 @@ export const OFFLINE: Placeholders = [
 /** `mayAddress` allows placeholders in addresses, for a stack that is not built here. */
 export function fill(written: unknown, placeholders: Placeholders, mayAddress = false): Filled {
   const hidden: Filled["hidden"][number][] = [];
-  const unfit: string[] = [];
+  const unfit: Filled["unfit"][number][] = [];
   const leftOut: Filled["leftOut"][number][] = [];
   function given(value: unknown, isSecret: boolean, path: Path): unknown {
     if (!isSecret || MARKABLE.test(path.join("\t"))) return asField(value, isSecret, path);
     const text = String(value).trim();
-    refuseOnCommandLine(written, path);
     if (typeof value !== "boolean" && text !== "") hidden.push({ text, path });
     return asField(value, false, path);
   }
@@ -124,7 +131,7 @@ export function fill(written: unknown, placeholders: Placeholders, mayAddress = 
     const text = texts.find((each) => accepts(path, each));
     if (text !== undefined) return isSecret && MARKABLE.test(field) ? secret(text) : text;
     leftOut.push(...names.map((name) => ({ name, path })));
-    if (!isIdle) unfit.push(...names);
+    if (!isIdle) unfit.push(...names.map((name) => ({ name, path })));
     return accepts(path, {}) ? {} : LEFT_OUT;
   }
   const stack = mapLeaves(withCommandsHidden(written), (leaf, path) => {

@@ -3,7 +3,7 @@ import { after, before, describe, test } from "node:test";
 import { publishDeb } from "../../../scripts/rig/host-packages.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { environmentOf, exists, pidOf, startHosts, stopHosts } from "../../support/services.ts";
-import { FromSpec } from "../../support/spec-project.ts";
+import { FromSpec, program } from "../../support/spec-project.ts";
 import { requires } from "../../support/tools.ts";
 
 describe("directories, directives, jobs and instances", { ...needsHost, ...requires("dpkg-scanpackages") }, () => {
@@ -122,6 +122,46 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
       ["inactive", "ran\nran\n"],
     );
   });
+
+  /** For each field, its value in revision `n`, and a change by hand to what the first revision gives. */
+  const FIELDS = {
+    artifact: [(n) => ({ artifact: { src: `${n}.sh` } }), "ln -sfn /tmp /opt/NAME/current"],
+    bytes: [
+      (n) => ({ files: { "/etc/NAME/raw": { src: `${n}.sh`, template: false, on_change: "none" } } }),
+      "echo >>/etc/NAME/raw",
+    ],
+    directories: [(n) => ({ directories: { "/srv/NAME": { mode: `07${n}0` } } }), "chmod 777 /srv/NAME"],
+    unit: [
+      (n) => ({ unit: { Service: { TimeoutStopSec: n } } }),
+      "sed -i /TimeoutStop/d /etc/systemd/system/NAME.service",
+    ],
+    state: [(n) => ({ state: n === 1 ? "stopped" : "running" }), "systemctl enable --now NAME"],
+    schedule: [(n) => (n === 1 ? { schedule: "2099-01-01" } : {}), "systemctl disable NAME.timer"],
+    instances: [(n) => ({ instances: { a: {}, [`b${n}`]: {} } }), "systemctl stop NAME@b1"],
+  };
+  for (const [field, [specOf, byHand]] of Object.entries(FIELDS)) {
+    test(`a service with \`${field}\` is rolled back, mended after a change by hand, and removed`, async () => {
+      const name = `each-${field}`;
+      const service = new FromSpec(name, [host]);
+      const at = (n) => JSON.parse(JSON.stringify(specOf(n)).replaceAll("NAME", name));
+      service.write({ "1.sh": program(1), "2.sh": program(2) });
+      for (const n of [1, 2]) await service.ship(at(n));
+      const second = service.view;
+      await service.rollback();
+      assert.notDeepEqual(service.view, second);
+      assert.deepEqual(await service.refresh(await service.plan(at(1))), {});
+
+      await service.ship(at(1));
+      await host.run(byHand.replaceAll("NAME", name));
+      assert.ok((await service.diff(at(1))).entries.some((entry) => entry.byHand));
+      await service.ship(at(1));
+      assert.equal(await service.diff(at(1)), undefined);
+
+      await service.down();
+      const left = `find /etc /opt /var/lib/specwave -path '*${name}*'; systemctl list-units --no-legend '${name}*'`;
+      assert.equal(await host.run(left), "");
+    });
+  }
 
   test("only a timer with `catch_up` makes up for a run that was missed while it was off", async () => {
     for (const name of ["skips", "catches"]) {
