@@ -20,8 +20,13 @@ export class AnsibleConfig {
     readonly root: string,
     readonly env: Environment,
     private readonly settings: ReadonlyMap<string, Setting> = new Map(),
-    private readonly folder: string = root,
+    /** The ansible.cfg that was read. */
+    readonly file?: string,
   ) {}
+
+  get #folder(): string {
+    return this.file === undefined ? this.root : dirname(this.file);
+  }
 
   /** The text of `ansible_managed`, before its fields are filled in. */
   get ansibleManaged(): string | undefined {
@@ -83,7 +88,7 @@ export class AnsibleConfig {
   }
 
   private baseOf(section: string, key: string, variables: readonly string[]): string {
-    return this.find(section, key, variables)?.at ? this.folder : this.root;
+    return this.find(section, key, variables)?.at ? this.#folder : this.root;
   }
 
   private find(section: string, key: string, variables: readonly string[]): Setting | undefined {
@@ -107,7 +112,7 @@ export function loadConfig(root: string, env: Environment = { ...process.env }):
     .find((candidate) => tryStat(candidate)?.isFile());
   if (path === undefined) return empty;
   const file = displayPath(empty.root, path);
-  return new AnsibleConfig(empty.root, env, parseConfig(readConfig(path, file), file), dirname(path));
+  return new AnsibleConfig(empty.root, env, parseConfig(readConfig(path, file), file), path);
 }
 
 function readConfig(path: string, file: string): string {

@@ -9,8 +9,9 @@ import { type Play, type Step, type Task, Unplayable, type Written } from "./loa
 import { fileOf, roleRequest, TaskLoader } from "./load/tasks.ts";
 import { asChoice, choicesOf, lackingParameter, parameterOf, takesAnyArgument } from "./module/arguments.ts";
 import { FREE_FORM } from "./module/define.ts";
+import { findBuiltIn } from "./modules/index.ts";
 import { META_ACTIONS } from "./run/meta.ts";
-import { hostsOf, STRATEGIES, strategyOf } from "./run/play.ts";
+import { hostsOf, STRATEGIES, strategyOf, unknownPromptFields } from "./run/play.ts";
 import type { RunState } from "./run/state.ts";
 import { isSelected } from "./run/tags.ts";
 import { BECOME_METHODS, CONNECTIONS, pluginName } from "./run/target.ts";
@@ -33,9 +34,11 @@ function argumentLacks({ action, args, at }: Task): Lack[] {
   const { name, module } = action;
   return [...args].flatMap(([key, value]): Lack[] => {
     const [parameter, schema] = parameterOf(module, String(key));
+    const isHandedOn =
+      module.handsOnTo?.some((other) => parameterOf(other, String(key))[1]) ?? takesAnyArgument(module);
     const place = originOf(args, key)?.key ?? at;
     if (!schema) {
-      if (takesAnyArgument(module) || value === null || (key === FREE_FORM && !isLiteral(value))) return [];
+      if (isHandedOn || value === null || (key === FREE_FORM && !isLiteral(value))) return [];
       return [
         {
           at: place,
@@ -45,26 +48,30 @@ function argumentLacks({ action, args, at }: Task): Lack[] {
       ];
     }
     const choices = choicesOf(schema);
-    if (!choices || !isLiteral(value) || choices.includes(asChoice(value, choices))) return [];
+    if (!isLiteral(value)) return [];
+    if (choices ? choices.includes(asChoice(value, choices)) : !module.lacks?.[parameter]?.test(String(value)))
+      return [];
     return [
       {
         at: place,
         message: `specwave's ${name} has no ${parameter} "${value}"`,
-        hint: `choose from: ${choices.join(", ")}`,
+        hint: choices && `choose from: ${choices.join(", ")}`,
         isSure: true,
       },
     ];
   });
 }
 
-function keywordLacks({ context: { keywords, moduleDefaults } }: Task): Lack[] {
+function keywordLacks({ action, context: { keywords, moduleDefaults } }: Task): Lack[] {
   const unless = (name: string, known: RegExp): Lack[] => {
     const { data, at } = keywords.get(name) ?? {};
     return isLiteral(data) && !known.test(pluginName(String(data)))
       ? [{ at, message: `specwave lacks ${name}: ${data}`, isSure: true }]
       : [];
   };
-  const groups = moduleDefaults.flatMap(({ data, at }) =>
+  // No built-in module is in a group, but one in `library/` may stand in for a collection's that is.
+  const isOwn = action.type === "module" && findBuiltIn(action.name)?.module !== action.module;
+  const groups = (isOwn ? moduleDefaults : []).flatMap(({ data, at }) =>
     [...(data instanceof Map ? data.keys() : [])]
       .filter((key) => String(key).startsWith("group/"))
       .map((key) => ({ at, message: `specwave lacks module_defaults for ${key}`, isSure: true })),
@@ -119,12 +126,14 @@ class Survey {
         loop.data.some((item) => typeof item !== "string" || !holdsJinja(item)) &&
         [undefined, "items"].includes(loop.lookup));
     const isTrue = ({ data }: Written): boolean => data === true;
-    const isSure =
+    const isStarted =
       isReached &&
       !this.#mayHaveEnded &&
-      hasItems &&
       context.when.every(isTrue) &&
       attempt(() => isSelected(this.run, this.play, context)) === true;
+    const isSure = isStarted && hasItems;
+    if (loop?.lookup && !this.run.variables.hasLookup(loop.lookup))
+      this.lacks.push({ at: loop.at, message: `specwave lacks the lookup of with_${loop.lookup}`, isSure: isStarted });
     for (const lack of [...argumentLacks(task), ...keywordLacks(task)])
       this.lacks.push({ ...lack, isSure: isSure && lack.isSure });
     if (action.type === "meta" && String(args.get(FREE_FORM)).startsWith("end_")) this.#mayHaveEnded = true;
@@ -172,7 +181,7 @@ export function lacksOf(run: RunState, plays: readonly Play[]): Lack[] {
     const strategy = attempt(() => strategyOf(run, play)) ?? "linear";
     const own = [
       ...(STRATEGIES.test(strategy) ? [] : [`the strategy ${strategy}`]),
-      ...(play.keywords.get("validate_argspec")?.data ? ["validate_argspec"] : []),
+      ...unknownPromptFields(play).map((field) => `${field} in vars_prompt`),
     ].map((what) => ({ at: play.at, message: `specwave lacks ${what}`, isSure: true }));
     // These keywords would be passed over in silence, so no condition excuses them.
     const lacks = new Survey(run, play)

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { exec } from "../../src/core/exec.ts";
 import { ROOT } from "../support/project.ts";
 
-for (const file of ["cases.jsonl", "more.jsonl"]) {
+for (const file of ["cases.jsonl", "more.jsonl", "corners.jsonl"]) {
   test(`each playbook of ${file} gives the recap, the exit code and the files that Ansible gave`, async () => {
     const cases = join(ROOT, "test/cases/playbooks", file);
     const specwave = [process.execPath, join(ROOT, "bin/specwave.js"), "play"];

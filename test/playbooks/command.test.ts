@@ -19,7 +19,7 @@ test("all that is lacking and sure to run is listed by file and line, and nothin
     - include_tasks: more.yml
     - { zypper: { name: x }, when: false }
     - { apk: { name: x }, tags: never }`,
-    { "more.yml": "- wait_for: { port: 1, state: drained }\n- own: {}\n", "library/own.py": "" },
+    { "more.yml": "- user: { name: x, local: true }\n- own: {}\n", "library/own.py": "" },
   );
   const { code, stderr } = await project.play();
   assert.equal(code, 4);

@@ -3,21 +3,9 @@ import { chmodSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from "
 import { join } from "node:path";
 import { test } from "node:test";
 import localeGen from "../../src/playbooks/modules/locale_gen.ts";
-import { playProject } from "./support.ts";
+import { playProject, withStandIns } from "./support.ts";
 
 const KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA";
-
-/** A project whose PATH starts with programs that only note their arguments. */
-function withStandIns(tasks, programs, head = "") {
-  const standIn = '#!/bin/sh\necho "$*" >>notes\n';
-  const project = playProject(
-    tasks,
-    Object.fromEntries(programs.map((name) => [`bin/${name}`, standIn])),
-    `  environment: { PATH: "{{ playbook_dir }}/bin:/usr/bin:/bin" }\n${head}`,
-  );
-  for (const name of programs) chmodSync(join(project.root, "bin", name), 0o755);
-  return project;
-}
 
 test("an edit keeps the bytes, the lines and the mode that it was not asked to change", async () => {
   const project = playProject(

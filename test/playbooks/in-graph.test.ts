@@ -1,10 +1,15 @@
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import { test } from "node:test";
+import { findTool } from "../../scripts/tools/find.ts";
 import { freeze } from "../../src/ansible/frozen.ts";
 import { fromPlain } from "../../src/core/data.ts";
+import { describeProblems } from "../../src/core/redact.ts";
+import { secret } from "../../src/core/secret.ts";
 import { openRun } from "../../src/playbooks/in-graph.ts";
 import { loadPlaybooks, runPlaybooks } from "../../src/playbooks/runner.ts";
-import { noteRoles } from "../../src/specs/deploy/roles.ts";
+import { noteRoles, runRoles } from "../../src/specs/deploy/roles.ts";
+import { requires } from "../support/tools.ts";
 import { playProject } from "./support.ts";
 
 const contextOf = ({ root }) => ({ root, signal: new AbortController().signal, note() {}, event() {} });
@@ -56,3 +61,36 @@ test("roles that need Ansible are refused on a stack's own hosts, unless a condi
   await assert.rejects(note("sure"), /need ansible-playbook, which cannot see the hosts/);
   assert.deepEqual(await note("maybe"), []);
 });
+
+const ANSIBLE = "ansible-2.20/ansible-playbook";
+
+test(
+  "roles that go to Ansible see the stack's variables in their places, and print no secret",
+  requires(ANSIBLE),
+  async () => {
+    process.env.PATH = `${dirname(findTool(ANSIBLE))}:${process.env.PATH}`;
+    const project = playProject("", {
+      "ansible.cfg": "[defaults]\ninventory = hosts.ini\ngathering = explicit\nlocal_tmp = .tmp\n",
+      "group_vars/all.yml": "{ w: inventory, x: inventory }",
+      "roles/r/defaults/main.yml": "v: role",
+      "roles/r/vars/main.yml": "{ y: role, z: role }",
+      "roles/r/tasks/main.yml": `
+      - raw: echo {{ service.name }} {{ v }} {{ w }} {{ x }} {{ y }} {{ z }} >{{ playbook_dir }}/{{ inventory_hostname }}
+      - fail: { msg: "it is {{ token }}" }`,
+    });
+    const frozen = (data) => freeze(fromPlain(data));
+    const setting = {
+      inventory: [],
+      defaults: [frozen({ v: "default", w: "default" })],
+      vars: [{ hosts: ["a"], data: frozen({ x: "{{ service.name }}-stack", y: "stack" }) }],
+      own: frozen({ service: { name: "api" } }),
+      extraVars: frozen({ z: "extra", token: secret("canary-token") }),
+    };
+    const roles = { names: ["r"], inventory: [], setting, pythonPlugins: ["own.py"] };
+    const hosts = ["a", "b"].map((name) => ({ name, connection: { become: false } }));
+    const error = await runRoles(roles, hosts, contextOf(project)).catch((thrown) => thrown);
+    assert.equal(project.read("a"), "api default inventory api-stack role extra\n");
+    assert.equal(project.read("b"), "api default inventory inventory role extra\n");
+    assert.match(describeProblems(error.problems), /it is \[secret\]/);
+  },
+);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { specwave, tempProject } from "../support/project.ts";
 
@@ -18,4 +18,16 @@ export function playProject(tasks, files = {}, head = "") {
       return { ...result, text: result.stdout + result.stderr };
     },
   };
+}
+
+/** A project whose PATH starts with programs that only note their arguments. */
+export function withStandIns(tasks, programs, head = "", more = "") {
+  const standIn = `#!/bin/sh\necho "$*" >>notes\n${more}`;
+  const project = playProject(
+    tasks,
+    Object.fromEntries(programs.map((name) => [`bin/${name}`, standIn])),
+    `  environment: { PATH: "{{ playbook_dir }}/bin:/usr/bin:/bin" }\n${head}`,
+  );
+  for (const name of programs) chmodSync(join(project.root, "bin", name), 0o755);
+  return project;
 }

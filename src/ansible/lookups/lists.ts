@@ -53,6 +53,8 @@ const nested: Lookup = (context, terms) =>
     return spread(cellsIn(row));
   });
 
+const cartesian: Lookup = (context, terms) => product(listsIn(context, terms)).map(spread);
+
 const together: Lookup = (context, terms) => {
   const lists = listsIn(context, terms);
   return zip(lists, Math.max(...lists.map((list) => list.length))).map(spread);
@@ -125,4 +127,6 @@ export const LIST_LOOKUPS: LookupTable = {
   subelements,
   flattened,
   "community.general.flattened": flattened,
+  cartesian,
+  "community.general.cartesian": cartesian,
 };

@@ -4,6 +4,7 @@ import { sh } from "../../hosts/script.ts";
 import { fail } from "../module/define.ts";
 import type { ModuleHost } from "../module/host.ts";
 import type { Collector, FactSettings, Facts } from "./collector.ts";
+import { devices } from "./devices.ts";
 import { distribution } from "./distribution.ts";
 import { hardware, virtual } from "./hardware.ts";
 import { local } from "./local.ts";
@@ -16,7 +17,7 @@ const SUBSETS: Readonly<Record<string, { readonly collectors: readonly Collector
     names:
       /^(apparmor|architecture|caps|chroot|cmdline|date_time|distribution\w*|dns|effective_\w+|env|fips|kernel\w*|local|lsb|machine\w*|os_family|pkg_mgr|platform|python\w*|real_\w+|selinux|service_mgr|ssh_\w+|system\w*|user\w*)$/,
   },
-  hardware: { collectors: [hardware], names: /^(devices|dmi|mounts|processor\w*|loadavg)$/ },
+  hardware: { collectors: [hardware, devices], names: /^(devices|dmi|mounts|processor\w*|loadavg)$/ },
   network: { collectors: [network], names: /^(all_ipv[46]_addresses|default_ipv[46]|interfaces)$/ },
   virtual: { collectors: [virtual], names: /^virtualization_\w+$/ },
   other: { collectors: [], names: /^(facter|ohai|iscsi|nvme|fibre_channel_wwn)$/ },

@@ -1,6 +1,7 @@
 import { sh } from "../../hosts/script.ts";
 import { linesOf } from "../module/shell.ts";
 import type { Collector, Facts } from "./collector.ts";
+import { diskLinks } from "./devices.ts";
 
 const DMI = {
   system_vendor: "sys_vendor",
@@ -64,7 +65,7 @@ function processorFacts(text: string, usable: number): Facts {
 }
 
 /** Only what lies on a device or a share counts as a mount. */
-function mountFacts(table: string, sizes: string): Facts[] {
+function mountFacts(table: string, sizes: string, links: readonly string[][]): Facts[] {
   const plain = (field = ""): string =>
     field.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
   const usage = new Map(linesOf(sizes).map((line) => [line.slice(line.indexOf("/")), line.split(" ", 5).map(Number)]));
@@ -96,6 +97,9 @@ function mountFacts(table: string, sizes: string): Facts[] {
         dump: Number(dump),
         passno: Number(passno),
         ...space,
+        uuid:
+          links.find(([kind, , name]) => kind === "uuid" && `/dev/${name}` === device)?.[1] ??
+          (device?.startsWith("/dev/mapper/") ? undefined : "N/A"),
       };
     });
 }
@@ -108,7 +112,7 @@ export const hardware: Collector = {
     load: sh`show /proc/loadavg`,
     uptime: sh`show /proc/uptime`,
     mounts: sh`cat /proc/self/mounts`,
-    sizes: sh`set --; while read -r device point _; do case $device in /* | *:/*) set -- "$@" "$point" ;; esac; done </proc/mounts
+    sizes: sh`set --; while read -r device point _; do case $device in /* | *:/*) set -- "$@" "$(printf %b "$point")" ;; esac; done </proc/mounts
       timeout ${seconds} stat -f -c '%S %b %a %c %d %n' -- "$@"`,
     ...Object.fromEntries(Object.values(DMI).map((file) => [file, sh`show ${`/sys/devices/virtual/dmi/id/${file}`}`])),
   }),
@@ -120,7 +124,7 @@ export const hardware: Collector = {
       ["1m", "5m", "15m"].map((span, index) => [span, Number(answer("load").split(" ")[index])]),
     ),
     uptime_seconds: Number.parseInt(answer("uptime"), 10) || 0,
-    mounts: mountFacts(answer("mounts"), answer("sizes")),
+    mounts: mountFacts(answer("mounts"), answer("sizes"), diskLinks(answer("disks"))),
   }),
 };
 

@@ -68,6 +68,11 @@ const pairsOf = (entries: readonly string[]): [string, string | true][] =>
       entry.includes("=") ? [entry.slice(0, entry.indexOf("=")), entry.slice(entry.indexOf("=") + 1)] : [entry, true],
     );
 
+function repeatsAsLists(pairs: readonly [string, string | true][]): Facts {
+  const valuesOf = (key: string): unknown[] => pairs.filter(([name]) => name === key).map(([, value]) => value);
+  return Object.fromEntries(pairs.map(([key, value]) => [key, valuesOf(key).length > 1 ? valuesOf(key) : value]));
+}
+
 export const system: Collector = {
   questions: ({ seconds }) => ({
     uname: sh`uname -s -n -r -m; uname -v`,
@@ -83,6 +88,7 @@ export const system: Collector = {
     fips: sh`cat /proc/sys/crypto/fips_enabled`,
     dns: sh`show /etc/resolv.conf`,
     cmdline: sh`show /proc/cmdline`,
+    roots: sh`stat -L -c %d:%i / /proc/1/root`,
     machine: sh`show /etc/machine-id`,
     keys: sh`show /etc/ssh/ssh_host_*_key.pub`,
   }),
@@ -120,6 +126,13 @@ export const system: Collector = {
       },
       env: Object.fromEntries(pairsOf(answer("env").split("\0"))),
       cmdline: Object.fromEntries(pairsOf(answer("cmdline").split(" "))),
+      proc_cmdline: repeatsAsLists(pairsOf(answer("cmdline").split(" "))),
+      // Only root may look at the first process's root.
+      is_chroot:
+        new Set(linesOf(answer("roots"))).size > 1 ||
+        answer("env")
+          .split("\0")
+          .some((entry) => /^debian_chroot=./.test(entry)),
       date_time: dateFacts(answer("date")),
       dns: dnsFacts(answer("dns")),
       systemd: version && { version: Number(version), features },

@@ -10,11 +10,11 @@ import { fromData } from "../../jinja/values/convert.ts";
 import { str } from "../../jinja/values/print.ts";
 import { type AnyModule, FREE_FORM, fail, Lacking, type ModuleContext, type Result } from "./define.ts";
 import { PATHS, RAW } from "./parameters.ts";
+import { URL_PASSWORD } from "./url-logins.ts";
 
 const { localeError } = english();
 const URL_PARAMETERS =
-  /^(url|uris|repo|src|deb|key|name|checksum|signed_by|baseurl|gpgkey|metalink|mirrorlist|proxy|extra_args)$/;
-const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
+  /^(url|uris|repo|src|deb|key|keyserver|name|checksum|signed_by|baseurl|gpgkey|metalink|mirrorlist|proxy|extra_args|requirements)$/;
 
 export const definitionOf = (schema: $ZodType): $ZodTypes["_zod"]["def"] => (schema as $ZodTypes)._zod.def;
 
@@ -35,7 +35,8 @@ export function choicesOf(schema: $ZodType): string[] | undefined {
 
 /** YAML reads `yes` as true, and a choice may be spelt so. */
 export function asChoice(data: Data, choices: readonly string[]): string {
-  return (typeof data === "boolean" && choices.find((each) => tryBoolean(each) === data)) || textOf(data);
+  const flag = data === "True" || data === "False" ? data === "True" : data;
+  return (typeof flag === "boolean" && choices.find((each) => tryBoolean(each) === flag)) || textOf(data);
 }
 
 function tryMapping(text: string): Data | undefined {
@@ -134,6 +135,8 @@ export async function callModule(
       continue;
     }
     const converted = convert(value, schema);
+    if (module.lacks?.[key]?.test(String(converted)))
+      throw new Lacking(`specwave's ${name} has no ${key} "${converted}"`);
     plain[key] = PATHS.has(innermost(schema)) ? await context.host.expand(String(converted)) : converted;
     if (module.secrets?.includes(key)) context.task.hide(String(converted));
     if (URL_PARAMETERS.test(key))

@@ -61,6 +61,8 @@ export interface TaskContext {
   jobResult(id: string): Result | undefined;
   /** Masks a value in all output from now on. */
   hide(secret: string): void;
+  /** Whether a text holds a secret, and so must stay off command lines. */
+  holdsSecret(text: string): boolean;
   warn(message: string): void;
   /** Asks the user. It gives `undefined` when there is no terminal. */
   ask(question: string, options?: { readonly hidden?: boolean }): Promise<string | undefined>;
@@ -81,6 +83,10 @@ export interface Module<Schema extends $ZodObject = $ZodObject> {
   readonly aliases?: Readonly<Record<string, string>>;
   /** The arguments to mask in all output. */
   readonly secrets?: readonly string[];
+  /** The values of an argument that it cannot handle. One that is written out stops the run before any change. */
+  readonly lacks?: Readonly<Record<string, RegExp>>;
+  /** It hands the arguments that it does not list to one of these. */
+  readonly handsOnTo?: readonly AnyModule[];
   /** `false` has check mode skip the module, and say that it cannot predict. */
   readonly predicts?: boolean;
   /** It takes text that is no `name=value`, as the argument `_raw_params`. A command keeps its own `=` signs. */

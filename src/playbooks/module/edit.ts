@@ -3,7 +3,7 @@
 import { messageOf } from "../../core/errors.ts";
 import type { RegexOptions } from "../../jinja/regex/parse.ts";
 import { compileRegex, type Regex } from "../../jinja/regex/regex.ts";
-import { fail, lack } from "./define.ts";
+import { fail } from "./define.ts";
 import type { ModuleHost, WriteOptions, Written } from "./host.ts";
 import { decode } from "./text.ts";
 
@@ -15,9 +15,10 @@ export interface TextFile {
   replace(text: string, options?: WriteOptions): Promise<Written>;
 }
 
+export const OTHER_ENCODINGS = { encoding: /^(?!utf-?8$)/i };
+
 /** Reads a file for an edit. A link is followed. */
-export async function openText(host: ModuleHost, path: string, encoding = "utf-8"): Promise<TextFile> {
-  if (!/^utf-?8$/i.test(encoding)) lack(`the encoding ${encoding} here`);
+export async function openText(host: ModuleHost, path: string): Promise<TextFile> {
   const found = await host.look(path, { follow: true, read: "content" });
   if (found.stat && !found.content) fail(`${path} is a ${found.stat.type}, not a file`, { rc: 256 });
   return {
@@ -28,8 +29,8 @@ export async function openText(host: ModuleHost, path: string, encoding = "utf-8
 }
 
 /** For `lineinfile` and `replace`. As with Ansible, a file that they change gets Unix line ends. */
-export async function openLines(host: ModuleHost, path: string, encoding?: string): Promise<Omit<TextFile, "replace">> {
-  const { text: stored, save } = await openText(host, path, encoding);
+export async function openLines(host: ModuleHost, path: string): Promise<Omit<TextFile, "replace">> {
+  const { text: stored, save } = await openText(host, path);
   const text = stored?.replace(/\r\n?/g, "\n");
   return { text, save: (edited, options) => save(edited === text && stored !== undefined ? stored : edited, options) };
 }

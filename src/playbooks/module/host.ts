@@ -246,12 +246,14 @@ export class ModuleHost extends HostShell {
 
   /** Gives `work` a private folder on the host, and removes it afterwards. It is made in check mode too. */
   async inTemporaryFolder<T>(work: (folder: string) => Promise<T>, parent?: string): Promise<T> {
-    const make = sh`mktemp -d ${parent === undefined ? ["-t"] : ["-p", parent]} specwave.XXXXXXXXXX`;
+    const make = sh`mktemp -d ${parent === undefined ? ["-t", "specwave.XXXXXXXXXX"] : ["-p", parent, ".specwave.XXXXXXXXXX"]}`;
     const folder = orFail(await this.script(make), "cannot make a temporary folder").stdout.trimEnd();
     try {
       return await work(folder);
     } finally {
-      await this.script(sh`rm -rf -- ${folder}`).catch(() => {});
+      await this.script(sh`rm -rf -- ${folder} || { chmod -R u+rwX -- ${folder}; rm -rf -- ${folder}; }`).catch(
+        () => {},
+      );
     }
   }
 

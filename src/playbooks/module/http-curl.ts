@@ -24,7 +24,17 @@ export async function withCurl({ host, request, url, headers, file }: Hop): Prom
     .map(([name, value]) => `${name} = "${String(value).replace(/["\\]/g, "\\$&")}"\n`);
   const flags = [...(method === "HEAD" ? ["-I"] : []), ...(request.validate_certs === false ? ["-k"] : [])];
   const { rc, stdout, stderr } = await host.run(
-    ["curl", "-q", "-sSg", "--netrc-optional", ...flags, "-D", "-", "-K", "-"],
+    [
+      "curl",
+      "-q",
+      "-sSg",
+      ...(request.use_netrc === false ? [] : ["--netrc-optional"]),
+      ...flags,
+      "-D",
+      "-",
+      "-K",
+      "-",
+    ],
     { stdin: config.join("") },
   );
   if (rc !== 0) return noAnswer(stderr.trim(), url);

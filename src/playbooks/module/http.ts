@@ -21,6 +21,8 @@ export const HTTP_PARAMETERS = {
   client_cert: p.maybePath,
   client_key: p.maybePath,
   use_proxy: p.on,
+  use_netrc: p.on,
+  use_gssapi: p.onlyOff,
   force: p.off,
 };
 

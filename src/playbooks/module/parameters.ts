@@ -33,6 +33,8 @@ export const maybeFlag = z.optional(z.boolean());
 export const maybeList = z.optional(list);
 export const off = z._default(z.boolean(), false);
 export const on = z._default(z.boolean(), true);
+/** A switch that specwave has only in its off position, which roles often spell out. */
+export const onlyOff = z.optional(z.enum(["no"]));
 export const noItems = z._default(list, []);
 export const presence = z._default(z.enum(["present", "absent"]), "present");
 /** A number is the mode itself, and text is octal or symbolic. */

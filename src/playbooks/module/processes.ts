@@ -6,7 +6,7 @@ import { shellQuote } from "../../core/exec.ts";
 import { type Script, sh } from "../../hosts/script.ts";
 import { clockAt } from "../../jinja/time/calendar.ts";
 import { strftime } from "../../jinja/time/strftime.ts";
-import { FREE_FORM, fail, type ModuleContext, type Result } from "./define.ts";
+import { FREE_FORM, fail, type ModuleContext, type Result, type TaskContext } from "./define.ts";
 import type { ModuleHost } from "./host.ts";
 import * as p from "./parameters.ts";
 import { type CommandOptions, type CommandResult, orFail } from "./shell.ts";
@@ -30,12 +30,23 @@ export interface Invocation extends Pick<CommandOptions, "env"> {
 }
 
 /** The text travels in the environment, which unlike a command line no other user can read. */
-export function throughShell(shell: string, text: string): Invocation {
-  if (!/^(a|ba|da|k|mk|z)?sh$/.test(posix.basename(shell))) return { command: [shell, "-c", text] };
-  return {
-    command: [shell, "-c", 'eval "$SPECWAVE_COMMAND"'],
-    env: { SPECWAVE_COMMAND: `unset SPECWAVE_COMMAND; ${text}` },
-  };
+export function throughShell(shell: string, text: string, task: TaskContext): Invocation {
+  const name = posix.basename(shell);
+  if (/^(a|r?ba|da|[mo]?k|po|ya|z)?sh$/.test(name)) {
+    return {
+      command: [shell, "-c", 'eval "$SPECWAVE_COMMAND"'],
+      env: { SPECWAVE_COMMAND: `unset SPECWAVE_COMMAND; ${text}` },
+    };
+  }
+  if (/^(platform-)?python[\d.]*$/.test(name)) {
+    return {
+      command: [shell, "-c", 'exec(__import__("os").environ.pop("SPECWAVE_COMMAND"))'],
+      env: { SPECWAVE_COMMAND: text },
+    };
+  }
+  if (task.holdsSecret(text))
+    fail(`this text holds a secret, and ${name} takes it only on its command line: pass the secret in \`environment\``);
+  return { command: [shell, "-c", text] };
 }
 
 /** Whether anything matches a path that may have wildcards. */
@@ -91,7 +102,8 @@ export async function runCommand(
   cmd: unknown,
   { command, env }: Invocation,
 ): Promise<Result> {
-  const { chdir, creates, removes } = args;
+  const { creates, removes } = args;
+  const chdir = args.chdir || undefined;
   const idle = {
     cmd,
     rc: 0,
@@ -113,6 +125,8 @@ export async function runCommand(
     const msg = `${check ? "Would" : "Did"} not run command since '${reason.path}' ${reason.is}`;
     return { ...idle, msg, stdout: `skipped, since ${reason.path} ${reason.is}` };
   }
+  // A host that cannot be reached is unreachable in check mode too.
+  if (check) await host.link.identity();
   if (check)
     return {
       ...idle,

@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import { printBytes, type Script, sh, timeLimit } from "../../hosts/script.ts";
 import type { Identity, Reply } from "../../hosts/session.ts";
 import { fail } from "./define.ts";
+import { URL_PASSWORD } from "./url-logins.ts";
 
 /** The way to one host, as one user. */
 export interface Link {
@@ -122,6 +123,8 @@ export class HostShell {
 
   /** The shell code that `run` would run. */
   scriptFor(command: Command, { stdin, cwd, env = {}, asLoggedIn, seconds }: CommandOptions): Script {
+    // What runs as the user is logged in is the playbook's own command, whose arguments are its author's choice.
+    if (!asLoggedIn && !("code" in command)) refuseLogins(command);
     const body =
       "code" in command
         ? `{ ${command.code}\n}`
@@ -179,6 +182,11 @@ export class HostShell {
       return sh`command export ${`${name}=${value}`} 2>/dev/null || true`;
     });
   }
+}
+
+export function refuseLogins(words: readonly string[]): void {
+  if (words.some((word) => word.search(URL_PASSWORD) >= 0))
+    fail(`a URL's password would be on the command line of ${words[0]}, which every user of the host can read`);
 }
 
 const nameOf = (command: Command): string => ("code" in command ? "a script" : (command[0] ?? ""));

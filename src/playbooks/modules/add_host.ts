@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { looseObject } from "zod/mini";
-import type { DataMap } from "../../core/data.ts";
+import { type Data, type DataMap, toPlain } from "../../core/data.ts";
 import { defineModule } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
+import { unsealed } from "../run/secrets.ts";
 
 const OWN = ["name", "host", "hostname", "groups", "group", "groupname"];
 
@@ -19,7 +21,9 @@ export default defineModule({
       tree.setHostVariables(tree.addHost(name, tree.all), variables);
       for (const group of groups) tree.addHost(name, tree.addGroup(group));
     });
-    const changed = !known || variables.size > 0 || groups.some((group) => !known.includes(group));
+    const differs = ([key, value]: [Data, Data]): boolean =>
+      !isDeepStrictEqual(task.variable("hostvars", name, String(key)), toPlain(unsealed(value)));
+    const changed = !known || [...variables].some(differs) || groups.some((group) => !known.includes(group));
     return { changed, add_host: { host_name: name, groups, host_vars: variables } };
   },
 });

@@ -33,6 +33,7 @@ const schema = p.object({
   dpkg_options: p.fallback(p.text, "force-confdef,force-confold"),
   lock_timeout: p.fallback(p.whole, 60),
   policy_rc_d: p.maybeWhole,
+  auto_install_module_deps: p.maybeFlag,
 });
 type Context = ModuleContext<output<typeof schema>>;
 
@@ -206,6 +207,7 @@ export default defineModule({
     const names = packageNames(args.name ?? []);
     // apt-get takes a final dash as an order to remove, and `nginx-{{ flavour }}` may well end in one.
     const dashed = state === "absent" ? undefined : names.find((name) => name.endsWith("-"));
+    if (state !== "absent" && args.name?.includes("")) fail("No package matching '' is available");
     if (dashed) fail(`No package matching '${dashed}' is available`);
     const upgrade = names.join() === "*" && state === "latest" ? "yes" : args.upgrade;
     onlyOneOf({ ...args, upgrade: args.upgrade !== "no" }, "name", "deb", "upgrade");

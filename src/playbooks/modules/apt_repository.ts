@@ -1,5 +1,5 @@
 import { RETRY_PARAMETERS, updateLists } from "../module/apt.ts";
-import { defineModule, fail, lack } from "../module/define.ts";
+import { defineModule, fail } from "../module/define.ts";
 import { splitLines } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
@@ -28,13 +28,14 @@ export default defineModule({
     mode: p.mode,
     update_cache: p.on,
     validate_certs: p.on,
+    install_python_apt: p.maybeFlag,
     ...RETRY_PARAMETERS,
   }),
   aliases: { "update-cache": "update_cache" },
+  lacks: { repo: /^ppa:/ },
   async run(context) {
     const { args, host, check } = context;
     const { repo, state } = args;
-    if (repo.startsWith("ppa:")) lack("ppa: repositories");
     const wanted = sourceIn(repo);
     if (!wanted?.isEnabled || repo.trim().includes("\n")) fail(`Invalid repository string: ${repo}`);
     const listed = (await host.stat(FOLDER))

@@ -1,7 +1,7 @@
 import type { output } from "zod/mini";
 import { onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
-import { editMessage, openText, pattern, splitLines } from "../module/edit.ts";
+import { editMessage, OTHER_ENCODINGS, openText, pattern, splitLines } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
 const schema = p.object({
@@ -38,9 +38,10 @@ function placeFor(lines: readonly string[], { insertafter, insertbefore }: outpu
 export default defineModule({
   args: schema,
   aliases: { dest: "path", destfile: "path", name: "path", content: "block" },
+  lacks: OTHER_ENCODINGS,
   async run({ args, host }) {
     onlyOneOf(args, "insertafter", "insertbefore");
-    const file = await openText(host, args.path, args.encoding);
+    const file = await openText(host, args.path);
     if (file.text === undefined && !args.create) fail(`Path ${args.path} does not exist !`, { rc: 257 });
     if (file.text === undefined && args.state === "absent") return { msg: `File ${args.path} not present` };
     const [begin = "", end = ""] = [args.marker_begin, args.marker_end].map(

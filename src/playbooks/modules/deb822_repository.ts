@@ -31,7 +31,7 @@ const titled = (name: string): string =>
   SPELT[name] ?? name.replace(/(^|_)(.)/g, (_, gap, letter) => (gap && "-") + letter.toUpperCase());
 
 export default defineModule({
-  args: p.object({ ...FIELDS, state: p.presence, mode: p.mode }),
+  args: p.object({ ...FIELDS, state: p.presence, mode: p.mode, install_python_debian: p.maybeFlag }),
   async run({ args, host }) {
     const slug = args.name
       .toLowerCase()

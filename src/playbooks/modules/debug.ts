@@ -9,7 +9,8 @@ export default defineModule({
   printsResult: true,
   run({ args, task }) {
     onlyOneOf(args, "msg", "var");
-    if (args.verbosity > task.verbosity) return { skipped: true, skipped_reason: "Verbosity threshold not met." };
+    if (args.verbosity > task.verbosity)
+      return { skipped: true, failed: false, skipped_reason: "Verbosity threshold not met." };
     if (args.var === undefined) return { msg: task.given.has("msg") ? task.given.get("msg") : "Hello world!" };
     // A template may bring text from a host, which must not be able to call a lookup.
     const expression = args.var.includes("{{") ? task.renderKey(args.var) : args.var;

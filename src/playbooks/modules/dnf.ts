@@ -31,7 +31,7 @@ const schema = p.object({
   install_weak_deps: p.on,
   sslverify: p.on,
   validate_certs: p.on,
-
+  download_only: p.onlyOff,
   use_backend: p.optional(p.choice(["auto", "dnf", "dnf4", "dnf5", "yum", "yum4"])),
 });
 type Context = ModuleContext<output<typeof schema>>;

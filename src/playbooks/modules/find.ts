@@ -3,7 +3,7 @@ import type { output } from "zod/mini";
 import { wildcardToRegex } from "../../ansible/glob.ts";
 import { sh } from "../../hosts/script.ts";
 import { defineModule, fail } from "../module/define.ts";
-import { pattern, splitLines } from "../module/edit.ts";
+import { OTHER_ENCODINGS, pattern, splitLines } from "../module/edit.ts";
 import { type FileStat, resolveMode } from "../module/file-stat.ts";
 import * as p from "../module/parameters.ts";
 import { ALGORITHM, checksumOf, statFields } from "../module/stat-fields.ts";
@@ -28,6 +28,7 @@ const schema = p.object({
   mode: p.mode,
   exact_mode: p.on,
   limit: p.maybeWhole,
+  encoding: p.maybeText,
 });
 
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
@@ -67,6 +68,7 @@ export default defineModule({
     checksum: "checksum_algorithm",
     checksum_algo: "checksum_algorithm",
   },
+  lacks: OTHER_ENCODINGS,
   async run({ args, host }) {
     const { contains, limit = Number.POSITIVE_INFINITY } = args;
     const now = args.age === undefined ? 0 : Number((await host.script(sh`date +%s.%N`)).stdout);

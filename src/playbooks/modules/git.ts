@@ -4,7 +4,8 @@ import { sh } from "../../hosts/script.ts";
 import { needed } from "../module/arguments.ts";
 import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
-import { type CommandResult, linesOf, orFail } from "../module/shell.ts";
+import { type CommandResult, linesOf, orFail, refuseLogins } from "../module/shell.ts";
+import { gitLogins, loginIn } from "../module/url-logins.ts";
 
 const schema = p.object({
   repo: p.text,
@@ -25,6 +26,9 @@ const schema = p.object({
   ssh_opts: p.maybeText,
   executable: p.fallback(p.path, "git"),
   umask: p.mode,
+  bare: p.onlyOff,
+  track_submodules: p.onlyOff,
+  verify_commit: p.onlyOff,
 });
 
 /** What `version` names on the remote. A commit's id is not listed there. */
@@ -50,18 +54,14 @@ class Checkout {
           : "",
       args.key_file ? `-i ${shellQuote(args.key_file)} -o IdentitiesOnly=yes` : "",
     ].filter(Boolean);
-    const [, scheme, login = "", rest] = /^(https?:\/\/)([^/@]+)@(.*)$/s.exec(args.repo) ?? [];
-    if (login.includes(":")) task.hide(login.slice(login.indexOf(":") + 1));
-    this.#repo = scheme ? scheme + rest : args.repo;
-    const header = `Authorization: Basic ${Buffer.from(decodeURIComponent(login.includes(":") ? login : `${login}:`)).toString("base64")}`;
+    const login = loginIn(args.repo);
+    if (login) task.hide(login.password);
+    this.#repo = login?.rest ?? args.repo;
+    refuseLogins(["git", this.#repo, args.reference ?? ""]);
     this.#env = {
       GIT_TERMINAL_PROMPT: "0",
       GIT_SSH_COMMAND: ssh.length > 0 ? `ssh ${ssh.join(" ")} -o BatchMode=yes` : undefined,
-      ...(scheme && {
-        GIT_CONFIG_COUNT: "1",
-        GIT_CONFIG_KEY_0: `http.${this.#repo}.extraHeader`,
-        GIT_CONFIG_VALUE_0: header,
-      }),
+      ...gitLogins(login ? [login] : []),
     };
   }
 

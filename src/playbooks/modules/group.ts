@@ -12,6 +12,7 @@ export default defineModule({
     force: p.off,
     gid_min: p.maybeWhole,
     gid_max: p.maybeWhole,
+    local: p.onlyOff,
   }),
   async run({ args, host }) {
     const { name, state, gid, system } = args;

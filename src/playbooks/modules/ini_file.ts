@@ -1,4 +1,4 @@
-import type { output } from "zod/mini";
+import { array, type output } from "zod/mini";
 import { literally } from "../../core/regexp.ts";
 import { onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
@@ -8,6 +8,7 @@ import * as p from "../module/parameters.ts";
 const schema = p.object({
   path: p.path,
   section: p.maybeText,
+  section_has_values: p.optional(array(p.object({ option: p.text, value: p.maybeText, values: p.maybeList }))),
   option: p.maybeText,
   value: p.maybeText,
   values: p.maybeList,
@@ -75,14 +76,31 @@ function edit(lines: string[], args: Args): string {
     fail("value or values is required, unless allow_no_value is set");
   const wanted = values.length > 0 ? values : [undefined];
   const header = section && new RegExp(`^\\[\\s*${literally(section.trim())}\\s*\\]`);
-  const at = header ? lines.findIndex((line) => header.test(line)) : -1;
+  const bodyAt = (start: number): string[] => {
+    const next = lines.findIndex((line, index) => index > start && line.startsWith("["));
+    return lines.slice(start + 1, next < 0 ? undefined : next);
+  };
+  const marks = (args.section_has_values ?? []).map((mark) => ({
+    option: mark.option,
+    values: mark.values ?? (mark.value === undefined ? [] : [mark.value]),
+  }));
+  const hasMarks = (start: number): boolean =>
+    marks.every((mark) =>
+      bodyAt(start).some((line) => {
+        const setting = settingIn(line, mark.option);
+        return setting && (mark.values.length === 0 || mark.values.includes(setting.value ?? ""));
+      }),
+    );
+  const at = header ? lines.findIndex((line, index) => header.test(line) && hasMarks(index)) : -1;
   if (header && at < 0) {
     if (state === "absent") return "OK";
-    lines.push(`[${section}]\n`, ...(option ? wanted.map((value) => lineFor(args, value)) : []));
+    const marking = marks
+      .filter((mark) => mark.option !== option)
+      .flatMap((mark) => mark.values.map((value) => lineFor({ ...args, option: mark.option }, value)));
+    lines.push(`[${section}]\n`, ...marking, ...(option ? wanted.map((value) => lineFor(args, value)) : []));
     return option ? "section and option added" : "only section added";
   }
-  const next = lines.findIndex((line, index) => index > at && line.startsWith("["));
-  const body = lines.slice(at + 1, next < 0 ? undefined : next);
+  const body = bodyAt(at);
   if (!option) {
     if (state === "absent") lines.splice(Math.max(at, 0), body.length + (header ? 1 : 0));
     return "section removed";

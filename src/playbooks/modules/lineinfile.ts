@@ -2,7 +2,7 @@ import type { output } from "zod/mini";
 import { parseReplacement } from "../../jinja/regex/replacement.ts";
 import { needed, onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
-import { editMessage, openLines, pattern, splitLines } from "../module/edit.ts";
+import { editMessage, OTHER_ENCODINGS, openLines, pattern, splitLines } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
 const schema = p.object({
@@ -66,11 +66,12 @@ function ensureLine(lines: string[], args: Args): string {
 export default defineModule({
   args: schema,
   aliases: { dest: "path", destfile: "path", name: "path", regex: "regexp", value: "line" },
+  lacks: OTHER_ENCODINGS,
   async run({ args, host }) {
     onlyOneOf(args, "insertafter", "insertbefore");
     onlyOneOf(args, "regexp", "search_string");
     if (args.backrefs && args.state === "present") needed(args.regexp, "regexp");
-    const file = await openLines(host, args.path, args.encoding);
+    const file = await openLines(host, args.path);
     const lines = splitLines(file.text ?? "");
     if (args.state === "absent") {
       if (file.text === undefined) return { msg: "file not present" };

@@ -24,6 +24,9 @@ type Context = ModuleContext<output<typeof schema>>;
 const escaped = (field: string): string =>
   field.replace(/[\\\s&]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`);
 
+const unescaped = (field: string): string =>
+  field.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+
 /** Says whether fstab changed, and gives what puts it back. */
 async function editTable(
   { args, host }: Context,
@@ -56,6 +59,14 @@ async function editTable(
   return { changed, undo: () => host.write(args.fstab, file.text ?? "", { follow: true }) };
 }
 
+/** Mounts from a table of one entry, so that the source and the options are on no command line of ours. */
+function mountPrivately({ host }: Context, fields: readonly string[], ...flags: string[]): Promise<unknown> {
+  return host.inTemporaryFolder(async (folder) => {
+    await host.upload(`${folder}/fstab`, Buffer.from(`${fields.map(escaped).join(" ")} 0 0\n`));
+    await host.change(["mount", ...flags, "-T", `${folder}/fstab`, "--target", fields[1] ?? ""]);
+  });
+}
+
 export default defineModule({
   args: schema,
   aliases: { name: "path" },
@@ -63,14 +74,25 @@ export default defineModule({
     const { args, host, task } = context;
     const { path, state, src, fstype, opts } = args;
     if (args.opts_no_log && opts) task.hide(opts);
+    for (const [, password = ""] of opts?.matchAll(/(?:^|,)(?:pass(?:word2?)?|secret)=([^,]+)/g) ?? [])
+      task.hide(password);
     const real = (await host.script(sh`readlink -m -- ${path}`)).stdout.replace(/\n$/, "");
     const mounted = ((await host.read("/proc/self/mounts")) ?? "")
       .split("\n")
       .map((line) => line.split(" "))
       .findLast(([, point]) => point === escaped(real).replaceAll("\\046", "&"));
     const table = flagsFor({ "-T": args.fstab !== "/etc/fstab" && args.fstab });
-    const remount = (options?: string): Promise<unknown> =>
-      host.change(["mount", "-o", ["remount", options ?? []].flat().join(), ...table, "--", path]);
+    async function remount(options?: string): Promise<unknown> {
+      if (!options || !task.holdsSecret(options))
+        return host.change(["mount", "-o", ["remount", options ?? []].flat().join(), ...table, "--", path]);
+      // As mount does, this adds to the options in fstab, or else to those in force.
+      const listed = splitLines((await host.read(args.fstab)) ?? "").map((line) => line.trim().split(/\s+/));
+      const [source = "", , type = "", old = ""] =
+        listed.find(([first, point]) => !first?.startsWith("#") && point === escaped(path)) ??
+        mounted ??
+        fail(`${path} is not mounted`);
+      return mountPrivately(context, [unescaped(source), real, type, `${unescaped(old)},${options}`], "-o", "remount");
+    }
     if (state === "present" || state === "absent_from_fstab" || state === "absent")
       await editTable(context, state === "present");
     if ((state === "unmounted" || state === "absent") && mounted) await host.change(["umount", "--", path]);
@@ -83,15 +105,7 @@ export default defineModule({
       await host.makeFolder(path);
       await (mounted
         ? remount(opts)
-        : host.change([
-            "mount",
-            "-t",
-            needed(fstype, "fstype"),
-            ...flagsFor({ "-o": opts }),
-            "--",
-            needed(src, "src"),
-            path,
-          ]));
+        : mountPrivately(context, [needed(src, "src"), real, needed(fstype, "fstype"), opts || "defaults"]));
     }
     if (state === "mounted") {
       if (!(await host.stat(path))) await host.makeFolder(path);

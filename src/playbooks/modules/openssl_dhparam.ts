@@ -47,6 +47,7 @@ export default defineModule({
     force: p.off,
     backup: p.off,
     return_content: p.off,
+    select_crypto_backend: p.optional(p.choice(["auto", "cryptography", "openssl"])),
     ...p.FILE_PARAMETERS,
   }),
   async run({ args, host, check }) {

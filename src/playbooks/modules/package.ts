@@ -12,6 +12,7 @@ const MANAGERS: Readonly<Record<string, AnyModule>> = { apt, dnf, dnf5: dnf, yum
 export default defineModule({
   // The other arguments are the package manager's to check.
   args: looseObject({ use: p.fallback(p.text, "auto") }),
+  handsOnTo: [apt, dnf],
   async run({ args, ...context }) {
     const { host, task } = context;
     const chosen = args.use === "auto" ? task.variable("ansible_package_use") : args.use;

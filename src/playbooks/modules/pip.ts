@@ -4,6 +4,8 @@ import { sh } from "../../hosts/script.ts";
 import { onlyOneOf, refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
+import { withoutSecrets } from "../module/pip-secrets.ts";
+import { refuseLogins } from "../module/shell.ts";
 
 const STATES = {
   present: ["install"],
@@ -31,7 +33,8 @@ export default defineModule({
     umask: p.maybeText,
     break_system_packages: p.off,
   }),
-  async run({ args, host, check }) {
+  async run(context) {
+    const { args, host, check } = context;
     onlyOneOf(args, "executable", "virtualenv");
     const { state, version, requirements, chdir } = args;
     // A list in text is split at commas, which also part the bounds of `django>1,<2`.
@@ -86,7 +89,10 @@ export default defineModule({
           names.some((name) => isThere(name) === (state === "absent")),
       };
     }
-    const stdout = await host.output(masked(command), options);
+    const stdout = await withoutSecrets(context, command, (words, env) => {
+      refuseLogins(words);
+      return host.output(masked(words), { ...options, env: { ...options.env, ...env } });
+    });
     const changed =
       host.changed ||
       (/^\s*Successfully (un)?installed/m.test(stdout) && (state === "forcereinstall" || before !== (await listed())));

@@ -6,10 +6,10 @@ export default defineModule({
   args: p.object({ [FREE_FORM]: p.text, executable: p.maybeText }),
   freeForm: "command",
   predicts: false,
-  async run({ args, host }) {
+  async run({ args, host, task }) {
     // Ansible has ssh give the text to the user's login shell.
     const shell = args.executable ?? (host.link.isLocal ? "/bin/sh" : await host.expand("$SHELL"));
-    const { command, env } = throughShell(shell === "$SHELL" ? "/bin/sh" : shell, args[FREE_FORM]);
+    const { command, env } = throughShell(shell === "$SHELL" ? "/bin/sh" : shell, args[FREE_FORM], task);
     const { rc, stdout, stderr } = await host.run(command, { env, asLoggedIn: true });
     return { changed: true, rc, stdout, stderr, ...(rc !== 0 && { msg: "non-zero return code" }) };
   },

@@ -1,5 +1,5 @@
 import { defineModule, fail } from "../module/define.ts";
-import { editMessage, openLines, pattern } from "../module/edit.ts";
+import { editMessage, OTHER_ENCODINGS, openLines, pattern } from "../module/edit.ts";
 import * as p from "../module/parameters.ts";
 
 export default defineModule({
@@ -13,9 +13,10 @@ export default defineModule({
     ...p.WRITE_PARAMETERS,
   }),
   aliases: { dest: "path", destfile: "path", name: "path" },
+  lacks: OTHER_ENCODINGS,
   async run({ args, host }) {
     const { after, before } = args;
-    const file = await openLines(host, args.path, args.encoding);
+    const file = await openLines(host, args.path);
     const text = file.text ?? fail(`Path ${args.path} does not exist !`, { rc: 257 });
     let [start, end] = [0, text.length];
     if (after || before) {

@@ -37,8 +37,8 @@ export default defineModule({
       await host.script(sh`chmod u+x ${path}`);
       // The script's arguments are shell text, as they are for `shell`.
       const rest = line.replace(/^(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/s, "");
-      const { command, env } = throughShell("/bin/sh", `${executable ?? ""} ${shellQuote(path)}${rest}`);
-      const { rc, stdout, stderr } = await host.run(command, { env, cwd: chdir, asLoggedIn: true });
+      const { command, env } = throughShell("/bin/sh", `${executable ?? ""} ${shellQuote(path)}${rest}`, task);
+      const { rc, stdout, stderr } = await host.run(command, { env, cwd: chdir || undefined, asLoggedIn: true });
       return { changed: true, rc, stdout, stderr, ...(rc !== 0 && { msg: "non-zero return code" }) };
     });
   },

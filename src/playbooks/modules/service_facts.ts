@@ -6,8 +6,6 @@ import { linesOf } from "../module/shell.ts";
 export default defineModule({
   args: p.object({}),
   async run({ host }) {
-    if ((await host.script(sh`[ -d /run/systemd/system ]`)).rc !== 0)
-      lack("service_facts on a host that systemd does not run");
     const rows = async (verb: string): Promise<string[][]> =>
       linesOf(
         await host.output(["systemctl", verb, "--no-pager", "--no-legend", "--plain", "--type=service", "--all"]),
@@ -16,6 +14,12 @@ export default defineModule({
     const scripts = await host.run(["service", "--status-all"]);
     for (const [, mark, name = ""] of scripts.stdout.matchAll(/^ *\[ (.) \] +(\S+)/gm)) {
       services[name] = { name, state: mark === "+" ? "running" : "stopped", source: "sysv" };
+    }
+    if ((await host.script(sh`[ -d /run/systemd/system ]`)).rc !== 0) {
+      if (await host.stat("/sbin/openrc")) lack("service_facts on a host that OpenRC runs");
+      return Object.keys(services).length > 0
+        ? { ansible_facts: { services } }
+        : { skipped: true, msg: "Failed to find any services." };
     }
     const files = new Map((await rows("list-unit-files")).map(([name = "", status = ""]) => [name, status]));
     for (const [name = "", load = "", active = "", sub] of await rows("list-units")) {

@@ -12,6 +12,6 @@ export default defineModule({
     onlyOneOf(args, FREE_FORM, "cmd");
     const text = args[FREE_FORM] ?? args.cmd ?? "";
     if (text.trim() === "") fail("no command given", { rc: 256 });
-    return runCommand(context, text, throughShell(args.executable, text));
+    return runCommand(context, text, throughShell(args.executable, text, context.task));
   },
 });

@@ -26,6 +26,7 @@ export default defineModule({
     checksum_algorithm: ALGORITHM,
     get_mime: p.on,
     get_attributes: p.on,
+    get_selinux_context: p.onlyOff,
   }),
   aliases: {
     ...{ dest: "path", name: "path", checksum: "checksum_algorithm", checksum_algo: "checksum_algorithm" },

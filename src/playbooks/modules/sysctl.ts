@@ -22,7 +22,7 @@ export default defineModule({
     ignoreerrors: p.off,
   }),
   aliases: { key: "name", val: "value" },
-  async run({ args, host }) {
+  async run({ args, host, task }) {
     const name = args.name.trim();
     const given = args.state === "present" ? needed(args.value || undefined, "value").trim() : undefined;
     const flag = given === undefined ? undefined : tryBoolean(given);
@@ -41,7 +41,12 @@ export default defineModule({
       value !== undefined &&
       spaced(running.stdout) !== spaced(value) &&
       !(args.ignoreerrors && running.stdout === "");
-    if (isStale && args.sysctl_set) await host.change([...sysctl, "-w", `${name}=${value}`]);
+    if (isStale && args.sysctl_set) {
+      const setting = `${name}=${value}`;
+      await (task.holdsSecret(setting)
+        ? host.change([...sysctl, "-p", "-"], { stdin: `${setting}\n` })
+        : host.change([...sysctl, "-w", setting]));
+    }
     if (stored !== value) {
       // Each setting is written once, where it first stood, with the value that counts.
       const settings = new Map([

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { UnsafeText } from "../../core/data.ts";
-import { defineModule, fail, lack } from "../module/define.ts";
+import { defineModule, fail } from "../module/define.ts";
 import { deliver } from "../module/deliver.ts";
 import * as p from "../module/parameters.ts";
 
@@ -22,7 +22,6 @@ function encoded(text: string, encoding: string): Buffer {
   if (name === "utf8") return Buffer.from(text);
   if (name === "utf8sig") return Buffer.from(`\uFEFF${text}`);
   if (name === "utf16" || name === "utf16le") return Buffer.from(name === "utf16" ? `\uFEFF${text}` : text, "utf16le");
-  if (!["ascii", "latin1", "iso88591"].includes(name)) lack(`the output_encoding ${encoding}`);
   const fits = [...text].every((character) => character.charCodeAt(0) < (name === "ascii" ? 128 : 256));
   return fits ? Buffer.from(text, "latin1") : fail(`the text cannot be written in ${encoding}`);
 }
@@ -38,6 +37,7 @@ export default defineModule({
     ...SYNTAX,
     ...p.WRITE_PARAMETERS,
   }),
+  lacks: { output_encoding: /^(?!(utf[-_]?(8([-_]?sig)?|16([-_]?le)?)|ascii|latin[-_]?1|iso[-_]?8859[-_]?1)$)/i },
   run({ args, host, task }) {
     const source = task.findFile("templates", args.src);
     const given = Object.entries(args).filter(([name, value]) => name in SYNTAX && value !== undefined);

@@ -5,6 +5,7 @@ import { refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
 import type { ModuleHost } from "../module/host.ts";
 import { download } from "../module/http.ts";
+import { mergeFolder } from "../module/merge-folder.ts";
 import * as p from "../module/parameters.ts";
 import { linesOf } from "../module/shell.ts";
 
@@ -21,6 +22,7 @@ const schema = p.object({
   extra_opts: p.noItems,
   validate_certs: p.on,
   decrypt: p.on,
+  io_buffer_size: p.maybeWhole,
   ...p.FILE_PARAMETERS,
 });
 type Args = output<typeof schema>;
@@ -29,18 +31,24 @@ type Args = output<typeof schema>;
 interface Survey {
   readonly files: string[];
   readonly differs: boolean;
-  readonly unpack: string[];
+  unpack(into: string): string[];
 }
 
+/** These options say how to treat what is there already, or where to write, so the program must see the real place. */
+const IN_PLACE = {
+  tar: /^(-[kPCU]|--(keep-|skip-old|(no-)?overwrite|recursive-unlink|unlink-first|backup|absolute-names|directory))/,
+  zip: /^-[a-zA-Z]*[nufB]/,
+};
+
 async function surveyTar(host: ModuleHost, file: string, args: Args): Promise<Survey> {
-  const tar = (...action: string[]): string[] => [
-    ...["tar", ...action, "-C", args.dest, ...args.extra_opts, ...args.exclude.map((each) => `--exclude=${each}`)],
+  const tar = (folder: string, ...action: string[]): string[] => [
+    ...["tar", ...action, "-C", folder, ...args.extra_opts, ...args.exclude.map((each) => `--exclude=${each}`)],
     ...["--force-local", "-f", file, "--", ...args.include],
   ];
-  const files = linesOf(await host.output(tar("--list", "--show-transformed-names", "--quoting-style=literal"))).map(
-    (name) => name.replace(/^\/+/, ""),
-  );
-  const { stdout, stderr } = await host.run(tar("--diff"));
+  const files = linesOf(
+    await host.output(tar(args.dest, "--list", "--show-transformed-names", "--quoting-style=literal")),
+  ).map((name) => name.replace(/^\/+/, ""));
+  const { stdout, stderr } = await host.run(tar(args.dest, "--diff"));
   const isRoot = (await host.link.identity()).uid === 0;
   const kinds = [
     ...[
@@ -59,7 +67,11 @@ async function surveyTar(host: ModuleHost, file: string, args: Args): Promise<Su
   const differs = linesOf(stdout + stderr).some(
     (line) => kinds.some((kind) => line.includes(`: ${kind}`)) && !/^(tar: )?: /.test(line),
   );
-  return { files, differs, unpack: tar("--extract", ...(args.keep_newer ? ["--keep-newer-files"] : [])) };
+  return {
+    files,
+    differs,
+    unpack: (into) => tar(into, "--extract", ...(args.keep_newer ? ["--keep-newer-files"] : [])),
+  };
 }
 
 /** It is unpacked aside, since unzip cannot compare. */
@@ -83,18 +95,41 @@ async function surveyZip(host: ModuleHost, file: string, args: Args, aside: stri
     if (differs) break;
   }
   const files = [...entries].map(([name, { type }]) => (type === "directory" ? `${name}/` : name));
-  return { files, differs, unpack: unzip(args.dest, ...(args.keep_newer ? ["-u"] : [])) };
+  return { files, differs, unpack: (into) => unzip(into, ...(args.keep_newer ? ["-u"] : [])) };
 }
 
-async function unpack({ args, host, check }: ModuleContext<Args>, file: string, work: string): Promise<Result> {
+/** An archive that breaks off, or a disk that fills up, leaves the destination as it was. */
+async function install({ args, host, check }: ModuleContext<Args>, survey: Survey, isZip: boolean): Promise<unknown> {
+  const { dest } = args;
+  if (check || args.extra_opts.some((option) => IN_PLACE[isZip ? "zip" : "tar"].test(option)))
+    return host.change(survey.unpack(dest));
+  // unzip leaves a folder that is there already as it is.
+  const named = isZip ? [] : survey.files.filter((name) => name.endsWith("/"));
+  const merge = {
+    named: new Set(named.map((name) => posix.normalize(name).slice(0, -1))),
+    keepsNewer: args.keep_newer,
+  };
+  const isWritable = (await host.script(sh`[ -w ${dest} ]`)).rc === 0;
+  return host.inTemporaryFolder(
+    async (folder) => {
+      const aside = `${folder}/unpacked`;
+      await host.output(["mkdir", "--", aside]);
+      await host.output(survey.unpack(aside));
+      await mergeFolder(host, aside, dest, merge);
+    },
+    isWritable ? dest : undefined,
+  );
+}
+
+async function unpack(context: ModuleContext<Args>, file: string, work: string): Promise<Result> {
+  const { args, host, check } = context;
   const { rc, bytes } = await host.script(sh`head -c 2 -- ${file}`);
   if (rc !== 0) fail(`Source '${args.src}' does not exist, or cannot be read`);
   const isZip = bytes.toString() === "PK";
   if (!(await host.which(isZip ? "unzip" : "tar"))) fail(`the host needs ${isZip ? "unzip" : "tar"} for this archive`);
-  const { files, differs, unpack } = isZip
-    ? await surveyZip(host, file, args, `${work}/unpacked`)
-    : await surveyTar(host, file, args);
-  if (differs) await host.change(unpack);
+  const survey = isZip ? await surveyZip(host, file, args, `${work}/unpacked`) : await surveyTar(host, file, args);
+  const { files, differs } = survey;
+  if (differs) await install(context, survey, isZip);
   if (
     !(check && differs) &&
     [args.mode, args.owner, args.group, args.attributes, args.seuser, args.serole, args.setype, args.selevel].some(

@@ -8,11 +8,13 @@ import { onlyOneOf, textOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import { describeFile } from "../module/file-stat.ts";
 import { fetchTo, HTTP_PARAMETERS, nameFor, unlessSame } from "../module/http.ts";
+import { multipart } from "../module/multipart.ts";
 import * as p from "../module/parameters.ts";
 
 const CONTENT_TYPES = {
   json: "application/json",
   "form-urlencoded": "application/x-www-form-urlencoded",
+  "form-multipart": undefined,
   raw: undefined,
 };
 
@@ -42,7 +44,7 @@ export default defineModule({
     ...HTTP_PARAMETERS,
     method: p.fallback(p.text, "GET"),
     body: p.optional(p.data),
-    body_format: p.fallback(p.choice(["raw", "json", "form-urlencoded"]), "raw"),
+    body_format: p.fallback(p.choice(["raw", "json", "form-urlencoded", "form-multipart"]), "raw"),
     src: p.maybeText,
     remote_src: p.off,
     dest: p.maybePath,
@@ -72,7 +74,8 @@ export default defineModule({
         : args.remote_src
           ? ((await host.readBytes(src)) ?? fail(`${src} does not exist`))
           : task.readFile(task.findFile("files", src));
-    const body = args.body === undefined ? file : Buffer.from(encodeBody(args.body, args.body_format));
+    const form = args.body_format === "form-multipart" ? multipart(args.body, task) : undefined;
+    const body = form?.body ?? (args.body === undefined ? file : Buffer.from(encodeBody(args.body, args.body_format)));
     const hasType = Object.keys(args.headers).some((name) => name.toLowerCase() === "content-type");
     const type = CONTENT_TYPES[args.body_format] ?? (body && CONTENT_TYPES["form-urlencoded"]);
     const old = args.dest === undefined || args.force ? undefined : await host.stat(args.dest, { follow: true });
@@ -80,7 +83,8 @@ export default defineModule({
       ...(old?.type === "file" && unlessSame(old)),
       ...(type && !hasType && { "Content-Type": type }),
       ...(args.force && { "Cache-Control": "no-cache" }),
-      ...args.headers,
+      ...Object.fromEntries(Object.entries(args.headers).filter(([name]) => !(form && /^content-type$/i.test(name)))),
+      ...(form && { "Content-Type": form.type }),
     };
     const follows = policy === "safe" ? method === "GET" || method === "HEAD" : !policy.startsWith("no");
     const started = Date.now();

@@ -34,6 +34,7 @@ const schema = p.object({
   expires: p.optional(number()),
   force: p.off,
   remove: p.off,
+  local: p.onlyOff,
   generate_ssh_key: p.off,
   ssh_key_type: p.fallback(p.text, "rsa"),
   ssh_key_bits: p.maybeWhole,

@@ -1,18 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { output } from "zod/mini";
+import { array, type output } from "zod/mini";
 import { connectScript, NO_TOOL } from "../../hosts/probe.ts";
 import { onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail, type Result } from "../module/define.ts";
 import { pattern } from "../module/edit.ts";
 import type { ModuleHost } from "../module/host.ts";
 import * as p from "../module/parameters.ts";
+import { ANY_ADDRESS, addressesOf, TCP_STATES, tcpConnections } from "../module/tcp-table.ts";
 
 const schema = p.object({
   host: p.fallback(p.text, "127.0.0.1"),
   port: p.maybeWhole,
   path: p.maybePath,
   search_regex: p.maybeText,
-  state: p.fallback(p.choice(["started", "present", "stopped", "absent"]), "started"),
+  state: p.fallback(p.choice(["started", "present", "stopped", "absent", "drained"]), "started"),
+  exclude_hosts: p.maybeList,
+  active_connection_states: p.fallback(array(p.choice(TCP_STATES)), TCP_STATES.slice(0, 6)),
   timeout: p.fallback(p.whole, 300),
   connect_timeout: p.fallback(p.whole, 5),
   delay: p.fallback(p.whole, 0),
@@ -71,12 +74,28 @@ async function look(host: ModuleHost, args: Args, wanted: string | undefined): P
   );
 }
 
+async function isDrained(host: ModuleHost, args: Args): Promise<boolean> {
+  const own = await addressesOf(host, args.host);
+  const isAny = own.some((address) => ANY_ADDRESS.includes(address));
+  const excluded: string[] = [];
+  for (const name of args.exclude_hosts ?? []) excluded.push(...(await addressesOf(host, name)));
+  return !(await tcpConnections(host)).some(
+    ({ address, port, peer, state }) =>
+      port === args.port &&
+      (isAny || own.includes(address)) &&
+      args.active_connection_states.some((active) => active === state) &&
+      !excluded.includes(peer),
+  );
+}
+
 export default defineModule({
   args: schema,
   predicts: false,
   async run({ args, host, task }) {
     onlyOneOf(args, "port", "path");
     const { state, port = null, path = null, search_regex = null } = args;
+    if (path !== null && (state === "drained" || state === "stopped")) fail(`state=${state} is only for a port`);
+    if (args.exclude_hosts && state !== "drained") fail("exclude_hosts is only for state=drained");
     const started = Date.now();
     const pause = (seconds: number): Promise<void> => sleep(seconds * 1000, undefined, { signal: task.signal });
     const elapsed = (): number => Math.floor((Date.now() - started) / 1000);
@@ -94,13 +113,21 @@ export default defineModule({
     if (port === null && path === null) return pause(args.timeout).then(() => done());
     const awaitsEnd = state === "stopped" || state === "absent";
     while (elapsed() < args.timeout) {
-      const found = await look(host, args, awaitsEnd && port !== null ? undefined : args.search_regex);
-      if (awaitsEnd === !found) return done(found);
+      if (state === "drained") {
+        if (await isDrained(host, args)) return done();
+      } else {
+        const found = await look(host, args, awaitsEnd && port !== null ? undefined : args.search_regex);
+        if (awaitsEnd === !found) return done(found);
+      }
       await pause(args.sleep);
     }
     const subject = path === null ? `${args.host}:${port}` : `file ${path}`;
-    return fail(args.msg ?? `Timeout when waiting for ${subject}${awaitsEnd ? " to be gone" : ""}`, {
-      elapsed: elapsed(),
-    });
+    return fail(
+      args.msg ??
+        `Timeout when waiting for ${subject}${awaitsEnd ? " to be gone" : state === "drained" ? " to drain" : ""}`,
+      {
+        elapsed: elapsed(),
+      },
+    );
   },
 });

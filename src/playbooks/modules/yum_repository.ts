@@ -8,12 +8,13 @@ const each = <Schema>(names: string, schema: Schema): Record<string, Schema> =>
 const OPTIONS = {
   ...each("baseurl gpgkey exclude includepkgs", p.maybeList),
   ...each(
-    "async countme enabled enablegroups gpgcheck keepalive module_hotfixes protect repo_gpgcheck s3_enabled skip_if_unavailable sslverify",
+    "async countme enabled enablegroups gpgcheck keepalive module_hotfixes protect repo_gpgcheck s3_enabled skip_if_unavailable ssl_check_cert_permissions sslverify",
     p.maybeFlag,
   ),
   ...each(
     `bandwidth cost failovermethod gpgcakey http_caching include ip_resolve metadata_expire metalink mirrorlist mirrorlist_expire password
-    priority proxy proxy_password proxy_username retries sslcacert sslclientcert sslclientkey throttle timeout username`,
+    priority proxy proxy_password proxy_username retries sslcacert sslclientcert sslclientkey throttle timeout username
+    deltarpm_metadata_percentage deltarpm_percentage metadata_expire_filter ui_repoid_vars`,
     p.maybeText,
   ),
 };

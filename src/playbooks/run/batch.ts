@@ -6,6 +6,7 @@ import { SpecwaveError } from "../../core/errors.ts";
 import { maskText } from "../../core/secret.ts";
 import { type Block, type Play, type Role, type RoleStep, type Step, type Task, titleOf } from "../load/model.ts";
 import { TaskLoader } from "../load/tasks.ts";
+import { argumentSpecOf } from "./argspec.ts";
 import { Notifications } from "./handlers.ts";
 import { Inclusions } from "./includes.ts";
 import { runMeta } from "./meta.ts";
@@ -53,7 +54,7 @@ export class Batch {
 
   /** With the strategy `free`, this is called for each host by itself. */
   async runSections(hosts: Hosts, forcesHandlers: boolean): Promise<void> {
-    let alive = await this.#gatherFacts(hosts);
+    let alive = await this.#validateArguments(await this.#gatherFacts(hosts));
     for (const section of this.play.sections) {
       const passed = new Set(await this.#steps(section, alive, false));
       alive = (await this.flush(forcesHandlers ? alive : [...passed], false)).filter((host) => passed.has(host));
@@ -93,6 +94,18 @@ export class Batch {
     return due.length > 0 && isSelected(run, play, task.context)
       ? without(hosts, due, await this.#task(task, due, false))
       : hosts;
+  }
+
+  async #validateArguments(hosts: Hosts): Promise<Hosts> {
+    const { context, at } = this.play;
+    const spec = argumentSpecOf(this.run, this.play);
+    if (!spec) return hosts;
+    const fields = {
+      name: `Validating arguments against arg spec ${spec.name}`,
+      "ansible.builtin.validate_argument_spec": new Map([["argument_spec", spec.options]]),
+      tags: context.tags.length === 0 ? "always" : null,
+    };
+    return this.#steps([this.#loader.implicit(fields, context, at)], hosts, false);
   }
 
   async #steps(steps: readonly Step[], hosts: Hosts, isRescuable: boolean): Promise<Hosts> {
@@ -163,9 +176,8 @@ export class Batch {
       isHandler: context.isHandler,
       isInclude: action.type.startsWith("include_"),
     };
-    const isOnce =
-      (action.type === "module" && action.module.runsOnce) ||
-      attempt(() => first.flag(context.keywords.get("run_once")));
+    const isShared = attempt(() => first.flag(context.keywords.get("run_once")));
+    const isOnce = isShared || (action.type === "module" && action.module.runsOnce);
     const inclusions = heading.isInclude ? new Inclusions(this.#loader, task) : undefined;
     const throttle = attempt(() => first.number(context.keywords.get("throttle")));
     const throttled = pLimit(throttle && throttle >= 1 ? Math.floor(throttle) : Number.POSITIVE_INFINITY);
@@ -181,7 +193,8 @@ export class Batch {
     });
     run.variables.editInventory(run.inventoryEdits.splice(0));
     if (outcomes.some(({ status }) => status === "changed")) run.variables.forgetFiles();
-    if (isOnce) for (const host of hosts.slice(1)) outcomes[0]?.shareWith(host);
+    // Those that are elsewhere in the play, such as in a rescue, get the result too.
+    for (const host of isShared ? this.hosts : []) if (host !== hosts[0]) outcomes[0]?.shareWith(host);
     const lost = new Set(
       runners.filter((host, index) => !this.#account(task, host, outcomes[index] as Outcome, isRescuable, !inclusions)),
     );
@@ -226,19 +239,26 @@ export class Batch {
         run.count(host, "unreachable");
         run.unreachable.add(host);
         this.ended.add(host);
-      } else this.fail(host, task, outcome.stored(), isRescuable && !isLacking);
+      } else this.fail(host, task, outcome.stored(), isRescuable && !isLacking, outcome.isNotIncluded);
       if (isLacking) this.#beyondRescue.add(host);
       return false;
     }
     return true;
   }
 
-  fail(host: string, task: Task, result: Data, isRescued: boolean): void {
+  fail(host: string, task: Task, result: Data, isRescued: boolean, countsAsFailed = false): void {
     const { run } = this;
-    run.count(host, isRescued ? "rescued" : "failed");
+    run.count(host, isRescued && !countsAsFailed ? "rescued" : "failed");
     if (!isRescued) return void run.failed.add(host);
+    const written = (name: string): Data =>
+      task.keywords.get(name)?.data ?? task.context.keywords.get(name)?.data ?? null;
     const about = literalLayer({
-      name: task.name ?? "",
+      ...Object.fromEntries(
+        ["delegate_to", "ignore_errors", "loop", "notify", "register"].map((name) => [name, written(name)]),
+      ),
+      name: this.#nameOf(task, host) ?? "",
+      when: task.context.when.map(({ data }) => data),
+      vars: written("vars") ?? {},
       action: task.actionName,
       args: task.args,
       tags: task.context.tags.map(({ data }) => data),

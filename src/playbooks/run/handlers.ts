@@ -6,6 +6,8 @@ import { attempt } from "./task.ts";
 
 /** The handlers that each host of a batch has been notified of. */
 export class Notifications {
+  /** By host. A name is looked up at the flush, as a role that is used again until then brings its handlers again. */
+  readonly #names = new Map<string, Set<string>>();
   readonly #pending = new Map<Task, Set<string>>();
   /** For each name, until an include adds handlers. */
   readonly #matches = new Map<string, { readonly count: number; readonly handlers: readonly Task[] }>();
@@ -37,12 +39,16 @@ export class Notifications {
         throw new SpecwaveError(problem);
       this.run.observer.warn(problem.message);
     }
-    for (const handler of handlers)
-      this.#pending.set(handler, (this.#pending.get(handler) ?? new Set<string>()).add(host));
+    this.#names.set(host, (this.#names.get(host) ?? new Set<string>()).add(name));
   }
 
   /** Those of `hosts` that wait for this handler, and from now on no longer do. */
   take(handler: Task, hosts: readonly string[]): string[] {
+    for (const host of this.#names.size > 0 ? hosts : []) {
+      for (const each of [...(this.#names.get(host) ?? [])].flatMap((name) => this.#find(name)))
+        this.#pending.set(each, (this.#pending.get(each) ?? new Set<string>()).add(host));
+      this.#names.delete(host);
+    }
     const waiting = this.#pending.get(handler);
     return waiting?.size ? hosts.filter((host) => waiting.delete(host)) : [];
   }
@@ -70,17 +76,8 @@ export class Notifications {
     const distinct = listeners.filter(
       ({ own }, index) => !own || listeners.findIndex((other) => other.own === own) === index,
     );
-    const handlers = [...(named ? [named] : []), ...distinct].map(({ handler }) => this.#firstCopyOf(handler));
+    const handlers = [...(named ? [named] : []), ...distinct].map(({ handler }) => handler);
     this.#matches.set(name, { count: play.handlers.length, handlers });
     return handlers;
-  }
-
-  /** A role that is used again brings its handlers again, and one that waits already must not run twice. */
-  #firstCopyOf(handler: Task): Task {
-    const { file, line } = handler.at;
-    const waiting = [...this.#pending].find(
-      ([{ at }, hosts]) => hosts.size > 0 && at.file === file && at.line === line && at.column === handler.at.column,
-    );
-    return waiting?.[0] ?? handler;
   }
 }

@@ -39,7 +39,8 @@ export class Inclusions {
     const inclusion = this.#found.get(turn + request) ?? this.#loadOrFail(args, own);
     inclusion.hosts.push(call.host);
     this.#found.set(turn + request, inclusion);
-    return { changed: false };
+    if (this.task.action.type === "include_role") return { changed: false, include_args: args };
+    return { changed: false, include: fileOf(args, this.task.at) };
   };
 
   #loadOrFail(args: DataMap, loopVariables: readonly DataMap[]): Inclusion {

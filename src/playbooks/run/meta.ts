@@ -65,6 +65,8 @@ async function act(action: string, batch: Batch, { context, at }: Task, due: Hos
     }
   }
   if (action === "clear_host_errors") {
+    // Such a host is back for the next play.
+    for (const host of batch.hosts) if (run.failed.has(host)) batch.ended.add(host);
     for (const host of batch.about.allHosts) for (const out of [run.failed, run.unreachable]) out.delete(host);
   }
 }

@@ -15,7 +15,7 @@ import type { RunState } from "./state.ts";
 import { attempt } from "./task.ts";
 
 /** No answer is ever rendered, so each is `unsafe`. */
-const PROMPT_FIELDS = ["name", "prompt", "default", "private", "confirm", "encrypt", "salt", "unsafe"];
+const PROMPT_FIELDS = ["name", "prompt", "default", "private", "confirm", "encrypt", "salt", "salt_size", "unsafe"];
 const LINEAR = /^(linear|mitogen_linear)$/;
 export const STRATEGIES = /^(linear|free|host_pinned|mitogen_(linear|free|host_pinned))$/;
 
@@ -71,13 +71,16 @@ function batchesOf(hosts: readonly string[], sizes: readonly Data[], play: Play)
   return batches;
 }
 
+export const unknownPromptFields = (play: Play): string[] =>
+  oneOrMore(play.keywords.get("vars_prompt"))
+    .flatMap(({ data, at }) => [...entriesOf(data, "a prompt", at).keys()])
+    .filter((field) => !PROMPT_FIELDS.includes(field));
+
 /** Without a terminal, each takes its default. */
 async function promptForVariables(run: RunState, play: Play): Promise<void> {
   const evaluator = run.evaluator({ play, context: play.context });
   for (const { data, at } of oneOrMore(play.keywords.get("vars_prompt"))) {
     const fields = entriesOf(data, "a prompt", at);
-    const unknown = [...fields.keys()].find((field) => !PROMPT_FIELDS.includes(field));
-    if (unknown) throw new SpecwaveError({ at, message: `specwave's vars_prompt has no "${unknown}"` });
     const name = evaluator.text(fields.get("name")) ?? "";
     if (run.options.extraVars.has(name)) continue;
     const isPrivate = evaluator.flag(fields.get("private")) ?? true;
@@ -93,7 +96,9 @@ async function promptForVariables(run: RunState, play: Play): Promise<void> {
     const value = neverRendered(
       scheme
         ? hashPassword(String(answer), scheme, {
-            salt: evaluator.text(fields.get("salt")) ?? randomSalt(scheme, seeded(null)),
+            salt:
+              evaluator.text(fields.get("salt")) ??
+              randomSalt(scheme, seeded(null), evaluator.number(fields.get("salt_size"))),
           })
         : answer,
     );

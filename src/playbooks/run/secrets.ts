@@ -71,8 +71,12 @@ export class TaskSecrets {
   /** Notes the secrets in a value, and gives it as `sealed` does. */
   take(evaluated: Evaluated): Data {
     const data = sealed(evaluated);
-    if (evaluated.secret) this.#collect(data, false);
+    if (evaluated.secret) this.note(data);
     return data;
+  }
+
+  note(data: Data): void {
+    this.#collect(data, false);
   }
 
   mask(text: string): string {

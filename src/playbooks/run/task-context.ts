@@ -71,6 +71,7 @@ export function taskContext(
     },
     jobResult: (id) => run.jobs.get(id)?.result,
     hide: (text) => secrets.add(text),
+    holdsSecret: (text) => secrets.mask(text) !== text,
     warn: (message) => run.observer.warn(secrets.mask(message)),
     ask: async (question, { hidden = false } = {}) => options.ask?.(secrets.mask(question), hidden),
   };

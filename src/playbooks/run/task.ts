@@ -28,6 +28,8 @@ export interface Outcome {
   readonly isIgnored: boolean;
   /** It failed for what specwave lacks, so no `rescue` may hide that. */
   readonly isLacking: boolean;
+  /** An include could not load its file. Even where that is rescued, the recap counts it as failed. */
+  readonly isNotIncluded: boolean;
   readonly notifies: readonly string[];
   /** Gives another host the result and the facts, as `run_once` does. */
   shareWith(host: string): void;
@@ -47,8 +49,21 @@ const CENSORED = {
 const GATHER_HINT = "gather facts before this task; the manual's page on playbooks lists those that specwave lacks";
 const SKIPPED = { changed: false, skipped: true, skip_reason: "Conditional result was False" };
 
-const statusOf = ({ unreachable, failed, skipped, changed }: Result): Status =>
-  unreachable ? "unreachable" : failed ? "failed" : skipped ? "skipped" : changed ? "changed" : "ok";
+/** `failed_when` has the last word, even on a task that has run out of tries. */
+function hasFailed({ failed, failed_when_result: verdict, results }: Result): boolean {
+  return (
+    Boolean(failed) &&
+    verdict !== false &&
+    !(Array.isArray(results) && results.some(isExcused) && !results.some(hasFailed))
+  );
+}
+
+const isExcused = (item: Result | null): boolean => item?.failed_when_result === false;
+
+function statusOf(result: Result): Status {
+  const { unreachable, skipped, changed } = result;
+  return unreachable ? "unreachable" : hasFailed(result) ? "failed" : skipped ? "skipped" : changed ? "changed" : "ok";
+}
 
 /** Adds what Ansible adds to any module's result. */
 function completed(result: Result): Result {
@@ -78,6 +93,7 @@ export class HostTask {
   readonly #notifies = new Set<string>();
   #started = performance.now();
   #isLacking = false;
+  #isNotIncluded = false;
   /** The results that only say what specwave lacks, and so are shown despite `no_log`. */
   readonly #lacks = new WeakSet<Result>();
   /** These are read for each item, and the last reading stands for the whole loop. */
@@ -116,7 +132,16 @@ export class HostTask {
     this.#report(result, { isIgnored, isSummary });
     const notifies = status === "changed" ? [...this.#notifies] : [];
     const shareWith = (other: string): void => this.#shared.forEach((effect) => void effect(other));
-    return { status, result, isIgnored, isLacking: this.#isLacking, notifies, shareWith, stored };
+    return {
+      status,
+      result,
+      isIgnored,
+      isLacking: this.#isLacking,
+      isNotIncluded: this.#isNotIncluded,
+      notifies,
+      shareWith,
+      stored,
+    };
   }
 
   async #loop(loop: NonNullable<Task["loop"]>, outer: Evaluator): Promise<Result> {
@@ -177,16 +202,18 @@ export class HostTask {
     return textOf(this.#secrets.masked(shown));
   }
 
-  async #once(evaluator: Evaluator): Promise<Result> {
+  async #once(outer: Evaluator): Promise<Result> {
     const { run, task, host } = this;
     const { keywords, when } = task.context;
+    const delegate = attempt(() => delegateOf(keywords.get("delegate_to"), outer));
+    const evaluator = delegate === undefined ? outer : outer.with(new Map(), { delegate });
     // Where `no_log` cannot be worked out, hiding is the safe reading.
     this.#isHidden = attempt(() => evaluator.flag(keywords.get("no_log")) ?? run.hidesAll) ?? true;
     this.#delegate = undefined;
     try {
       const falsehood = evaluator.firstFalse(when);
       if (falsehood) return { ...SKIPPED, false_condition: falsehood.data };
-      this.#delegate = delegateOf(keywords.get("delegate_to"), evaluator);
+      this.#delegate = delegate ?? delegateOf(keywords.get("delegate_to"), outer);
       const check = this.#isCheck(evaluator);
       const call: Call = {
         run,
@@ -202,10 +229,12 @@ export class HostTask {
       const result = await this.#tries(call);
       this.#isUnpredicted =
         check && result.skipped === true && task.action.type === "module" && !task.action.module.printsResult;
-      if (result.failed || result.unreachable) this.#readIgnoring(this.#withResult(evaluator, result), result);
+      if (hasFailed(result) || result.unreachable) this.#readIgnoring(this.#withResult(evaluator, result), result);
       else this.#keep(result, call);
-      if (result.changed)
-        for (const name of asList(evaluator.value(keywords.get("notify"))).flat()) this.#notifies.add(String(name));
+      // When one item of a loop changes something, each item that ran notifies its handlers.
+      const notified = (): Data | undefined => evaluator.value(keywords.get("notify"));
+      for (const name of asList(result.changed ? notified() : task.loop && attempt(notified)).flat())
+        this.#notifies.add(String(name));
       return result;
     } catch (error) {
       return this.#failure(error, evaluator);
@@ -228,12 +257,15 @@ export class HostTask {
     const retries = Math.max(0, evaluator.number(task.keywords.get("retries")) ?? (until.length > 0 ? 3 : 0));
     for (let attempts = 1; ; attempts++) {
       call.diffs.length = 0;
+      call.effects.length = 0;
       const result = this.heading.isInclude ? await perform() : completed(await perform());
       if (result.unreachable) return result;
       if (retries > 0) result.attempts = attempts;
-      if (!result.skipped) this.#judge(result, evaluator);
-      if (retries === 0 || result.skipped) return result;
-      if (until.length > 0 ? !this.#withResult(evaluator, result).firstFalse(until) : !result.failed) return result;
+      const after = this.#withFindings(call, result);
+      if (!result.skipped) this.#judge(result, after);
+      // A preview does not wait for what it cannot predict.
+      if (retries === 0 || (result.skipped && run.options.isPreview)) return result;
+      if (until.length > 0 ? !this.#withResult(after, result).firstFalse(until) : !result.failed) return result;
       if (attempts > retries) return { ...result, attempts: retries, failed: true };
       run.observer.retrying?.(this.heading, host, retries - attempts + 1);
       await sleep(Math.max(0, evaluator.number(task.keywords.get("delay")) ?? 5) * 1000, undefined, {
@@ -256,6 +288,16 @@ export class HostTask {
         return;
       }
     }
+  }
+
+  /** A task's own conditions see the facts and the variables that it has just found. */
+  #withFindings({ evaluator, effects }: Call, { ansible_facts: found }: Result): Evaluator {
+    const { keywords, action } = this.task;
+    if (!found || !["until", "changed_when", "failed_when"].some((name) => keywords.has(name))) return evaluator;
+    if (effects.length > 0 && action.type === "module") return evaluator.with(found as DataMap);
+    return evaluator.with(
+      this.run.variables.factLayerWith(this.host, this.#secrets.stored(fromPlain(found)) as DataMap),
+    );
   }
 
   #withResult(evaluator: Evaluator, result: Result): Evaluator {
@@ -286,7 +328,8 @@ export class HostTask {
     if (!(error instanceof SpecwaveError)) throw error;
     this.#isLacking ||= error instanceof Lacking;
     this.#isHidden ||= attempt(() => evaluator.flag(this.task.context.keywords.get("no_log")) ?? false) ?? true;
-    if (!(error instanceof NotIncluded)) this.#readIgnoring(evaluator, {});
+    if (error instanceof NotIncluded) this.#isNotIncluded = true;
+    else this.#readIgnoring(evaluator, {});
     const placed = error.problems.map((problem) => ({
       ...problem,
       at: problem.at ?? this.task.at,

@@ -17,6 +17,7 @@ import { Layers } from "../../ansible/variables/layers.ts";
 import { hostLayers, projectVariables } from "../../ansible/variables/magic.ts";
 import { type Data, type DataMap, fromPlain, mapAt, neverRendered } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
+import { tryFindProgram } from "../../core/exec.ts";
 import { mapStrings } from "../../core/yaml/tags.ts";
 import type { AnsibleVersion } from "../../jinja/builtin.ts";
 import { RenderError } from "../../jinja/errors.ts";
@@ -24,6 +25,7 @@ import { oneOrMore } from "../load/keywords.ts";
 import { asList, type Context, type Keywords, type Play, type Role, type Written } from "../load/model.ts";
 import type { Project } from "../load/project.ts";
 import { ancestorsOf, dependenciesOf } from "../load/roles.ts";
+import { filetree } from "./filetree-lookup.ts";
 import type { PlayOptions } from "./options.ts";
 import { urlLookup } from "./url-lookup.ts";
 
@@ -32,6 +34,8 @@ export interface Viewpoint {
   readonly play: Play;
   readonly context: Context;
   readonly host?: string;
+  /** The host that the task runs on, if it is another. */
+  readonly delegate?: string;
   /** Over all others, such as a loop's item. */
   readonly own?: readonly DataMap[];
   /** Where `with_first_found` looks. */
@@ -89,6 +93,7 @@ export class RunVariables {
   readonly #ofRole = new WeakMap<Role, RoleLayers>();
   readonly #ofPlay = new WeakMap<Play, RoleLayers & { readonly count: number }>();
   readonly #files = new Map<string, DataMap>();
+  readonly #edits: ((tree: HostTree) => void)[] = [];
   #base: Inventory;
   #current: View | undefined;
 
@@ -102,6 +107,7 @@ export class RunVariables {
     this.release = options.release ?? "2.20";
     this.#plugins = new Plugins(this.release);
     this.#plugins.register("lookup", "url", urlLookup, { replace: true });
+    for (const name of ["filetree", "community.general.filetree"]) this.#plugins.lookups.set(name, filetree);
     for (const [kind, name, plugin] of options.plugins ?? [])
       this.#plugins.register(kind, name, plugin, { replace: true });
     this.#injectsFacts = config.getBoolean("defaults", "inject_facts_as_vars", "ANSIBLE_INJECT_FACT_VARS") ?? true;
@@ -114,6 +120,8 @@ export class RunVariables {
       ansible_skip_tags: options.skipTags,
       ansible_limit: options.limit,
       ansible_inventory_sources: options.inventorySources,
+      ansible_config_file: config.file ?? null,
+      ansible_playbook_python: tryFindProgram("python3") ?? "/usr/bin/python3",
     });
   }
 
@@ -121,13 +129,18 @@ export class RunVariables {
     return this.#in(folder).inventory;
   }
 
+  /** What `add_host` and `group_by` have added stays. */
   replaceInventory(inventory: Inventory): void {
     this.#base = inventory;
     this.#current = undefined;
+    this.editInventory(this.#edits.splice(0));
   }
 
   editInventory(edits: readonly ((tree: HostTree) => void)[]): void {
-    if (edits.length > 0) this.replaceInventory(this.#base.edited((tree) => edits.forEach((edit) => void edit(tree))));
+    if (edits.length === 0) return;
+    this.#edits.push(...edits);
+    this.#base = this.#base.edited((tree) => edits.forEach((edit) => void edit(tree)));
+    this.#current = undefined;
   }
 
   /** A task may have written a template or a file of variables. */
@@ -149,31 +162,41 @@ export class RunVariables {
     const state = this.#stateOf(host);
     state.facts = facts ? new Map([...state.facts, ...facts]) : new Map();
     const cached = facts && this.#ofInventory(host, folder).findLast((layer) => layer.has("ansible_facts"));
-    const named = [...state.facts].map(
-      ([name, value]) => [String(name).replace(/^ansible_(?!local$)/, ""), value] as const,
-    );
-    const injected = [...state.facts].filter(
+    state.factLayer = this.#factLayer(state.facts, cached);
+    this.#current?.engine.forgetHost(host);
+  }
+
+  /** The variables that these facts would give a host. */
+  factLayerWith(host: string, facts: DataMap): DataMap {
+    return this.#factLayer(facts, this.#stateOf(host).factLayer);
+  }
+
+  #factLayer(facts: DataMap, earlier: DataMap | undefined): DataMap {
+    const named = [...facts].map(([name, value]) => [String(name).replace(/^ansible_(?!local$)/, ""), value] as const);
+    const injected = [...facts].filter(
       ([name]) => (this.#injectsFacts || name === "ansible_local") && !RESERVED_FACT.test(String(name)),
     );
-    state.factLayer = new Map([
+    return new Map([
       ...injected,
-      ["ansible_facts", new Map([...(cached ? mapAt(cached, "ansible_facts") : []), ...named])],
+      ["ansible_facts", new Map([...(earlier ? mapAt(earlier, "ansible_facts") : []), ...named])],
     ]);
-    this.#current?.engine.forgetHost(host);
+  }
+
+  hasLookup(name: string): boolean {
+    return this.#plugins.lookups.has(name);
   }
 
   hasGathered(host: string): boolean {
     return this.#stateOf(host).facts.has("module_setup");
   }
 
-  at({ play, context, host, own = [], subfolder }: Viewpoint): TaskVariables {
+  at({ play, context, host, delegate, own = [], subfolder }: Viewpoint): TaskVariables {
     const { engine, magic } = this.#in(play.folder);
     const [shared, role] = [this.#playLayers(play), this.#roleLayers(context.role)];
     const state = host === undefined ? undefined : this.#stateOf(host);
     const inventory = host === undefined ? [] : this.#ofInventory(host, play.folder);
     const { stack } = this.options;
     const below = [
-      this.#lowestFor(context),
       ...shared.defaults,
       ...role.defaults,
       ...(stack?.defaults ?? []),
@@ -199,6 +222,16 @@ export class RunVariables {
     ];
     const folders = foldersOf(context);
     above.push(new Map([["ansible_search_path", [...new Set([...folders, play.folder])].map(neverRendered)]]));
+    const lowest = this.#lowestFor(context);
+    const reached =
+      delegate === undefined ? [...below, ...above] : [...this.#ofInventory(delegate, play.folder), extra];
+    below.unshift(
+      new Map([
+        ...lowest,
+        ...connectionVariables(delegate ?? host, [lowest, ...reached], delegate !== undefined),
+        ["environment", context.environment.map(({ data }) => data)],
+      ]),
+    );
     const open = (layers: readonly DataMap[]): TaskVariables => {
       const maps = this.project.mergesMaps ? [this.project.combine(layers)] : layers;
       const pair = { hostName: host, host: NO_LAYERS, play: new Layers(maps), search: { folders, subfolder } };
@@ -244,7 +277,8 @@ export class RunVariables {
     const { login } = this.options;
     const { config } = this.project;
     const layer = fromPlain({
-      ...{ ansible_facts: {}, ansible_local: {}, environment: [] },
+      ...{ ansible_facts: {}, ansible_local: {}, ansible_shell_executable: "/bin/sh", ansible_pipelining: true },
+      ansible_timeout: login.timeout ?? Number(config.get("defaults", "timeout", "ANSIBLE_TIMEOUT") ?? 10),
       ansible_user:
         keywords.get("remote_user")?.data ?? login.user ?? config.get("defaults", "remote_user", "ANSIBLE_REMOTE_USER"),
       ansible_port: keywords.get("port")?.data,
@@ -278,7 +312,7 @@ export class RunVariables {
       const own = isKnown
         ? hostLayers(host, inventory)
         : [inventory.ownVariables("group", "all"), literalLayer({ inventory_hostname: host })];
-      layers = [literalLayer({ ansible_host: host }), ...own];
+      layers = own;
       hosts.set(host, layers);
     }
     return layers;
@@ -362,6 +396,26 @@ export class RunVariables {
     this.#ofRole.set(role, layers);
     return layers;
   }
+}
+
+/**
+ * A host's address, port and user under both their names, for where no variable gives them. In a delegated task, they
+ * are those of the delegate.
+ */
+function connectionVariables(name: string | undefined, layers: readonly DataMap[], isDelegate: boolean): DataMap {
+  const find = (variable: string): Data | undefined => layers.findLast((layer) => layer.has(variable))?.get(variable);
+  const variables: DataMap = new Map();
+  for (const setting of name === undefined ? [] : ["host", "port", "user"]) {
+    const names = [`ansible_ssh_${setting}`, `ansible_${setting}`];
+    const data =
+      names.map(find).find((each) => each !== undefined) ?? (setting === "host" ? neverRendered(name ?? "") : null);
+    // A template may ask for the other name, and a delegate's needs the delegate's own variables.
+    const isTemplate = typeof data === "string" && holdsJinja(data);
+    if (data !== null && !(isTemplate && (isDelegate || names.some((each) => data.includes(each)))))
+      for (const each of names) variables.set(each, data);
+    else if (setting === "host") variables.set("ansible_host", neverRendered(name ?? ""));
+  }
+  return variables;
 }
 
 function foldersOf({ role, files }: Context): string[] {

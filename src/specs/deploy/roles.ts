@@ -9,6 +9,7 @@ import { writeAtomically } from "../../core/files.ts";
 import { excerpt, type Host, type RunContext, timeStep } from "../../hosts/host.ts";
 import type { PlannedRoles } from "../../model/play.ts";
 import type { Connection } from "../../model/service.ts";
+import { handOver } from "../../playbooks/hand-over.ts";
 import { openRun, problemOf } from "../../playbooks/in-graph.ts";
 import { PlaybookLoader } from "../../playbooks/load/playbook.ts";
 import { EXIT, runPlaybooks } from "../../playbooks/runner.ts";
@@ -67,9 +68,7 @@ export async function noteRoles(roles: Roles, hosts: readonly Reached[], context
   if (first === undefined) return [];
   const more = others.length > 0 ? `, and ${others.length} more` : "";
   const missing = tryFindProgram("ansible-playbook") ? "" : ", which is not installed";
-  return [
-    `its roles go to ansible-playbook${missing}, and see neither \`service\` nor the stack's variables: ${first}${more}`,
-  ];
+  return [`its roles go to ansible-playbook${missing}: ${first}${more}`];
 }
 
 /** Runs Ansible roles on a batch of hosts. */
@@ -93,20 +92,17 @@ export function runRoles(roles: Roles, hosts: readonly Host[], context: RunConte
 }
 
 async function withAnsible(
-  { names, inventory }: Roles,
+  { names, inventory, setting = { inventory } }: Roles,
   hosts: readonly Host[],
   { root, signal, vaultIds = [] }: RunContext,
   message: string,
 ): Promise<void> {
   // Ansible looks for roles, plugins and group_vars beside the playbook, so it must lie in the project's root.
   const playbook = join(root, `.specwave-roles-${randomUUID()}.yml`);
-  writeAtomically(playbook, JSON.stringify(playsFor(names, hosts)));
+  const { flags, keywords } = handOver(setting, root);
+  writeAtomically(playbook, JSON.stringify(playsFor(names, hosts).map((play) => ({ ...play, ...keywords }))));
   try {
-    const args = [
-      ...inventory.map((source) => `--inventory=${source}`),
-      ...vaultIds.map((id) => `--vault-id=${id}`),
-      playbook,
-    ];
+    const args = [...flags, ...vaultIds.map((id) => `--vault-id=${id}`), playbook];
     const env = { ANSIBLE_NOCOLOR: "1", ANSIBLE_HOST_PATTERN_MISMATCH: "error" };
     const { code, stdout, stderr } = await exec("ansible-playbook", args, { cwd: root, env, signal });
     if (code !== 0) throw new SpecwaveError({ message, notes: [...excerpt(stdout), ...excerpt(stderr)] });
