@@ -15,6 +15,12 @@ const REFERENCE = /(?<![\w.)$])(\$\w*)?((?:\.\w+)+|\.)?/g;
 const TAKES_WHOLE =
   /\b(to(Yaml|Json|PrettyJson|RawJson|Toml)\w*|range|keys|index|get|dig|hasKey|omit|pick)\b|tplvalues/;
 
+const NAMED_KEY = /\b(hasKey|get|index)\s+(\$\w*(?:\.\w+)*|(?:\.\w+)+)\s+"(\w+)"/g;
+
+/** A key that is written out opens only that key. Otherwise one `hasKey` would let any misspelling beside it pass. */
+const withKeysAsFields = (action: string): string =>
+  action.replace(NAMED_KEY, (_, verb, map, key) => `${verb === "hasKey" ? "" : verb} ${map}.${key}`);
+
 /** Follows `with` and variables within one file. What a named template does with its argument is not seen. */
 export function usesIn(template: string): ValuesUse[] {
   const uses: ValuesUse[] = [];
@@ -28,7 +34,8 @@ export function usesIn(template: string): ValuesUse[] {
     return start ? [...start, ...steps] : undefined;
   }
 
-  for (const [, action = ""] of template.matchAll(ACTION)) {
+  for (const [, written = ""] of template.matchAll(ACTION)) {
+    const action = withKeysAsFields(written);
     if (action.startsWith("/*")) continue;
     const [, assigned, code = ""] = /^(?:(\$\w+)\s*:?=)?(.*)$/s.exec(action.replace(TEXT, '""')) ?? [];
     const paths = [...code.matchAll(REFERENCE)]

@@ -44,6 +44,7 @@ resources: { requests: { cpu: 1 } }
 "odd key": x
 `,
     "templates/a.yaml": `{{ with .Values.image }}{{ .digest }}{{ end }}{{ $.Values.hidden.deep | quote }}
+{{- if hasKey .Values.image "registry" }}{{ index $.Values.image "mirror" }}{{ end }}
 {{- $r := .Values.resources }}{{ toYaml $r }}{{ toYaml .Values | sha256sum }}{{/* .Values.comment */}}`,
   });
   assert.deepEqual(fields, [
@@ -57,6 +58,8 @@ resources: { requests: { cpu: 1 } }
     "Image.tag: string",
     "Image.pull: boolean",
     "Image.digest: SetValue",
+    "Image.registry: SetValue",
+    "Image.mirror: SetValue",
     "Resources.requests: AValuesResourcesRequests",
     "Resources.*",
     "ResourcesRequests.cpu: string | number",
