@@ -131,7 +131,7 @@ export function taskResults(target: object, key: UnitKey, registration: Registra
   return lazily<Omit<TaskResults, "unit">>(target, {
     stdout() {
       keepOutputOf.add(key);
-      return whenReady(registration, ({ stdout }) => stdout ?? UNKNOWN);
+      return whenReady(registration, ({ readOutput }) => readOutput?.() ?? UNKNOWN);
     },
   });
 }

@@ -72,7 +72,7 @@ export interface RegisteredUnit extends Pick<UnitHead, "engine">, Pick<UnitConte
   readonly program?: FromProgram;
   readonly hosts?: string[];
   readonly arePortsSecret?: boolean;
-  readonly stdout?: pulumi.Output<string>;
+  readOutput?(): pulumi.Output<string>;
 }
 
 /** Reads a part of the planned unit. What it returns is not secret unless it says so. */
@@ -166,10 +166,10 @@ export async function registerUnit(
   const trigger = pulumi
     .all([resource.__unit, unit.digest])
     .apply(([record = "{}", digest]): string => JSON.parse(record).trigger ?? digest);
-  const command = registerCommand(unit.key, name, read, trigger, folders, { parent: resource });
+  const { command, readOutput } = registerCommand(unit.key, name, read, trigger, folders, { parent: resource });
   return {
     ...unit,
-    stdout: command.stdout,
+    readOutput,
     resources: Promise.resolve([resource, command]),
     wasReached: () => isKnown(command.stdout),
   };

@@ -129,6 +129,11 @@ export const printed = new Task("print", { run: 'echo "$A"', environment: { A: h
     assert.deepEqual(seen.match(/.{0,60}(-canary|\b48213\b)/g), null);
     assert.ok(!seen.includes(privateKey.split("\n")[2]));
 
+    program.write(`${body("canary")}
+const late = new Task("late", { run: 'echo "$A"', environment: { A: hide("late-canary") } });
+export const lost = new Task("after", { run: "echo done", needs: [late] }).stdout.apply(() => late.stdout);`);
+    await program.bareFails("up --yes --skip-preview", /task late: its `stdout` is read too late to be kept/);
+
     program.write(`new Release("api@NS", { chart, historyLimit: pulumi.secret("many-canary") });`);
     const { text } = await program.bareFails(
       "up --yes --skip-preview",
