@@ -5,7 +5,7 @@ import { secret } from "../core/secret.ts";
 import { saysSecret } from "../core/secret-names.ts";
 import { findUnit } from "../graph/select.ts";
 import type { Unit } from "../model/unit.ts";
-import { typedAsByHelm } from "../releases/build/helm-sets.ts";
+import { parseHelmSet, typedAsByHelm } from "../releases/build/helm-sets.ts";
 
 export interface Override {
   /** The release's identity. */
@@ -38,7 +38,12 @@ export function resolveFlags(flags: readonly string[], units: readonly Pick<Unit
   });
 }
 
+/** A list as Helm writes it. One with quotes is JSON, which stays text. */
+const LIST = /^\{[^{}"]+\}$/;
+
 export function toOverride({ id, path, text }: Setting): Override {
-  const value = typedAsByHelm(text);
+  const [[, list] = []] = LIST.test(text) ? parseHelmSet(`list=${text}`, typedAsByHelm) : [];
+  // A comma needs no backslash here, but those who know Helm write one.
+  const value = list ?? typedAsByHelm(text.replaceAll("\\,", ","));
   return { id, path, value: path.split(".").some(saysSecret) && value !== null ? secret(value) : value };
 }

@@ -60,6 +60,9 @@ describe("a stack's charts", { ...requires("helm", "git"), concurrency: 2 }, () 
       { password: "hunter22" },
       { tag: "string 1.10,a=b:c int64" },
     ]);
+    const tagOf = async (text) => (await dataOf(root, "web", "--set", `web:tag=${text}`))[1].tag;
+    assert.equal(await tagOf("{1,a\\,b}"), "slice [1 a,b] int64");
+    assert.equal(await tagOf("a\\,b"), "string a,b int64");
     await fails(root, /no release "wbe".*did you mean "web"/s, "manifests", "--set", "wbe:tag=1");
     await fails(root, /--set takes UNIT:PATH=VALUE/, "build", "--set", "tag=1");
     const { code, stderr } = await specwave(root, ["build", "-e", "tag=1"]);
