@@ -138,6 +138,84 @@ describe("a helmfile project", {
     assert.doesNotThrow(unrendered({ condition: "off.enabled" }));
   });
 
+  test("a need is met in its own file, through a release that is off, or not at all if a selector leaves it out", async () => {
+    const root = tempProject({
+      ...CHART,
+      ...stackFor(),
+      "helmfile.yaml": `helmfiles:
+- { path: each.yaml.gotmpl, values: [{ context: one, mid: { enabled: false } }] }
+- { path: each.yaml.gotmpl, values: [{ context: two, mid: { enabled: false } }], selectors: [name!=gone] }
+- { path: each.yaml.gotmpl, values: [{ context: one, mid: { enabled: true } }], selectors: [name=mid] }
+`,
+      "each.yaml.gotmpl": `helmDefaults: { kubeContext: {{ .Values.context }} }
+releases:
+- { name: gone, namespace: x, chart: ./chart }
+- { name: db, namespace: x, chart: ./chart }
+- { name: mid, namespace: x, chart: ./chart, needs: [db], condition: mid.enabled }
+- { name: app, namespace: x, chart: ./chart, needs: [mid, gone] }
+`,
+    });
+    const { units } = await planIn(root);
+    const needs = units.map(({ id, needs }) => `${id}: ${needs.map(({ unit }) => unit.slice(8)).sort()}`);
+    assert.deepEqual(needs.sort(), [
+      "app@x@one: db@x@one,gone@x@one",
+      "app@x@two: app@x@one,db@x@one,gone@x@one",
+      "db@x@one: ",
+      "db@x@two: app@x@one,db@x@one,gone@x@one",
+      "gone@x@one: ",
+      "mid@x@one: app@x@two,db@x@one,db@x@two",
+    ]);
+  });
+
+  test("the last release can be switched off, and each file has its own meaning of a repository's name", async () => {
+    const file = (name) => `environments: { default: { values: [{ ${name}: { enabled: {{ .Values.is }} } }] } }
+---
+repositories: [{ name: charts, url: "http://127.0.0.1:1/${name}" }]
+releases: [{ name: ${name}, chart: charts/app, version: 1.0.0, condition: ${name}.enabled }]
+`;
+    const planWith = (is) => {
+      const [a, b] = ["a", "b"].map((name) => file(name).replace("{{ .Values.is }}", is));
+      return planIn(tempProject({ ...stackFor(), "helmfile.d/a.yaml": a, "helmfile.d/b.yaml": b }));
+    };
+    assert.deepEqual(
+      (await planWith(true)).units.map(({ chart }) => chart.repository.url),
+      ["http://127.0.0.1:1/a", "http://127.0.0.1:1/b"],
+    );
+    assert.deepEqual((await planWith(false)).units, []);
+  });
+
+  test(
+    "what is gone when helmfile ends is refused: a cleaned-up chart, and a remote file's folder",
+    requires("git"),
+    async () => {
+      const source = tempProject({
+        ...CHART,
+        "sub.yaml": "releases: [{ name: far, chart: ./chart, hooks: [{ events: [presync], command: ls }] }]",
+      });
+      initRepository(source);
+      const around = (file) =>
+        `[{ events: [prepare], command: touch, args: [${file}] }, { events: [cleanup], command: rm, args: [${file}] }]`;
+      const root = tempProject({
+        ...CHART,
+        ...chartFiles({}, {}, "other"),
+        ...stackFor(),
+        "helmfile.yaml": `helmfiles: ["git::file://localhost${source}@sub.yaml?ref=main"]
+releases:
+- { name: changed, chart: ./chart, hooks: ${around("chart/made.txt")} }
+- { name: kept, chart: ./other, hooks: ${around("made.txt")} }
+`,
+      });
+      const { problems } = await planIn(root).catch((error) => error);
+      assert.deepEqual(
+        problems.map(({ message }) => message),
+        [
+          "release far: a hook on presync in a remote helmfile is not supported",
+          "release changed: a cleanup hook that changes or deletes the chart ./chart is not supported",
+        ],
+      );
+    },
+  );
+
   test("a secret from a release's env or a store is kept out of values, errors and arguments", async (t) => {
     t.after(setEnv({ FOR_DB: "canary-of-variable" }));
     const fetched = '"ref+file://secret.yaml#/token" | fetchSecretValue';

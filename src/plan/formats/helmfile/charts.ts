@@ -10,7 +10,8 @@ import { vendorChart } from "../../../helm/charts/vendor.ts";
 import type { PlannedRepository } from "../../../model/release.ts";
 import { planRepository, type Repositories } from "../../../releases/build/repositories.ts";
 import { repositoryFieldsSchema } from "../../../releases/build/schema.ts";
-import { valuesOf } from "./stand-ins.ts";
+import type { Helmfile } from "./run.ts";
+import { sumOfFolder, valuesOf } from "./stand-ins.ts";
 import { type StateFile, type StateRepository, settingOf } from "./state.ts";
 import type { Found } from "./values.ts";
 
@@ -39,29 +40,40 @@ function planned(repository: StateRepository, state: StateFile, root: string, at
   return planRepository(name, validate(repositoryFieldsSchema, fromPlain(settings), at), { root, at });
 }
 
-/** Helm keeps one list of repositories, so each file may use those of the others. */
+/** Helm keeps one list of repositories, to which each file adds in its turn. So a later file's count last of all. */
+function listedFor(state: StateFile, states: readonly StateFile[]): StateFile[] {
+  const next = states.indexOf(state) + 1;
+  return [...states.slice(next), ...states.slice(0, next)];
+}
+
+/** The repositories that each file's releases can use. */
 export function repositoriesOf(
   states: readonly StateFile[],
   root: string,
   locate: (state: StateFile) => Origin,
-): Repositories {
-  const entries = states.flatMap((state) =>
+): Map<StateFile, Repositories> {
+  const entriesOf = (state: StateFile) =>
     (state.repositories ?? [])
       .filter(isSupported)
-      .map((each) => [each.name, planned(each, state, root, locate(state))] as const),
+      .map((each) => [each.name, planned(each, state, root, locate(state))] as const);
+  const own = new Map(states.map((state) => [state, entriesOf(state)]));
+  return new Map(
+    states.map((state) => [state, Object.fromEntries(listedFor(state, states).flatMap((each) => own.get(each) ?? []))]),
   );
-  return Object.fromEntries(entries);
 }
 
 export interface ChartReading {
   readonly root: string;
   readonly states: readonly StateFile[];
   readonly repositories: Repositories;
-  /** Where helmfile has put what it fetched. */
-  readonly cacheFolder: string;
+  readonly helmfile: Helmfile;
 }
 
-async function localChart({ release, at }: Found, path: string, { root, cacheFolder }: ChartReading): Promise<string> {
+async function localChart(
+  { release, call, at }: Found,
+  path: string,
+  { root, helmfile }: ChartReading,
+): Promise<string> {
   const label = describeUrl(release.chart.replace(/^\w+::/, ""));
   if (isFolder(path) && !existsSync(join(path, "Chart.yaml"))) {
     throw new SpecwaveError({
@@ -70,8 +82,14 @@ async function localChart({ release, at }: Found, path: string, { root, cacheFol
       hint: "give it a Chart.yaml, and put the manifests in its templates/",
     });
   }
-  const isFetched = path.startsWith(`${cacheFolder}/`);
-  return `./${isFetched ? await vendorChart(root, { checkout: cacheFolder, path, label, at }) : relative(root, path)}`;
+  if (call.chartSum && call.chartSum !== (await sumOfFolder(path))) {
+    throw new SpecwaveError({
+      at,
+      message: `release ${release.name}: a cleanup hook that changes or deletes the chart ${label} is not supported`,
+      hint: "take that hook out: the chart is read after helmfile has ended",
+    });
+  }
+  return `./${helmfile.hasFetched(path) ? await vendorChart(root, { checkout: helmfile.cacheFolder, path, label, at }) : relative(root, path)}`;
 }
 
 /** The address without its login and its query, but with the ref. */
@@ -97,7 +115,7 @@ export async function chartFor(
   const setting = (field: string): unknown => settingOf(state, release, field);
   const isOci = release.chart.startsWith("oci://");
   if (!isOci && /::|:\/\//.test(release.chart)) {
-    const fetched = [release.chartPath, call.chart].find((path) => path?.startsWith(`${reading.cacheFolder}/`));
+    const fetched = [release.chartPath, call.chart].find((path) => path && reading.helmfile.hasFetched(path));
     return {
       chart: { name: await localChart(found, fetched ?? refuse("a chart at this kind of address"), reading) },
       repositories,
@@ -106,10 +124,13 @@ export async function chartFor(
   }
   const path = resolve(state.folder, release.chart);
   const alias = isOci ? "" : (release.chart.split("/")[0] ?? "");
-  const declared = states.flatMap((each) => each.repositories ?? []).findLast(({ name }) => name === alias);
+  const declared = listedFor(state, states)
+    .flatMap((each) => each.repositories ?? [])
+    .findLast(({ name }) => name === alias);
   if (
     !isOci &&
-    (existsSync(join(path, "Chart.yaml")) || (!declared && (existsSync(path) || /^[./]|^[^/]*$/.test(release.chart))))
+    (existsSync(join(path, "Chart.yaml")) ||
+      (!declared && (call.chartSum || existsSync(path) || /^[./]|^[^/]*$/.test(release.chart))))
   )
     return { chart: { name: await localChart(found, path, reading) }, repositories };
   if (declared && !isSupported(declared))

@@ -10,7 +10,7 @@ import type { Found } from "./values.ts";
 
 /** helmfile runs these two itself, each time that it reads the project. */
 const ON_READING = ["prepare", "cleanup"];
-const AROUND_A_CHANGE = ["presync", "postsync"] as const;
+export const AROUND_A_CHANGE = ["presync", "postsync"] as const;
 
 export const unsupportedEvents = (hooks: readonly StateHook[] = []): string[] =>
   hooks.flatMap(({ events = [] }) => events).filter((event) => ![...ON_READING, ...AROUND_A_CHANGE].includes(event));

@@ -17,7 +17,7 @@ import { locator, type Stack } from "../../stack.ts";
 import { chartFor, repositoriesOf } from "./charts.ts";
 import { syncHooksFor } from "./hooks.ts";
 import { patchesFor } from "./patches.ts";
-import { type Listed, listReleases, needsOf, releaseLocator, withCalls } from "./releases.ts";
+import { isSwitchedOff, type Listed, listReleases, needsOf, releaseLocator, withCalls } from "./releases.ts";
 import { Helmfile } from "./run.ts";
 import { Secrecy } from "./secrecy.ts";
 import {
@@ -26,6 +26,7 @@ import {
   plannedFor,
   refuseSecretArguments,
   unsupportedIn,
+  unsupportedInFetched,
   unsupportedInRemoval,
 } from "./settings.ts";
 import { parseCalls } from "./stand-ins.ts";
@@ -75,13 +76,16 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
   const states = parseStates(await helmfile.run([...flags, "build"]));
   const repositories = repositoriesOf(states, root, (state) => releaseLocator(root, state)());
   const written = listReleases(root, states, environment);
-  // A setting that is refused below may be what makes helmfile fail here.
-  const output = await helmfile.run([...flags, "template", "--skip-deps"]).catch((error: unknown) => {
-    throwIfAny(
-      written.filter(({ release }) => release.installed !== false && !release.condition).flatMap(unsupportedIn),
-    );
-    throw error;
-  });
+  const mayFindNone = written.length > 0 && written.every(isSwitchedOff);
+  const hooks = states.flatMap((state) => [state, ...(state.releases ?? [])]).flatMap((each) => each.hooks ?? []);
+  const sumsCharts = hooks.some(({ events }) => events?.includes("cleanup"));
+  const output = await helmfile
+    .run([...flags, "template", "--skip-deps"], { mayFindNone, sumsCharts })
+    .catch((error: unknown) => {
+      // A setting that is refused below may be what has made helmfile fail.
+      throwIfAny(written.filter((each) => !isSwitchedOff(each)).flatMap(unsupportedIn));
+      throw error;
+    });
   const listed = withCalls(written, parseCalls(output), locator(stack.data, stack.at)(["helmfile"]));
   const on = listed.filter((each): each is Listed & Found => each.call !== undefined);
   const off = listed.filter(({ id }) => !on.some((each) => each.id === id));
@@ -89,6 +93,7 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
 
   const gatherer = new Gatherer();
   gatherer.add(on.flatMap(unsupportedIn));
+  gatherer.add(on.filter(({ state }) => helmfile.hasFetched(state.path)).flatMap(unsupportedInFetched));
   gatherer.add(uninstalled.flatMap(unsupportedInRemoval));
   gatherer.add(
     checkIdentities(
@@ -101,7 +106,12 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
     await gatherer.attemptAsync(async () => {
       const { id, at, release } = found;
       refuseSecretArguments(found, secrecy);
-      const source = await chartFor(found, { root, states, repositories, cacheFolder: helmfile.cacheFolder });
+      const source = await chartFor(found, {
+        root,
+        states,
+        repositories: repositories.get(found.state) ?? {},
+        helmfile,
+      });
       const data = fromPlain({ ...configFor(found, root), chart: source.chart, failFast }) as DataMap;
       const syncHooks = await syncHooksFor(found, { helmfile, secrecy, root, environment });
       releases.push({

@@ -42,7 +42,7 @@ export function listReleases(root: string, states: readonly StateFile[], environ
   });
 }
 
-function isSwitchedOff({ state, release: { installed, condition } }: Listed): boolean {
+export function isSwitchedOff({ state, release: { installed, condition } }: Listed): boolean {
   if (installed === false) return true;
   return Boolean(condition) && valueAt(state.renderedvalues, ...String(condition).split(".")) !== true;
 }
@@ -53,7 +53,9 @@ export function withCalls(listed: readonly Listed[], calls: readonly HelmCall[],
   for (const call of calls) {
     const [namespace, context] = ["--namespace", "--kube-context"].map((flag) => valuesOf(call, flag)[0]?.value);
     const id = identityOf(call.name, namespace, context);
-    const candidates = listed.filter((each) => each.id === id && each.release.installed !== false);
+    const same = listed.filter((each) => each.id === id && each.release.installed !== false);
+    // A file that is included twice, with other values, lists its releases twice.
+    const candidates = same.every(isSwitchedOff) ? same : same.filter((each) => !isSwitchedOff(each));
     const [only] = candidates;
     if (!only || candidates.length > 1) {
       const message = only
@@ -79,24 +81,31 @@ export function withCalls(listed: readonly Listed[], calls: readonly HelmCall[],
   return listed.map((each) => ({ ...each, call: paired.get(each) }));
 }
 
-/** helmfile deploys one file after another, so a release also follows those of the file before its own. */
-export function needsOf({ state, release, id }: Listed, all: readonly Listed[], on: readonly Listed[]): NeedsConfig {
-  const before = on
-    .slice(
-      0,
-      on.findIndex((each) => each.state === state),
-    )
-    .at(-1)?.state;
-  const earlier = on.filter((each) => each.state === before).map((each) => [each.id, { optional: true }]);
-  const named = (release.needs ?? []).flatMap((need) => {
+/** helmfile looks for a need in the release's own file, where a selector may have left it out. */
+function namedBy({ state, release }: Listed, all: readonly Listed[]): Listed[] {
+  const upToItsFile = all.slice(0, all.findLastIndex((each) => each.state === state) + 1);
+  return (release.needs ?? []).flatMap((need) => {
     const [name = "", namespace = "", ...context] = need.split("/").reverse();
-    const isMeant = ({ release: other }: Listed): boolean =>
-      other.name === name &&
-      (other.namespace ?? "") === namespace &&
-      (other.kubeContext ?? "") === context.toReversed().join("/");
-    const meant = all.filter(isMeant);
-    if (meant.length === 0) return [[identityOf(name, namespace, context.toReversed().join("/")), {}]];
-    return meant.filter((each) => each.call && each.id !== id).map((each) => [each.id, {}]);
+    const written = identityOf(name, namespace, context.toReversed().join("/"));
+    const meant = upToItsFile.filter(({ id, release: other }) =>
+      [id, identityOf(other.name, other.namespace, other.kubeContext)].includes(written),
+    );
+    const own = meant.filter((each) => each.state === state);
+    return own.length > 0 ? own : meant;
   });
-  return { releases: Object.fromEntries([...earlier, ...named]) };
+}
+
+/** A release also follows those of the file before its own, and what a need that is off would have followed. */
+export function needsOf(listed: Listed, all: readonly Listed[], on: readonly Listed[]): NeedsConfig {
+  const first = on.findIndex(({ state }) => state === listed.state);
+  const before = on[first - 1]?.state;
+  const earlier = on.filter(({ state }) => state === before);
+  const named = namedBy(listed, all);
+  const reached = new Set(named);
+  for (const each of reached) for (const next of each.call ? [] : namedBy(each, all)) reached.add(next);
+  const entries = (needs: readonly Listed[], options: { optional?: true }) =>
+    needs.filter(({ call, id }) => call && id !== listed.id).map(({ id }) => [id, options]);
+  return {
+    releases: Object.fromEntries([...entries([...earlier, ...reached], { optional: true }), ...entries(named, {})]),
+  };
 }

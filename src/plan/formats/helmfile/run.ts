@@ -12,7 +12,7 @@ import { withPlugin } from "../../../helm/plugin.ts";
 import { SourceCache } from "../../../sources/cache.ts";
 import { openSource } from "../../../sources/open.ts";
 import type { Secrecy } from "./secrecy.ts";
-import { writeStandIns } from "./stand-ins.ts";
+import { SUMS_CHARTS, writeStandIns } from "./stand-ins.ts";
 
 const INSTALL = "install helmfile 1.3 or newer from https://github.com/helmfile/helmfile/releases, and put it on PATH";
 /** helmfile's exit code when it finds no release. */
@@ -26,6 +26,14 @@ function errorLines(stderr: string): string[] {
   const end = rest.findIndex((line) => !/^\s+line \d+: /.test(line));
   const cause = lines.slice(0, Math.max(0, start)).filter((line) => /^(failed|could not|env )/.test(line));
   return [first, ...rest.slice(0, end < 0 ? undefined : end), ...cause.slice(0, 1)].map((line) => line.trim());
+}
+
+interface RunOptions {
+  readonly cwd?: string;
+  readonly input?: string;
+  readonly mayFindNone?: boolean;
+  /** Has each call of Helm's say what its chart's folder held. */
+  readonly sumsCharts?: boolean;
 }
 
 /** One reading of a project, with a private folder for all that helmfile writes. */
@@ -49,6 +57,9 @@ export class Helmfile {
     this.standIns = writeStandIns(join(this.folder, "bin"));
     mkdirSync(join(this.folder, "tmp"));
   }
+
+  /** What helmfile has fetched is gone when the reading ends. */
+  hasFetched = (path: string): boolean => path.startsWith(`${this.cacheFolder}/`);
 
   /** Gives the path of a new private file. */
   write(suffix: string, content: string): string {
@@ -96,7 +107,7 @@ export class Helmfile {
   }
 
   /** Gives what helmfile printed. */
-  run(args: readonly string[], { cwd = this.root, input }: { cwd?: string; input?: string } = {}): Promise<string> {
+  run(args: readonly string[], { cwd = this.root, input, mayFindNone, sumsCharts }: RunOptions = {}): Promise<string> {
     const answer = (_: string, [, path = ""]: readonly string[]): Promise<Buffer> => this.decrypt(path);
     return withPlugin({ name: "secrets", type: "cli/v1", version: "4.6.0", answer }, async (plugins) => {
       const temporary = join(this.folder, "tmp");
@@ -108,11 +119,12 @@ export class Helmfile {
         HELMFILE_UPGRADE_NOTICE_DISABLED: "1",
         HELMFILE_DEBUG: undefined,
         HELMFILE_LOG_LEVEL: undefined,
+        [SUMS_CHARTS]: sumsCharts ? "1" : undefined,
       };
       const all = ["--quiet", "--no-color", "--sequential-helmfiles", ...this.standIns, ...args];
       log.debug(`helmfile ${args.join(" ")}`);
       const { code, stdout, stderr } = await exec(this.program, all, { cwd, env, input });
-      if (code !== 0) throw this.failure(code, stderr);
+      if (code !== 0 && !(mayFindNone && code === NO_RELEASES)) throw this.failure(code, stderr);
       return stdout;
     });
   }

@@ -4,7 +4,7 @@ import { type Problem, SpecwaveError } from "../../../core/errors.ts";
 import type { ReleaseConfig } from "../../../model/config.ts";
 import type { Labels } from "../../../model/unit.ts";
 import type { BuiltRelease } from "../../../releases/build/declare.ts";
-import { unsupportedEvents } from "./hooks.ts";
+import { AROUND_A_CHANGE, unsupportedEvents } from "./hooks.ts";
 import type { Secrecy } from "./secrecy.ts";
 import { type StateRelease, settingOf } from "./state.ts";
 import type { Found } from "./values.ts";
@@ -52,6 +52,19 @@ export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Prob
     ...unsupportedEvents(release.hooks).map((event) => `a hook on ${event}`),
   ];
   return asked.map((what) => refusal({ release, at }, what));
+}
+
+/** These run in their file's folder, and that of a fetched file is gone by then. */
+export function unsupportedInFetched({ state, release, at }: Found): Problem[] {
+  const events = AROUND_A_CHANGE.filter((event) => release.hooks?.some(({ events }) => events?.includes(event)));
+  const asked = [
+    ...events.map((event) => `a hook on ${event}`),
+    ...(settingOf(state, release, "postRenderer") ? ["a postRenderer"] : []),
+  ];
+  return asked.map((what) => ({
+    ...refusal({ release, at }, `${what} in a remote helmfile`),
+    hint: "bring that file into the project, as a copy or a git submodule",
+  }));
 }
 
 /** Of a release that is to be uninstalled, only the hooks around that matter. One may be what saves its data. */

@@ -2,9 +2,17 @@
 // helmfile asked for. So its values, `set`s and patches are read exactly as the real programs would get them.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { exec } from "../../../core/exec.ts";
 
 const MARK = "specwave-call";
 const PATCHES = "specwave-patches";
+export const SUMS_CHARTS = "SPECWAVE_SUMS_CHARTS";
+const SUM = "specwave-sum";
+const sumOf = (folder: string): string =>
+  `(cd "${folder}" && find -L . -type f ! -path '*/.git/*' -exec cksum {} + | LC_ALL=C sort | cksum) 2>/dev/null`;
+
+export const sumOfFolder = async (path: string): Promise<string> =>
+  (await exec("/bin/sh", ["-c", sumOf("$0"), path])).stdout.trim();
 
 // A call is one line, since helmfile passes on what `helm template` prints. For a release with patches it first has
 // the chart rendered into a folder, then patched by Kustomize, and then renders the result as a chart.
@@ -32,6 +40,7 @@ for argument; do
 done
 call=$({
   case $3 in "$TMPDIR"/chartify*) grep -rh ${PATCHES} "$3" ;; esac
+  [ -z "$${SUMS_CHARTS}" ] || case $3 in "$TMPDIR"/*) ;; *) echo "${SUM} $( ${sumOf("$3")} )" ;; esac
   for argument; do
     printf '\\0%s\\0' "$argument"
     case $previous in
@@ -69,6 +78,8 @@ export interface HelmCall {
   readonly flags: readonly { readonly flag: string; readonly value: string; readonly file: Buffer | null }[];
   /** `kustomization.yaml` and the patches that it lists, by path. */
   readonly patchFiles: ReadonlyMap<string, string>;
+  /** `sumOfFolder` of the chart at the time of the call, if that was asked for. */
+  readonly chartSum?: string;
 }
 
 const fieldsOf = (base64: string): string[] => Buffer.from(base64, "base64").toString().split("\0");
@@ -81,15 +92,16 @@ function pairsOf(fields: readonly string[]): [string, string][] {
 
 export function parseCalls(output: string): HelmCall[] {
   return [...output.matchAll(new RegExp(`^${MARK} (\\S+)$`, "gm"))].map(([, call = ""]) => {
-    const [patches = "", ...rest] = fieldsOf(call);
+    const [head = "", ...rest] = fieldsOf(call);
     const [, [name = ""] = [], [chart = ""] = [], ...args] = pairsOf(rest);
     const flags = args.slice(1).map(([value, file], index) => ({
       flag: args[index]?.[0] ?? "",
       value,
       file: file.includes("!") ? null : Buffer.from(file, "base64"),
     }));
-    const packed = new RegExp(`${PATCHES}: "?([\\w+/=]*)`).exec(patches)?.[1] ?? "";
-    return { name, chart, flags, patchFiles: new Map(pairsOf(fieldsOf(packed))) };
+    const packed = new RegExp(`${PATCHES}: "?([\\w+/=]*)`).exec(head)?.[1] ?? "";
+    const chartSum = new RegExp(`${SUM} (.+)`).exec(head)?.[1];
+    return { name, chart, flags, chartSum, patchFiles: new Map(pairsOf(fieldsOf(packed))) };
   });
 }
 

@@ -46,6 +46,7 @@ interface Document {
   readonly helmDefaults?: Readonly<Record<string, unknown>>;
   readonly repositories?: readonly StateRepository[];
   readonly releases?: readonly StateRelease[];
+  readonly hooks?: readonly StateHook[];
   readonly namespace?: string;
   readonly kubeContext?: string;
   /** The environment's values. */
