@@ -31,6 +31,8 @@ export interface Family {
   readonly pods: readonly KubeObject[];
   /** The workload, and a Deployment's newest ReplicaSet. */
   readonly owners: readonly KubeObject[];
+  /** A StatefulSet's pods of an earlier template, which it replaces only once they are ready. */
+  readonly outdated?: readonly KubeObject[];
 }
 
 function isOfPresentTemplate(pod: KubeObject, workload: KubeObject): boolean {
@@ -62,10 +64,12 @@ export async function familyOf(client: KubeClient, live: KubeObject): Promise<Fa
   ]);
   const revisionOf = ({ metadata }: KubeObject): unknown => metadata.annotations?.["deployment.kubernetes.io/revision"];
   const owners = [live, ...sets.filter((set) => isOwnedBy(set, [live]) && revisionOf(set) === revisionOf(live))];
-  const present = pods.filter(
-    (pod) => isOwnedBy(pod, owners) && isOfPresentTemplate(pod, live) && !pod.metadata.deletionTimestamp,
-  );
-  return { pods: present.map((pod) => ({ ...pod, apiVersion: "v1", kind: "Pod" })), owners };
+  const owned = pods
+    .filter((pod) => isOwnedBy(pod, owners) && !pod.metadata.deletionTimestamp)
+    .map((pod) => ({ ...pod, apiVersion: "v1", kind: "Pod" }));
+  const isPresent = (pod: KubeObject): boolean => isOfPresentTemplate(pod, live);
+  const outdated = live.kind === "StatefulSet" ? owned.filter((pod) => !isPresent(pod)) : [];
+  return { pods: owned.filter(isPresent), owners, outdated };
 }
 
 /** All of a workload's pods, of whatever template. A CronJob's are those of its Jobs. */

@@ -117,6 +117,54 @@ describe("watching a deploy", requires(...RELEASE_TOOLS), () => {
       assert.equal(await app.get("jobs", "migrate"), undefined);
     });
 
+    test("a Job that restarts in place deletes its pod when it gives up, and its log is shown all the same", async () => {
+      const pod = { restartPolicy: "OnFailure", nodeName: "rig" };
+      const app = release({
+        job: batch("seed", { tag: "hang", log: "no such table", pod, spec: { backoffLimit: 2 } }),
+      });
+      const install = failureOf(app.up());
+      const crashed = (restartCount) => ({
+        phase: "Running",
+        containerStatuses: [{ ...waiting("CrashLoopBackOff").containerStatuses[0], restartCount }],
+      });
+      await app.setPodStatus("seed", crashed(1));
+      await app.awaits(/1 restarts/);
+      await app.setPodStatus("seed", crashed(2));
+      // The Job says that it has failed only when its pod has stopped.
+      const { metadata } = await eventually(async () => {
+        const [each] = (await app.get("pods", "")).items;
+        return !each ? { metadata: {} } : each.metadata.deletionTimestamp && each;
+      });
+      if (metadata.name) await app.kubectl("delete", "pod", metadata.name, "--force", "--ignore-not-found");
+      assert.match(await install, /BackoffLimitExceeded.*log of seed-\S+\/main:\n +no such table/s);
+      assert.deepEqual((await app.get("pods", "")).items, []);
+    });
+
+    test("a deadline that a Deployment missed earlier does not fail the revision that mends it", async () => {
+      const web = workload("web", { tag: "hang" }).replace("replicas: 1", "replicas: 1\n  progressDeadlineSeconds: 1");
+      const app = release({ web, map: annotatedMap("settings", {}, { tag: `t${TAG}` }) });
+      await assert.rejects(app.up({ sets: { tag: "1" } }), /ProgressDeadlineExceeded/);
+      const { conditions } = (await app.get("deployments", "web")).status;
+      const saidAt = Date.parse(conditions.find(({ type }) => type === "Progressing").lastUpdateTime);
+      await eventually(() => Date.now() > saidAt + 2000);
+      app.events.length = 0;
+      await Promise.all([
+        app.up({ sets: { tag: "2" } }),
+        app.awaits(/pod web-\S+: Pending/).then(() => app.setPodStatus("web", READY)),
+      ]);
+    });
+
+    test("a StatefulSet that waits for its old, crashing pod names that pod", async () => {
+      const app = release({ db: workload("db", { tag: TAG }).replace("kind: Deployment", "kind: StatefulSet") });
+      await assert.rejects(app.up({ sets: { tag: "fail" } }), /keeps crashing/);
+      await Promise.all([
+        app.up({ sets: { tag: "2" } }),
+        app
+          .awaits(/old pod db-0: .*CrashLoopBackOff.*or you delete it/)
+          .then(() => app.kubectl("delete", "pod", "db-0")),
+      ]);
+    });
+
     test("a Job's failed pod is no error while the Job has tries left", async () => {
       const annotations = { "helm.sh/hook": "pre-install" };
       const app = release({ hook: batch("seed", { tag: "hang", annotations, spec: { backoffLimit: 1 } }) });

@@ -21,6 +21,7 @@ const STALL_SECONDS = 600;
 const LOOK_CLOSER_MS = 1000;
 const MOST_PODS = 5;
 const MOST_EVENTS = 10;
+const STUCK = "the rollout waits until it is ready, or you delete it";
 
 /** The object's own status says that it has failed, so Helm will see that too. */
 export class ReportedFailure extends StepFailure {}
@@ -46,7 +47,7 @@ export class Tracker {
     private readonly target: Target,
   ) {
     const { nelm, sinceMs, isRetry, mayRetry } = target;
-    this.judge = new Judge(watch, target.role);
+    this.judge = new Judge(watch, target);
     this.errors = new ErrorCount({
       nelm,
       sinceMs,
@@ -132,10 +133,18 @@ export class Tracker {
     return this.live?.kind === "Pod" ? [] : this.family.pods.filter(lackOf).slice(0, MOST_PODS);
   }
 
+  private podRows(): Row[] {
+    const stuck = (this.family.outdated ?? []).filter(lackOf).slice(0, MOST_PODS);
+    return [
+      ...this.unreadyPods().map((pod): Row => [`pod ${pod.metadata.name}`, podStatus(pod)]),
+      ...stuck.map((pod): Row => [`old pod ${pod.metadata.name}`, `${podStatus(pod)}; ${STUCK}`]),
+    ];
+  }
+
   private async showProgress(text: string): Promise<void> {
     const { progress } = this.watch;
     const { key } = this.target;
-    const pods = this.unreadyPods().map((pod): Row => [`  pod ${pod.metadata.name}`, podStatus(pod)]);
+    const pods = this.podRows().map(([name, state]): Row => [`  ${name}`, state]);
     const stages = this.family.pods.map((pod) => {
       const ready = containerStatuses(pod).filter((each) => valueAt(each, "ready"));
       return `${pod.metadata.name} ${valueAt(pod, "spec", "nodeName")} ${valueAt(pod, "status", "phase")} ${ready.length}`;
@@ -202,7 +211,7 @@ export class Tracker {
     const all = this.live?.kind === "Pod" ? [this.live] : pods;
     const worst = all.find((pod) => podStatus(pod).includes("exit code")) ?? all[0];
     const log = worst && role !== "external" ? await this.watch.logs.describe(worst, nelm) : [];
-    const statuses = pods.map((pod) => `pod ${pod.metadata.name}: ${podStatus(pod)}`);
+    const statuses = this.podRows().map((row) => row.join(": "));
     const details = [...statuses, ...warnings.slice(-MOST_EVENTS), ...log];
     return [`${key}: ${this.lack.text}`, ...details.map((line) => `  ${line}`)];
   }
