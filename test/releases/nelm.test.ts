@@ -113,6 +113,7 @@ function counter({ born = 1, annotations, isLenient = false, isRetry = false } =
     return errors.total;
   };
 }
+const FOR_NELM = { annotations: { "werf.io/weight": "1" } };
 const waiting = (reason, restartCount = 0) => ({ restartCount, state: { waiting: { reason } } });
 const event = (uid, reason, message, count, first, last = first) => {
   return {
@@ -143,9 +144,12 @@ test("errors are counted once each, and only since the object was applied", () =
     [1, 1, 2],
   );
   assert.equal(counter()(waiting("CreateContainerConfigError"), [event("pod", "FailedScheduling", "", 9, 1)]), 0);
-  assert.equal(counter()({}, [event("web", "FailedCreate", "quota", 4, 1)]), 4);
+  assert.equal(counter(FOR_NELM)({}, [event("web", "FailedCreate", "quota", 4, 1)]), 4);
   assert.equal(
-    counter()({}, [event("web", "FailedCreate", "quota", 40, -600, -60), event("web", "FailedDelete", "", 4, 1)]),
+    counter(FOR_NELM)({}, [
+      event("web", "FailedCreate", "quota", 40, -600, -60),
+      event("web", "FailedDelete", "", 4, 1),
+    ]),
     0,
   );
   assert.equal(counter()({ restartCount: 2 }, [event("pod", "Unhealthy", "Liveness probe failed", 6, 1)]), 2);
@@ -168,13 +172,20 @@ test("a pod that the same revision left gets one more start, and any other old p
 
 test("a readiness probe counts only after its grace, and not for a chart that was not written for nelm", () => {
   const failing = (count, last) => [event("pod", "Unhealthy", "Readiness probe failed: 503", count, 2, last)];
-  const look = counter();
+  const look = counter(FOR_NELM);
   assert.deepEqual([look({}, failing(3, 22)), look({}, failing(4, 32)), look({}, failing(5, 42))], [0, 1, 2]);
   assert.equal(
     counter({ annotations: { "werf.io/ignore-readiness-probe-fails-for-main": "5m" } })({}, failing(9, 90)),
     0,
   );
-  assert.equal(counter({ isLenient: true })({}, failing(9, 90)), 0);
+  assert.equal(counter()({}, failing(9, 90)), 0);
+});
+
+test("a plain workload may be refused its pods for a while, and a refusal that has passed is no error", () => {
+  const refused = [event("web", "FailedCreate", "quota", 12, 2, 9)];
+  const errorsOf = (look) => [10, 60, 100].map((seconds) => look({}, refused, seconds));
+  assert.deepEqual(errorsOf(counter()), [0, 0, 12]);
+  assert.deepEqual(errorsOf(counter({ born: 10 })), [0, 0, 0]);
 });
 
 test("a Job's container may crash only if the Job says how often, and says nothing to nelm", () => {

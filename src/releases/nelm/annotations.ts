@@ -50,6 +50,11 @@ export class NelmAnnotations {
     this.all = new Map(entries.map(([key, value]) => [key, String(value ?? "")]));
   }
 
+  /** Whether the object was written for nelm, and so for all of its rules. */
+  get hasAny(): boolean {
+    return [...this.all.keys()].some((key) => NELM_ANNOTATION.test(key));
+  }
+
   /** `name` is without `werf.io/`. */
   text(name: string): string | undefined {
     return this.all.get(`werf.io/${name}`) || undefined;

@@ -10,6 +10,8 @@ import { hasNelmAnnotations, type NelmAnnotations } from "../../nelm/annotations
 const CANNOT_PULL = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
 /** The kubelet first tries again after this long. For a pull, the pod's status need not show that it did. */
 const BACK_OFF_MS = 10_000;
+/** How long a controller may be refused its pods: a webhook may be starting, or old pods may still hold a quota. */
+const REFUSED_MS = { first: 20_000, later: 90_000 };
 
 export interface Counting {
   readonly nelm: NelmAnnotations;
@@ -17,7 +19,7 @@ export interface Counting {
   readonly sinceMs: number;
   /** The revision before had the same objects and failed, so the pods that it left are this one's too. */
   readonly isRetry?: boolean;
-  /** nelm's annotations are off, so a Job's container may crash, and a pod may be slow to get ready. */
+  /** nelm's annotations are off, so a Job's container may crash. */
   readonly isLenient: boolean;
   /** See `asksForRetries`. */
   readonly mayRetry?: boolean;
@@ -65,7 +67,7 @@ export class ErrorCount {
   }
 
   take(live: KubeObject, { pods, owners }: Family, events: readonly KubeEvent[], nowMs: number): void {
-    const { sinceMs, isRetry, isLenient, mayRetry } = this.counting;
+    const { nelm, sinceMs, isRetry, isLenient, mayRetry } = this.counting;
     const isJob = live.kind === "Job";
     for (const pod of pods) {
       // As under nelm, a Job's failed pod is no error. The Job makes another, or says itself that it has failed.
@@ -87,9 +89,16 @@ export class ErrorCount {
     }
     for (const event of eventsOf(events, owners)) {
       const { reason } = event;
-      if (reason.includes("Failed") && !/^(FailedDelete|RecreatingFailedPod)$/.test(reason))
-        this.takeEvent(event, sinceMs, reason);
+      const isError = reason.includes("Failed") && !/^(FailedDelete|RecreatingFailedPod)$/.test(reason);
+      if (isError && (nelm.hasAny || this.hasLasted(event, live, pods, nowMs))) this.takeEvent(event, sinceMs, reason);
     }
+  }
+
+  /** A controller tries again many times a second, so a hitch that passes by itself would use up any budget. */
+  private hasLasted({ uid, lastMs }: KubeEvent, live: KubeObject, pods: readonly KubeObject[], nowMs: number): boolean {
+    const newest = Math.max(0, ...pods.map(({ metadata }) => timeOf(metadata.creationTimestamp)));
+    const limit = live.metadata.generation === 1 ? REFUSED_MS.first : REFUSED_MS.later;
+    return lastMs > newest && this.growth(`${uid} after ${newest}`, nowMs) >= limit;
   }
 
   private note(key: string, count: number, cause: string): void {
@@ -117,7 +126,7 @@ export class ErrorCount {
   }
 
   private takeCrashes(pod: KubeObject, container: Json, isNew: boolean, events: readonly KubeEvent[]): void {
-    const { nelm, sinceMs, isLenient } = this.counting;
+    const { nelm, sinceMs } = this.counting;
     const name = valueAt(container, "name");
     const key = `${pod.metadata.uid} ${name}`;
     const restarts = Number(valueAt(container, "restartCount") ?? 0);
@@ -135,7 +144,8 @@ export class ErrorCount {
     else if (probed(/^(Liveness|Startup) probe/).length > 0)
       this.note(key, since(restarts), `a probe has restarted the container ${name}`);
 
-    if (isLenient || valueAt(container, "ready")) return;
+    // Kubernetes lets a readiness probe fail for as long as a start takes, and plain charts count on that.
+    if (!nelm.hasAny || valueAt(container, "ready")) return;
     const spec = listAt(podSpecOf(pod), "containers").find((each) => valueAt(each, "name") === name);
     const grace = nelm.seconds(`ignore-readiness-probe-fails-for-${name}`) ?? graceOf(spec);
     const started = timeOf(valueAt(container, "state", "running", "startedAt") ?? pod.metadata.creationTimestamp);
