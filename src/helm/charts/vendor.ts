@@ -1,10 +1,10 @@
 // Brings a chart that was fetched to a temporary folder into the project's working folder, where it is a local chart.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { type Origin, SpecwaveError } from "../../core/errors.ts";
 import { replaceFolder, writeAtomically } from "../../core/files.ts";
 import { sha256 } from "../../core/hash.ts";
-import { type ChartFolder, readChartFolder } from "./folder.ts";
+import { type ChartFolder, isArchive, readChartFolder } from "./folder.ts";
 
 export const VENDORED = ".specwave/charts";
 
@@ -20,10 +20,19 @@ export interface Fetched {
   readonly at: Origin;
 }
 
+function vendorArchive(root: string, bytes: Buffer): string {
+  const copy = join(VENDORED, `${sha256(bytes).slice(0, 16)}.tgz`);
+  writeAtomically(join(root, copy), bytes);
+  return copy;
+}
+
 /** Gives the copy's path from `root`, which depends on nothing but the chart's files. */
 export async function vendorChart(root: string, { checkout, path, label, at }: Fetched): Promise<string> {
-  if (!existsSync(join(path, "Chart.yaml")))
+  const isPacked = isArchive(checkout, path) && isInside(realpathSync(checkout), realpathSync(path));
+  if (!isPacked && !existsSync(join(path, "Chart.yaml")))
     throw new SpecwaveError({ at, message: `${label} is not a chart: it has no Chart.yaml` });
+  writeAtomically(join(root, VENDORED, ".gitignore"), "*\n");
+  if (isPacked) return vendorArchive(root, readFileSync(path));
   const folders = withLinked(readChartFolder(checkout, path, at));
   let top = path;
   while (!folders.every((folder) => isInside(top, folder.path))) top = dirname(top);
@@ -41,7 +50,6 @@ export async function vendorChart(root: string, { checkout, path, label, at }: F
 
   const digest = sha256(JSON.stringify(files.map(([file, bytes]) => [relative(top, file), sha256(bytes)])));
   const copy = join(VENDORED, digest.slice(0, 16));
-  writeAtomically(join(root, VENDORED, ".gitignore"), "*\n");
   const isIntact = (): boolean => {
     try {
       const found = withLinked(readChartFolder(root, join(copy, relative(top, path)))).flatMap((each) => [

@@ -1,7 +1,7 @@
 // Projects that the real helmfile renders and deploys, read as they are.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { dump, load, loadAll } from "js-yaml";
 import { makeCertificate } from "../../../scripts/rig/cluster.ts";
@@ -389,6 +389,8 @@ releases:
     };
     await publish("1.0.0");
     await registry.push(await packageChart(tempProject(), "pushed", "2.0.0"));
+    const open = await startRepository(dirname(await packageChart(tempProject(), "linked", "1.0.0")));
+    t.after(() => open.stop());
     const source = tempProject(CHART);
     initRepository(source);
     const state = {
@@ -399,6 +401,7 @@ releases:
       releases: [
         { name: "classic", namespace, chart: "web/classic", version: "1.x" },
         { name: "pushed", namespace, chart: "oci/pushed", version: "2.0.0" },
+        { name: "linked", namespace, chart: `${open.url}/linked-1.0.0.tgz` },
         { name: "cloned", namespace, chart: `git::file://${source}@chart?ref=main` },
       ],
     };
@@ -409,9 +412,9 @@ releases:
     const { stdout, text } = await run(root, ["up", "--yes", "--json"]);
     assert.deepEqual(
       JSON.parse(stdout).results.map(({ action }) => action),
-      ["adopt", "adopt", "adopt"],
+      ["adopt", "adopt", "adopt", "adopt"],
     );
-    assert.equal((await revisionsIn(namespace)).length, 3);
+    assert.equal((await revisionsIn(namespace)).length, 4);
     assert.ok(!text.includes(LOGIN.password));
     await run(root, ["lock"]);
     assert.ok(!readFileSync(join(root, "specwave.lock"), "utf8").includes(LOGIN.password));
@@ -445,6 +448,17 @@ releases:
     );
     writeFiles(root, stackFor({ environment: "nope" }));
     await assert.rejects(planIn(root), /helmfile finds no release for this environment/);
+  });
+
+  test("a variable of Helm's is refused where it would have placed a release", async () => {
+    const root = tempProject({
+      ...CHART,
+      ...stackFor(),
+      "helmfile.yaml": "releases: [{ name: a, namespace: x, chart: ./chart }]",
+    });
+    const env = { HELM_NAMESPACE: "y", HELM_KUBECONTEXT: "staging", HELM_DRIVER: "secret" };
+    const { text } = await run(root, ["build"], { code: 1, ...env });
+    assert.deepEqual(text.match(/HELM_\w+/g), ["HELM_KUBECONTEXT"]);
   });
 
   test("init writes a stack for each environment, and a missing helmfile is a clear error, in doctor too", async () => {

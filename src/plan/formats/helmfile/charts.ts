@@ -129,8 +129,7 @@ export async function chartFor(
     .findLast(({ name }) => name === alias);
   if (
     !isOci &&
-    (existsSync(join(path, "Chart.yaml")) ||
-      (!declared && (call.chartSum || existsSync(path) || /^[./]|^[^/]*$/.test(release.chart))))
+    (isFolder(path) || (!declared && (call.chartSum || existsSync(path) || /^[./]|^[^/]*$/.test(release.chart))))
   )
     return { chart: { name: await localChart(found, path, reading) }, repositories };
   if (declared && !isSupported(declared))

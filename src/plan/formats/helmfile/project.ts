@@ -28,6 +28,7 @@ import {
   unsupportedIn,
   unsupportedInFetched,
   unsupportedInRemoval,
+  unsupportedVariables,
 } from "./settings.ts";
 import { parseCalls } from "./stand-ins.ts";
 import { parseStates } from "./state.ts";
@@ -86,12 +87,14 @@ async function read(stack: Stack, settings: Settings, helmfile: Helmfile, secrec
       throwIfAny(written.filter((each) => !isSwitchedOff(each)).flatMap(unsupportedIn));
       throw error;
     });
-  const listed = withCalls(written, parseCalls(output), locator(stack.data, stack.at)(["helmfile"]));
+  const atBlock = locator(stack.data, stack.at)(["helmfile"]);
+  const listed = withCalls(written, parseCalls(output), atBlock);
   const on = listed.filter((each): each is Listed & Found => each.call !== undefined);
   const off = listed.filter(({ id }) => !on.some((each) => each.id === id));
   const uninstalled = off.filter(({ release }) => release.installed === false);
 
   const gatherer = new Gatherer();
+  gatherer.add(unsupportedVariables(on, atBlock));
   gatherer.add(on.flatMap(unsupportedIn));
   gatherer.add(on.filter(({ state }) => helmfile.hasFetched(state.path)).flatMap(unsupportedInFetched));
   gatherer.add(uninstalled.flatMap(unsupportedInRemoval));

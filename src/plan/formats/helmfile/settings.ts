@@ -1,11 +1,12 @@
 // A helmfile release's settings, in the words of a stack. What has no counterpart is refused by name.
 import { relative, resolve } from "node:path";
-import { type Problem, SpecwaveError } from "../../../core/errors.ts";
+import { type Origin, type Problem, SpecwaveError } from "../../../core/errors.ts";
 import type { ReleaseConfig } from "../../../model/config.ts";
 import type { Labels } from "../../../model/unit.ts";
 import type { BuiltRelease } from "../../../releases/build/declare.ts";
 import { AROUND_A_CHANGE, unsupportedEvents } from "./hooks.ts";
 import type { Secrecy } from "./secrecy.ts";
+import { valuesOf } from "./stand-ins.ts";
 import { type StateRelease, settingOf } from "./state.ts";
 import type { Found } from "./values.ts";
 
@@ -52,6 +53,25 @@ export function unsupportedIn({ state, release, at }: Omit<Found, "call">): Prob
     ...unsupportedEvents(release.hooks).map((event) => `a hook on ${event}`),
   ];
   return asked.map((what) => refusal({ release, at }, what));
+}
+
+/** helmfile's Helm obeys these variables and ours does not, so the release would go to another place than before. */
+export function unsupportedVariables(on: readonly Found[], at: Origin): Problem[] {
+  const lacks = (flag: string): boolean => on.some(({ call }) => valuesOf(call, flag).length === 0);
+  const remedies = {
+    HELM_NAMESPACE: lacks("--namespace") && "set HELMFILE_NAMESPACE, or give each release a namespace",
+    HELM_KUBECONTEXT: lacks("--kube-context") && "give --kube-context",
+    HELM_KUBEAPISERVER: "give --kube-api-server",
+    HELM_DRIVER:
+      !/^secrets?$/.test(process.env.HELM_DRIVER ?? "") && "declare the releases in the stack, with driverURL",
+  };
+  return Object.entries(remedies)
+    .filter(([name, remedy]) => remedy && process.env[name])
+    .map(([name, remedy]) => ({
+      at,
+      message: `the variable ${name} is not supported for a helmfile's releases`,
+      hint: `unset it, and ${remedy}`,
+    }));
 }
 
 /** These run in their file's folder, and that of a fetched file is gone by then. */
