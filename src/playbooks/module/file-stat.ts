@@ -136,7 +136,8 @@ export function differences(
   { mode, owner, group }: Attributes,
   umask: number,
 ): { mode?: number; owner?: string; group?: string } {
-  const bits = mode === undefined || found.type === "link" ? found.mode : resolveMode(mode, found, umask);
+  const bits =
+    mode === undefined || mode === "" || found.type === "link" ? found.mode : resolveMode(mode, found, umask);
   return {
     ...(owner && owner !== found.owner && owner !== String(found.uid) && { owner }),
     ...(group && group !== found.group && group !== String(found.gid) && { group }),

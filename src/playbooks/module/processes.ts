@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { posix } from "node:path";
 import type { output } from "zod/mini";
 import { shellQuote } from "../../core/exec.ts";
+import { isSecret } from "../../core/secret.ts";
 import { type Script, sh } from "../../hosts/script.ts";
 import { clockAt } from "../../jinja/time/calendar.ts";
 import { strftime } from "../../jinja/time/strftime.ts";
@@ -83,11 +84,18 @@ export function commandResult(
   };
 }
 
+/** What `async_status` must know of a job. A command that holds a secret is left out. */
+export interface JobNote {
+  readonly cmd?: unknown;
+  readonly seconds?: number;
+}
+
 /** A job writes its streams and then its exit code into a folder, where `async_status` finds them. */
-async function startJob(host: ModuleHost, jobs: string, script: Script): Promise<Result> {
+async function startJob(host: ModuleHost, jobs: string, script: Script, about: JobNote): Promise<Result> {
   const id = `j${randomInt(2 ** 47)}`;
   const folder = `${jobs}/${id}`;
   const start = sh`mkdir -p -m 700 ${folder}; date +%s%3N >${folder}/start
+    printf %s ${JSON.stringify(about)} >${folder}/about
     ( trap '' HUP; set +e
       ( ${script}
       ) >${folder}/stdout 2>${folder}/stderr
@@ -135,7 +143,11 @@ export async function runCommand(
     };
   const stdin = args.stdin ? args.stdin + (args.stdin_add_newline ? "\n" : "") : undefined;
   const options = { stdin, env, cwd: chdir, asLoggedIn: true, seconds: task.asyncSeconds };
-  if (task.asyncSeconds) return startJob(host, await jobsFolder({ host, task }), host.scriptFor(command, options));
+  if (task.asyncSeconds) {
+    const isPlain = !isSecret(cmd) && !task.holdsSecret([cmd].flat().join(" "));
+    const about = { cmd: isPlain ? cmd : undefined, seconds: task.asyncSeconds };
+    return startJob(host, await jobsFolder({ host, task }), host.scriptFor(command, options), about);
+  }
   const started = Date.now();
   const result = await host.run(command, options);
   const refusal =

@@ -1,7 +1,7 @@
 import { sh, TIMED_OUT } from "../../hosts/script.ts";
 import { defineModule, fail } from "../module/define.ts";
 import * as p from "../module/parameters.ts";
-import { commandResult, jobsFolder } from "../module/processes.ts";
+import { commandResult, type JobNote, jobsFolder } from "../module/processes.ts";
 
 export default defineModule({
   args: p.object({ jid: p.text, mode: p.fallback(p.choice(["status", "cleanup"]), "status") }),
@@ -19,11 +19,13 @@ export default defineModule({
     const end = await host.read(`${folder}/end`);
     if (end === undefined) return { ...job, finished: false, stdout: "", stderr: "" };
     const [rc = 0, ended = 0] = end.split(" ").map(Number);
-    if (rc === TIMED_OUT) fail("async task did not complete within the requested time", { ...job, finished: true });
+    const { cmd, seconds = 0 }: JobNote = JSON.parse((await host.read(`${folder}/about`)) ?? "{}");
+    if (rc === TIMED_OUT && ended - Number(start) >= seconds * 1000)
+      fail("async task did not complete within the requested time", { ...job, finished: true });
     const streams = {
       stdout: (await host.read(`${folder}/stdout`)) ?? "",
       stderr: (await host.read(`${folder}/stderr`)) ?? "",
     };
-    return { ...job, finished: true, ...commandResult({ rc, ...streams }, Number(start), ended) };
+    return { ...job, finished: true, cmd, ...commandResult({ rc, ...streams }, Number(start), ended) };
   },
 });

@@ -26,6 +26,9 @@ const schema = p.object({
 });
 type Context = ModuleContext<output<typeof schema>>;
 
+/** Whether a folder's name stands for what is in it. */
+const namesContents = (src: string): boolean => /\/\.?$/.test(src);
+
 async function copyLink(host: ModuleHost, target: string, path: string): Promise<void> {
   if ((await host.script(sh`readlink -n -- ${path}`)).stdout !== target)
     await host.alter(`link ${path}`, sh`ln -s -f -T -- ${target} ${path}`);
@@ -69,7 +72,8 @@ async function remote(context: Context, src: string): Promise<Result> {
         mode: args.mode === "preserve" ? stat.mode : args.mode,
       })),
     };
-  const dest = src.endsWith("/") ? args.dest : posix.join(args.dest, posix.basename(src));
+  const dest = namesContents(src) ? args.dest : posix.join(args.dest, posix.basename(src));
+  const top = (await host.stat(args.dest)) ? dest : args.dest;
   await makeFolder(context, dest, args.directory_mode ?? stat.mode);
   for (const [name, entry] of await host.list(path)) {
     const [from, to] = [posix.join(path, name), posix.join(dest, name)];
@@ -77,10 +81,13 @@ async function remote(context: Context, src: string): Promise<Result> {
       entry.type === "directory" ? undefined : await host.look(from, { follow: args.local_follow, read: "sha1" });
     if (!found) await makeFolder(context, to, args.directory_mode ?? entry.mode);
     else if (found.sha1) {
-      const mode = args.mode === undefined || args.mode === "preserve" ? found.stat?.mode : args.mode;
+      const mode = found.stat?.mode;
       await deliver(host, { path: found.path, sha1: found.sha1 }, undefined, { ...args, dest: to, mode });
     } else if (entry.type === "link") await copyLink(host, (await host.script(sh`readlink -n -- ${from}`)).stdout, to);
   }
+  // As in Ansible, the mode is for the destination alone, and not for what is in it.
+  if (args.mode !== undefined && args.mode !== "preserve" && (await host.stat(top)))
+    await host.setAttributes(top, { mode: args.mode });
   return { src, dest: args.dest };
 }
 
@@ -99,7 +106,7 @@ export default defineModule({
     if (args.remote_src) return remote(context, await host.expand(src));
     const source = task.findFile("files", src);
     if (!isFolder(source)) return localFile(context, source, dest);
-    await localFolder(context, source, src.endsWith("/") ? dest : posix.join(dest, basename(source)));
+    await localFolder(context, source, namesContents(src) ? dest : posix.join(dest, basename(source)));
     return { src: source, dest };
   },
 });

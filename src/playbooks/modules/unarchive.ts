@@ -34,6 +34,8 @@ interface Survey {
   unpack(into: string): string[];
 }
 
+const GZIP_START = 0x1f;
+
 /** These options say how to treat what is there already, or where to write, so the program must see the real place. */
 const IN_PLACE = {
   tar: /^(-[kPCU]|--(keep-|skip-old|(no-)?overwrite|recursive-unlink|unlink-first|backup|absolute-names|directory))/,
@@ -147,7 +149,7 @@ async function unpack(context: ModuleContext<Args>, file: string, work: string):
   return {
     src: args.src,
     dest: args.dest,
-    handler: isZip ? "ZipArchive" : "TarArchive",
+    handler: isZip ? "ZipArchive" : bytes[0] === GZIP_START ? "TgzArchive" : "TarArchive",
     files: args.list_files ? files : undefined,
   };
 }

@@ -4,7 +4,16 @@ import { wildcardToRegex } from "../../ansible/glob.ts";
 import { type Data, fromPlain } from "../../core/data.ts";
 import { SpecwaveError } from "../../core/errors.ts";
 import { maskText } from "../../core/secret.ts";
-import { type Block, type Play, type Role, type RoleStep, type Step, type Task, titleOf } from "../load/model.ts";
+import {
+  type Block,
+  type Play,
+  type Role,
+  type RoleStep,
+  type Step,
+  type Task,
+  tasksOf,
+  titleOf,
+} from "../load/model.ts";
 import { TaskLoader } from "../load/tasks.ts";
 import { argumentSpecOf } from "./argspec.ts";
 import { Notifications } from "./handlers.ts";
@@ -144,7 +153,11 @@ export class Batch {
     return true;
   }
 
-  async #block({ body, rescue, always }: Block, hosts: Hosts, isRescuable: boolean): Promise<Hosts> {
+  async #block({ body, rescue: written, always }: Block, hosts: Hosts, isRescuable: boolean): Promise<Hosts> {
+    // Tags that leave a rescue no task leave the failure standing.
+    const rescue = written.flatMap(tasksOf).some(({ context }) => isSelected(this.run, this.play, context))
+      ? written
+      : [];
     const passed = new Set(await this.#steps(body, hosts, isRescuable || rescue.length > 0));
     const reachable = (): Hosts => hosts.filter((host) => !this.run.unreachable.has(host));
     const failed =

@@ -116,6 +116,12 @@ export async function invokeAsync(call: Call, invocation: Invocation, seconds: n
     return { ...job, finished: false, changed: true };
   }
   let result = await invoke(call, { ...invocation, asyncSeconds: seconds });
+  if (poll === 0 && result.ansible_job_id === undefined && !result.unreachable && !result.failed) {
+    // It has ended before a job began, as with `creates`. A later `async_status` still asks for one.
+    const job = { ansible_job_id: `j${randomInt(2 ** 47)}`, started: true };
+    run.jobs.set(job.ansible_job_id, { result: { ...result, ...job, finished: true }, ending: Promise.resolve() });
+    return { ...job, finished: false, changed: true };
+  }
   const ask = (mode: string, jid: unknown): Promise<Result> =>
     invoke(call, {
       name: "async_status",

@@ -148,6 +148,7 @@ export class HostTask {
     const { task, run } = this;
     const control = controlOf(task);
     const results: Result[] = [];
+    let previous: Result | undefined;
     try {
       const items = this.#items(loop, outer);
       if (!Array.isArray(items)) return items;
@@ -156,9 +157,11 @@ export class HostTask {
         if (pause) await sleep(pause * 1000, undefined, { signal: run.options.signal });
         run.options.signal.throwIfAborted();
         const variables = loopVariables(items, index, control, outer);
-        const evaluator = outer.with(variables);
+        // An item sees the result of the last one that ran, under the name of `register`.
+        const evaluator = (previous ? this.#withResult(outer, previous) : outer).with(variables);
         this.#started = performance.now();
         const result = await this.#once(evaluator);
+        if (!("false_condition" in result) && task.keywords.has("register")) previous = result;
         this.#report(result, { item: this.#label(evaluator, items[index] ?? null) });
         results.push({ ...result, ...Object.fromEntries(variables) });
         const breaks = oneOrMore(control.get("break_when"));
