@@ -21,7 +21,7 @@ const NO_RELEASES = 3;
 /** The error itself. The lines after it may quote a rendered file, or a command with its arguments. */
 function errorLines(stderr: string): string[] {
   const lines = stderr.split("\n").filter((line) => !/^(WARNING|\s*$)/.test(line));
-  const start = lines.findIndex((line) => /^(in \S+: |err: |Error: )/.test(line));
+  const start = lines.findIndex((line) => /^(in \S+: |err: |Error: |panic: )/.test(line));
   const [first = "it gave no cause", ...rest] = start < 0 ? lines.slice(-1) : lines.slice(start);
   const end = rest.findIndex((line) => !/^\s+line \d+: /.test(line));
   const cause = lines.slice(0, Math.max(0, start)).filter((line) => /^(failed|could not|env )/.test(line));
