@@ -173,7 +173,7 @@ test("a secret command reaches the shell in a variable", async () => {
 test("a wrong value or option is an error that names it, and never quotes a secret", async () => {
   const kubeconfig = {
     contexts: [{ name: "a", context: { cluster: "a" } }],
-    clusters: [{ name: "a", cluster: { server: "https://127.0.0.1:1" } }],
+    clusters: [{ name: "a", cluster: {} }],
   };
   const key = pulumi.secret("/home/me/hunter22");
   const cases = [

@@ -14,6 +14,7 @@ import { LOGIN, packageChart, startRegistry, startRepository } from "../../suppo
 import { chartFiles, configMap, workload } from "../../support/charts.ts";
 import { newNamespace } from "../../support/cluster.ts";
 import { commit, initRepository } from "../../support/git.ts";
+import { serve } from "../../support/http.ts";
 import { readCases } from "../../support/jsonl.ts";
 import { isolatedEnv, specwave, tempProject, writeFiles } from "../../support/project.ts";
 import { PULUMI, pulumiPath } from "../../support/pulumi.ts";
@@ -167,10 +168,11 @@ releases:
     ]);
   });
 
-  test("the last release can be switched off, and each file has its own meaning of a repository's name", async () => {
+  test("the last release can be switched off, and each file has its own meaning of a repository's name", async (t) => {
+    const { host } = await serve(t, (response) => response.writeHead(404).end());
     const file = (name) => `environments: { default: { values: [{ ${name}: { enabled: {{ .Values.is }} } }] } }
 ---
-repositories: [{ name: charts, url: "http://127.0.0.1:1/${name}" }]
+repositories: [{ name: charts, url: "http://${host}/${name}" }]
 releases: [{ name: ${name}, chart: charts/app, version: 1.0.0, condition: ${name}.enabled }]
 `;
     const planWith = (is) => {
@@ -179,7 +181,7 @@ releases: [{ name: ${name}, chart: charts/app, version: 1.0.0, condition: ${name
     };
     assert.deepEqual(
       (await planWith(true)).units.map(({ chart }) => chart.repository.url),
-      ["http://127.0.0.1:1/a", "http://127.0.0.1:1/b"],
+      [`http://${host}/a`, `http://${host}/b`],
     );
     assert.deepEqual((await planWith(false)).units, []);
   });
@@ -284,7 +286,8 @@ releases:
     );
   });
 
-  test("sops secrets, references, passwords and what is made from them reach the cluster, and nothing else", async () => {
+  test("sops secrets, references, passwords and what is made from them reach the cluster, and nothing else", async (t) => {
+    const { host } = await serve(t, (response) => response.writeHead(404).end());
     const [{ identity, recipient }, namespace] = [await ageKey(), newNamespace()];
     const encrypt = (text) => sops(["encrypt", "--age", recipient], "yaml", text);
     const root = tempProject({
@@ -301,7 +304,7 @@ host: {{ .Environment.Name }}.example.com
 `,
       "helmfile.yaml.gotmpl": `environments: { prod: { secrets: [env.yaml] } }
 ---
-repositories: [{ name: shop, url: "http://127.0.0.1:1", username: me, password: {{ requiredEnv "REPO" }} }]
+repositories: [{ name: shop, url: "http://${host}", username: me, password: {{ requiredEnv "REPO" }} }]
 releases:
   - { name: app, namespace: ${namespace}, chart: ./chart, values: [values.yaml.gotmpl], secrets: [release.yaml] }
 {{ if env "BREAK" }}{{ fail .Values.password }}{{ end }}`,
