@@ -100,14 +100,17 @@ export function sliceText({ text, secrets }: MarkedText, from: number, to: numbe
 }
 
 /** Rewrites the plain and the secret parts of a text one by one, so that each stays what it was. */
-export function mapText(marked: MarkedText, rewrite: (part: string) => string): MarkedText {
+export function mapText(marked: MarkedText, rewrite: (part: string, isSecret: boolean) => string): MarkedText {
   const parts: (MarkedText | string)[] = [];
   let done = 0;
   for (const [start, end] of marked.secrets) {
-    parts.push(rewrite(marked.text.slice(done, start)), secretText(rewrite(marked.text.slice(start, end))));
+    parts.push(
+      rewrite(marked.text.slice(done, start), false),
+      secretText(rewrite(marked.text.slice(start, end), true)),
+    );
     done = end;
   }
-  return concatText([...parts, rewrite(marked.text.slice(done))]);
+  return concatText([...parts, rewrite(marked.text.slice(done), false)]);
 }
 
 export function trimText(marked: MarkedText): MarkedText {

@@ -80,6 +80,7 @@ function moveIn(tree: string, seal: string, home: string, sha256: string): Scrip
     mv -T -- ${tree} ${`${home}/releases/`}$name`;
 }
 
+const CUT_SHORT = "it cannot be unpacked, as it is cut short";
 const OUTSIDE = "the archive has a path that leads out of its folder";
 
 /**
@@ -94,32 +95,48 @@ function extract({ kind, name, strip }: Artifact, file: string, scratch: string,
       ? sh`tar -x -f ${file} -C ${tree} --no-same-owner --no-same-permissions --strip-components=${strip}`
       : sh`unzip -q -o -d ${whole} ${file}`;
   const checkZip = sh`command -v unzip >/dev/null || { echo 'a zip archive needs unzip on the host'; exit 1; }
-    if unzip -Z1 ${file} 2>/dev/null | grep -E '^/|(^|/)\.\.(/|$)'; then echo ${OUTSIDE}; exit 1; fi`;
+    if unzip -Z1 ${file} 2>/dev/null | grep -E '^[/\]|(^|[/\])\.\.([/\]|$)'; then echo ${OUTSIDE}; exit 1; fi`;
+  // tar takes a file that stops between two entries for a whole one. A compressed one has its own end mark.
+  const checkTar = sh`if [ "$(head -c 262 ${file} | tail -c 5 | tr -d '\0')" = ustar ] &&
+    [ "$(tail -c 1024 ${file} | tr -d '\0' | wc -c)" != 0 ]; then echo ${CUT_SHORT}; exit 1; fi`;
   // A zip from macOS has a second top folder, whose entries would clash with the real ones.
-  const stripZip = sh`rm -rf -- ${`${whole}/__MACOSX`}
+  const stripZip = sh`mkdir -p ${whole}
+    rm -rf -- ${`${whole}/__MACOSX`}
     find ${whole} -mindepth ${strip + 1} -maxdepth ${strip + 1} -exec mv -t ${tree} -- {} +`;
-  return sh`${kind === "zip" && checkZip}
+  return sh`${kind === "zip" ? checkZip : checkTar}
     code=0
     said=$(LC_ALL=C ${unpack} 2>&1 </dev/null) || code=$?
     case $said in
       *'Removing leading'* | *"contains '..'"*) echo "$said"; echo ${OUTSIDE}; exit 1 ;;
+      *'zipfile is empty') code=0 ;;
+      *'backslashes as path separators') [ $code != 1 ] || code=0 ;;
     esac
     [ $code = 0 ] || { echo "$said"; echo ${`it cannot be unpacked as a ${kind} archive`}; exit 1; }
     ${kind === "zip" && strip > 0 && stripZip}
     [ -n "$(ls -A ${tree})" ] || { echo ${`the archive is empty${strip > 0 ? ` with strip: ${strip}` : ""}`}; exit 1; }
     [ -z "$(find ${tree} -type b -o -type c)" ] || { echo 'the archive holds a device'; exit 1; }
     chmod -R go-w,a-s ${tree}
+    find ${tree} -type d -perm -004 ! -perm -001 -exec chmod a+x {} +
     chmod 755 ${tree}`;
 }
 
+/** A zip from Windows or from a CI server has lost its modes. Nobody gets to read a file who could not before. */
+function makeExecutable(tree: string, program: string): Script {
+  return sh`real=$(realpath -e -- ${`${tree}/${program}`} 2>/dev/null || true)
+    case $real in "$(realpath -- ${tree})"/*)
+      find "$real" -maxdepth 0 -type f ! -perm /111 -exec chmod u+x {} \; -perm -004 -exec chmod a+x {} \; ;;
+    esac`;
+}
+
 /** The release appears whole or not at all. It belongs to root, so that the service cannot change its own program. */
-export function unpackRelease(artifact: Artifact, home: string, fetch: Fetch): Script {
+export function unpackRelease(artifact: Artifact, home: string, fetch: Fetch, programs: readonly string[]): Script {
   const scratch = scratchOf(home);
   const [file, tree, seal] = [`${scratch}/file`, `${scratch}/tree`, `${scratch}/seal`];
   const script = sh`${fetchChecked(fetch, file, artifact.sha256)}
     mkdir ${tree}
     ${extract(artifact, file, scratch, tree)}
     rm -f ${file}
+    ${programs.map((program) => makeExecutable(tree, program))}
     { echo ${`/${layoutOf(artifact)}`}; cd ${tree} && ${LIST_FILES}; } | LC_ALL=C sort >${seal}
     ${moveIn(tree, seal, home, artifact.sha256)}`;
   return withScratch(scratch, script);

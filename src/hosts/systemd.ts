@@ -58,12 +58,26 @@ export async function readUnit(host: Host, unit: string, afterSeconds = 0): Prom
   return unitsIn(parseReport(await host.run(`ask systemd about ${unit}`, script)))[0];
 }
 
+interface Mending {
+  /** `reenable` also takes away the links that the unit no longer asks for. */
+  readonly link?: "enable" | "reenable";
+  readonly unmask: boolean;
+}
+
 /** A mask may lie in /etc or in /run. */
-export function loadUnit(unit: string, { enable, unmask }: { enable: boolean; unmask: boolean }): Script {
+export function loadUnit(unit: string, { link, unmask }: Mending): Script {
   return sh`${unmask && sh`systemctl unmask --quiet --no-reload -- ${unit}`}
     ${unmask && sh`systemctl unmask --quiet --no-reload --runtime -- ${unit}`}
-    ${enable && sh`systemctl enable --quiet --no-reload -- ${unit}`}
+    ${link && sh`systemctl ${link} --quiet --no-reload -- ${unit}`}
     systemctl daemon-reload`;
+}
+
+/** The numbers of the lines in a unit's file that this host's systemd ignores. Its words are dropped, as they quote values. */
+export async function ignoredLines(host: Host, path: string): Promise<number[]> {
+  const verify = sh`LC_ALL=C systemd-analyze verify --man=no -- ${path} 2>&1 | grep -i ignoring | cut -d : -f 1,2`;
+  const lines = String(parseReport(await host.run(`check ${path}`, report("ignored", verify))).get("ignored"));
+  const numbers = lines.split("\n").flatMap((line) => (line.startsWith(`${path}:`) ? Number(line.split(":")[1]) : []));
+  return [...new Set(numbers.filter((number) => number > 0))];
 }
 
 /** `reset-failed` clears the count of crashes, and the limit on starts in quick succession. */

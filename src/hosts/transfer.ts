@@ -28,7 +28,11 @@ export const fromUrl =
 export function fetchChecked(fetch: Fetch, path: string, sha256: string): Script {
   return sh`${fetch(path)}
     sum=$(sha256sum <${path} | cut -c 1-64)
-    [ "$sum" = ${sha256} ] || { echo "wrong sha256: it is $sum, and should be "${sha256}; exit 1; }`;
+    if [ "$sum" != ${sha256} ]; then
+      echo "wrong sha256: it is $sum, and should be "${sha256}
+      if head -c 512 ${path} | grep -aqiE '<(!doctype )?html'; then echo 'what came is a web page, such as a login form'; fi
+      exit 1
+    fi`;
 }
 
 /** Runs a script with a folder that only root can enter. It is gone afterwards, or else when it is next needed. */

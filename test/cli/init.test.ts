@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { load } from "js-yaml";
@@ -128,6 +128,18 @@ for (const [layout, files, expected] of [
     assert.equal((await specwave(root, ["build", "-s", Object.keys(expected)[0]])).code, 0);
   });
 }
+
+test("a folder that a link shows twice counts once, and an .ini inventory is named by its file", async () => {
+  const root = tempProject({
+    "inventory/lab/hosts.ini": "[web]\nweb1",
+    "roles/a/tasks/main.yml": "[]",
+    "extra/site.yml": "[]",
+  });
+  for (const name of ["inventory", "roles"]) symlinkSync(`../${name}`, join(root, "extra", name));
+  const { stdout } = await specwave(root, ["init", "--yes"]);
+  assert.doesNotMatch(stdout, /extra/);
+  assert.equal(load(read(root, "stacks/lab.yml")).services.inventory, "inventory/lab/hosts.ini");
+});
 
 test("a manifest and one inventory become one stack, without fragments or chart values as specs", async () => {
   const { root, yaml } = await init({

@@ -62,6 +62,8 @@ function sourcesIn(root: string, folder: string, files: readonly string[], all: 
   const isTop = FOLDERS.includes(basename(folder));
   const areEnvironments = files.every((file) => ENVIRONMENT.test(stem(file))) && (isTop || files.length > 1);
   if (areEnvironments || (isTop && beneath.length > files.length)) return files.map((file) => [file]);
+  // Ansible 2.16 skips an .ini file in a folder, and reads one that is named.
+  if (beneath.some((file) => file.endsWith(".ini"))) return [beneath];
   // Ansible would read any other file in the folder as an inventory too.
   const entries = readdirSync(join(root, folder)).filter((name) => !SKIPPED.test(name));
   return entries.every((name) => beneath.some((file) => isWithin(`${folder}/${name}`, file))) ? [[folder]] : [beneath];

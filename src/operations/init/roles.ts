@@ -4,9 +4,10 @@ import { basename, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { printable } from "../../core/terminal.ts";
 import { stem } from "./inventories.ts";
+import { withoutAliases } from "./links.ts";
 
 const STARTS_A_UNIT = /^[\s-]*(ansible\.\w+\.)?(systemd|systemd_service|service):/m;
-const NOT_ITS_OWN = ["**/{node_modules,collections,ansible_collections,molecule,.*}/**"];
+const NOT_ITS_OWN = ["**/{node_modules,collections,ansible_collections,molecule,test,tests,.*}/**"];
 
 function adviceOn(root: string, role: string, specs: readonly string[]): string {
   const name = basename(role);
@@ -33,6 +34,6 @@ function adviceOn(root: string, role: string, specs: readonly string[]): string 
 
 export function adviseOnRoles(root: string, specs: readonly string[]): string[] {
   const tasks = globSync("**/roles/{*,*/*}/tasks/main.{yml,yaml}", { cwd: root, ignore: NOT_ITS_OWN, deep: 7 });
-  const roles = [...new Set(tasks.map((file) => file.replace(/\/tasks\/[^/]+$/, "")))].sort();
+  const roles = [...new Set(withoutAliases(root, tasks).map((file) => file.replace(/\/tasks\/[^/]+$/, "")))].sort();
   return roles.map((role) => printable(`${role} ${adviceOn(root, role, specs)}.`));
 }

@@ -4,6 +4,7 @@ import { globSync } from "tinyglobby";
 import { parseYaml } from "../../core/yaml/load.ts";
 import { MANIFESTS } from "../../plan/target.ts";
 import { type Environment, findEnvironments, stem } from "./inventories.ts";
+import { withoutAliases } from "./links.ts";
 import { adviseOnRoles } from "./roles.ts";
 
 /** One environment of an Ansible repository. */
@@ -73,7 +74,7 @@ function asGlobs(specs: readonly string[], files: readonly string[]): string[] {
 }
 
 export function survey(root: string): Survey {
-  const files = globSync("**", { cwd: root, ignore: NOT_ITS_OWN, deep: DEEPEST }).sort();
+  const files = withoutAliases(root, globSync("**", { cwd: root, ignore: NOT_ITS_OWN, deep: DEEPEST })).sort();
   const allCharts = files.filter((file) => /(^|\/)Chart\.yaml$/.test(file)).map((file) => dirname(file));
   const isInChart = (path: string): boolean =>
     allCharts.some((chart) => path !== chart && (chart === "." || path.startsWith(`${chart}/`)));

@@ -42,7 +42,8 @@ interface Located extends Pick<Artifact, "sha256" | "size"> {
 function checksumOf(reader: SpecReader): string | undefined {
   const text = reader.text(field("sha256"));
   if (text === undefined) return undefined;
-  const sum = /^(?:sha256:)?([\da-f]{64})$/i.exec(text.trim())?.[1];
+  // `sha256sum` prints the file's name after the digits, and BSD's and OpenSSL's tools print it before them.
+  const sum = /^(?:sha256: ?|sha2?-?256 ?\(.*\) ?= )?([\da-f]{64})(?:[ \t].*)?$/i.exec(text.trim())?.[1];
   return sum?.toLowerCase() ?? reader.refuse(field("sha256"), "must be 64 hex digits", "`sha256sum FILE` prints them");
 }
 
@@ -50,6 +51,8 @@ function whyUnfit({ head, size }: LocalBlob, format: Format | undefined): string
   if (size === 0) return "is empty";
   if (head.toString().startsWith("version https://git-lfs")) return "is a Git LFS pointer; run `git lfs pull`";
   if (head.toString().startsWith("$ANSIBLE_VAULT;")) return "is a vault; only `files` are decrypted";
+  if (/^\s*<(!doctype html|html|\?xml[^>]*>\s*<Error>)/i.test(head.toString()))
+    return "is a web page; its download may have failed";
   return format && !format.magic.test(head.toString("hex")) ? `is not ${format.what}` : undefined;
 }
 
@@ -78,6 +81,8 @@ function fromUrl(reader: SpecReader, sha256: string | undefined): Located | unde
   const { text } = trimmed;
   if (!/^https?:\/\/[^\s\p{Cc}"\\]+$/iu.test(text) || !URL.canParse(text))
     return reader.refuse(field("url"), "must be an http or https address, with no spaces or quotes");
+  if (/^\w+:\/\/[^/?#]*@[^/?#]*@/.test(text))
+    return reader.refuse(field("url"), "has an @ in its user or password", "write it as %40, as `urlencode` does");
   // A password or a signature is a secret, even where it is written in clear.
   const hidden = [/(?<=^\w+:\/\/)[^/]*(?=@)/, /(?<=\?)[^#]+/].flatMap((part) => {
     const found = part.exec(text);

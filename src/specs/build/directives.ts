@@ -1,5 +1,5 @@
 // A spec's `unit`: directives that are laid over the text of a unit, whichever template gave it.
-import { concatText, type MarkedText, type Path, plainText, sliceText, trimText } from "../../core/secret.ts";
+import { concatText, type MarkedText, mapText, type Path, plainText, sliceText, trimText } from "../../core/secret.ts";
 import { DIRECTIVE_NAME } from "./names.ts";
 import { type SpecReader, tryText } from "./reader.ts";
 
@@ -18,7 +18,8 @@ function valuesOf(reader: SpecReader, path: Path): (MarkedText | undefined)[] {
 }
 
 function onOneLine(reader: SpecReader, path: Path, value: MarkedText): MarkedText[] {
-  const line = trimText(value);
+  // A password is never meant as a specifier. With one filled in, it would be wrong, and no mask would know it.
+  const line = mapText(trimText(value), (part, isSecret) => (isSecret ? part.replaceAll("%", "%%") : part));
   if (!/(?!\t)\p{Cc}|\\$/u.test(line.text)) return [line];
   reader.refuse(path, "must be one line, with no backslash at its end", "to repeat a directive, write a list");
   return [];

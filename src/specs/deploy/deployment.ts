@@ -94,7 +94,9 @@ export function rememberSecretsIn(deployment: Deployment): void {
   const written = texts.flatMap(({ text, secrets }) => secrets.map((span) => text.slice(...span)));
   const variables = files.filter(isEnvFile).flatMap((file) => variablesOf(file.content));
   const values = variables.filter(({ isSecret }) => isSecret).map(({ value }) => value);
-  for (const secret of [...written, ...written.map(decodeEnvValue), ...values]) {
+  const unescaped = written.map((text) => text.replaceAll("%%", "%"));
+  const unquoted = unescaped.map((text) => text.replaceAll("$$", "$").replace(/\\(["\\])/g, "$1"));
+  for (const secret of [...written, ...unescaped, ...unquoted, ...written.map(decodeEnvValue), ...values]) {
     rememberSecret(secret);
     for (const password of passwordsInUrls(secret)) rememberSecret(password);
   }

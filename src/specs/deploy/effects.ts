@@ -1,11 +1,11 @@
 // Says where an apply would change something, and what would restart.
 import { countOf } from "../../core/prose.ts";
-import { isUp, type UnitState } from "../../hosts/systemd.ts";
+import { isUp, readUnit, type UnitState } from "../../hosts/systemd.ts";
 import type { Effects, HandlerContext, Snapshot } from "../../model/handler.ts";
 import { isMember, type PlannedService } from "../../model/service.ts";
 import { CALLS_FOR_RESTART, findNews, hasAction, stepsOf } from "./actions.ts";
 import { nameOf } from "./artifact.ts";
-import { type HostTarget, installsPackages, packagesToInstall } from "./converge.ts";
+import { type HostTarget, installsPackages, packagesToInstall, staleUnits } from "./converge.ts";
 import { unitsOf } from "./deployment.ts";
 import { stateOfUnit } from "./inspect.ts";
 import { adoptionProblems } from "./ownership.ts";
@@ -111,7 +111,10 @@ function artifactChange({ deployment: { artifact }, found }: HostTarget): string
 async function verbOf(target: HostTarget): Promise<HostEffect["verb"]> {
   const { deployment, found } = target;
   if (deployment.stopped) return [...found.units.values()].some(isUp) ? "stops" : "updates";
-  if (deployment.job) return "updates";
+  // Instances take the place of a plain unit, or a timer that of either.
+  const going = staleUnits(target).filter((unit) => !unit.endsWith(".timer"));
+  const endsProcess = (await Promise.all(going.map((unit) => readUnit(target.host, unit)))).some(isUp);
+  if (deployment.job || unitsOf(deployment).length === 0) return endsProcess ? "stops" : "updates";
   const steps = stepsOf(target, installsPackages(target) ? [CALLS_FOR_RESTART] : await findNews(target));
   const restarted = steps.flatMap(
     ({ process, action }) => (action === "restart" && stateOfUnit(found, process.unit)) || [],
@@ -120,7 +123,7 @@ async function verbOf(target: HostTarget): Promise<HostEffect["verb"]> {
   // A unit that has crashed may be down at one moment and up at the next, so it gets the same word in both.
   const isStopped = ({ isDown, crashes, activity }: UnitState): boolean =>
     isDown && !(crashes > 0 && activity === "failed");
-  return restarted.every(isStopped) ? "starts" : "restarts";
+  return restarted.every(isStopped) && !endsProcess ? "starts" : "restarts";
 }
 
 export function summarizeEffects(

@@ -18,6 +18,7 @@ import { copiesOf, nameOf, packagePath } from "./artifact.ts";
 import { change, type HostTarget } from "./converge.ts";
 import { NOTHING } from "./deployment.ts";
 import { inspect } from "./inspect.ts";
+import { programsOf, requirePrograms } from "./programs.ts";
 import { blobsFolder, claimed, makeFolder, tryHomeOf } from "./record.ts";
 import { lockService, type ServiceHost } from "./service-host.ts";
 
@@ -78,7 +79,8 @@ async function artifactTransfers({ host, deployment, found }: HostTarget): Promi
     const copy = copiesOf(homeIn(answers, other), artifact).find(({ changed }) => !changed);
     if (copy) return [() => change(host, `copy ${what}`, carryRelease(copy, home, "copy"))];
   }
-  return [fromSource(host, what, sha256, (fetch) => unpackRelease(artifact, home, fetch))];
+  const programs = [artifact.name, ...programsOf(deployment).map(({ path }) => path)];
+  return [fromSource(host, what, sha256, (fetch) => unpackRelease(artifact, home, fetch, programs))];
 }
 
 /** The host keeps a copy of each blob for a rollback, and of each file that a blob takes over for a restore. */
@@ -115,9 +117,10 @@ export async function stage(target: HostTarget): Promise<HostTarget> {
   const { artifact, job } = deployment;
   if (job) await host.run(`use the calendar "${job.calendar}"`, checkCalendar(job.calendar));
   const transfers = await findTransfers(target);
-  if (transfers.length === 0) return target;
+  if (transfers.length === 0) return requirePrograms(target);
   return host.step("artifact", async () => {
     for (const transfer of transfers) await transfer();
-    return { ...target, found: { ...found, artifact: (await inspect(host, { ...NOTHING, artifact })).artifact } };
+    const staged = await inspect(host, { ...NOTHING, artifact });
+    return requirePrograms({ ...target, found: { ...found, artifact: staged.artifact } });
   });
 }

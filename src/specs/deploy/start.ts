@@ -1,7 +1,7 @@
 import type { SpecwaveError } from "../../core/errors.ts";
 import { excerpt } from "../../hosts/host.ts";
 import { type Script, sh, userCommand } from "../../hosts/script.ts";
-import { loadUnit, recentLog, reloadUnit, restartUnit, stopUnit } from "../../hosts/systemd.ts";
+import { ignoredLines, loadUnit, recentLog, reloadUnit, restartUnit, stopUnit } from "../../hosts/systemd.ts";
 import { stopTimerAfresh } from "../../hosts/timers.ts";
 import type { Step } from "./actions.ts";
 import { change, filesToWrite, type HostTarget, installsPackages, staleClaims } from "./converge.ts";
@@ -48,10 +48,32 @@ function hasNewTimer(target: HostTarget, timer: string): boolean {
   return isRewritten || !units.get(timer)?.isRunning || record?.restartOwed === true;
 }
 
+const installSectionOf = (text: string): string => /^\[Install\][^[]*/m.exec(text)?.[0].trim() ?? "";
+
+/** A unit with no `[Install]`, as a job's is, counts as enabled. So its state does not tell whether a new file needs links. */
+function tryLinking({ deployment, found }: HostTarget, unit: string): "enable" | "reenable" | undefined {
+  const file = deployment.files.find(({ role, path }) => role === "unit" && path.endsWith(`/${unit}`));
+  const old = file && found.files.get(file.path);
+  if (old && installSectionOf(String(old.bytes)) !== installSectionOf(file.content.text)) return "reenable";
+  // A run that was cut short may have written the file already.
+  return !stateOfUnit(found, unit)?.isEnabled || (file && found.record?.restartOwed) ? "enable" : undefined;
+}
+
+/** systemd starts a unit with a misspelt directive all the same. A newer systemd may know it, so it is no error. */
+export async function warnOfIgnoredLines(target: HostTarget): Promise<void> {
+  const { host } = target;
+  const units = filesToWrite(target).filter(({ role, path }) => role === "unit" && /\.(service|timer)$/.test(path));
+  for (const { path } of units) {
+    const numbers = await ignoredLines(host, path);
+    for (const number of numbers)
+      host.context.note(`${host.name}: systemd ignores ${path}:${number}; \`systemd-analyze verify\` there says why`);
+  }
+}
+
 /** Does what the step says to its unit. It gives whether a process has started or reloaded. */
 async function act(target: HostTarget, { process: { job }, action }: Step, unit: string): Promise<boolean> {
   const state = stateOfUnit(target.found, unit);
-  const mend = { enable: !state?.isEnabled, unmask: state?.isMasked === true };
+  const mend = { link: tryLinking(target, unit), unmask: state?.isMasked === true };
   const load = sh`${mayHaveNewUnit(target, unit) && loadUnit(unit, mend)}`;
   if (action === "stop") {
     await control(

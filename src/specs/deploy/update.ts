@@ -35,7 +35,7 @@ import {
 import { RecordKeeper } from "./record-keeper.ts";
 import { restore } from "./restore.ts";
 import { lockService } from "./service-host.ts";
-import { type Healthy, recheck, runChecks, takeSteps } from "./start.ts";
+import { type Healthy, recheck, runChecks, takeSteps, warnOfIgnoredLines } from "./start.ts";
 import { deleteFiles } from "./withdraw.ts";
 
 const NO_RECORD: HostRecord = { owner: "", host: "", claims: [], current: FOUND, restartOwed: false, revisions: [] };
@@ -96,8 +96,9 @@ export class HostUpdate {
     await placeFiles(target);
   }
 
-  check(): Promise<void> {
-    return runChecks(this.target);
+  async check(): Promise<void> {
+    await warnOfIgnoredLines(this.target);
+    await runChecks(this.target);
   }
 
   async activate(stableSeconds: number | undefined): Promise<void> {

@@ -15,7 +15,7 @@ import { requires } from "../../support/tools.ts";
 
 describe("artifacts and binary files", {
   ...needsHost,
-  ...requires("zip", "dpkg-scanpackages", "rpmbuild", "createrepo_c"),
+  ...requires("zip", "python3", "dpkg-scanpackages", "rpmbuild", "createrepo_c"),
 }, () => {
   let [hosts, host] = [];
   before(async () => ([host] = hosts = await startHosts(2)));
@@ -63,7 +63,7 @@ describe("artifacts and binary files", {
   test("a moved link and an edited release are drift, and a new label or strip is handled", async () => {
     const app = new FromSpec("app", [host]);
     const { artifact } = tarball(app, "1");
-    await assert.rejects(app.ship({ artifact: { ...artifact, strip: 0 } }), /cannot restart app.service.*203\/EXEC/s);
+    await assert.rejects(app.ship({ artifact: { ...artifact, strip: 0 } }), /has no app, which.*it has top\/app/s);
     await app.ship({ artifact });
     for (const [harm, word] of [
       ["ln -sfn /tmp /opt/app/current", "not linked"],
@@ -120,6 +120,8 @@ describe("artifacts and binary files", {
       "dots.zip": "cd in && zip -q $0 ok ../escaped",
       "link.zip": "zip -qy $0 link && mkdir other && mv real other/link && cd other && zip -qD $0 link/escaped",
       "short.tgz": "tar -cz big | head -c 20000 >$0",
+      "between.tar": "tar -c escaped big | head -c 512 >$0",
+      "windows.zip": `touch '..\\escaped' && zip -q $0 '..\\escaped'`,
       "text.tar.gz": "echo no archive | gzip >$0",
     };
     for (const [src, command] of Object.entries(make)) {
@@ -135,6 +137,30 @@ describe("artifacts and binary files", {
         src,
       );
     }
+  });
+
+  test("a zip from Windows runs, and an artifact that cannot start is refused before the drain", async () => {
+    const win = new FromSpec("win", [host]);
+    const deploy = { drain: "true", undrain: "true" };
+    const tree = tempProject({ win: program("1"), "top/win": program("2"), page: "<h1>Sign in</h1>" });
+    const make = (src, command) => execFileSync("sh", ["-c", command, join(win.root, src)], { cwd: tree });
+    const windows = `import sys, zipfile
+entry = zipfile.ZipInfo("top\\\\win"); entry.create_system = 0; entry.external_attr = 32
+with zipfile.ZipFile(sys.argv[1], "w") as archive: archive.writestr(entry, open("win").read())`;
+    execFileSync("python3", ["-c", windows, join(win.root, "win.zip")], { cwd: tree });
+    await win.ship({ artifact: { src: "win.zip", strip: 1 }, deploy });
+    const pid = await pidOf(host, "win");
+    for (const [src, command, expected, strip] of [
+      ["dot.tar", "tar -cf $0 ./top", /has no win, .*it has top\/win/s, 1],
+      ["umask.tar", "tar -cf $0 --mode=750 win", /lets only root run win/],
+      ["win.gz", "gzip <win >$0", /has an archive or a compressed file as win/],
+      ["download", "cp page $0", /has a web page as win/],
+    ]) {
+      make(src, command);
+      // The second time, the host has the bytes already.
+      for (const _ of [1, 2]) await assert.rejects(win.ship({ artifact: { src, strip }, deploy }), expected);
+    }
+    assert.deepEqual([await pidOf(host, "win"), await win.history()], [pid, ["1 deployed"]]);
   });
 
   test("a link that Ansible made is taken over only when asked, and comes back after a failure", async () => {

@@ -19,10 +19,12 @@ import {
   Deployed,
   environmentOf,
   pidOf,
+  pidsOf,
   plannedFile,
   plannedService,
   startHosts,
   stopHosts,
+  versionsOn,
 } from "../../support/services.ts";
 import { FromSpec, pack, program } from "../../support/spec-project.ts";
 import { requires } from "../../support/tools.ts";
@@ -49,9 +51,12 @@ const FAULTS = {
 };
 
 /** Applies a service in another process, and lets a fault strike at the start of one step. It gives what the run said. */
-async function strike({ host, deployed, service, step, fault, delay, staysDown }) {
+async function strike({ host, deployed, service, step, fault, delay, staysDown, command = "up" }) {
   const { record, root, address } = deployed;
-  const file = join(tempProject({ "run.json": JSON.stringify({ service, step, record, root, address }) }), "run.json");
+  const file = join(
+    tempProject({ "run.json": JSON.stringify({ service, step, command, record, root, address }) }),
+    "run.json",
+  );
   const run = spawn(process.execPath, ["--import", "tsx", "test/support/paused-apply.ts", file], { cwd: ROOT });
   const [ended, said] = [once(run, "close"), text(run.stderr)];
   const [first] = await Promise.race([once(run.stdout, "data"), ended]);
@@ -63,7 +68,7 @@ async function strike({ host, deployed, service, step, fault, delay, staysDown }
   await fault({ run, host, resume, staysDown });
   const [, signal] = await ended;
   deployed.record = JSON.parse(readFileSync(file, "utf8")).record;
-  if (signal && deployed.record) deployed.record.unfinished = "the last run was killed";
+  if (signal && deployed.record && command !== "restart") deployed.record.unfinished = "the last run was killed";
   return { said: await said, wasKilled: signal !== null };
 }
 
@@ -230,6 +235,67 @@ describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
       );
       assert.equal(units, wanted.map((unit) => `${unit}.service\n`).join(""));
       await deployed.down();
+    });
+  }
+});
+
+const COMMAND_CASES = Object.entries({
+  up: ["pause"],
+  down: ["drain", "remove"],
+  restart: ["drain", "restart", "undrain", "pause"],
+}).flatMap(([command, steps]) => steps.map((step) => ({ command, step })));
+
+describe(`faults in a pause, a removal and a restart (SEED=${SEED})`, needsHost, () => {
+  let hosts;
+  let round = 0;
+  before(async () => (hosts = await startHosts(2)));
+  after(() => stopHosts(hosts));
+
+  for (const { name: faultName, fault, step: chosen, luck } of matrixOf(COMMAND_CASES)) {
+    const { command, step } = chosen;
+    test(`${faultName} at the step ${step} of ${command} hides no drained host, and the next run finishes`, async () => {
+      const app = new FromSpec(`app${++round}`, hosts);
+      const { name } = app;
+      const tell = (word) => `echo ${word} | dd of=/run/${name}.lb status=none`;
+      const deploy = { drain: tell("out"), undrain: tell("in"), auto_rollback: luck.autoRollback };
+      const pause = step === "pause" ? 1 : undefined;
+      const one = await app.plan({ environments: { V: "1" }, deploy: { ...deploy, pause } });
+      const service =
+        command === "up" ? await app.plan({ environments: { V: "2" }, deploy: { ...deploy, pause } }) : one;
+      await app.up(one);
+      // In a pause it is the next host that has something to lose.
+      const host = hosts[step === "pause" ? 1 : 0];
+      const { said, wasKilled } = await strike({ host, deployed: app, service, step, command, fault, ...luck });
+      const balancer = () =>
+        Promise.all(hosts.map((each) => each.run(`flock /run/specwave/service-${name} cat /run/${name}.lb`)));
+      const words = await balancer();
+      await mend(host);
+
+      const out = hosts.filter((_, index) => words[index] !== "in\n");
+      if (command !== "down") assert.ok(out.length < 2, "both hosts are drained");
+      for (const each of out) {
+        if (!wasKilled) assert.match(said, new RegExp(`still drained: ${each.name}|${each.name} .*drained`));
+        else if (await pidOf(each, name)) assert.match(JSON.stringify(await app.status()), /drained/);
+      }
+
+      if (command !== "down" || luck.reverts) {
+        await app.up(service);
+        const V = command === "up" ? "2" : "1";
+        assert.deepEqual(
+          [await app.refresh(service), await balancer(), await versionsOn(hosts, name)],
+          [{}, ["in\n", "in\n"], [V, V]],
+        );
+      }
+      await app.down();
+      const left = (each) => each.run(`ls -d /etc/${name} /var/lib/specwave/services/${name} 2>/dev/null || true`);
+      assert.deepEqual(
+        [await Promise.all(hosts.map(left)), await balancer(), await pidsOf(hosts, name)],
+        [
+          ["", ""],
+          ["out\n", "out\n"],
+          [0, 0],
+        ],
+      );
     });
   }
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { publishDeb } from "../../../scripts/rig/host-packages.ts";
+import { encryptVault } from "../../../src/ansible/vault/cipher.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { environmentOf, exists, pidOf, startHosts, stopHosts } from "../../support/services.ts";
 import { FromSpec, program } from "../../support/spec-project.ts";
@@ -162,6 +163,36 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
       assert.equal(await host.run(left), "");
     });
   }
+
+  test("what starts at boot follows the unit from a service to a job, to instances and back", async () => {
+    const boot = new FromSpec("boot", [host]);
+    for (const [spec, verb, links] of [
+      [{}, "starts", "multi-user.target.wants/boot.service"],
+      [{ schedule: "2099-01-01" }, "stops", "timers.target.wants/boot.timer"],
+      [{}, "restarts", "multi-user.target.wants/boot.service"],
+      [{ unit: { Install: { WantedBy: "graphical.target" } } }, "restarts", "graphical.target.wants/boot.service"],
+      [{ instances: { a: {} } }, "restarts", "multi-user.target.wants/boot@a.service"],
+    ]) {
+      assert.deepEqual((await boot.diff(spec)).summary, [`${verb} web1`]);
+      await boot.ship(spec);
+      assert.equal(await host.run("cd /etc/systemd/system; ls -d *.wants/boot[.@]*"), `${links}\n`);
+      assert.equal(await boot.diff(spec), undefined);
+    }
+  });
+
+  test("a directive that systemd ignores is named, and a secret's % is no specifier", async () => {
+    const odd = new FromSpec("odd", [host]);
+    odd.write({
+      "group_vars/web.yml": encryptVault(Buffer.from("password: pass%nword"), "pw"),
+      ".pw": "pw",
+      "ansible.cfg": "[defaults]\nvault_password_file = .pw\n",
+    });
+    const Service = { Environment: "A={{ password }}-%n", ProtectSystm: "full" };
+    await odd.ship({ unit: { Service } });
+    assert.equal((await environmentOf(host, "odd")).A, "pass%nword-odd.service");
+    const line = await host.run("grep -n ProtectSystm /etc/systemd/system/odd.service | cut -d : -f 1");
+    assert.match(odd.notes.join("\n"), new RegExp(`^web1: systemd ignores \\S+/odd.service:${line.trim()};.*$`));
+  });
 
   test("only a timer with `catch_up` makes up for a run that was missed while it was off", async () => {
     for (const name of ["skips", "catches"]) {

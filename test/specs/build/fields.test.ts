@@ -38,6 +38,13 @@ test("a url's password and query are secret, and its fragment may name its forma
   );
 });
 
+test("a checksum may be pasted as the tools print it", async () => {
+  for (const pasted of [`${SUM}  api.tgz`, `${SUM} *api.tgz`, `SHA256 (api.tgz) = ${SUM}`, `SHA2-256(a)= ${SUM}`]) {
+    const host = await hostOf(`artifact: { url: "https://ci.invalid/api.tgz", sha256: "${pasted}" }`);
+    assert.equal(host.artifact.sha256, SUM);
+  }
+});
+
 test("a directive replaces, repeats or drops a key, in the built-in unit and in a template", async () => {
   const unit = `unit:
   Unit: { After: [a.service, "{{ 'b' }}.service"], Wants: null }
@@ -98,7 +105,9 @@ deploy: { probe: { port: "{{ instance.port }}" } }`),
 
 for (const [fields, expected, files] of [
   ["artifact: { src: api.tgz }", /api.yml:3.*cannot read api.tgz: it does not exist/],
-  ["artifact: { src: api.zip }", /api.zip, which is not a zip archive/, { "api.zip": "<html>404</html>" }],
+  ["artifact: { src: api.zip }", /api.zip, which is not a zip archive/, { "api.zip": "404: Not Found" }],
+  ["artifact: { src: api.jar }", /api.jar, which is a web page/, { "api.jar": "\n<!DOCTYPE html><html>" }],
+  [`artifact: { url: "https://ci:p@ss@ci.invalid/a", sha256: ${SUM} }`, /has an @ in its user or password/],
   ["artifact: { src: api }", /is a Git LFS pointer/, { api: "version https://git-lfs.github.com/spec/v1\n" }],
   [`artifact: { src: api.tgz, sha256: ${SUM} }`, /artifact.sha256 is not that of api.tgz/, { "api.tgz": TGZ }],
   ["artifact: { src: api, strip: 1 }", /strip is only for an archive/, { api: ELF }],
