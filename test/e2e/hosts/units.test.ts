@@ -2,10 +2,14 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { publishDeb } from "../../../scripts/rig/host-packages.ts";
 import { encryptVault } from "../../../src/ansible/vault/cipher.ts";
+import { exec } from "../../../src/core/exec.ts";
 import { needsHost } from "../../support/hosts.ts";
+import { ROOT } from "../../support/project.ts";
 import { environmentOf, exists, pidOf, startHosts, stopHosts } from "../../support/services.ts";
 import { FromSpec, program } from "../../support/spec-project.ts";
 import { requires } from "../../support/tools.ts";
+
+const VAULT = { ".pw": "pw", "ansible.cfg": "[defaults]\nvault_password_file = .pw\n" };
 
 describe("directories, directives, jobs and instances", { ...needsHost, ...requires("dpkg-scanpackages") }, () => {
   let host;
@@ -184,14 +188,30 @@ describe("directories, directives, jobs and instances", { ...needsHost, ...requi
     const odd = new FromSpec("odd", [host]);
     odd.write({
       "group_vars/web.yml": encryptVault(Buffer.from("password: pass%nword"), "pw"),
-      ".pw": "pw",
-      "ansible.cfg": "[defaults]\nvault_password_file = .pw\n",
+      ...VAULT,
     });
     const Service = { Environment: "A={{ password }}-%n", ProtectSystm: "full" };
     await odd.ship({ unit: { Service } });
     assert.equal((await environmentOf(host, "odd")).A, "pass%nword-odd.service");
     const line = await host.run("grep -n ProtectSystm /etc/systemd/system/odd.service | cut -d : -f 1");
     assert.match(odd.notes.join("\n"), new RegExp(`^web1: systemd ignores \\S+/odd.service:${line.trim()};.*$`));
+  });
+
+  test("logs masks a secret of the command line as the process got it", async () => {
+    const echo = new FromSpec("echo", [host]);
+    const start = ["/bin/sh", "-c", 'echo "got $0"; exec sleep infinity', "{{ word }}"];
+    echo.write({ "group_vars/web.yml": encryptVault(Buffer.from(`word: 'pa%ss$wo"rd'`), "pw"), ...VAULT });
+    await echo.ship({ exec: { start } });
+    await host.run("journalctl --sync");
+    // This process knows the secret from the build. A later one has only the host's revision.
+    const known = { record: echo.record, root: echo.root, address: echo.address };
+    const script = `import { Deployed } from "./test/support/services.ts";
+      const unit = Object.assign(new Deployed(), JSON.parse(process.env.KNOWN));
+      await unit.handler.logs(unit.state, { onLine: (_, line) => console.log(line) }, unit.context());
+      unit.handler.close();`;
+    const args = ["--import", "tsx", "--input-type=module", "-e", script];
+    const { stdout, stderr } = await exec(process.execPath, args, { cwd: ROOT, env: { KNOWN: JSON.stringify(known) } });
+    assert.match(stdout, /got \[secret\]$/m, stdout + stderr);
   });
 
   test("only a timer with `catch_up` makes up for a run that was missed while it was off", async () => {
