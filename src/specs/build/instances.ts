@@ -27,7 +27,14 @@ export function instancesOf(reader: SpecReader): Instance[] | undefined {
   const written = reader.written(FIELD);
   if (written === undefined) return undefined;
   const before = reader.problems.length;
-  const map = written instanceof Map ? written : reader.value(FIELD)?.value;
+  const found = written instanceof Map ? undefined : reader.value(FIELD);
+  // A map that is secret as a whole has secret keys, and those would be the names of units.
+  if (found?.secretPaths?.some((path) => path.length === 0)) {
+    const hint = "write the names in clear, and keep only their values in the vault";
+    reader.refuse(FIELD, "has names that are made from a secret, but would be stored and shown in clear", hint);
+    return [];
+  }
+  const map = found ? found.value : written;
   const entries =
     map instanceof Map ? [...map].filter(([key, values]) => values !== null && !/^x-/.test(String(key))) : [];
   if (entries.length === 0 && reader.problems.length === before) {

@@ -16,7 +16,7 @@ export type Renderer = Pick<Scope, "read" | "evaluate" | "renderFile" | "renderT
 /** What the readers of one spec have found, for one another. A constant took no render. */
 export type Findings = Map<string, Recording<unknown> & { readonly isConstant: boolean }>;
 
-export type Value = Pick<Evaluated, "value" | "secret" | "marked">;
+export type Value = Pick<Evaluated, "value" | "secret" | "marked"> & Partial<Pick<Evaluated, "secretPaths">>;
 
 const isLiteral = (data: Data): boolean => typeof data !== "object" && !(typeof data === "string" && holdsJinja(data));
 

@@ -104,6 +104,16 @@ deploy: { probe: { port: "{{ instance.port }}" } }`),
 });
 
 for (const [fields, expected, files] of [
+  [
+    'instances: "{{ {pw: {} } }}"',
+    /instances has names that are made from a secret/,
+    { "inventory/group_vars/web.yml": `pw: ${vault("hunter2")}` },
+  ],
+  [
+    'instances: "{{ tenants | from_yaml }}"',
+    /instances has names that are made from a secret/,
+    { "inventory/group_vars/web.yml": `tenants: ${vault("hunter2: {}")}` },
+  ],
   ["artifact: { src: api.tgz }", /api.yml:3.*cannot read api.tgz: it does not exist/],
   ["artifact: { src: api.zip }", /api.zip, which is not a zip archive/, { "api.zip": "404: Not Found" }],
   ["artifact: { src: api.jar }", /api.jar, which is a web page/, { "api.jar": "\n<!DOCTYPE html><html>" }],
