@@ -47,8 +47,8 @@ export async function runHostCase(
   try {
     if (needsPython)
       await host.run(`DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends ${PYTHON.join(" ")}`);
-    // Nothing listens on port 1 of the test host's address.
-    const gone = host.inventoryLine.replace(/^web/, "gone").replace(/ansible_port=\d+/, "ansible_port=1");
+    // Its proxy fails at once, so ssh opens no connection.
+    const gone = "gone ansible_ssh_common_args='-o ProxyCommand=false'";
     writeFileSync(join(folder, "hosts.ini"), `${host.inventoryLine}\n${gone}\n`);
     const env = {
       ANSIBLE_PIPELINING: "1",
