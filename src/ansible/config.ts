@@ -43,6 +43,11 @@ export class AnsibleConfig {
     return setting?.at ? unquote(setting.text) : setting?.text;
   }
 
+  /** Unset for a setting from the environment. */
+  originOf(section: string, key: string, ...variables: string[]): Origin | undefined {
+    return this.find(section, key, variables)?.at;
+  }
+
   getBoolean(section: string, key: string, ...variables: string[]): boolean | undefined {
     const text = this.get(section, key, ...variables);
     return text === undefined ? undefined : tryBoolean(text) === true;

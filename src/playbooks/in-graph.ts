@@ -15,6 +15,7 @@ import type { PlaySetting } from "../model/play.ts";
 import { loadScript } from "./load/library.ts";
 import { Project } from "./load/project.ts";
 import { type Observer, type PlayOptions, type Report, stepEventOf } from "./run/options.ts";
+import { passwordsInFiles } from "./run/passwords.ts";
 import { RunState } from "./run/state.ts";
 import { tagOptions } from "./run/tags.ts";
 
@@ -100,6 +101,9 @@ export async function openRun(
       return hosts.map((host) => [host, both] as const);
     }),
   );
+  // Describing a service's roles reaches no host, and must work where the password files are not.
+  let passwords: ReturnType<typeof passwordsInFiles> | undefined;
+  const inFiles = (): NonNullable<typeof passwords> => (passwords ??= passwordsInFiles(config));
   const options: PlayOptions = {
     check: false,
     diff: false,
@@ -109,7 +113,17 @@ export async function openRun(
     forceHandlers: config.getBoolean("defaults", "force_handlers", "ANSIBLE_FORCE_HANDLERS") ?? false,
     extraVars: thaw(setting.extraVars),
     inventorySources: sources.map((source) => resolve(root, source)),
-    login: { user: setting.user, become: setting.become, keys: setting.keys },
+    login: {
+      user: setting.user,
+      become: setting.become,
+      keys: setting.keys,
+      get password() {
+        return inFiles().password;
+      },
+      get becomePassword() {
+        return inFiles().becomePassword;
+      },
+    },
     release,
     allowLookups: own.isPreview ? (setting.allowLookups ?? []) : undefined,
     plugins: pluginsOf(setting, project),

@@ -16,6 +16,7 @@ import type { RunState } from "./run/state.ts";
 import { isSelected } from "./run/tags.ts";
 import { BECOME_METHODS, CONNECTIONS, pluginName } from "./run/target.ts";
 import { attempt } from "./run/task.ts";
+import { lackingSettings } from "./settings.ts";
 
 export interface Lack extends Problem {
   /** No condition stands before it. */
@@ -176,6 +177,7 @@ class Survey {
 /** Each lack once, in the order of the playbook. */
 export function lacksOf(run: RunState, plays: readonly Play[]): Lack[] {
   const found = new Map<string, Lack>();
+  for (const problem of lackingSettings(run.project.config)) found.set(problem.message, { ...problem, isSure: true });
   for (const play of plays) {
     const hasHosts = run.options.startAtTask === undefined && Boolean(attempt(() => hostsOf(run, play).length));
     const strategy = attempt(() => strategyOf(run, play)) ?? "linear";

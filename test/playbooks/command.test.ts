@@ -303,3 +303,51 @@ test("a name in a play's pattern that is no group and no host is a warning", asy
   assert.equal(code, 0);
   assert.deepEqual(text.match(/no group or host is named \w+/g), ["no group or host is named wbe"]);
 });
+
+test("ansible.cfg names the shell, and the program, flags and password file of become", async () => {
+  const project = playProject(
+    `
+    - shell: echo $0 {{ ansible_verbosity }} >shell`,
+    {
+      "ansible.cfg": `[defaults]
+inventory = hosts.ini
+executable = /bin/bash
+verbosity = 1
+become_password_file = word
+[privilege_escalation]
+become = true
+become_flags = --weaker
+[sudo_become_plugin]
+executable = ./sudo
+flags = --stronger
+user = specwave-other
+`,
+      word: "canary-word\r\n",
+      sudo: '#!/bin/sh\necho "$*" >asked\nexit 1\n',
+    },
+  );
+  chmodSync(join(project.root, "sudo"), 0o755);
+  assert.equal((await project.play("-l a")).code, 2);
+  assert.match(project.read("asked"), /--stronger.*specwave-other/s);
+  assert.doesNotMatch(project.read("asked"), /weaker|canary/);
+  assert.equal((await project.play("-l a -e ansible_become=no")).code, 0);
+  assert.equal(project.read("shell"), "/bin/bash 1\n");
+  const { code, stderr } = await project.play("--become-password-file none");
+  assert.equal(code, 1);
+  assert.match(stderr, /cannot read the become password file none/);
+});
+
+test("a setting that specwave cannot follow, or a name that must match and does not, stops the run", async () => {
+  const project = playProject("\n    - file: { path: made, state: touch }");
+  const playWith = (settings, flags) => {
+    writeFileSync(join(project.root, "ansible.cfg"), `[defaults]\ninventory = hosts.ini\n${settings}\n`);
+    return project.play(flags);
+  };
+  const lacking = await playWith("vars_plugins_enabled = host_group_vars,community.sops.sops");
+  assert.equal(lacking.code, 4);
+  assert.match(lacking.stderr, /ansible\.cfg:3: specwave lacks the setting vars_plugins_enabled/);
+  const mistyped = await playWith("[inventory]\nhost_pattern_mismatch = error", "-l all,!bb");
+  assert.equal(mistyped.code, 1);
+  assert.match(mistyped.stderr, /no group or host is named bb/);
+  assert.equal(project.read("made"), undefined);
+});

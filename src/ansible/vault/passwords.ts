@@ -85,19 +85,20 @@ function strip(bytes: Buffer, unwanted: Buffer): Buffer {
   return bytes.subarray(Math.max(0, bytes.findIndex(wanted)), bytes.findLastIndex(wanted) + 1);
 }
 
-function readPassword(path: string, label: string, config: AnsibleConfig): Buffer {
+/** Reads a file, or runs it if it is a program. */
+export function readPassword(path: string, label: string, config: AnsibleConfig, kind = "vault"): Buffer {
   const name = displayPath(config.root, path);
   try {
     if (!isProgram(path)) return strip(readFileSync(path), BLANKS);
   } catch (error) {
-    throw new SpecwaveError(`cannot read the vault password file ${name}: ${causeOf(error)}`);
+    throw new SpecwaveError(`cannot read the ${kind} password file ${name}: ${causeOf(error)}`);
   }
   // A script named *-client serves several ids, and is told which one is wanted.
   const args = parse(path).name.endsWith("-client") ? ["--vault-id", label] : [];
   const run = spawnSync(path, args, { cwd: config.root, env: config.env, stdio: ["inherit", "pipe", "inherit"] });
-  if (run.error) throw new SpecwaveError(`cannot run the vault password script ${name}: ${causeOf(run.error)}`);
+  if (run.error) throw new SpecwaveError(`cannot run the ${kind} password script ${name}: ${causeOf(run.error)}`);
   if (run.status !== 0) {
-    throw new SpecwaveError(`the vault password script ${name} ended with ${run.signal ?? `status ${run.status}`}`);
+    throw new SpecwaveError(`the ${kind} password script ${name} ended with ${run.signal ?? `status ${run.status}`}`);
   }
   return strip(run.stdout, LINE_BREAKS);
 }

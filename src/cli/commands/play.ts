@@ -28,6 +28,8 @@ export interface PlayFlags extends InventoryFlags {
   readonly becomeUser?: string;
   readonly becomeMethod?: string;
   readonly askBecomePass?: boolean;
+  readonly connectionPasswordFile?: string;
+  readonly becomePasswordFile?: string;
   readonly metrics?: string;
 }
 
@@ -53,10 +55,20 @@ const OWN: readonly OptionSpec[] = [
   { flags: "--ssh-common-args <args>", description: "more arguments for ssh" },
   { flags: "--ssh-extra-args <args>", description: "more arguments for ssh" },
   { flags: "-k, --ask-pass", description: "ask for the ssh password" },
+  {
+    flags: "--connection-password-file <file>",
+    description: "read the ssh password from this file or program",
+    complete: "file",
+  },
   { flags: "-b, --become", description: "run tasks as root, or as --become-user" },
   { flags: "--become-user <name>", description: "the user to become (default: root)" },
   { flags: "--become-method <method>", description: "sudo or su" },
   { flags: "-K, --ask-become-pass", description: "ask for the password of sudo or su" },
+  {
+    flags: "--become-password-file <file>",
+    description: "read that password from this file or program",
+    complete: "file",
+  },
 ];
 
 export const command: CommandSpec<PlayFlags> = {

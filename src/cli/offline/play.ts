@@ -16,6 +16,7 @@ import { describePlaybook } from "../../playbooks/listing.ts";
 import { Unplayable } from "../../playbooks/load/model.ts";
 import { Project } from "../../playbooks/load/project.ts";
 import type { PlayOptions } from "../../playbooks/run/options.ts";
+import { passwordsInFiles } from "../../playbooks/run/passwords.ts";
 import { RunState } from "../../playbooks/run/state.ts";
 import { tagOptions } from "../../playbooks/run/tags.ts";
 import { EXIT, loadPlaybooks, runPlaybooks } from "../../playbooks/runner.ts";
@@ -60,7 +61,7 @@ async function optionsOf(flags: PlayFlags, config: AnsibleConfig): Promise<Omit<
     check: flags.check ?? false,
     diff: flags.diff ?? config.getBoolean("diff", "always", "ANSIBLE_DIFF_ALWAYS") ?? false,
     forks,
-    verbosity: flags.verbose ?? 0,
+    verbosity: flags.verbose ?? (Number(config.get("defaults", "verbosity", "ANSIBLE_VERBOSITY")) || 0),
     ...tagOptions(config, flags.tags?.split(","), flags.skipTags?.split(",")),
     limit: limitOf(flags.limit),
     startAtTask: flags.startAtTask,
@@ -72,8 +73,9 @@ async function optionsOf(flags: PlayFlags, config: AnsibleConfig): Promise<Omit<
     release: flags.ansible,
     login: {
       ...flags,
-      password: asksPass ? await askHidden("SSH password: ") : undefined,
-      becomePassword: asksBecomePass ? await askHidden("BECOME password: ") : undefined,
+      ...passwordsInFiles(config, flags),
+      ...(asksPass && { password: await askHidden("SSH password: ") }),
+      ...(asksBecomePass && { becomePassword: await askHidden("BECOME password: ") }),
     },
     ask: process.stdin.isTTY ? ask : undefined,
   };

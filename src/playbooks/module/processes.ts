@@ -26,6 +26,8 @@ export const COMMAND_PARAMETERS = p.object({
 export const jobsFolder = ({ host, task }: Pick<ModuleContext<unknown>, "host" | "task">): Promise<string> =>
   host.expand(String(task.variable("ansible_async_dir") ?? "~/.ansible_async"));
 
+export const shellOf = (task: TaskContext): string => String(task.variable("ansible_shell_executable") || "/bin/sh");
+
 export interface Invocation extends Pick<CommandOptions, "env"> {
   readonly command: readonly string[];
 }

@@ -114,6 +114,18 @@ export function strategyOf(run: RunState, play: Play): string {
   );
 }
 
+function reportUnknownNames(run: RunState, play: Play): void {
+  const { config } = run.project;
+  const choices = ["warning", "error", "ignore"];
+  const policy = config.getChoice(choices, "inventory", "host_pattern_mismatch", "ANSIBLE_HOST_PATTERN_MISMATCH");
+  const patterns = [...patternOf(run, play), ...(run.options.limit ? [run.options.limit] : [])];
+  for (const unknown of unknownNames(run.variables.inventoryIn(play.folder), patterns.join(","))) {
+    const message = redact(`no group or host is named ${unknown}`);
+    if (policy === "error") throw new SpecwaveError({ at: play.at, message });
+    if (policy !== "ignore") run.observer.warn(message);
+  }
+}
+
 export async function runPlay(run: RunState, play: Play): Promise<void> {
   const { keywords, context } = play;
   run.variables.playMagic = new Map();
@@ -128,8 +140,7 @@ export async function runPlay(run: RunState, play: Play): Promise<void> {
   const forcesHandlers = evaluator.flag(keywords.get("force_handlers")) ?? run.options.forceHandlers;
   const isLinear = LINEAR.test(strategyOf(run, play));
   const [roleCount, handlerCount] = [play.roles.length, play.handlers.length];
-  for (const unknown of unknownNames(run.variables.inventoryIn(play.folder), patternOf(run, play).join(",")))
-    run.observer.warn(redact(`no group or host is named ${unknown}`));
+  reportUnknownNames(run, play);
   if (allHosts.length === 0) {
     run.observer.play?.(name);
     run.observer.note?.("skipping: no hosts matched");

@@ -19,16 +19,22 @@ export interface Target {
   readonly folder: string;
 }
 
+type Setting = readonly [section: string, key: string, ...environment: string[]];
+
 interface Sources {
   /** Without `ansible_`, the strongest first. */
   readonly variables: readonly string[];
   readonly keyword?: string;
   readonly flag?: Exclude<keyof LoginOptions, "keys">;
-  readonly config?: readonly [section: string, key: string, ...environment: string[]];
+  readonly config?: Setting;
+  /** The setting of the connection's own section, which beats `config`. */
+  readonly sshKey?: string;
+  /** The same for the become method, with how the names of its own variables end. */
+  readonly methodKey?: readonly [key: string, variable: string];
 }
 
-const escalation = (key: string): Sources["config"] => ["privilege_escalation", key, `ANSIBLE_${key.toUpperCase()}`];
-const overSsh = (key: string): Sources["config"] => ["ssh_connection", key, `ANSIBLE_${key.toUpperCase()}`];
+const escalation = (key: string): Setting => ["privilege_escalation", key, `ANSIBLE_${key.toUpperCase()}`];
+const overSsh = (key: string): Setting => ["ssh_connection", key, `ANSIBLE_${key.toUpperCase()}`];
 
 const SETTINGS = {
   type: {
@@ -54,11 +60,13 @@ const SETTINGS = {
   checkKey: {
     variables: ["ssh_host_key_checking", "host_key_checking"],
     config: ["defaults", "host_key_checking", "ANSIBLE_HOST_KEY_CHECKING", "ANSIBLE_SSH_HOST_KEY_CHECKING"],
+    sshKey: "host_key_checking",
   },
   timeout: {
     variables: ["ssh_timeout"],
     flag: "timeout",
     config: ["defaults", "timeout", "ANSIBLE_TIMEOUT", "ANSIBLE_SSH_TIMEOUT"],
+    sshKey: "timeout",
   },
   program: { variables: ["ssh_executable"], config: overSsh("ssh_executable") },
   args: { variables: ["ssh_args"], config: overSsh("ssh_args") },
@@ -72,14 +80,29 @@ const SETTINGS = {
     config: escalation("become_method"),
   },
   becomeUser: {
-    variables: ["sudo_user", "become_user"],
+    variables: ["become_user"],
     keyword: "become_user",
     flag: "becomeUser",
     config: escalation("become_user"),
+    methodKey: ["user", "USER"],
   },
-  becomePassword: { variables: ["sudo_pass", "su_pass", "become_pass", "become_password"], flag: "becomePassword" },
-  becomeProgram: { variables: ["become_exe"], keyword: "become_exe", config: escalation("become_exe") },
-  becomeFlags: { variables: ["become_flags"], keyword: "become_flags", config: escalation("become_flags") },
+  becomePassword: {
+    variables: ["become_pass", "become_password"],
+    flag: "becomePassword",
+    methodKey: ["password", "PASS"],
+  },
+  becomeProgram: {
+    variables: ["become_exe"],
+    keyword: "become_exe",
+    config: escalation("become_exe"),
+    methodKey: ["executable", "EXE"],
+  },
+  becomeFlags: {
+    variables: ["become_flags"],
+    keyword: "become_flags",
+    config: escalation("become_flags"),
+    methodKey: ["flags", "FLAGS"],
+  },
 } as const satisfies Record<string, Sources>;
 
 export const pluginName = (name: string): string => name.replace(/^ansible\.(builtin|legacy)\./, "");
@@ -90,15 +113,28 @@ export const BECOME_METHODS = /^(sudo|su)$/;
 export function targetOf(ofTask: Evaluator, ofHost: Evaluator, login: LoginOptions, config: AnsibleConfig): Target {
   const { context, play } = ofTask.viewpoint;
   function text(setting: keyof typeof SETTINGS): string | undefined {
-    const { variables, keyword, flag, config: key }: Sources = SETTINGS[setting];
-    for (const name of variables) {
+    const { variables, keyword, flag, config: key, sshKey, methodKey }: Sources = SETTINGS[setting];
+    const method = methodKey && pluginName(text("becomeMethod") ?? "sudo");
+    const ofMethod = methodKey ? [`${method}_${methodKey[1].toLowerCase()}`] : [];
+    for (const name of [...ofMethod, ...variables]) {
       const data = writtenIn(ofHost.variables, `ansible_${name}`);
       const value = data === undefined ? undefined : ofHost.text({ data, at: play.at });
       if (value) return value;
     }
+    const [, , ...environment] = key ?? [];
+    const ownSetting = sshKey
+      ? config.get("ssh_connection", sshKey, ...environment)
+      : methodKey &&
+        config.get(
+          `${method}_become_plugin`,
+          methodKey[0],
+          `ANSIBLE_BECOME_${methodKey[1]}`,
+          `ANSIBLE_${method}_${methodKey[1]}`.toUpperCase(),
+        );
     return (
       (ofTask.text(context.keywords.get(keyword ?? "")) ??
         (flag && login[flag]?.toString()) ??
+        ownSetting ??
         (key && config.get(...key))) ||
       undefined
     );

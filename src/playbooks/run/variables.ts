@@ -277,7 +277,8 @@ export class RunVariables {
     const { login } = this.options;
     const { config } = this.project;
     const layer = fromPlain({
-      ...{ ansible_facts: {}, ansible_local: {}, ansible_shell_executable: "/bin/sh", ansible_pipelining: true },
+      ...{ ansible_facts: {}, ansible_local: {}, ansible_pipelining: true },
+      ansible_shell_executable: config.get("defaults", "executable", "ANSIBLE_EXECUTABLE") ?? "/bin/sh",
       ansible_timeout: login.timeout ?? Number(config.get("defaults", "timeout", "ANSIBLE_TIMEOUT") ?? 10),
       ansible_user:
         keywords.get("remote_user")?.data ?? login.user ?? config.get("defaults", "remote_user", "ANSIBLE_REMOTE_USER"),
