@@ -6,11 +6,12 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { devices } from "../../src/playbooks/facts/devices.ts";
 import { labelChanges } from "../../src/playbooks/module/labels.ts";
 import modprobe from "../../src/playbooks/modules/modprobe.ts";
 import reboot from "../../src/playbooks/modules/reboot.ts";
-import { playProject } from "./support.ts";
+import { playProject, withStandIns } from "./support.ts";
 
 async function serve(t, handler) {
   const server = createServer(handler).listen(0, "127.0.0.1");
@@ -98,6 +99,39 @@ test("uri sends a multipart form as Ansible does", async (t) => {
     ...["", "aGVsbG8K", "", "--B", "Content-Type: application/json", `${field}"c"; filename="n.json"`, "", "ab"],
     ...["--B", "Content-Type: text/plain", `${field}"z"`, "", "te", "xt é", "--B--", ""],
   ]);
+});
+
+test("an answer is decompressed and decoded as its headers say, and a location is made whole", async (t) => {
+  const port = await serve(t, ({ url }, response) => {
+    if (url === "/moved") response.writeHead(302, { location: "/there" }).end();
+    else
+      response
+        .writeHead(200, { "content-encoding": "gzip", "content-type": "text/plain; charset=ISO-8859-1" })
+        .end(gzipSync(Buffer.from(url === "/page" ? "café" : "plain", "latin1")));
+  });
+  const site = `http://127.0.0.1:${port}`;
+  const project = playProject(`
+    - get_url: { url: "${site}/file", dest: plain }
+    - get_url: { url: "${site}/file", dest: packed, decompress: false }
+    - { uri: { url: "${site}/page", return_content: true }, register: page }
+    - { uri: { url: "${site}/moved", follow_redirects: none, status_code: 302 }, register: moved }
+    - copy: { dest: seen, content: "{{ page.content }} {{ moved.location }}" }`);
+  const { code, text } = await project.play("-l a");
+  assert.equal(code, 0, text);
+  assert.deepEqual([project.read("plain"), project.read("seen")], ["plain", `café ${site}/there`]);
+  assert.equal(gunzipSync(readFileSync(join(project.root, "packed"))).toString(), "plain");
+});
+
+test("cron ends a last line that has no line break, and takes a user who is not there yet in check mode", async () => {
+  const project = playProject(`\n    - cron: { name: a, job: x, user: root, cron_file: "{{ playbook_dir }}/jobs" }`, {
+    jobs: "#Ansible: a\r\n* * * * * root x",
+  });
+  assert.equal((await project.play("-l a")).code, 0);
+  assert.equal(project.read("jobs"), "#Ansible: a\n* * * * * root x\n");
+  const unknown = 'echo "crontab:  user \\`app\' unknown" >&2; exit 1';
+  const early = withStandIns("\n    - cron: { name: a, job: x, user: app }", ["crontab"], "", unknown);
+  assert.match((await early.play("-l a --check")).stdout, /changed=1 .*failed=0/);
+  assert.equal((await early.play("-l a")).code, 2);
 });
 
 test("a port is drained only of the connections that count", async (t) => {

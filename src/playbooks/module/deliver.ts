@@ -1,12 +1,11 @@
 // What `copy` and `template` share: putting one file at its destination.
 
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { Result } from "./define.ts";
 import { fail } from "./define.ts";
 import { describeFile } from "./file-stat.ts";
 import type { HostFile, ModuleHost, WriteOptions } from "./host.ts";
-import { sha1Of } from "./host.ts";
+import { md5Of, sha1Of } from "./host.ts";
 
 export interface Delivery extends WriteOptions {
   readonly dest: string;
@@ -37,8 +36,17 @@ export async function deliver(
     dest = posix.join(dest, name);
     found = await look();
   }
+  // A link that leads nowhere gives way to the file.
+  if (!found.stat && found.path !== dest) found = { path: dest };
   if (found.stat && !options.force) return { dest };
   const { sha1, stat, backup, changed } = await host.write(dest, content, options, found);
-  const md5sum = changed && Buffer.isBuffer(content) ? createHash("md5").update(content).digest("hex") : undefined;
-  return { dest, checksum: sha1, md5sum, backup_file: backup, ...describeFile(stat) };
+  const md5sum = changed && Buffer.isBuffer(content) ? md5Of(content) : undefined;
+  return {
+    dest: found.path,
+    path: changed ? undefined : found.path,
+    checksum: sha1,
+    md5sum,
+    backup_file: backup,
+    ...describeFile(stat),
+  };
 }

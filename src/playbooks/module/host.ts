@@ -58,6 +58,7 @@ const LARGEST_DIFF = 104_448;
 const IS_MISSING = /No such file or directory|Not a directory/;
 
 export const sha1Of = (bytes: Buffer): string => createHash("sha1").update(bytes).digest("hex");
+export const md5Of = (bytes: Buffer): string => createHash("md5").update(bytes).digest("hex");
 
 function sourceOf(content: string | Buffer | HostFile): { source: Buffer | HostFile; sha1: string } {
   const source = typeof content === "string" ? encode(content) : content;

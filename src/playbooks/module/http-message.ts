@@ -15,6 +15,7 @@ export interface Request {
   readonly client_cert?: string;
   readonly client_key?: string;
   readonly use_proxy?: boolean;
+  readonly decompress?: boolean;
   readonly use_netrc?: boolean;
   readonly unix_socket?: string;
   /** Seconds of silence. */

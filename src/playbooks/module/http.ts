@@ -22,11 +22,20 @@ export const HTTP_PARAMETERS = {
   client_key: p.maybePath,
   use_proxy: p.on,
   use_netrc: p.on,
+  decompress: p.on,
   use_gssapi: p.onlyOff,
   force: p.off,
 };
 
 const MOST_REDIRECTS = 10;
+
+/** A server that stores a file compressed, as a bucket may, sends it so without being asked. */
+async function decompress(host: ModuleHost, file: string): Promise<void> {
+  const plain = `${file}.plain`;
+  const script = sh`if [ -s ${file} ]; then gzip -dc <${file} >${plain}; mv -f -- ${plain} ${file}; fi`;
+  orFail(await host.script(script), "cannot decompress the answer");
+}
+
 /** Makes a request, and puts the answer's body in `file`, which must lie in a temporary folder. */
 export async function fetchTo(host: ModuleHost, first: Request, file: string): Promise<Response> {
   if (!URL.canParse(first.url)) fail("url is no URL");
@@ -68,7 +77,11 @@ export async function fetchTo(host: ModuleHost, first: Request, file: string): P
       ])
         delete headers[name.toLowerCase()];
       if (status < 307 && request.method !== "HEAD") request = { ...request, method: "GET", body: undefined };
-    } else return response;
+    } else {
+      if (first.decompress !== false && response.headers["content-encoding"] === "gzip" && request.method !== "HEAD")
+        await decompress(host, file);
+      return response;
+    }
   }
 }
 

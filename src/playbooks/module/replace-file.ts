@@ -57,9 +57,10 @@ export async function replaceFile(
     const { rc, stdout, stderr } = await host.script(guarded(scripts));
     return rc === 0 ? stdout : fail(`cannot write ${path}: ${stderr.trim().replaceAll(draft, path)}`);
   };
+  const backsUp = options.backup && (old || (stat && (await host.stat(path, { follow: true }))?.type === "file"));
   let backup: string | undefined;
   let report: string;
-  if (!isLarge && !validator && !(options.backup && old)) report = await send([start, ...fill, ...finish]);
+  if (!isLarge && !validator && !backsUp) report = await send([start, ...fill, ...finish]);
   else {
     try {
       if (isLarge) await send([start]).then(() => host.upload(draft, source));
@@ -67,7 +68,7 @@ export async function replaceFile(
       const verdict = validator && (await host.run(validator));
       if (verdict?.rc)
         fail("failed to validate", { exit_status: verdict.rc, stdout: verdict.stdout, stderr: verdict.stderr });
-      if (options.backup && old) backup = await host.backUp(path);
+      if (backsUp) backup = await host.backUp(path);
       report = await send(finish);
     } catch (error) {
       await host.script(discard).catch(() => {});

@@ -80,6 +80,11 @@ export default defineModule({
         throw error;
       });
     }
-    return { repo, state };
+    return {
+      repo,
+      state,
+      sources_added: edited.filter(([path, text]) => text && !before.get(path)).map(([path]) => path),
+      sources_removed: edited.filter(([, text]) => !text).map(([path]) => path),
+    };
   },
 });

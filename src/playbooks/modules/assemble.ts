@@ -4,6 +4,7 @@ import { tryUnescape } from "../../ansible/python-literal.ts";
 import { defineModule, fail } from "../module/define.ts";
 import { pattern } from "../module/edit.ts";
 import { describeFile } from "../module/file-stat.ts";
+import { md5Of } from "../module/host.ts";
 import * as p from "../module/parameters.ts";
 
 export default defineModule({
@@ -37,7 +38,16 @@ export default defineModule({
       if (parts.length > 0) parts.push(Buffer.from((parts.at(-1)?.at(-1) === 10 ? "" : "\n") + (delimiter ?? "")));
       parts.push(fragment);
     }
-    const { sha1, stat, backup } = await host.overwrite(args.dest, Buffer.concat(parts), args);
-    return { src, dest: args.dest, checksum: sha1, backup_file: backup, msg: "OK", ...describeFile(stat) };
+    const content = Buffer.concat(parts);
+    const { sha1, stat, backup } = await host.overwrite(args.dest, content, args);
+    return {
+      src,
+      dest: args.dest,
+      checksum: sha1,
+      md5sum: md5Of(content),
+      backup_file: backup,
+      msg: "OK",
+      ...describeFile(stat),
+    };
   },
 });

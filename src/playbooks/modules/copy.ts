@@ -47,17 +47,26 @@ async function makeFolder({ args, host }: Context, path: string, mode = args.dir
   if (!found.stat) await host.makeFolder(path, { owner: args.owner, group: args.group, mode }, found);
 }
 
-async function localFolder(context: Context, source: string, dest: string): Promise<void> {
+/** Says whether there is any file or link in it, at any depth. */
+async function localFolder(context: Context, source: string, dest: string): Promise<boolean> {
+  const { args, host } = context;
   await makeFolder(context, dest);
+  let hasFiles = false;
   for (const name of readdirSync(source).sort()) {
     const [from, to] = [join(source, name), posix.join(dest, name)];
     const isLink =
       lstatSync(from).isSymbolicLink() &&
       (context.args.local_follow === false || !statSync(from, { throwIfNoEntry: false }));
     if (isLink) await copyLink(context.host, readlinkSync(from), to);
-    else if (isFolder(from)) await localFolder(context, from, to);
-    else await localFile(context, from, to);
+    else if (!isFolder(from)) await localFile(context, from, to);
+    else if (!(await localFolder(context, from, to))) {
+      // As in Ansible, a folder with no files gets its owner and mode even if it was there already.
+      await host.makeFolder(to, { owner: args.owner, group: args.group, mode: args.directory_mode });
+      continue;
+    }
+    hasFiles = true;
   }
+  return hasFiles;
 }
 
 async function remote(context: Context, src: string): Promise<Result> {
@@ -81,13 +90,15 @@ async function remote(context: Context, src: string): Promise<Result> {
       entry.type === "directory" ? undefined : await host.look(from, { follow: args.local_follow, read: "sha1" });
     if (!found) await makeFolder(context, to, args.directory_mode ?? entry.mode);
     else if (found.sha1) {
-      const mode = found.stat?.mode;
+      // A file that is the same already keeps its mode.
+      const isSame = (await host.look(to, { follow: true, read: "sha1" })).sha1 === found.sha1;
+      const mode = isSame ? undefined : found.stat?.mode;
       await deliver(host, { path: found.path, sha1: found.sha1 }, undefined, { ...args, dest: to, mode });
     } else if (entry.type === "link") await copyLink(host, (await host.script(sh`readlink -n -- ${from}`)).stdout, to);
   }
   // As in Ansible, the mode is for the destination alone, and not for what is in it.
-  if (args.mode !== undefined && args.mode !== "preserve" && (await host.stat(top)))
-    await host.setAttributes(top, { mode: args.mode });
+  if (args.mode !== undefined && (await host.stat(top)))
+    await host.setAttributes(top, { mode: args.mode === "preserve" ? stat.mode : args.mode });
   return { src, dest: args.dest };
 }
 

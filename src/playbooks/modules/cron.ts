@@ -75,14 +75,16 @@ export default defineModule({
       ...(args.user && args.user !== (await host.link.identity()).user ? ["-u", args.user] : []),
     ];
     const listed = file ? undefined : await host.run([...crontab, "-l"]);
-    if (listed?.rc && !/no crontab|can't open/.test(listed.stderr))
+    // A user who is not there has no crontab. In check mode, an earlier task may be about to make that user.
+    if (listed?.rc && !/no crontab|can't open|user .* unknown/.test(listed.stderr))
       fail(`Unable to read crontab: ${listed.stderr.trim()}`);
     const before = (file ? await host.read(file) : listed && decode(listed.bytes)) ?? "";
-    const old = before === "" ? [] : before.replace(/\n+$/, "").split("\n");
+    const old = before === "" ? [] : before.replace(/(\r?\n)+$/, "").split(/\r?\n/);
     const lines = (args.env ? editVariable : editJob)(old, args);
     const after = asText(lines);
     let backup: string | undefined;
-    if (after !== asText(old)) {
+    // cron does not read a last line that has no line break.
+    if (after !== asText(old) || (args.state === "present" && /[^\n]$/.test(before))) {
       if (args.backup && !check) {
         backup = (await host.output(["mktemp", "-t", "crontabXXXXXXXX"])).trim();
         await host.upload(backup, encode(before));

@@ -1,5 +1,6 @@
 import { defineModule } from "../module/define.ts";
 import { asText } from "../module/edit.ts";
+import { describeFile } from "../module/file-stat.ts";
 import { fetchBytes } from "../module/http.ts";
 import * as p from "../module/parameters.ts";
 
@@ -64,7 +65,7 @@ export default defineModule({
       return value === undefined ? [] : `${titled(name)}:${text.startsWith("\n") ? "" : " "}${text}`;
     });
     const repo = asText(lines);
-    await host.write(dest, repo, { mode: args.mode ?? 0o644, parents: true });
-    return { dest, repo, key_filename: keyFile };
+    const { stat } = await host.write(dest, repo, { mode: args.mode ?? 0o644, parents: true });
+    return { dest, repo, key_filename: keyFile, ...describeFile(stat) };
   },
 });

@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { expandUser } from "../../ansible/filters/paths.ts";
 import { isFolder, rewriteFiles } from "../../core/files.ts";
 import { defineModule, fail } from "../module/define.ts";
+import { md5Of } from "../module/host.ts";
 import * as p from "../module/parameters.ts";
 
 export default defineModule({
@@ -26,6 +27,13 @@ export default defineModule({
       fail("dest is an existing directory, use a trailing slash if you want to fetch src into that directory");
     const changed = !existsSync(dest) || !readFileSync(dest).equals(content);
     if (changed) rewriteFiles([{ path: dest, content, mode: 0o666 }]);
-    return { changed, dest, file: src, checksum: sha1, remote_checksum: changed ? sha1 : undefined };
+    return {
+      changed,
+      dest,
+      file: src,
+      checksum: sha1,
+      md5sum: md5Of(content),
+      remote_checksum: changed ? sha1 : undefined,
+    };
   },
 });

@@ -68,7 +68,10 @@ async function ensureFolder({ args, host }: ModuleContext<Args>, found: Found): 
 }
 
 async function ensureLink({ args, host, check }: ModuleContext<Args>, isHard: boolean): Promise<Result> {
-  const { path, force } = args;
+  const { force } = args;
+  const isInFolder =
+    isHard && args.src !== undefined && (await host.stat(args.path, { follow: true }))?.type === "directory";
+  const path = isInFolder ? posix.join(args.path, posix.basename(args.src ?? "")) : args.path;
   const old = await host.stat(path);
   const oldTarget = old?.type === "link" ? (await host.script(sh`readlink -n -- ${path}`)).stdout : undefined;
   const src = needed(args.src ?? (isHard ? undefined : oldTarget), "src");
@@ -121,23 +124,34 @@ export default defineModule({
     if (args.src !== undefined && state !== "link" && state !== "hard")
       fail("src option requires state to be 'link' or 'hard'", { path });
     let result: Result = { path };
-    if (state === "directory") await ensureFolder(context, found);
-    else if (state === "link" || state === "hard") result = await ensureLink(context, state === "hard");
+    if (state === "directory") {
+      await ensureFolder(context, found);
+      return { path: found.path, ...describeFile(host.changed ? await host.stat(found.path) : found.stat) };
+    }
+    if (state === "link" || state === "hard") result = await ensureLink(context, state === "hard");
     else if (state === "touch") {
-      if (!found.stat) {
+      const isNew = !found.stat;
+      if (isNew) {
         host.noteDiff(path, { state: "absent" }, { state: "touch" });
         await host.alter(`touch ${path}`, sh`touch -- ${path}`);
         if (!check) found = await host.look(path, { follow: args.follow });
       }
-      await adjust(host, found, args, "now");
+      await adjust(host, found, args, "now").catch(async (error) => {
+        // An empty file of the wrong owner would pass for finished work in the next run.
+        if (isNew) await host.remove(found.path);
+        throw error;
+      });
       result = { dest: path };
-    } else if (!found.stat || found.stat.type === "directory") {
+    } else if (!found.stat || found.stat.type === "directory" || found.stat.type === "link") {
       fail(`file (${path}) is ${found.stat?.type ?? "absent"}, cannot continue`, {
         path,
         state: found.stat?.type ?? "absent",
       });
     } else await adjust(host, found, args);
     const isKnown = !host.changed && found.path === path;
-    return { ...result, ...describeFile(isKnown ? found.stat : await host.stat(path)) };
+    return {
+      ...result,
+      ...describeFile(isKnown && result.path ? found.stat : await host.stat(String(result.dest ?? path))),
+    };
   },
 });

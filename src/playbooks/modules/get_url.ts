@@ -74,17 +74,21 @@ export default defineModule({
       const got = wanted && (await checksumOf(host, path, wanted.algorithm));
       if (wanted && got !== wanted.sum)
         fail(`The checksum for ${dest} did not match ${wanted.sum}; it was ${got}.`, { url, dest });
+      const before = await host.look(dest, { follow: true, read: "sha1" });
       const { sha1, stat, backup } = await host.overwrite(
         dest,
         { path, sha1: (await checksumOf(host, path, "sha1")) ?? "" },
         args,
+        before,
       );
       return {
         url,
         dest,
-        msg: "OK",
+        msg: `OK (${response.headers["content-length"] ?? "unknown"} bytes)`,
         status_code: status,
         checksum_src: sha1,
+        checksum_dest: before.sha1 ?? null,
+        md5sum: await checksumOf(host, path, "md5"),
         backup_file: backup,
         ...describeFile(check ? undefined : stat),
       };

@@ -3,6 +3,7 @@ import { literally } from "../../core/regexp.ts";
 import { onlyOneOf } from "../module/arguments.ts";
 import { defineModule, fail } from "../module/define.ts";
 import { openText, splitLines } from "../module/edit.ts";
+import { describeFile } from "../module/file-stat.ts";
 import * as p from "../module/parameters.ts";
 
 const schema = p.object({
@@ -134,6 +135,6 @@ export default defineModule({
       isSame || args.follow
         ? await file.save(isSame ? (file.text ?? "") : lines.join(""), options)
         : await file.replace(lines.join(""), options);
-    return { path, backup_file: written.backup, msg: isSame ? "OK" : msg };
+    return { path, backup_file: written.backup, msg: isSame ? "OK" : msg, ...describeFile(written.stat) };
   },
 });

@@ -3,6 +3,7 @@ import type { output } from "zod/mini";
 import { sh } from "../../hosts/script.ts";
 import { refuseOptions } from "../module/arguments.ts";
 import { defineModule, fail, type ModuleContext, type Result } from "../module/define.ts";
+import { describeFile } from "../module/file-stat.ts";
 import type { ModuleHost } from "../module/host.ts";
 import { download } from "../module/http.ts";
 import { mergeFolder } from "../module/merge-folder.ts";
@@ -151,6 +152,7 @@ async function unpack(context: ModuleContext<Args>, file: string, work: string):
     dest: args.dest,
     handler: isZip ? "ZipArchive" : bytes[0] === GZIP_START ? "TgzArchive" : "TarArchive",
     files: args.list_files ? files : undefined,
+    ...describeFile(await host.stat(args.dest)),
   };
 }
 

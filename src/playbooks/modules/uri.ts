@@ -92,6 +92,8 @@ export default defineModule({
       const response = await fetchTo(host, { ...args, method, body, headers, follows }, `${folder}/body`);
       const { status, reason, url } = response;
       const bytes = (method !== "HEAD" && (await host.readBytes(`${folder}/body`))) || Buffer.alloc(0);
+      const { location, "content-type": contentType = "" } = response.headers;
+      const text = bytes.toString(/charset="?(iso-8859-1|latin-?1)\b/i.test(contentType) ? "latin1" : "utf8");
       const cookies = [...(response.headers["set-cookie"] ?? "").matchAll(/(?:^|, )([^=;,\s]+)=([^;,]*)/g)];
       const result = {
         ...Object.fromEntries(
@@ -109,10 +111,9 @@ export default defineModule({
         elapsed: Math.floor((Date.now() - started) / 1000),
         cookies: Object.fromEntries(cookies.map(([, name, value]) => [name, value])),
         cookies_string: cookies.map(([, name, value]) => `${name}=${value}`).join("; "),
-        content: args.return_content ? bytes.toString() : undefined,
-        json: /[/+](json|javascript)\b/.test(response.headers["content-type"] ?? "")
-          ? tryJson(bytes.toString())
-          : undefined,
+        location: location && URL.canParse(location, url) ? new URL(location, url).href : location,
+        content: args.return_content ? text : undefined,
+        json: /[/+](json|javascript)\b/.test(contentType) ? tryJson(text) : undefined,
       };
       const msg =
         status < 0
