@@ -7,6 +7,8 @@ const UNSET = /^$/;
 
 /** Each with the values under which it changes nothing. */
 const LACKING: readonly (readonly [section: string, key: string, variable: string, harmless: RegExp])[] = [
+  ["privilege_escalation", "become_allow_same_user", "ANSIBLE_BECOME_ALLOW_SAME_USER", OFF],
+  ["defaults", "duplicate_dict_key", "ANSIBLE_DUPLICATE_YAML_DICT_KEY", /^(warn|ignore)$/],
   ["defaults", "enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER", OFF],
   ["defaults", "facts_modules", "ANSIBLE_FACTS_MODULES", /^(smart|(ansible\.\w+\.)?setup)$/],
   ["defaults", "null_representation", "ANSIBLE_NULL_REPRESENTATION", UNSET],
