@@ -55,6 +55,22 @@ export interface Pair {
   readonly live: KubeObject;
 }
 
+/** A write that fails if the object has changed since it was read, tried again with a fresh copy. */
+export async function writeFresh(
+  scope: Scope,
+  pair: Pair,
+  write: (pair: Pair) => Promise<unknown>,
+  tries = 5,
+): Promise<void> {
+  try {
+    await write(pair);
+  } catch (error) {
+    if (!hasStatus(error, 409) || tries === 1) throw error;
+    const live = await tryObject(scope, pair.live);
+    if (live) await writeFresh(scope, { ...pair, live }, write, tries - 1);
+  }
+}
+
 /** Those of `objects` that exist. */
 export async function livePairs(scope: Scope, objects: readonly KubeObject[]): Promise<Pair[]> {
   const found = await Promise.all(objects.map(async (written) => ({ written, live: await tryObject(scope, written) })));

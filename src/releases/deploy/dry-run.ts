@@ -4,7 +4,15 @@ import type { Json } from "../../core/secret.ts";
 import { hasStatus, statusOf } from "../../kube/client.ts";
 import { type FieldPath, replaceField } from "../../kube/fields.ts";
 import { isMap, type KubeObject } from "../../kube/manifest.ts";
-import { applyAsHelm, pathOf, type Scope, tryObject, withHelmMarks } from "../../kube/objects.ts";
+import {
+  applyAsHelm,
+  type Pair,
+  pathOf,
+  type Scope,
+  tryObject,
+  withHelmMarks,
+  writeFresh,
+} from "../../kube/objects.ts";
 import { applyOrMerge } from "./apply-method.ts";
 
 /**
@@ -72,10 +80,11 @@ function merged(base: Json | undefined, patch: Json): Json {
 }
 
 /** A hand edit can make the apply invalid, as two ports of one name do. This tries the object with the edit undone. */
-function tryRepaired(scope: Scope, object: KubeObject, { live, drifted = [] }: Trial): Promise<Verdict> {
-  const undone = drifted.reduce<Json>((node, path) => replaceField(node, path, undefined), live ?? {});
-  const request = { method: "PUT", body: merged(undone, object), query: { dryRun: "All" } } as const;
-  return tryObject(scope, object, request).then(() => ACCEPTED, verdictOf);
+function tryRepaired(scope: Scope, pair: Pair, drifted: readonly FieldPath[]): Promise<Verdict> {
+  return writeFresh(scope, pair, ({ written, live }) => {
+    const undone = drifted.reduce<Json>((node, path) => replaceField(node, path, undefined), live);
+    return tryObject(scope, written, { method: "PUT", body: merged(undone, written), query: { dryRun: "All" } });
+  }).then(() => ACCEPTED, verdictOf);
 }
 
 export async function dryRun(scope: Scope, trial: Trial): Promise<Verdict> {
@@ -86,7 +95,7 @@ export async function dryRun(scope: Scope, trial: Trial): Promise<Verdict> {
   const apply = clientSide ? applyOrMerge : applyAsHelm;
   let verdict = await apply(scope, object, { dryRun: true }).then(() => ACCEPTED, verdictOf);
   if (verdict.outcome === "refused" && drifted?.length && !MALFORMED.test(verdict.reason))
-    verdict = await tryRepaired(scope, object, trial);
+    verdict = await tryRepaired(scope, { written: object, live }, drifted);
   const isResized = (reason: string): boolean => live.kind === "PersistentVolumeClaim" && reason.includes("resize");
   if (verdict.outcome !== "refused" || !(UNCHANGEABLE.test(verdict.reason) || isResized(verdict.reason)))
     return verdict;

@@ -2,7 +2,6 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject } from "../../core/secret.ts";
-import { hasStatus } from "../../kube/client.ts";
 import {
   type FieldPath,
   fieldSetOf,
@@ -13,7 +12,7 @@ import {
   namesItem,
 } from "../../kube/fields.ts";
 import { isMap, type KubeObject, valueAt } from "../../kube/manifest.ts";
-import { type Pair, type Scope, tryObject } from "../../kube/objects.ts";
+import { type Pair, type Scope, tryObject, writeFresh } from "../../kube/objects.ts";
 import { HELM_POLICY, NELM_POLICY } from "./keep.ts";
 
 /** What is dropped of all that was added by hand. A key of a Secret or a ConfigMap may be the only copy of its value. */
@@ -137,17 +136,6 @@ export const hasManualChanges = (pair: Pair, removal: Removal): boolean =>
 function withoutManualFields(pair: Pair, removal: Removal, exceptions: Exceptions): KubeObject {
   const { dropped, others } = manualFields(pair, removal, exceptions);
   return withoutFields(pair.live, dropped, fieldsOf(others)) as KubeObject;
-}
-
-/** A write that fails if the object has changed since it was read, tried again with a fresh copy. */
-async function writeFresh(scope: Scope, pair: Pair, write: (pair: Pair) => Promise<unknown>, tries = 5): Promise<void> {
-  try {
-    await write(pair);
-  } catch (error) {
-    if (!hasStatus(error, 409) || tries === 1) throw error;
-    const live = await tryObject(scope, pair.live);
-    if (live) await writeFresh(scope, { ...pair, live }, write, tries - 1);
-  }
 }
 
 /** Hands kubectl's fields to Helm, whose next apply then drops those that the chart does not set: one rollout for both. */

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { exec } from "../../../src/core/exec.ts";
+import { lookAt } from "../../../src/releases/deploy/describe.ts";
+import { surveyRevision } from "../../../src/releases/deploy/drift.ts";
+import { dryRun } from "../../../src/releases/deploy/dry-run.ts";
 import { releaseHandler as handler } from "../../../src/releases/deploy/handler.ts";
 import { chartFiles, configMap, DEPLOYMENT, job, MESSAGE, secretObject } from "../../support/charts.ts";
 import { ROOT } from "../../support/project.ts";
@@ -61,6 +64,23 @@ describe("the live comparison of a release", { ...requires(...RELEASE_TOOLS), co
       assert.deepEqual([await app.refresh(), app.state.owed], [app.view, []]);
     });
   }
+
+  test("the dry run of a repair is answered though the object has changed since it was read", async () => {
+    const app = release({ SERVICE });
+    await app.up();
+    await patchAs(
+      app,
+      "dashboard",
+      "service/app",
+      [{ op: "replace", path: "/spec/ports/0/port", value: 81 }],
+      "--type=json",
+    );
+    const input = await lookAt(await app.plan(), app.context());
+    const [{ written, live, drifted }] = (await surveyRevision(input, input.records[0])).changed;
+    await app.kubectl("annotate", "service/app", "seen=now");
+    const verdict = await dryRun(input.connection, { object: written, live, drifted, clientSide: false });
+    assert.deepEqual(verdict, { outcome: "accepted" });
+  });
 
   test("a field that was removed, and a key added to a selector, are drift", async () => {
     const strict = DEPLOYMENT.replace(
