@@ -14,9 +14,10 @@ import type { Memo } from "./read.ts";
 const LONGEST_FETCH = 4;
 
 const clones: string[] = [];
-process.once("exit", () => {
+
+function removeClones(): void {
   for (const clone of clones) rmSync(clone, { recursive: true, force: true });
-});
+}
 
 /** `git+https://host/repo//path/in/repo#branch`. All the sources at one repository and ref come from one fetch. */
 async function openClone(
@@ -86,6 +87,7 @@ function git(clone: string, args: readonly string[], options: ExecOptions = {}):
 
 async function fetchCommit(remote: string, address: Address, host: TemplateEnvironment): Promise<string> {
   const clone = mkdtempSync(join(tmpdir(), "specwave-git-"));
+  if (clones.length === 0) process.once("exit", removeClones);
   clones.push(clone);
   await git(clone, ["init", "--quiet", "--bare", "--template="]);
   const timeoutMs = timeoutMsOf(host.env);
