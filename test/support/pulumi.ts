@@ -1,11 +1,18 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { findTool, toolPath } from "../../scripts/tools/find.ts";
+import { findTool, toolPath, tryFindTool } from "../../scripts/tools/find.ts";
 import { exec } from "../../src/core/exec.ts";
 import { isolatedEnv, ROOT, writeFiles } from "./project.ts";
+import { requires, unavailable } from "./tools.ts";
 
 /** The CLI that tests run. `SPECWAVE_TEST_PULUMI=pulumi-newest/pulumi` chooses another. */
 export const PULUMI = process.env.SPECWAVE_TEST_PULUMI || "pulumi";
+
+/** Options for a test that runs a task. No registry serves the command plugin, so CI may skip it too. */
+export function needsCommandPlugin() {
+  const plugin = "pulumi-resource-command";
+  return tryFindTool(plugin) ? requires(PULUMI) : unavailable(`${plugin} not found`, { optional: true });
+}
 
 /** PATH with that CLI first. The stand-in language host comes last, so a real one is preferred. */
 export function pulumiPath() {

@@ -5,6 +5,7 @@ import { after, before, describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
 import { needsHost } from "../../support/hosts.ts";
 import { writeFiles } from "../../support/project.ts";
+import { needsCommandPlugin } from "../../support/pulumi.ts";
 import { accessTo, FIRST_LINE, Program } from "./program.ts";
 import { changedLines, needsCluster, useCluster } from "./project.ts";
 
@@ -92,8 +93,7 @@ const worker = new Service("hidden", {
   environments: { PLAIN: "shown", PORT: "{{ service.ports.http }}" },
   secrets: { WRITTEN: "written-${word}" },
 });
-export const port = worker.ports.http;
-export const printed = new Task("print", { run: 'echo "$A"', environment: { A: hide("task-${word}") } }).stdout;`;
+export const port = worker.ports.http;`;
     const program = await Program.create(cluster, body("canary"), EXTRAS);
     const experimental = { PULUMI_EXPERIMENTAL: "true" };
     const preview = await program.bare("preview --diff --save-plan plan.json", experimental);
@@ -112,8 +112,7 @@ export const printed = new Task("print", { run: 'echo "$A"', environment: { A: h
       (await cluster.api.call("GET", `/api/v1/namespaces/${program.namespace}`)).metadata.labels.team,
       "label-canary",
     );
-    assert.deepEqual(await program.outputs(""), { port: "[secret]", printed: "[secret]" });
-    assert.equal((await program.outputs()).printed, "task-canary");
+    assert.deepEqual(await program.outputs(""), { port: "[secret]" });
     await program.bare("preview --expect-no-changes");
 
     program.write(body("canary2"));
@@ -129,11 +128,6 @@ export const printed = new Task("print", { run: 'echo "$A"', environment: { A: h
     assert.deepEqual(seen.match(/.{0,60}(-canary|\b48213\b)/g), null);
     assert.ok(!seen.includes(privateKey.split("\n")[2]));
 
-    program.write(`${body("canary")}
-const late = new Task("late", { run: 'echo "$A"', environment: { A: hide("late-canary") } });
-export const lost = new Task("after", { run: "echo done", needs: [late] }).stdout.apply(() => late.stdout);`);
-    await program.bareFails("up --yes --skip-preview", /task late: its `stdout` is read too late to be kept/);
-
     program.write(`new Release("api@NS", { chart, historyLimit: pulumi.secret("many-canary") });`);
     const { text } = await program.bareFails(
       "up --yes --skip-preview",
@@ -142,6 +136,33 @@ export const lost = new Task("after", { run: "echo done", needs: [late] }).stdou
     assert.doesNotMatch(text, /canary/);
     assert.deepEqual(await program.revisions(), ["api.v1"]);
   });
+
+  test(
+    "what a task prints of a secret Output is secret, and reaches no diff, plan or state",
+    needsCommandPlugin(),
+    async () => {
+      const task = (name) =>
+        `new Task("${name}", { run: 'echo "$A"', environment: { A: pulumi.secret("${name}-canary") } })`;
+      const body = `export const printed = ${task("print")}.stdout;`;
+      const program = await Program.create(cluster, body);
+      const experimental = { PULUMI_EXPERIMENTAL: "true" };
+      const preview = await program.bare("preview --diff --save-plan plan.json", experimental);
+      const update = await program.bare("up --yes --skip-preview --diff --plan plan.json", experimental);
+      assert.deepEqual(await program.outputs(""), { printed: "[secret]" });
+      assert.equal((await program.outputs()).printed, "print-canary");
+      await program.bare("preview --expect-no-changes");
+
+      const diff = await program.write(body.replace("-canary", "-canary2")).ok("diff");
+      assert.match(diff.text, /- *A=\[secret \w+\]\n *\+ *A=\[secret \w+\]/);
+      const plan = readFileSync(join(program.dir, "plan.json"), "utf8");
+      assert.doesNotMatch(preview.text + update.text + diff.text + plan + program.stored(), /-canary/);
+
+      program.write(`${body}
+const late = ${task("late")};
+export const lost = new Task("after", { run: "echo done", needs: [late] }).stdout.apply(() => late.stdout);`);
+      await program.bareFails("up --yes --skip-preview", /task late: its `stdout` is read too late to be kept/);
+    },
+  );
 
   test("a stack reads config and inputs, and only the units that read an input wait for it", async () => {
     const stack = `import { defineStack } from "specwave";

@@ -3,16 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { startHost } from "../../../scripts/rig/host.ts";
-import { tryFindTool } from "../../../scripts/tools/find.ts";
 import { needsHost } from "../../support/hosts.ts";
-import { PULUMI } from "../../support/pulumi.ts";
-import { requires, unavailable } from "../../support/tools.ts";
+import { needsCommandPlugin } from "../../support/pulumi.ts";
 import { Project } from "./project.ts";
 
-const PLUGIN = "pulumi-resource-command";
-const needsPlugin = tryFindTool(PLUGIN) ? requires(PULUMI) : unavailable(`${PLUGIN} not found`, { optional: true });
-
-describe("tasks, on the command provider", needsPlugin, () => {
+describe("tasks, on the command provider", needsCommandPlugin(), () => {
   test("a task runs again when its command, a trigger or a need changes, or when it failed, and at no other time", async () => {
     const project = new Project(undefined, { "work/log": "" });
     const stack = ({ first = "echo a >> log", trigger = "1", labels = {} } = {}) => ({

@@ -2,10 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { tryFindTool } from "../../../scripts/tools/find.ts";
 import { writeFiles } from "../../support/project.ts";
-import { PULUMI } from "../../support/pulumi.ts";
-import { requires, unavailable } from "../../support/tools.ts";
+import { needsCommandPlugin } from "../../support/pulumi.ts";
+import { requires } from "../../support/tools.ts";
 import { changedLines, needsCluster, Project, useCluster } from "../deploy/project.ts";
 import { json } from "./estate.ts";
 
@@ -80,12 +79,9 @@ describe("looking at releases, and going back", needsCluster, () => {
   );
 });
 
-const PLUGIN = "pulumi-resource-command";
-const needsPlugin = tryFindTool(PLUGIN) ? requires(PULUMI) : unavailable(`${PLUGIN} not found`, { optional: true });
-
 test(
   "a task's status is its last run's, it has no history, and once forgotten it runs again",
-  needsPlugin,
+  needsCommandPlugin(),
   async () => {
     const stack = (run) => ({ tasks: { a: { run: "echo a >> log" }, b: { run, needs: { tasks: { a: {} } } } } });
     const project = new Project(undefined);
