@@ -13,6 +13,8 @@ export interface ExecOptions {
   readonly interactive?: boolean;
   /** Aborting sends SIGTERM and waits, so that the program can leave things sound. */
   readonly signal?: AbortSignal;
+  /** A program that still runs this long after an abort is killed. */
+  readonly graceMs?: number;
   readonly timeoutMs?: number;
   readonly onStderr?: (chunk: string) => void;
 }
@@ -27,11 +29,15 @@ export interface ExecResult {
 
 /** Runs a program without a shell. It rejects only when the program cannot start. */
 export function exec(program: string, args: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { cwd, env, input, interactive, signal, timeoutMs, onStderr } = options;
+  const { cwd, env, input, interactive, signal, graceMs, timeoutMs, onStderr } = options;
   return new Promise((resolve, reject) => {
     const stdio: StdioOptions = [interactive ? "inherit" : "pipe", "pipe", "pipe"];
     const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, timeout: timeoutMs, stdio });
-    const stop = (): void => void child.kill("SIGTERM");
+    let killer: NodeJS.Timeout | undefined;
+    const stop = (): void => {
+      child.kill("SIGTERM");
+      if (graceMs !== undefined) killer = setTimeout(() => child.kill("SIGKILL"), graceMs).unref();
+    };
     if (signal?.aborted) stop();
     signal?.addEventListener("abort", stop);
     const out: Buffer[] = [];
@@ -48,6 +54,7 @@ export function exec(program: string, args: readonly string[], options: ExecOpti
       reject(new SpecwaveError({ message: `cannot run ${program}: ${causeOf(error)}`, hint }));
     });
     child.on("close", (code) => {
+      clearTimeout(killer);
       signal?.removeEventListener("abort", stop);
       const stdoutBytes = Buffer.concat(out);
       resolve({ code, stdout: stdoutBytes.toString(), stdoutBytes, stderr });

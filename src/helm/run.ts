@@ -7,6 +7,8 @@ import { scratchFolder, scratchPath } from "../core/scratch.ts";
 import { HelmError } from "../model/helm-error.ts";
 
 const NEEDS_HELM_4 = "install Helm 4 and put it on PATH; `specwave doctor` says how";
+/** Told to stop, Helm first records its failure, and would wait for ever on an API server that does not answer. */
+const GRACE_MS = 30_000;
 
 /** Keeps Helm to the cluster that we resolved, and out of the user's own folders. */
 function baseEnvironment(): Record<string, string | undefined> {
@@ -45,6 +47,7 @@ export async function runHelm(args: readonly string[], options: ExecOptions = {}
   const pidFile = scratchPath(".pid");
   const { code, stdout, stderr } = await exec("/bin/sh", ["-c", 'echo $$ >"$0"; exec "$@"', pidFile, helm, ...args], {
     ...options,
+    graceMs: GRACE_MS,
     // Helm takes a chart's name for a path if the current folder has one like it.
     cwd: scratchFolder(),
     env: { ...baseEnvironment(), ...options.env },

@@ -11,7 +11,9 @@ import { buffer } from "node:stream/consumers";
 export async function startApiProxy(cluster, onWrite) {
   const cert = readFileSync(cluster.caFile);
   const key = readFileSync(join(dirname(cluster.caFile), "key.pem"));
+  let isFrozen = false;
   const proxy = createServer({ cert, key }, async (incoming, response) => {
+    if (isFrozen) return;
     const { method, url, headers } = incoming;
     const body = await buffer(incoming).catch(() => undefined);
     const send = () =>
@@ -31,6 +33,10 @@ export async function startApiProxy(cluster, onWrite) {
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   return {
     server: `https://127.0.0.1:${proxy.address().port}`,
+    /** From now on it takes requests, and answers none. */
+    freeze() {
+      isFrozen = true;
+    },
     stop() {
       proxy.close();
       proxy.closeAllConnections();

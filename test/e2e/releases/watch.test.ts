@@ -326,4 +326,21 @@ describe("watching a deploy", requires(...RELEASE_TOOLS), () => {
       assert.match(await install, /interrupted/);
     });
   });
+
+  test("an API server that takes requests and answers none ends the run, and the next run finishes", {
+    timeout: 300_000,
+  }, async (t) => {
+    const app = release({ web: workload("web", { tag: TAG }) });
+    const proxy = await startApiProxy(cluster, () => true);
+    t.after(() => proxy.stop());
+    const kube = { SPECWAVE_KUBE_API_SERVER: proxy.server, SPECWAVE_KUBE_REQUEST_TIMEOUT: "8s" };
+    await withEnv(kube, async () => {
+      const install = failureOf(app.up({ timeout: "1h", sets: { tag: "hang" } }));
+      await app.awaits(/web/);
+      proxy.freeze();
+      assert.match(await install, /^cannot reach the cluster at \S+: no answer within 8s/);
+    });
+    await app.up({ sets: { tag: "1" } });
+    assert.equal((await app.revisions()).at(-1), "2 deployed");
+  });
 });
