@@ -34,7 +34,7 @@ export type HostOutcome = "deployed" | "failed" | "restored";
 export interface RolloutResult {
   readonly outcomes: ReadonlyMap<string, HostOutcome>;
   readonly problems: readonly Problem[];
-  /** The hosts that are out of service, and should not be. */
+  /** The hosts that are out of service, but for those that were stopped on purpose and without a failure. */
   readonly drained: ReadonlySet<string>;
 }
 
@@ -82,9 +82,9 @@ export async function rollOut(rollout: Rollout, context: RunContext): Promise<Ro
   const outcomes = new Map<string, HostOutcome>();
   const problems = unready.length > 0 ? unready : await updateAll(updates, rollout, outcomes, context);
   await Promise.all(updates.map(tryTidy));
-  const drained = new Set(
-    updates.filter(({ keeper }) => isLeftDrained(keeper.record)).map(({ target }) => target.host.name),
-  );
+  const isDrained = ({ keeper: { record, host } }: HostUpdate): boolean =>
+    outcomes.get(host.name) === "failed" ? record?.drained !== undefined : isLeftDrained(record);
+  const drained = new Set(updates.filter(isDrained).map(({ target }) => target.host.name));
   const isCutShort = problems.length > 0 || outcomes.size < updates.length;
   return { outcomes, drained, problems: isCutShort ? [...problems, whereItStopped(rollout, outcomes, drained)] : [] };
 }

@@ -237,6 +237,21 @@ describe(`faults while a drained host gets an artifact (SEED=${SEED})`, {
       await deployed.down();
     });
   }
+
+  test("a host that is lost just after its service was stopped is named as drained", async () => {
+    const app = new FromSpec(`app${++round}`, [host]);
+    await app.up(await app.plan(specOf(app, "halt", 1, true)));
+    const service = await app.plan(specOf(app, "halt", 2, false));
+    const fault = async ({ resume }) => {
+      await host.run("systemctl stop sshd.socket; systemctl kill --signal=KILL --kill-who=main 'sshd@*'");
+      await resume();
+    };
+    const { said } = await strike({ host, deployed: app, service, step: "commit", fault, delay: 0 });
+    await mend(host);
+    assert.match(said, /left as it stands: web1\n\s*still drained: web1/);
+    await app.up(service);
+    assert.deepEqual([await app.refresh(service), await host.run(`cat /run/${app.name}.lb`)], [{}, "out\n"]);
+  });
 });
 
 const COMMAND_CASES = Object.entries({
