@@ -111,7 +111,8 @@ export class Resources {
     const given = readUnit(inputs);
     const old = tryReadRecord(oldInputs);
     const { isPrinted, onEvent } = this.options;
-    const pin = isPrinted && { __pinned: given.written ? pinOf(given.written) : UNKNOWN };
+    // Newer versions of Pulumi hold no property to a saved plan whose name starts with `_`.
+    const pin = isPrinted && { pinned: given.written ? pinOf(given.written) : UNKNOWN };
     for (const known of [this.checked, this.drafts]) known.delete(urn);
     if (given.draft) return { ...(await this.checkDraft(urn, given.draft, old)), ...pin };
     await this.refuseProtectedRename(address, given.unit);
