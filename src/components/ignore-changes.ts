@@ -1,5 +1,4 @@
 // `ignoreChanges` on a component: a value at one of its paths stays as it was deployed.
-import * as pulumi from "@pulumi/pulumi";
 import { isPlainObject } from "../core/data.ts";
 import { type Origin, SpecwaveError, throwIfAny } from "../core/errors.ts";
 import { tryParseJsonPath } from "../core/json-path.ts";
@@ -8,6 +7,7 @@ import type { Argument } from "../model/from-program.ts";
 import { ARGUMENTS_FUNCTION } from "../model/resource.ts";
 import type { UnitKey } from "../model/unit.ts";
 import { Given, Unknown } from "../plan/inputs/values.ts";
+import { invokeProvider } from "./invoke.ts";
 import { stackName } from "./unit.ts";
 
 type Leaf = readonly [path: Path, value: unknown];
@@ -56,7 +56,7 @@ export async function keepDeployed(
   { paths, units, at }: IgnoreRequest,
 ): Promise<{ args: unknown; mustNotChange?: boolean }> {
   if (paths.length === 0) return { args };
-  const answer = await pulumi.runtime.invoke(ARGUMENTS_FUNCTION, { units, stack: stackName() });
+  const answer = await invokeProvider(ARGUMENTS_FUNCTION, { units, stack: stackName() });
   if (answer.refusal)
     throw new SpecwaveError({ at, message: `\`ignoreChanges\` needs the state, and ${answer.refusal}` });
   const [now, old] = [flatten(args), (JSON.parse(answer.args ?? "[]") as Argument[]).map(toLeaf)];

@@ -1,10 +1,10 @@
-import * as pulumi from "@pulumi/pulumi";
 import type { KubeChoice } from "../model/kube.ts";
 import type { Plan, PlannedUnit } from "../model/plan.ts";
 import { INPUT_FUNCTION, INPUT_VARIABLE, LIST_FUNCTION, wrapSecret } from "../model/resource.ts";
 import type { Unit, UnitKey } from "../model/unit.ts";
 import type { BuildOptions } from "../plan/build.ts";
 import type { LockEntry } from "../plan/lockfile.ts";
+import { invokeProvider } from "./invoke.ts";
 import type { StandIn } from "./unit.ts";
 
 /** How a run that selects some units must register the others, for Pulumi to accept its targets. */
@@ -40,7 +40,7 @@ async function fetchInput(): Promise<ProgramInput | undefined> {
   const token = process.env[INPUT_VARIABLE];
   if (token === undefined) return undefined;
   // Through the engine and the provider, so that no secret of the plan is put in a file or in the environment.
-  const { run } = await pulumi.runtime.invoke(INPUT_FUNCTION, { token });
+  const { run } = await invokeProvider(INPUT_FUNCTION, { token });
   return JSON.parse(run);
 }
 
@@ -58,5 +58,5 @@ export async function list(listing: Listing): Promise<void> {
     ...{ kind, id, realId, labels, needs },
     ...(wanted === "releases" && kind === "release" && { planned }),
   }));
-  await pulumi.runtime.invoke(LIST_FUNCTION, { listing: wrapSecret(JSON.stringify({ ...listing, units })) });
+  await invokeProvider(LIST_FUNCTION, { listing: wrapSecret(JSON.stringify({ ...listing, units })) });
 }

@@ -4,12 +4,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { FAILURE_FUNCTION, REMOVALS_WITHHELD } from "../model/resource.ts";
 import { describeKey } from "../model/unit.ts";
 import { runError } from "./deferred.ts";
+import { invokeProvider } from "./invoke.ts";
 import type { RegisteredUnit } from "./unit.ts";
 
 /** Rejects once all of the units have ended, if one of them failed or was skipped. */
 export async function requireDeployed(units: readonly RegisteredUnit[]): Promise<void> {
   if (pulumi.runtime.isDryRun()) return;
   const outcomes = await Promise.all(units.map(({ wasReached }) => wasReached()));
-  const { unit = units.find((_, index) => !outcomes[index])?.key } = await pulumi.runtime.invoke(FAILURE_FUNCTION, {});
+  const { unit = units.find((_, index) => !outcomes[index])?.key } = await invokeProvider(FAILURE_FUNCTION, {});
   if (unit) throw runError(`${describeKey(unit)} ${REMOVALS_WITHHELD}`);
 }

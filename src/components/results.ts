@@ -6,6 +6,7 @@ import type { UnitKey } from "../model/unit.ts";
 import { isKnown, unknownValue } from "../pulumi/internals.ts";
 import { keepOutputOf } from "./command-inputs.ts";
 import { runError } from "./deferred.ts";
+import { invokeProvider } from "./invoke.ts";
 import type { ReleaseResults, ServiceResults, TaskResults, UnitReference } from "./types.ts";
 import type { RegisteredUnit } from "./unit.ts";
 
@@ -78,7 +79,7 @@ function readObject(unit: RegisteredUnit, name: object): pulumi.Output<never> {
   return parts.apply(async ({ urn: address, state: _, ...outputs }) => {
     const { cluster } = unit.program ?? {};
     const request = JSON.stringify({ urn: address, outputs, cluster, name, isPreview: pulumi.runtime.isDryRun() });
-    const { refusal, object, isSecret } = await pulumi.runtime.invoke(OBJECT_FUNCTION, {
+    const { refusal, object, isSecret } = await invokeProvider(OBJECT_FUNCTION, {
       request: wrapSecret(request),
     });
     if (refusal) throw runError(refusal);

@@ -10,6 +10,7 @@ import { isMember } from "../model/service.ts";
 import { keyOf, type Unit, type UnitKey } from "../model/unit.ts";
 import type { BuiltUnit } from "../plan/inputs/build.ts";
 import { isKnown, unknownValue } from "../pulumi/internals.ts";
+import { invokeProvider } from "./invoke.ts";
 import type { PassedOptions } from "./options.ts";
 
 /** Absolute. Other providers take paths from `program`, where Pulumi runs them. */
@@ -205,7 +206,7 @@ export async function declareUnits(units: readonly UnitKey[], unmatched: Plan["u
   const isPreview = pulumi.runtime.isDryRun();
   const declaration = { units, unmatched, stack: stackName(), isPreview };
   await warnOfMissingPlugin();
-  const { refusal, heldBack = "[]" } = await pulumi.runtime.invoke(DECLARE_FUNCTION, declaration);
+  const { refusal, heldBack = "[]" } = await invokeProvider(DECLARE_FUNCTION, declaration);
   if (refusal && !isPreview) throw new SpecwaveError(refusal);
   if (refusal) await pulumi.log.warn(refusal);
   return JSON.parse(heldBack);
